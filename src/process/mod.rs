@@ -1,0 +1,1 @@
+//! Runs a worker under a keeper, so that nothing it starts outlives it.

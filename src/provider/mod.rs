@@ -1,0 +1,1 @@
+//! Builds a worker command, and reads its output into an outcome.

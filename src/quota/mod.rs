@@ -1,0 +1,1 @@
+//! Decides when work may launch: windows, cooldowns, retries and what is learned.

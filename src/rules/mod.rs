@@ -1,0 +1,1 @@
+//! The built-in reviewer: secrets detection and structural rules.

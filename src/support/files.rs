@@ -1,0 +1,82 @@
+//! Bounded reads and atomic writes.
+
+use std::fs::{File, OpenOptions, Permissions};
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use anyhow::Context;
+use nix::fcntl::OFlag;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::text;
+
+/// Our own JSON files are far smaller; the bound is for what may have replaced one.
+const MAX_JSON_BYTES: u64 = 256 << 20;
+
+/// Reads a regular file of at most `limit` bytes. A FIFO or a device is an error, not a wait.
+pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = OpenOptions::new().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+    read_open_file(file, limit)
+}
+
+/// As [`read_bounded`], for a file that the caller has opened.
+pub fn read_open_file(file: File, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large =
+        || io::Error::new(io::ErrorKind::FileTooLarge, format!("larger than {limit} bytes"));
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or(0));
+    // The file may grow while it is read.
+    file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Reads a text file in whichever encoding it was saved.
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    Ok(text::decode(&read_bounded(path, limit)?).into_owned())
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+    let read = || -> anyhow::Result<T> {
+        let text = read_text(path, MAX_JSON_BYTES)?;
+        Ok(serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))?)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Replaces `path` in one step. A symlink there is replaced, never followed.
+pub fn write_atomic(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    replace(path, |out| out.write_all(bytes))
+}
+
+/// Writes indented JSON with a final newline, as [`write_atomic`] does.
+pub fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> anyhow::Result<()> {
+    replace(path, |out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        out.write_all(b"\n")
+    })
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let mut draft = tempfile::Builder::new()
+            .prefix(".audit-code-draft-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder.unwrap_or(Path::new(".")))?;
+        let mut out = BufWriter::new(draft.as_file_mut());
+        fill(&mut out)?;
+        out.flush()?;
+        drop(out);
+        draft.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

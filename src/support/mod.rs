@@ -1,0 +1,5 @@
+//! Files, text and time, with no knowledge of audits.
+
+pub mod files;
+pub mod text;
+pub mod time;

@@ -1,0 +1,97 @@
+//! Decoding text, and showing text that cannot be trusted.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use encoding_rs::{Encoding, WINDOWS_1252};
+
+/// Decodes by the byte-order mark, else as UTF-8, else as Latin-1. Line breaks are kept.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
+        return encoding.decode_without_bom_handling(&bytes[mark..]).0;
+    }
+    match std::str::from_utf8(bytes) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
+    }
+}
+
+/// The number of lines, counting a last one that has no line break.
+pub fn line_count(text: &str) -> u32 {
+    let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
+    let unfinished = usize::from(!text.is_empty() && !text.ends_with('\n'));
+    u32::try_from(breaks + unfinished).unwrap_or(u32::MAX)
+}
+
+/// One line that cannot steer a terminal: control and direction characters are spelled out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(steers_display) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if steers_display(character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+fn steers_display(character: char) -> bool {
+    let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || (character.is_control() && character != '\t')
+}
+
+/// At most `limit` characters, ending in an ellipsis when some were cut.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.chars().nth(limit).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let kept: String = text.chars().take(limit.saturating_sub(1)).collect();
+    Cow::Owned(kept + "…")
+}
+
+/// The words of `text`, with one space between them.
+pub fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decodes_the_encodings_that_people_save() {
+        assert_eq!(decode("é\n".as_bytes()), "é\n");
+        assert_eq!(decode(b"\xef\xbb\xbfa"), "a");
+        assert_eq!(decode(b"\xff\xfe\xe9\0\n\0"), "é\n");
+        assert_eq!(decode(b"\xfe\xff\0\xe9\0\n"), "é\n");
+        assert_eq!(decode(b"caf\xe9"), "café");
+    }
+
+    #[test]
+    fn counts_a_last_line_with_no_break() {
+        assert_eq!(["", "a", "a\n", "a\r\nb", "\n\n"].map(line_count), [0, 1, 1, 2, 2]);
+    }
+
+    #[test]
+    fn spells_out_what_would_steer_a_terminal() {
+        assert_eq!(printable("a\x1b[2J\n\u{202e}é\t"), "a\\u{1b}[2J\\n\\u{202e}é\t");
+    }
+
+    #[test]
+    fn clips_by_characters() {
+        assert_eq!([clip("ééé", 3), clip("éééé", 3)], ["ééé", "éé…"]);
+    }
+}
