@@ -1,1 +1,46 @@
 //! Settings: read, checked and resolved once.
+//!
+//! A key is declared in one place: its field, in a `section!`. The field's type, attributes and
+//! doc comment make the JSON Schema, and files are checked against that schema.
+
+/// Declares an object of the config file, with each key's default beside it.
+macro_rules! section {
+    (
+        $(#[$about:meta])*
+        pub struct $name:ident {
+            $($(#[$rule:meta])* pub $field:ident: $kind:ty = $default:expr,)*
+        }
+    ) => {
+        $(#[$about])*
+        #[derive(Debug, Clone, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(default)]
+        pub struct $name {
+            $($(#[$rule])* pub $field: $kind,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+    };
+}
+
+mod check;
+mod durations;
+mod load;
+mod problem;
+mod quota;
+mod schema;
+mod settings;
+mod shape;
+mod template;
+#[cfg(test)]
+mod tests;
+
+pub use load::{Loaded, load};
+pub use problem::{Invalid, Problem};
+pub use quota::{Confidence, LimitSource, ModelLimits, QuotaSettings, ResolvedLimits};
+pub use schema::schema;
+pub use settings::{AgentSettings, Overrides, ProviderName, Settings, UiMode};
+pub use template::{Placeholder, Template};

@@ -1,0 +1,133 @@
+//! Reads the config files and lays them and the flags over the defaults.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::ParseOptions;
+use serde_json::{Map, Value, json};
+
+use super::check::{lay_over, sound_keys};
+use super::problem::{Invalid, Problem, Problems};
+use super::schema::schema;
+use super::settings::{Overrides, ProviderName, Settings};
+use super::shape::quote;
+use super::template::Placeholder;
+use crate::support::files;
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// JSON with comments and trailing commas. Anything looser is more likely a slip than a choice.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    pub settings: Settings,
+    pub warnings: Vec<Problem>,
+    /// The files that were read; a later one wins.
+    pub files: Vec<PathBuf>,
+}
+
+/// Resolves the settings. `session_config` may be absent; `explicit` may not.
+pub fn load(
+    session_config: &Path,
+    explicit: Option<&Path>,
+    overrides: &Overrides,
+) -> Result<Loaded, Invalid> {
+    let files = files_to_read(session_config, explicit);
+    let schema = schema();
+    let mut problems = Problems::default();
+    let mut merged = json!({});
+    for file in &files {
+        match read(file) {
+            Ok(keys) => {
+                lay_over(&mut merged, sound_keys(file, keys, schema.as_value(), &mut problems));
+            }
+            Err(fault) => problems.errors.push(Problem::new(file, "", fault)),
+        }
+    }
+
+    // What is missing from every file is best added to the one that wins.
+    let last_file = explicit.unwrap_or(session_config);
+    let settings = overrides.apply(serde_json::from_value(merged).unwrap_or_else(|error| {
+        problems.errors.push(Problem::new(last_file, "", error.to_string()));
+        Settings::default()
+    }));
+    check_templates(&settings, last_file, &mut problems);
+
+    let Problems { errors, warnings } = problems;
+    if errors.is_empty() {
+        Ok(Loaded { settings, warnings, files })
+    } else {
+        Err(Invalid { errors, warnings })
+    }
+}
+
+fn files_to_read(session_config: &Path, explicit: Option<&Path>) -> Vec<PathBuf> {
+    // A link to nothing counts as present: someone meant there to be settings.
+    let absent = session_config
+        .symlink_metadata()
+        .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory));
+    let named_again = explicit
+        .and_then(|path| path.canonicalize().ok())
+        .is_some_and(|path| session_config.canonicalize().is_ok_and(|session| session == path));
+    let session_config = (!absent && !named_again).then_some(session_config);
+    session_config.into_iter().chain(explicit).map(Path::to_owned).collect()
+}
+
+fn read(file: &Path) -> Result<Map<String, Value>, String> {
+    let text = files::read_text(file, MAX_CONFIG_BYTES).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => "no such file; check the path, or create it".to_owned(),
+        _ => format!("cannot be read ({error}); settings belong in a readable JSON file"),
+    })?;
+    let document = jsonc_parser::parse_to_serde_value(&text, &SYNTAX).map_err(|error| {
+        let (line, column) = (error.line_display(), error.column_display());
+        format!("not valid JSON; correct line {line}, column {column}: {}", error.kind())
+    })?;
+    match document {
+        Value::Object(keys) => Ok(keys),
+        Value::Null => Err("holds no settings; write {} to use the defaults".to_owned()),
+        other => Err(format!(
+            r#"expected an object such as {{"provider": "builtin"}}, found {}"#,
+            quote(&other)
+        )),
+    }
+}
+
+/// The rules that only the files and flags together can meet.
+fn check_templates(settings: &Settings, file: &Path, problems: &mut Problems) {
+    for (provider, section, template) in [
+        (ProviderName::SubprocessTemplate, "subprocess_template", &settings.subprocess_template),
+        (ProviderName::VscodeTask, "vscode_task", &settings.vscode_task),
+    ] {
+        let key = format!("{section}.command_template");
+        let chosen = settings.provider == provider;
+        let missing = template.as_ref().map_or(chosen, |it| it.command_template.is_empty());
+        // A template that was rejected, or whose file was, is not also missing.
+        let explained = problems
+            .errors
+            .iter()
+            .any(|error| error.key.starts_with(&key) || key.starts_with(&error.key));
+        let wants_model = template.as_ref().is_some_and(|it| it.uses(Placeholder::Model));
+        if missing && !explained {
+            let example = json!({ "command_template": ["my-agent", "{promptPath}"] });
+            let message = format!(
+                "missing; the {provider} provider needs a command, as in \"{section}\": {example}"
+            );
+            problems.errors.push(Problem::new(file, key, message));
+        } else if chosen && wants_model && settings.model.is_none() {
+            let message = "{model} will be empty; name a model with the \"model\" key";
+            problems.warnings.push(Problem::new(file, key, message));
+        }
+    }
+}

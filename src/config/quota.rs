@@ -1,0 +1,187 @@
+//! The `quota` keys, and the limits that follow from them for a model.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::durations;
+use super::settings::ProviderName;
+use super::shape::{quote, whole_number};
+
+/// Name, context tokens and output tokens.
+const KNOWN_MODELS: &[(&str, u64, u64)] = &[
+    ("anthropic/claude-opus-4-7", 200_000, 32_000),
+    ("anthropic/claude-opus-4-5", 200_000, 8192),
+    ("anthropic/claude-sonnet-4-6", 200_000, 8192),
+    ("anthropic/claude-sonnet-4-5", 200_000, 8192),
+    ("anthropic/claude-haiku-4-5", 200_000, 8192),
+    ("openai/gpt-4o", 128_000, 16_384),
+    ("openai/gpt-4o-mini", 128_000, 16_384),
+    ("google/gemini-2.0-flash", 1_048_576, 8192),
+    ("google/gemini-1.5-pro", 2_097_152, 8192),
+];
+
+section! {
+    /// What is known of the provider's limits, and how boldly to approach them.
+    pub struct QuotaSettings {
+        /// Whether the number of workers adapts to throttles. Cooldowns hold either way.
+        pub enabled: bool = true,
+
+        /// Whether the number of workers may grow while all goes well.
+        pub ramp_up_enabled: bool = true,
+
+        /// The share of each known per-minute limit that may be used.
+        #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
+        pub safety_margin: f64 = 0.8,
+
+        /// The hours after which what earlier runs learned counts half.
+        #[serde(rename = "empirical_half_life_hours", with = "durations::hours")]
+        #[schemars(with = "f64", extend("exclusiveMinimum" = 0))]
+        pub half_life: Duration = Duration::from_hours(24),
+
+        /// How many workers start when nothing has been learned of the provider and model.
+        pub first_contact_concurrency: Concurrency = Concurrency(3),
+
+        /// Replaces `first_contact_concurrency` for `claude-code` and the template providers.
+        pub unknown_hosted_concurrency: Option<Concurrency> = None,
+
+        /// Replaces `first_contact_concurrency` for `opencode`, `local-subprocess` and `builtin`.
+        pub unknown_local_concurrency: Option<Concurrency> = None,
+
+        /// The context size of a model whose own is not known.
+        #[schemars(range(min = 1))]
+        pub default_context_tokens: u64 = 128_000,
+
+        /// The tokens kept for the answer of a model whose output limit is not known.
+        #[schemars(range(min = 1))]
+        pub reserved_output_tokens: u64 = 4096,
+
+        /// The most subagents that the agent which hosts an audit can run at once.
+        #[schemars(range(min = 1))]
+        pub host_active_subagent_limit: Option<u32> = None,
+
+        /// Known limits, by the model's name.
+        pub models: BTreeMap<String, ModelLimits> = BTreeMap::new(),
+    }
+}
+
+section! {
+    /// The limits of one model.
+    pub struct ModelLimits {
+        /// The size of the model's context.
+        #[schemars(range(min = 1))]
+        pub context_tokens: Option<u64> = None,
+
+        /// The most tokens in one answer.
+        #[schemars(range(min = 1))]
+        pub output_tokens: Option<u64> = None,
+
+        /// The requests that the account may make in a minute.
+        #[schemars(range(min = 1))]
+        pub requests_per_minute: Option<u64> = None,
+
+        /// The tokens that the account may send in a minute.
+        #[schemars(range(min = 1))]
+        pub input_tokens_per_minute: Option<u64> = None,
+
+        /// The tokens that the account may receive in a minute.
+        #[schemars(range(min = 1))]
+        pub output_tokens_per_minute: Option<u64> = None,
+    }
+}
+
+/// A number of workers, or "unlimited".
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(extend("type" = ["integer", "string"], "minimum" = 1, "pattern" = "^unlimited$"))]
+pub struct Concurrency(pub u32);
+
+impl<'de> Deserialize<'de> for Concurrency {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let value = Value::deserialize(input)?;
+        match whole_number(&value) {
+            Some(workers @ 1..) => Ok(Self(u32::try_from(workers).unwrap_or(u32::MAX))),
+            _ if value == "unlimited" => Ok(Self(u32::MAX)),
+            _ => Err(D::Error::custom(format!(
+                "expected a whole number of at least 1 or \"unlimited\", found {}",
+                quote(&value)
+            ))),
+        }
+    }
+}
+
+/// The limits that hold for a model, and where they come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct ResolvedLimits {
+    pub context_tokens: u64,
+    pub output_tokens: u64,
+    pub requests_per_minute: Option<u64>,
+    pub input_tokens_per_minute: Option<u64>,
+    pub output_tokens_per_minute: Option<u64>,
+    pub source: LimitSource,
+    pub confidence: Confidence,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum LimitSource {
+    ExplicitConfig,
+    KnownMetadata,
+    Default,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Confidence {
+    High,
+    Medium,
+    Low,
+}
+
+impl QuotaSettings {
+    /// How many workers start on a lane with no history; `u32::MAX` is "unlimited".
+    pub fn opening_window(&self, provider: ProviderName) -> u32 {
+        use ProviderName::*;
+        let chosen = match provider {
+            Builtin | LocalSubprocess | Opencode => self.unknown_local_concurrency,
+            Auto | SubprocessTemplate | VscodeTask | ClaudeCode => self.unknown_hosted_concurrency,
+        };
+        chosen.unwrap_or(self.first_contact_concurrency).0
+    }
+
+    /// Each limit comes from `models`, else from the table of known models, else from the defaults.
+    pub fn limits(&self, model: Option<&str>) -> ResolvedLimits {
+        let configured = model.and_then(|model| self.models.get(model));
+        let known = model.and_then(known_sizes);
+        let (source, confidence) = match (configured, known) {
+            (Some(_), _) => (LimitSource::ExplicitConfig, Confidence::High),
+            (None, Some(_)) => (LimitSource::KnownMetadata, Confidence::Medium),
+            (None, None) => (LimitSource::Default, Confidence::Low),
+        };
+        let configured = configured.cloned().unwrap_or_default();
+        let (context, output) =
+            known.unwrap_or((self.default_context_tokens, self.reserved_output_tokens));
+        ResolvedLimits {
+            context_tokens: configured.context_tokens.unwrap_or(context),
+            output_tokens: configured.output_tokens.unwrap_or(output),
+            requests_per_minute: configured.requests_per_minute,
+            input_tokens_per_minute: configured.input_tokens_per_minute,
+            output_tokens_per_minute: configured.output_tokens_per_minute,
+            source,
+            confidence,
+        }
+    }
+}
+
+/// A vendor's own agent names its models without the vendor.
+fn known_sizes(model: &str) -> Option<(u64, u64)> {
+    KNOWN_MODELS
+        .iter()
+        .find(|(name, ..)| *name == model || name.rsplit('/').next() == Some(model))
+        .map(|&(_, context, output)| (context, output))
+}

@@ -1,0 +1,171 @@
+//! The top-level keys, and the flags that override them.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::durations;
+use super::quota::QuotaSettings;
+use super::shape::NOT_BLANK;
+use super::template::Template;
+
+section! {
+    /// The settings of audit-code: `session-config.json`, or the file given to `--config`.
+    pub struct Settings {
+        /// Who reviews the code.
+        pub provider: ProviderName = ProviderName::default(),
+
+        /// The model that workers are asked to use. It also selects the entry of `quota.models`.
+        #[schemars(pattern(NOT_BLANK))]
+        pub model: Option<String> = None,
+
+        /// How long one attempt may take, in milliseconds.
+        #[serde(rename = "timeout_ms", with = "durations::millis")]
+        #[schemars(with = "u64", range(min = 1))]
+        pub timeout: Duration = Duration::from_mins(30),
+
+        /// `visible` echoes what workers print.
+        pub ui_mode: UiMode = UiMode::default(),
+
+        /// The most workers that may run at once. Unset, it depends on the provider.
+        #[schemars(range(min = 1), extend("x-if-invalid" = "warn"))]
+        pub parallel_workers: Option<u32> = None,
+
+        /// The most source lines in one packet. A longer file gets a packet of its own.
+        #[schemars(range(min = 1))]
+        pub packet_target_lines: u32 = 2000,
+
+        /// A file of more bytes than this is excluded, and listed as such.
+        #[schemars(range(min = 1))]
+        pub max_file_bytes: u64 = 4 << 20,
+
+        /// The most files that the repository may hold: a guard against a mistaken root.
+        #[schemars(range(min = 1))]
+        pub max_files: usize = 500_000,
+
+        /// The longest wait without progress before the run stops as incomplete, such as `90m`.
+        #[serde(with = "durations::written")]
+        #[schemars(schema_with = "durations::written::schema")]
+        pub max_wait: Duration = Duration::from_hours(6),
+
+        /// The most workers that one run may launch, retries included. Unset, there is no limit.
+        #[schemars(range(min = 1))]
+        pub max_runs: Option<u64> = None,
+
+        /// Whether the agent that hosts an audit can hand packets to subagents.
+        pub host_can_dispatch_subagents: Option<bool> = None,
+
+        /// The worker command of the `subprocess-template` provider.
+        pub subprocess_template: Option<Template> = None,
+
+        /// The worker command of the `vscode-task` provider.
+        pub vscode_task: Option<Template> = None,
+
+        /// How the `claude-code` provider starts its agent.
+        pub claude_code: AgentSettings = AgentSettings::default(),
+
+        /// How the `opencode` provider starts its agent.
+        pub opencode: AgentSettings = AgentSettings::default(),
+
+        /// What is known of the provider's limits, and how boldly to approach them.
+        #[schemars(extend("x-if-invalid" = "warn"))]
+        pub quota: QuotaSettings = QuotaSettings::default(),
+    }
+}
+
+section! {
+    /// How an agent's command-line program is started.
+    pub struct AgentSettings {
+        /// The program, as a name on PATH or a path, with no arguments.
+        #[serde(deserialize_with = "program")]
+        #[schemars(pattern(NOT_BLANK))]
+        pub command: Option<String> = None,
+
+        /// Arguments added to each launch.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub extra_args: Vec<String> = Vec::new(),
+
+        /// Lets the agent use any tool without asking.
+        pub dangerously_skip_permissions: bool = false,
+
+        /// The flag that makes the agent answer one prompt and exit.
+        #[schemars(pattern(NOT_BLANK), extend("x-if-invalid" = "warn"))]
+        pub prompt_flag: Option<String> = None,
+    }
+}
+
+/// Who reviews the code.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ProviderName {
+    Auto,
+    #[default]
+    Builtin,
+    LocalSubprocess,
+    SubprocessTemplate,
+    VscodeTask,
+    ClaudeCode,
+    Opencode,
+}
+
+/// Whether what workers print is shown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum UiMode {
+    #[default]
+    Headless,
+    Visible,
+}
+
+/// What flags say. It wins over every file.
+#[derive(Debug, Clone, Default)]
+pub struct Overrides {
+    pub provider: Option<ProviderName>,
+    pub model: Option<String>,
+    pub timeout: Option<Duration>,
+    pub ui_mode: Option<UiMode>,
+    pub parallel_workers: Option<u32>,
+    pub max_wait: Option<Duration>,
+    pub max_runs: Option<u64>,
+}
+
+impl Overrides {
+    pub(super) fn apply(&self, files: Settings) -> Settings {
+        let Self { provider, model, timeout, ui_mode, parallel_workers, max_wait, max_runs } =
+            self.clone();
+        Settings {
+            provider: provider.unwrap_or(files.provider),
+            model: model.or(files.model),
+            timeout: timeout.unwrap_or(files.timeout),
+            ui_mode: ui_mode.unwrap_or(files.ui_mode),
+            parallel_workers: parallel_workers.or(files.parallel_workers),
+            max_wait: max_wait.unwrap_or(files.max_wait),
+            max_runs: max_runs.or(files.max_runs),
+            ..files
+        }
+    }
+}
+
+fn program<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    let command = String::deserialize(input)?;
+    let has_drive = matches!(command.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..]);
+    let is_path = has_drive || command.starts_with(['.', '/', '\\']);
+    let mend = if command.trim() != command {
+        "remove the white space around the program's name"
+    } else if command.contains(['\r', '\n', '"', '\'', '`', '|', '&', ';', '<', '>']) {
+        "no shell reads this; name only the program, with no quotes, line breaks or any of `|&;<>"
+    } else if !is_path && command.contains(char::is_whitespace) {
+        "name only the program here, and put its arguments in extra_args"
+    } else if !is_path && command.contains(['/', '\\']) {
+        "start a path with ./ or /"
+    } else {
+        return Ok(Some(command));
+    };
+    Err(D::Error::custom(mend))
+}
