@@ -45,10 +45,10 @@ fn allow_unsetting(object: &mut Schema) {
 }
 
 fn allow_null(rules: &mut Value) {
-    for (keyword, null) in [("type", json!("null")), ("enum", Value::Null)] {
+    for (keyword, unset) in [("type", json!("null")), ("enum", Value::Null)] {
         match rules.get_mut(keyword) {
-            Some(Value::Array(choices)) if !choices.contains(&null) => choices.push(null),
-            Some(only @ Value::String(_)) => *only = json!([only.take(), null]),
+            Some(Value::Array(choices)) if !choices.contains(&unset) => choices.push(unset),
+            Some(only @ Value::String(_)) => *only = json!([only.take(), unset]),
             _ => {}
         }
     }
