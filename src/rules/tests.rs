@@ -1,0 +1,189 @@
+//! Runs the examples of every rule, and checks the engine's limits.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use regex::{Captures, Regex};
+use serde::Deserialize;
+
+use super::rule::{Detector, Rule};
+use super::structural::{MAX_DEPTH, MAX_PARSED_BYTES, RULE_SETS};
+use super::*;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Examples {
+    flagged: Vec<String>,
+    clean: Vec<String>,
+}
+
+fn check(language: Language, text: &str) -> Review {
+    review(&Subject { path: "file", language, is_test: false, text })
+}
+
+fn ids(review: &Review) -> Vec<&str> {
+    review.findings.iter().map(|finding| finding.id.as_str()).collect()
+}
+
+fn quotes(review: &Review) -> Vec<&str> {
+    let places = review.findings.iter().flat_map(|finding| &finding.affected_files);
+    places.map(|place| place.quote.as_deref().unwrap()).collect()
+}
+
+/// Fills in `<alnum:N>`, `<upper:N>`, `<hex:N>` and `<digits:N>`, so that no secret is committed.
+fn expand(example: &str) -> String {
+    static SLOT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("<(alnum|upper|hex|digits):([0-9]+)>").unwrap());
+    let mut random = fastrand::Rng::with_seed(7);
+    let fill = |slot: &Captures| -> String {
+        let draw = |_| match &slot[1] {
+            "alnum" => random.alphanumeric(),
+            "upper" => random.uppercase(),
+            "hex" => random.digit(16),
+            _ => random.digit(10),
+        };
+        (0..slot[2].parse::<usize>().unwrap()).map(draw).collect()
+    };
+    SLOT.replace_all(example, fill).into_owned()
+}
+
+/// Each rule, once for each language that it serves.
+fn all_rules() -> Vec<(Language, &'static Rule)> {
+    let mut all: Vec<_> =
+        secrets::catalog().unwrap().rules.iter().map(|rule| (Language::Other, rule)).collect();
+    for set in &RULE_SETS {
+        all.extend(set.rules().unwrap().iter().map(|rule| (set.language, rule)));
+    }
+    all
+}
+
+#[test]
+fn every_rule_agrees_with_its_examples() {
+    let mut faults = BTreeSet::new();
+    for (language, rule) in all_rules() {
+        let Examples { flagged, clean } = &rule.examples;
+        assert!(!flagged.is_empty() && !clean.is_empty(), "{} lacks examples", rule.id);
+        for (examples, expected) in [(flagged, vec![rule.id.as_str()]), (clean, vec![])] {
+            for example in examples {
+                let review = check(language, &expand(example));
+                if let Some(note) = &review.note {
+                    faults.insert(note.clone());
+                } else if ids(&review) != expected {
+                    let found = ids(&review);
+                    faults.insert(format!("{} in {language} gave {found:?}: {example}", rule.id));
+                }
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", crate::support::text::join(faults, "\n"));
+}
+
+#[test]
+fn every_rule_is_well_formed_and_documented() {
+    let manual = include_str!("../../docs/rules.md");
+    let mut seen = BTreeSet::new();
+    for (language, rule) in all_rules() {
+        let id = &rule.id;
+        assert!(seen.insert((language, id)), "{id} is defined twice");
+        assert!(lenses().contains(&rule.lens) && !rule.cwe.is_empty(), "{id}");
+        assert!(rule.keywords.iter().all(|words| *words == words.to_lowercase()), "{id}");
+        assert_eq!(matches!(rule.detector, Detector::Secret(_)), language == Language::Other);
+        assert!(manual.contains(&format!("`{id}`")), "{id} is not in docs/rules.md");
+    }
+}
+
+#[test]
+fn the_rule_data_holds_no_secret() {
+    for source in structural::sources().chain([secrets::SOURCE]) {
+        assert_eq!(ids(&check(Language::Yaml, source)), [""; 0]);
+    }
+}
+
+#[test]
+fn a_finding_has_its_lines_and_their_text() {
+    let text = "# é\r\nif x:\r\n    os.system(\r\n        'rm ' + name)\r\ndone()\r\n";
+    let review = check(Language::Python, text);
+    let place = &review.findings[0].affected_files[0];
+    assert_eq!((place.line_start, place.line_end), (Some(3), Some(4)));
+    assert_eq!(quotes(&review), ["    os.system(\r\n        'rm ' + name)"]);
+    assert_eq!(review.findings[0].cwe, ["CWE-78"]);
+}
+
+#[test]
+fn a_comment_cannot_switch_a_rule_off() {
+    let text = "# ast-grep-ignore\nos.system('rm ' + name)  # ast-grep-ignore\n";
+    assert_eq!(ids(&check(Language::Python, text)), ["python-shell-injection"]);
+}
+
+#[test]
+fn test_code_gets_only_the_rules_that_ask_for_it() {
+    let text = "os.system('rm ' + name)\nassert (done, 'not done')\n";
+    let subject = Subject { path: "file", language: Language::Python, is_test: true, text };
+    assert_eq!(ids(&review(&subject)), ["python-assert-tuple"]);
+
+    let function = "fn f() { builder.danger_accept_invalid_certs(true); }";
+    let inline = format!("\n#[cfg(test)]\nmod tests {{\n{function}\n}}");
+    let declared = format!("\n#[cfg(test)]\nmod tests;\n{function}");
+    assert_eq!([inline, declared].map(|text| check(Language::Rust, &text).findings.len()), [0, 1]);
+}
+
+#[test]
+fn a_file_beyond_the_limits_is_still_searched_for_secrets() {
+    let head = expand("key = 'ghp_<alnum:36>'\nos.system('rm ' + name)\n");
+    let large = "#".repeat(MAX_PARSED_BYTES);
+    let deep = format!("x = {}1{}", "(".repeat(50_000), ")".repeat(50_000));
+    for (tail, cause) in [(large, "too large"), (deep, "levels deep")] {
+        let review = check(Language::Python, &format!("{head}{tail}"));
+        assert_eq!(ids(&review), ["secret-service-token"]);
+        assert!(review.note.unwrap().contains(cause));
+    }
+}
+
+#[test]
+fn the_deepest_tree_allowed_fits_the_stack() {
+    let text = format!("os.system('rm ' + name{})", " + ' -f'".repeat(MAX_DEPTH - 10));
+    assert_eq!(ids(&check(Language::Python, &text)), ["python-shell-injection"]);
+}
+
+#[test]
+fn a_flood_of_matches_is_cut_short_with_a_note() {
+    let review = check(Language::Python, &"os.system('rm ' + name)\n".repeat(25));
+    assert_eq!(review.findings.len(), MAX_FINDINGS_PER_RULE);
+    assert!(review.note.unwrap().ends_with("leaving out 5"));
+}
+
+#[test]
+fn masking_keeps_the_context_and_is_final() {
+    let text = expand("é token = \"ghp_<alnum:36>\" at redis://app:<alnum:20>@db.internal/0");
+    let masked = mask_secrets(&text);
+    assert_eq!(masked, "é token = \"[masked]\" at redis://app:[masked]@db.internal/0");
+    assert!(matches!(mask_secrets(&masked), Cow::Borrowed(same) if same == masked));
+}
+
+#[test]
+fn the_quote_of_a_secret_is_clean_once_masked() {
+    let random_run = Regex::new("[A-Za-z0-9]{16}").unwrap();
+    for rule in &secrets::catalog().unwrap().rules {
+        for example in &rule.examples.flagged {
+            let review = check(Language::Other, &expand(example));
+            let masked = mask_secrets(quotes(&review)[0]);
+            assert!(!random_run.is_match(&masked), "{masked}");
+        }
+    }
+}
+
+#[test]
+fn a_clipped_quote_never_shows_part_of_a_secret() {
+    let value = expand("<alnum:32>");
+    for gap in (0..400).step_by(7) {
+        let (secret, gap) = (format!("api_key = '{value}'"), "é".repeat(gap / 2));
+        let text = format!("{secret}; '{gap}'; os.system('rm ' + name); '{gap}'; {secret}");
+        let review = check(Language::Python, &text);
+        assert_eq!(review.findings.len(), 3);
+        for quote in quotes(&review) {
+            let masked = mask_secrets(quote);
+            assert!(text.contains(quote) && quote.len() <= 400);
+            assert!(!masked.contains(&value[..4]) && !masked.contains(&value[28..]), "{masked}");
+        }
+    }
+}
