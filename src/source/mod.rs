@@ -1,5 +1,24 @@
 //! The repository as read: inventory, decoding and languages.
 
+mod content;
+mod git;
+mod hash;
+mod ignores;
+mod inventory;
+mod kind;
 mod language;
+mod names;
+mod omission;
+mod path;
+mod reader;
+#[cfg(test)]
+mod tests;
+mod walk;
 
+pub use git::tracked_by_git;
+pub use hash::ContentHash;
+pub use inventory::{Inventory, ScanOptions, SourceFile, scan};
+pub use kind::FileKind;
 pub use language::Language;
+pub use omission::{Omission, Reason};
+pub use reader::{SourceText, read};

@@ -1,0 +1,213 @@
+//! What git tracks, asked so that nothing in the repository can run.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::ops::Bound;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Context, bail, ensure};
+
+use super::path::locations;
+use crate::support::{files, text};
+
+const TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_LISTING_BYTES: u64 = 1 << 30;
+const MAX_NOTE_BYTES: u64 = 64 << 10;
+const SUBMODULE_MODE: &[u8] = b"160000 ";
+
+/// These outrank the repository's own settings, each of which could name a program.
+const SETTINGS: [&str; 4] = [
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "protocol.allow=never",
+    "safe.bareRepository=explicit",
+];
+
+/// Whether the repository around `root` supplies `path`: it tracks something at or under it, or a
+/// link or submodule above it. False with no repository; an error when git cannot tell.
+pub fn tracked_by_git(root: &Path, path: &Path) -> anyhow::Result<bool> {
+    let real_root =
+        root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
+    let Some(top) = top_of(&real_root) else { return Ok(false) };
+    let written = real_root.join(path.strip_prefix(root).unwrap_or(path));
+    let mut places: Vec<PathBuf> = locations(&written).collect();
+    places.push(written);
+    places.retain(|place| place.starts_with(top));
+    if places.is_empty() {
+        return Ok(false);
+    }
+    let index = Index::read(top, top)?;
+    let below_an_entry = |place: &Path| place.ancestors().any(|above| index.lists(above));
+    Ok(places.iter().any(|place| index.tracks(place) || below_an_entry(place)))
+}
+
+/// The top folder of the repository that holds `folder`.
+pub fn top_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.join(".git").symlink_metadata().is_ok())
+}
+
+/// For a linked worktree at `top`, the git folder that it shares with the main one.
+pub fn shared_git_folder(top: &Path) -> Option<PathBuf> {
+    let own = git_folder(top);
+    let shared = files::read_text(&own.join("commondir"), MAX_NOTE_BYTES).ok()?;
+    Some(own.join(shared.trim_end()))
+}
+
+/// The file of ignore rules that is private to the clone at `top`.
+pub fn exclude_file(top: &Path) -> PathBuf {
+    shared_git_folder(top).unwrap_or_else(|| git_folder(top)).join("info/exclude")
+}
+
+fn git_folder(top: &Path) -> PathBuf {
+    let pointer = files::read_text(&top.join(".git"), MAX_NOTE_BYTES).unwrap_or_default();
+    top.join(pointer.strip_prefix("gitdir:").map_or(".git", str::trim))
+}
+
+/// The paths that git tracks below one folder. Its methods take absolute paths.
+#[derive(Default)]
+pub struct Index {
+    folder: PathBuf,
+    entries: BTreeSet<Vec<u8>>,
+    pub submodules: BTreeSet<PathBuf>,
+}
+
+impl Index {
+    /// No program below `untrusted` is run.
+    pub fn read(folder: &Path, untrusted: &Path) -> anyhow::Result<Self> {
+        let listing = run(git(untrusted)?.current_dir(folder).args(["ls-files", "--stage", "-z"]))?;
+        let mut index = Self { folder: folder.to_owned(), ..Self::default() };
+        for record in listing.split(|&byte| byte == 0) {
+            let Some(path) = record.splitn(2, |&byte| byte == b'\t').nth(1) else { continue };
+            if record.starts_with(SUBMODULE_MODE) {
+                index.submodules.insert(folder.join(OsStr::from_bytes(path)));
+            }
+            index.entries.insert(path.to_vec());
+        }
+        Ok(index)
+    }
+
+    /// Whether anything at or under `path` is tracked.
+    pub fn tracks(&self, path: &Path) -> bool {
+        let Some(key) = self.key(path) else { return false };
+        let prefix = if key.is_empty() { Vec::new() } else { [key, b"/"].concat() };
+        let from = (Bound::Included(prefix.as_slice()), Bound::Unbounded);
+        let next = self.entries.range::<[u8], _>(from).next();
+        self.lists(path) || next.is_some_and(|entry| entry.starts_with(&prefix))
+    }
+
+    fn lists(&self, path: &Path) -> bool {
+        self.key(path).is_some_and(|key| self.entries.contains(key))
+    }
+
+    fn key<'a>(&self, path: &'a Path) -> Option<&'a [u8]> {
+        Some(path.strip_prefix(&self.folder).ok()?.as_os_str().as_bytes())
+    }
+}
+
+fn git(untrusted: &Path) -> anyhow::Result<Command> {
+    let search = trusted_folders(&env::var_os("PATH").unwrap_or_default(), untrusted);
+    let search = env::join_paths(search)?;
+    let program = which::which_in_all("git", Some(&search), "/")
+        .ok()
+        .and_then(|mut found| found.find(|program| is_outside(program, untrusted)))
+        .context("git is not on PATH")?;
+    let mut command = Command::new(program);
+    // The user's own settings stay in reach, since `safe.directory` lives there.
+    let kept = env::vars_os().filter(|(name, _)| name == "HOME" || name == "XDG_CONFIG_HOME");
+    command.env_clear().envs(kept).env("PATH", search);
+    // A partial clone would otherwise fetch what it lacks, by a transport of its own choosing.
+    command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")]);
+    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    Ok(command)
+}
+
+fn trusted_folders(search: &OsStr, untrusted: &Path) -> Vec<PathBuf> {
+    env::split_paths(search)
+        .filter(|folder| folder.is_absolute() && is_outside(folder, untrusted))
+        .collect()
+}
+
+fn is_outside(path: &Path, folder: &Path) -> bool {
+    locations(path).all(|place| !place.starts_with(folder))
+}
+
+fn run(command: &mut Command) -> anyhow::Result<Vec<u8>> {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().context("cannot start git")?;
+    let output = await_output(&mut child, Instant::now() + TIMEOUT);
+    // Both do nothing once it has exited.
+    let _ = child.kill();
+    let _ = child.wait();
+    output
+}
+
+fn await_output(child: &mut Child, deadline: Instant) -> anyhow::Result<Vec<u8>> {
+    let stdout = drain(child.stdout.take(), MAX_LISTING_BYTES)?;
+    let stderr = drain(child.stderr.take(), MAX_NOTE_BYTES)?;
+    let left = || deadline.saturating_duration_since(Instant::now());
+    let late = || format!("git did not answer within {}s", TIMEOUT.as_secs());
+    let output = stdout.recv_timeout(left()).ok().with_context(late)??;
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        }
+        ensure!(!left().is_zero(), late());
+        thread::sleep(Duration::from_millis(1));
+    };
+    if status.success() {
+        return Ok(output);
+    }
+    let complaint = stderr.recv_timeout(left()).ok().and_then(Result::ok).unwrap_or_default();
+    match text::decode(&complaint).lines().next() {
+        Some(line) => bail!("git failed: {}", text::printable(&text::clip(line, 200))),
+        None => bail!("git failed ({status})"),
+    }
+}
+
+fn drain(
+    pipe: Option<impl Read + Send + 'static>,
+    limit: u64,
+) -> anyhow::Result<mpsc::Receiver<io::Result<Vec<u8>>>> {
+    let pipe = pipe.context("git has no output pipe")?;
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        let mut bytes = Vec::new();
+        let _ = sender.send(pipe.take(limit).read_to_end(&mut bytes).map(|_| bytes));
+    })?;
+    Ok(receiver)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn never_looks_for_git_in_the_repository() {
+        let folder = tempfile::tempdir().unwrap();
+        let outside = folder.path().canonicalize().unwrap();
+        let root = outside.join("repo");
+        std::fs::create_dir_all(root.join("bin")).unwrap();
+        std::os::unix::fs::symlink(root.join("bin"), outside.join("link")).unwrap();
+        let search = format!(":.:bin:{0}/repo/bin:{0}/link:{0}", outside.display());
+        assert_eq!(trusted_folders(search.as_ref(), &root), [outside]);
+    }
+
+    #[test]
+    fn gives_up_on_a_program_that_does_not_answer() {
+        let mut child = Command::new("/bin/cat")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let error = await_output(&mut child, Instant::now()).unwrap_err();
+        child.wait().unwrap();
+        assert!(error.to_string().contains("did not answer"), "{error}");
+    }
+}

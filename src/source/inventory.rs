@@ -1,0 +1,107 @@
+//! Every path below the root: a file to review, or an omission with its reason.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use rayon::iter::Either;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::path::shown;
+use super::reader::OpenFolder;
+use super::walk::{self, Batch, Candidate};
+use super::{ContentHash, FileKind, Language, Omission, Reason, content, names};
+use crate::support::text;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// Relative to the root, with `/` between its parts.
+    pub path: String,
+    pub language: Language,
+    pub kind: FileKind,
+    pub hash: ContentHash,
+    pub lines: u32,
+    pub bytes: u64,
+}
+
+/// Each list is sorted by the bytes of its paths.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Inventory {
+    pub files: Vec<SourceFile>,
+    /// Out of scope: an audit is complete without them.
+    pub excluded: Vec<Omission>,
+    /// In scope as far as can be told: an audit is incomplete without them.
+    pub unreadable: Vec<Omission>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ScanOptions {
+    /// The absolute paths of our own output, which are left out without mention.
+    pub own_paths: Vec<PathBuf>,
+    pub max_file_bytes: u64,
+    pub max_files: usize,
+}
+
+/// Takes stock of `root`. Only a root that cannot be read, or that holds too many files, is an error.
+pub fn scan(root: &Path, options: &ScanOptions) -> anyhow::Result<Inventory> {
+    let root = root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
+    let walk::Found { batches, mut omissions, mut warnings } = walk::walk(&root, options)?;
+    let (mut files, passed_over): (Vec<_>, Vec<_>) = batches
+        .par_iter()
+        .flat_map_iter(|batch| examine_batch(&root, batch, options.max_file_bytes))
+        .partition_map(|examined| examined.map_or_else(Either::Right, Either::Left));
+    omissions.extend(passed_over);
+
+    files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    omissions.sort_unstable_by(|a, b| (&a.path, a.reason).cmp(&(&b.path, b.reason)));
+    warnings.sort_unstable();
+    let (unreadable, excluded) =
+        omissions.into_iter().partition(|omission| omission.reason.leaves_a_gap());
+    Ok(Inventory { files, excluded, unreadable, warnings })
+}
+
+fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<SourceFile, Omission>> {
+    let folder = OpenFolder::below(root, &batch.folder).map_err(|error| error.kind());
+    let examine_one = |candidate: &Candidate| {
+        let location = batch.folder.join(&candidate.name);
+        let path = shown(&location);
+        let read = || folder.as_ref().map_err(|&kind| kind)?.read(&candidate.name, limit);
+        examine(&path, candidate.wanted, read)
+            .and_then(|file| location.to_str().map(|_| file).ok_or(Reason::NonUtf8Name))
+            .map_err(|reason| Omission { path, reason })
+    };
+    batch.files.par_iter().map(examine_one).collect()
+}
+
+/// The one place where a file's text passes by.
+fn examine(
+    path: &str,
+    wanted: bool,
+    read: impl FnOnce() -> io::Result<Vec<u8>>,
+) -> Result<SourceFile, Reason> {
+    if !wanted && let Some(reason) = names::file_reason(path) {
+        return Err(reason);
+    }
+    let bytes = read()?;
+    let text = text::decode(&bytes);
+    let language = Language::of(path, &text);
+    if text.trim_start().is_empty() {
+        return Err(Reason::Empty);
+    }
+    if content::is_binary(&bytes, &text, language) {
+        return Err(Reason::Binary);
+    }
+    if !wanted && let Some(reason) = content::reason(path, &text, language) {
+        return Err(reason);
+    }
+    Ok(SourceFile {
+        path: path.to_owned(),
+        language,
+        kind: FileKind::of(path, &text, language),
+        hash: ContentHash::of(&bytes),
+        lines: text::line_count(&text),
+        bytes: bytes.len() as u64,
+    })
+}

@@ -1,0 +1,175 @@
+//! The part that a file plays in its project.
+
+use serde::{Deserialize, Serialize};
+
+use super::path::{Parts, Words};
+use super::{Language, names};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FileKind {
+    Source,
+    Test,
+    Example,
+    Script,
+    /// Settings, manifests and structured data.
+    Config,
+    /// Containers, CI and infrastructure.
+    Deployment,
+    /// SQL, migrations and interface definitions.
+    Schema,
+}
+
+const TEST_FOLDERS: Words = Words(
+    "test tests __tests__ __mocks__ testdata testsuite e2e cypress benches androidtest __fixtures__",
+);
+const TEST_ENDINGS: Words = Words("_test _tests _unittest .test .spec -test .cy");
+const EXAMPLE_FOLDERS: Words = Words("example examples sample samples demo demos");
+const CI_FOLDERS: Words = Words(".ci .circleci .buildkite .gitlab");
+const DEPLOYMENT_FOLDERS: Words = Words(
+    "ansible charts deploy deployment deployments helm infra k8s kubernetes playbooks terraform",
+);
+const DEPLOYMENT_NAMES: Words = Words(
+    ".gitlab-ci.yml .travis.yml .drone.yml action.yml action.yaml appveyor.yml azure-pipelines.yml
+     bitbucket-pipelines.yml cloudbuild.yaml serverless.yml fly.toml jenkinsfile procfile vagrantfile
+     caddyfile nginx.conf .dockerignore",
+);
+const SCRIPT_NAMES: Words = Words("makefile gnumakefile justfile rakefile cmakelists.txt build.rs");
+const CONFIG_EXTENSIONS: Words = Words(
+    "ini cfg conf config env properties xml plist csproj fsproj vbproj vcxproj sln props targets
+     gradle gemspec pem key",
+);
+const CONFIG_NAMES: Words =
+    Words("go.mod go.work gemfile pipfile podfile codeowners manifest.in cargo.toml.orig");
+
+impl FileKind {
+    pub(super) fn of(path: &str, text: &str, language: Language) -> Self {
+        let lower = path.to_ascii_lowercase();
+        let file = Parts::of(&lower);
+        let is_config = is_config(file, language);
+        if is_deployment(file, text, language, is_config) {
+            Self::Deployment
+        } else if is_config && !is_schema(file, language) {
+            Self::Config
+        } else if is_test(file, Parts::of(path).stem, language) {
+            Self::Test
+        } else if is_example(file) {
+            Self::Example
+        } else if is_schema(file, language) {
+            Self::Schema
+        } else if is_script(file, text, language) {
+            Self::Script
+        } else {
+            Self::Source
+        }
+    }
+}
+
+fn is_config(file: Parts, language: Language) -> bool {
+    matches!(language, Language::Json | Language::Toml | Language::Yaml)
+        || CONFIG_EXTENSIONS.has(file.extension)
+        || CONFIG_NAMES.has(file.name)
+        || (names::is_build_text(file) && !SCRIPT_NAMES.has(file.name))
+        || (file.name.starts_with('.') && language == Language::Other)
+}
+
+fn is_deployment(file: Parts, text: &str, language: Language, is_config: bool) -> bool {
+    let has_key = |key: &str| text.lines().any(|line| line.starts_with(key));
+    let describes_services = || {
+        Words("compose docker-compose").has(file.name.split('.').next().unwrap_or_default())
+            || (file.is_under(Words(".github .gitea .forgejo"))
+                && file.is_under(Words("workflows")))
+            || (has_key("apiVersion:") && has_key("kind:"))
+            || has_key("AWSTemplateFormatVersion:")
+    };
+    language == Language::Dockerfile
+        || DEPLOYMENT_NAMES.has(file.name)
+        || Words("tf tfvars hcl bicep nomad service").has(file.extension)
+        || file.is_under(CI_FOLDERS)
+        || (is_config && file.is_under(DEPLOYMENT_FOLDERS))
+        || (language == Language::Yaml && describes_services())
+}
+
+/// `cased_stem` tells `UserTest` from `Latest`.
+fn is_test(file: Parts, cased_stem: &str, language: Language) -> bool {
+    let is_spec = file.stem.ends_with("_spec") || file.is_under(Words("spec"));
+    file.folders()
+        .any(|folder| TEST_FOLDERS.has(folder) || Words(".tests _test _tests").ends(folder))
+        || Words("test tests conftest").has(file.stem)
+        || file.stem.starts_with("test_")
+        || TEST_ENDINGS.ends(file.stem)
+        || Words("Test Tests").ends(cased_stem)
+        || (is_spec && language == Language::Ruby)
+}
+
+/// `com/example/` is a package name.
+fn is_example(file: Parts) -> bool {
+    let parents = file.folders().skip(1).chain([""]);
+    let in_package = |parent: &str| Words("com org net io example").has(parent);
+    file.folders()
+        .zip(parents)
+        .any(|(name, parent)| EXAMPLE_FOLDERS.has(name) && !in_package(parent))
+}
+
+fn is_schema(file: Parts, language: Language) -> bool {
+    let mut folders = file.folders();
+    language == Language::Sql
+        || Words("proto graphql gql prisma thrift avsc capnp fbs xsd").has(file.extension)
+        || file.name.ends_with(".schema.json")
+        || matches!(
+            (folders.next(), folders.next()),
+            (Some("migrations"), _)
+                | (Some("migrate"), Some("db"))
+                | (Some("versions"), Some("alembic"))
+        )
+}
+
+fn is_script(file: Parts, text: &str, language: Language) -> bool {
+    language == Language::Shell
+        || SCRIPT_NAMES.has(file.name)
+        || Words("ps1 bat cmd fish csh mk cmake rake").has(file.extension)
+        || (file.extension.is_empty() && text.starts_with("#!"))
+        // In a web application, `scripts/` further down is the product.
+        || file.folders().last().is_some_and(|top| Words("script scripts").has(top))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FileKind::*;
+    use super::*;
+
+    #[test]
+    fn tells_the_part_from_the_path() {
+        let cases = [
+            (Source, "src/Latest.java src/contest.py src/main/java/com/example/demo/App.java"),
+            (Source, "src/deploy/run.go web/scripts/cart.js src/bin/tool.rs lib/spec/parse.js"),
+            (
+                Test,
+                "tests/a.rs a_test.go test_a.py a.spec.ts UserTest.java spec/a.rb App.Tests/A.cs",
+            ),
+            (Example, "examples/a.rs docs/samples/a.py"),
+            (Script, "install.sh scripts/release.py Makefile CMakeLists.txt"),
+            (Config, "package.json .env.example pom.xml requirements-dev.txt go.mod tests/a.toml"),
+            (
+                Deployment,
+                "Dockerfile.dev .github/workflows/test.yml main.tf k8s/a.yaml compose.yaml",
+            ),
+            (Schema, "a.sql api.proto shop/migrations/0001.py db/migrate/1.rb a.schema.json"),
+        ];
+        for (kind, paths) in cases {
+            for path in Words(paths).iter() {
+                assert_eq!(FileKind::of(path, "", Language::of(path, "")), kind, "{path}");
+            }
+        }
+    }
+
+    #[test]
+    fn knows_a_kubernetes_manifest_anywhere() {
+        assert_eq!(
+            FileKind::of("a.yml", "apiVersion: v1\nkind: Pod\n", Language::Yaml),
+            Deployment
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! Paths as they are shown, compared and taken apart.
+
+use std::fmt::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// The parts of a relative path that classification looks at.
+#[derive(Clone, Copy)]
+pub struct Parts<'a> {
+    folder: &'a str,
+    pub name: &'a str,
+    /// The name up to its last dot.
+    pub stem: &'a str,
+    pub extension: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(path: &'a str) -> Self {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (stem, extension) =
+            name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
+        Self { folder, name, stem, extension }
+    }
+
+    /// The folders above, nearest first.
+    pub fn folders(self) -> impl Iterator<Item = &'a str> {
+        self.folder.rsplit('/')
+    }
+
+    pub fn is_under(self, folders: Words) -> bool {
+        self.folders().any(|folder| folders.has(folder))
+    }
+}
+
+/// A table of names, separated by spaces.
+#[derive(Clone, Copy)]
+pub struct Words(pub &'static str);
+
+impl Words {
+    pub fn has(self, word: &str) -> bool {
+        self.iter().any(|entry| entry == word)
+    }
+
+    pub fn ends(self, name: &str) -> bool {
+        self.iter().any(|suffix| name.ends_with(suffix))
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.split_ascii_whitespace()
+    }
+}
+
+/// The path as text, with `\xNN` for each byte that is not UTF-8.
+pub fn shown(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_bytes().utf8_chunks() {
+        text.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(text, "\\x{byte:02x}");
+        }
+    }
+    text
+}
+
+/// Where `path` is and where it leads, with no links above either. It need not exist.
+pub fn locations(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let entry = path
+        .ancestors()
+        .skip(1)
+        .find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
+    entry.into_iter().chain(path.canonicalize().ok())
+}

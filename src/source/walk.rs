@@ -1,0 +1,276 @@
+//! Finding the files below the root. Only ignore files are read here.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
+use std::fs::{self, FileType};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, ensure};
+
+use super::git::{self, Index};
+use super::ignores::Ignores;
+use super::path::{Words, locations, shown};
+use super::reader::OpenFolder;
+use super::{Omission, Reason, ScanOptions, names};
+use crate::support::{files, text};
+
+const GITIGNORE: &str = ".gitignore";
+const AUDITORIGNORE: &str = ".auditorignore";
+const VERSION_CONTROL: Words = Words(".git .hg .svn .jj");
+const MAX_RULES_BYTES: u64 = 4 << 20;
+
+#[derive(Default)]
+pub struct Found {
+    pub batches: Vec<Batch>,
+    pub omissions: Vec<Omission>,
+    pub warnings: Vec<String>,
+}
+
+/// The regular files of one folder, which is relative to the root.
+pub struct Batch {
+    pub folder: PathBuf,
+    pub files: Vec<Candidate>,
+}
+
+pub struct Candidate {
+    pub name: OsString,
+    /// `.auditorignore` asks for it, whatever it looks like.
+    pub wanted: bool,
+}
+
+/// `root` must be canonical.
+pub fn walk(root: &Path, options: &ScanOptions) -> anyhow::Result<Found> {
+    let entries = list(root).with_context(|| format!("cannot read {}", root.display()))?;
+    let walker = Walker {
+        root,
+        top: git::top_of(root),
+        own_paths: options.own_paths.iter().flat_map(|path| locations(path)).collect(),
+        max_files: options.max_files,
+        file_count: AtomicUsize::new(0),
+        found: Mutex::default(),
+    };
+    rayon::scope(|tasks| walker.visit(tasks, root, entries, walker.scope_of_root()));
+    ensure!(
+        !walker.is_over_limit(),
+        "{} holds more than {}: audit a smaller folder with --root, list folders in \
+         {AUDITORIGNORE}, or raise max_files",
+        root.display(),
+        text::count(options.max_files, "file"),
+    );
+    Ok(std::mem::take(&mut *walker.found()))
+}
+
+struct Walker<'a> {
+    root: &'a Path,
+    /// The top of the repository that holds the root.
+    top: Option<&'a Path>,
+    own_paths: Vec<PathBuf>,
+    max_files: usize,
+    file_count: AtomicUsize,
+    found: Mutex<Found>,
+}
+
+/// What a folder inherits from those above it.
+#[derive(Clone, Default)]
+struct Scope {
+    git_rules: Ignores,
+    audit_rules: Ignores,
+    /// Absent outside any repository, and empty when git failed.
+    index: Option<Arc<Index>>,
+    /// Git ignores the folder, which is entered only for what is tracked in it.
+    ignored: bool,
+}
+
+impl Scope {
+    fn tracks(&self, path: &Path) -> bool {
+        self.index.as_ref().is_some_and(|index| index.tracks(path))
+    }
+}
+
+type Entries = Vec<(OsString, FileType)>;
+
+impl Walker<'_> {
+    fn scope_of_root(&self) -> Scope {
+        let mut scope = Scope::default();
+        let Some(top) = self.top else { return scope };
+        self.enter_repository(top, self.root, &mut scope);
+        let above: Vec<_> =
+            self.root.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
+        for folder in above.into_iter().rev() {
+            self.add_rules(&mut scope.git_rules, folder, GITIGNORE);
+        }
+        if top != self.root {
+            scope.git_rules.uncover(self.root);
+        }
+        scope
+    }
+
+    /// Takes up the index and private rules of the repository at `top`, of which `folder` is walked.
+    fn enter_repository(&self, top: &Path, folder: &Path, scope: &mut Scope) {
+        let index = Index::read(folder, self.top.unwrap_or(self.root)).unwrap_or_else(|error| {
+            let loss = "tracked files that .gitignore also matches are left out";
+            self.warn(&top.join(".git"), format_args!("{error:#}; {loss}"));
+            Index::default()
+        });
+        let is_missing = |path: &&PathBuf| !path.exists();
+        for submodule in index.submodules.iter().filter(is_missing) {
+            self.omit(submodule, true, Reason::AbsentSubmodule);
+        }
+        scope.index = Some(Arc::new(index));
+        if let Ok(rules) = files::read_text(&git::exclude_file(top), MAX_RULES_BYTES) {
+            scope.git_rules.add(top, &rules);
+        }
+    }
+
+    fn visit<'s>(
+        &'s self,
+        tasks: &rayon::Scope<'s>,
+        folder: &Path,
+        entries: Entries,
+        mut scope: Scope,
+    ) {
+        for (rules, name) in
+            [(&mut scope.git_rules, GITIGNORE), (&mut scope.audit_rules, AUDITORIGNORE)]
+        {
+            if holds(&entries, name) {
+                self.add_rules(rules, folder, name);
+            }
+        }
+        let mut files = Vec::new();
+        for (name, file_type) in entries {
+            let path = folder.join(&name);
+            let is_history = name.to_str().is_some_and(|name| VERSION_CONTROL.has(name));
+            if is_history || self.own_paths.contains(&path) {
+                continue;
+            }
+            let is_folder = file_type.is_dir();
+            let ignored = scope.ignored || scope.git_rules.hides(&path, is_folder);
+            if ignored && !scope.tracks(&path) {
+                self.omit(&path, is_folder, Reason::Ignored);
+            } else if scope.audit_rules.hides(&path, is_folder) {
+                self.omit(&path, is_folder, Reason::AuditorIgnored);
+            } else if is_folder {
+                let scope = Scope { ignored, ..scope.clone() };
+                tasks.spawn(move |tasks| {
+                    if let Err(reason) = self.descend(tasks, &path, scope) {
+                        self.omit(&path, true, reason);
+                    }
+                });
+            } else if file_type.is_file() {
+                files.push(Candidate { name, wanted: scope.audit_rules.asks_for(&path, false) });
+            } else if file_type.is_symlink() {
+                self.omit(&path, false, Reason::Symlink);
+            } else {
+                self.omit(&path, false, Reason::SpecialFile);
+            }
+        }
+        if !files.is_empty() {
+            self.file_count.fetch_add(files.len(), Ordering::Relaxed);
+            self.found().batches.push(Batch { folder: self.relative(folder).to_owned(), files });
+        }
+    }
+
+    /// Walks a folder below the root, or says why not.
+    fn descend<'s>(
+        &'s self,
+        tasks: &rayon::Scope<'s>,
+        folder: &Path,
+        mut scope: Scope,
+    ) -> Result<(), Reason> {
+        if self.is_over_limit() {
+            return Ok(());
+        }
+        let wanted = scope.audit_rules.asks_for(folder, true);
+        let entries = list(folder);
+        let has = |name: &str| entries.as_ref().is_ok_and(|entries| holds(entries, name));
+        if !wanted && let Some(reason) = names::folder_reason(&shown(self.relative(folder)), has) {
+            return Err(reason);
+        }
+        let entries = entries?;
+        let is_submodule = scope.index.as_ref().is_some_and(|git| git.submodules.contains(folder));
+        if entries.is_empty() && (is_submodule || self.is_declared_submodule(folder)) {
+            return Err(Reason::AbsentSubmodule);
+        }
+        // Files that the outer repository tracks are its own, whatever lies beside them.
+        if holds(&entries, ".git") && (is_submodule || !scope.tracks(folder)) {
+            if !wanted && scope.index.is_some() {
+                if is_submodule || self.is_declared_submodule(folder) {
+                    return Err(Reason::Submodule);
+                }
+                if git::shared_git_folder(folder).is_some() {
+                    return Err(Reason::Worktree);
+                }
+            }
+            self.enter_repository(folder, folder, &mut scope);
+            scope.ignored = false;
+        }
+        self.visit(tasks, folder, entries, scope);
+        Ok(())
+    }
+
+    /// An archive of a repository has no index, but still has its `.gitmodules`.
+    fn is_declared_submodule(&self, folder: &Path) -> bool {
+        let declared = read_rules(self.root, ".gitmodules").unwrap_or_default();
+        declared.lines().filter_map(|line| line.split_once('=')).any(|(key, value)| {
+            key.trim() == "path"
+                && Path::new(value.trim().trim_matches('"')) == self.relative(folder)
+        })
+    }
+
+    fn add_rules(&self, rules: &mut Ignores, folder: &Path, name: &str) {
+        match read_rules(folder, name) {
+            Ok(text) => {
+                if let Some(fault) = rules.add(folder, &text).first() {
+                    self.warn(&folder.join(name), format_args!("a rule is skipped: {fault}"));
+                }
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => self.warn(&folder.join(name), format_args!("not applied: {error}")),
+        }
+    }
+
+    fn omit(&self, path: &Path, is_folder: bool, reason: Reason) {
+        let mut path = shown(self.relative(path));
+        if is_folder {
+            path.push('/');
+        }
+        self.found().omissions.push(Omission { path, reason });
+    }
+
+    fn warn(&self, path: &Path, problem: impl Display) {
+        let warning = format!("{}: {problem}", shown(self.relative(path)));
+        self.found().warnings.push(text::printable(&warning).into_owned());
+    }
+
+    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(self.root).unwrap_or(path)
+    }
+
+    fn is_over_limit(&self) -> bool {
+        self.file_count.load(Ordering::Relaxed) > self.max_files
+    }
+
+    fn found(&self) -> MutexGuard<'_, Found> {
+        self.found.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn list(folder: &Path) -> io::Result<Entries> {
+    fs::read_dir(folder)?
+        .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))))
+        .collect()
+}
+
+fn holds(entries: &Entries, name: &str) -> bool {
+    entries.iter().any(|(entry, _)| entry == name)
+}
+
+/// Like git, this does not follow a link.
+fn read_rules(folder: &Path, name: &str) -> io::Result<String> {
+    let bytes =
+        OpenFolder::below(folder, Path::new(""))?.read(OsStr::new(name), MAX_RULES_BYTES)?;
+    Ok(text::decode(&bytes).into_owned())
+}
