@@ -14,5 +14,8 @@ mod support;
 
 /// Runs the command line of this process and returns its exit code.
 pub fn main() -> std::process::ExitCode {
+    if let Some(code) = process::run_if_keeper() {
+        return code;
+    }
     std::process::ExitCode::SUCCESS
 }

@@ -1,0 +1,212 @@
+//! The supervisor's side: starts a keeper and follows it to its end.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{env, io};
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::sync::mpsc;
+
+use super::protocol::{KEEPER_ARGUMENT, KEEPER_NAME, MAX_LINE_BYTES, Orders};
+use super::{Exit, Progress, Status, folder, sweep};
+
+/// A keeper that is this far past the worker's deadline is stuck, and is killed.
+const KEEPER_OVERTIME: Duration = Duration::from_secs(30);
+
+/// Has no `Debug`, since the environment may hold secrets.
+#[derive(Clone)]
+pub struct WorkerCommand {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    pub cwd: PathBuf,
+    pub inherit_env: bool,
+    pub env: Vec<(OsString, OsString)>,
+    /// A file, so that a worker which never reads it blocks nobody.
+    pub stdin: Option<PathBuf>,
+}
+
+/// This binary, by a path that on Linux holds even after the file was replaced or removed.
+pub fn own_program() -> io::Result<PathBuf> {
+    let path = env::current_exe()?;
+    // Linux adds " (deleted)" to the path of such a file.
+    if cfg!(target_os = "linux") && !path.exists() {
+        return Ok(format!("/proc/{}/exe", std::process::id()).into());
+    }
+    Ok(path)
+}
+
+/// Starts the worker under a keeper. Needs a tokio runtime, and a `run_folder` that exists.
+///
+/// With `live`, the worker's lines are reported as they come.
+pub fn spawn(
+    command: &WorkerCommand,
+    run_folder: &Path,
+    deadline: Duration,
+    live: bool,
+) -> io::Result<Running> {
+    let orders = Orders {
+        folder: run_folder.to_owned(),
+        deadline,
+        live,
+        cwd: command.cwd.clone(),
+        stdin: command.stdin.clone().unwrap_or_else(|| "/dev/null".into()),
+        program: command.program.clone(),
+        args: command.args.clone(),
+    };
+    let mut keeper = Command::new(own_program()?);
+    keeper.arg0(OsStr::from_bytes(KEEPER_NAME.to_bytes()));
+    keeper.arg(KEEPER_ARGUMENT).args(orders.into_arguments());
+    if !command.inherit_env {
+        keeper.env_clear();
+    }
+    keeper.envs(command.env.iter().map(|(name, value)| (name, value)));
+    Running::start(keeper, run_folder, deadline.saturating_add(KEEPER_OVERTIME))
+}
+
+/// A worker under its keeper. Dropping it releases the worker.
+#[derive(Debug)]
+pub struct Running {
+    lifeline: Option<ChildStdin>,
+    progress: mpsc::Receiver<Progress>,
+    exit: Option<Exit>,
+}
+
+impl Running {
+    fn start(mut keeper: Command, run_folder: &Path, patience: Duration) -> io::Result<Self> {
+        // Where a pipe is made first and marked close-on-exec after, as on macOS, a keeper that
+        // started in between would hold its sibling's lifeline open.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+        // Its own group keeps the terminal's Ctrl-C from it. No `pre_exec`: that would cost a fork.
+        keeper.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut keeper = {
+            let _turn = ONE_AT_A_TIME.lock();
+            keeper.spawn()?
+        };
+        // Waiting for a child closes its stdin, unless that was taken.
+        let lifeline = keeper.stdin.take();
+        let (sender, progress) = mpsc::channel(1);
+        tokio::spawn(follow(keeper, run_folder.to_owned(), patience, sender));
+        Ok(Self { lifeline, progress, exit: None })
+    }
+
+    /// Cancel-safe. `Ended` comes once the tree is gone and the logs are whole, and then repeats.
+    pub async fn next(&mut self) -> Progress {
+        match self.progress.recv().await {
+            Some(Progress::Ended(exit)) => Progress::Ended(self.exit.insert(exit).clone()),
+            Some(line) => line,
+            None => Progress::Ended(self.exit.clone().unwrap_or(Status::Unknown.into())),
+        }
+    }
+
+    /// Closes the lifeline: the keeper ends the tree, and `Ended` follows.
+    pub fn release(&mut self) {
+        self.lifeline = None;
+    }
+}
+
+/// Outlives a dropped [`Running`], so that the keeper is always reaped, and swept if it was killed.
+async fn follow(
+    mut keeper: Child,
+    run_folder: PathBuf,
+    patience: Duration,
+    progress: mpsc::Sender<Progress>,
+) {
+    let frames = keeper.stdout.take();
+    let until_exit = async {
+        let exit = forward_lines(frames?, &progress).await;
+        let _ = keeper.wait().await;
+        exit
+    };
+    let reported = tokio::time::timeout(patience, until_exit).await.ok().flatten();
+    let exit = match reported {
+        Some(exit) => Some(exit),
+        None => {
+            let _ = keeper.kill().await;
+            let recover = move || {
+                sweep(&run_folder);
+                folder::read_exit(&run_folder)
+            };
+            tokio::task::spawn_blocking(recover).await.ok().flatten()
+        }
+    };
+    let _ = progress.send(Progress::Ended(exit.unwrap_or(Status::Unknown.into()))).await;
+}
+
+/// Gives the exit that the keeper reports last, if it gets that far.
+async fn forward_lines(frames: ChildStdout, progress: &mpsc::Sender<Progress>) -> Option<Exit> {
+    const MAX_FRAME_BYTES: u64 = MAX_LINE_BYTES as u64 + 2;
+    let mut frames = BufReader::new(frames);
+    loop {
+        let mut frame = Vec::new();
+        (&mut frames).take(MAX_FRAME_BYTES).read_until(b'\n', &mut frame).await.ok()?;
+        match Progress::parse(&frame)? {
+            Progress::Ended(exit) => return Some(exit),
+            // Nobody listens once `Running` is dropped, but the keeper has yet to finish.
+            line => drop(progress.send(line).await),
+        }
+    }
+}
+
+/// A script stands in for the keeper here; `tests/keeper.rs` runs the real one.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::process::Stream;
+
+    fn start(script: &str, folder: &Path, patience: Duration) -> Running {
+        let mut keeper = Command::new("/bin/sh");
+        keeper.args(["-c", script]).current_dir(folder).env_clear().env("PATH", "/usr/bin:/bin");
+        Running::start(keeper, folder, patience).unwrap()
+    }
+
+    fn ended(status: Status) -> Progress {
+        Progress::Ended(status.into())
+    }
+
+    #[tokio::test]
+    async fn reports_lines_and_after_a_release_the_exit() {
+        let folder = tempfile::tempdir().unwrap();
+        let script = r#"printf '2slow down\r\n'; cat; echo '={"status":{"exited":3}}'"#;
+        let mut running = start(script, folder.path(), Duration::MAX);
+        let line = Progress::Line { stream: Stream::Stderr, text: "slow down".to_owned() };
+        assert_eq!(running.next().await, line);
+        running.release();
+        assert_eq!(running.next().await, ended(Status::Exited(3)));
+        assert_eq!(running.next().await, ended(Status::Exited(3)));
+    }
+
+    #[tokio::test]
+    async fn takes_the_exit_from_the_folder_when_the_report_is_cut_off() {
+        let folder = tempfile::tempdir().unwrap();
+        let script = r#"echo '{"status":{"exited":0}}' > exit.json; printf '1half a li'"#;
+        let mut running = start(script, folder.path(), Duration::MAX);
+        assert_eq!(running.next().await, ended(Status::Exited(0)));
+    }
+
+    #[tokio::test]
+    async fn gives_up_on_a_keeper_that_is_stuck() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut running = start("kill -STOP $$", folder.path(), Duration::from_millis(1));
+        assert_eq!(running.next().await, ended(Status::Unknown));
+    }
+
+    #[tokio::test]
+    #[cfg(target_os = "linux")]
+    async fn sweeps_after_a_keeper_that_was_killed() {
+        let folder = tempfile::tempdir().unwrap();
+        let script = "echo killed-$$ > worker.pid; mkfifo ready
+            AUDIT_CODE_KEEPER=killed-$$ sh -c 'echo $$ > ready; sleep 60; :' > /dev/null &
+            echo 1$(cat ready); kill -KILL $$";
+        let mut running = start(script, folder.path(), Duration::MAX);
+        let Progress::Line { text: pid, .. } = running.next().await else { panic!("no pid") };
+        assert_eq!(running.next().await, ended(Status::Unknown));
+        let worker = crate::process::table::find(pid.parse().unwrap());
+        assert!(worker.is_none_or(|worker| worker.is_zombie));
+    }
+}
