@@ -1,0 +1,169 @@
+//! The findings of a result, with their places and evidence.
+
+use serde_json::Value;
+
+use super::checker::{Checker, Field};
+use super::coverage::Files;
+use super::{Scope, optional};
+use crate::contract::{Finding, Lens, Location};
+
+const KEYS: &str =
+    "id, title, category, severity, confidence, lens, summary, affected_files and evidence";
+
+pub fn read_all(checker: &mut Checker, field: &Field, scope: &Scope) -> Option<Vec<Finding>> {
+    checker.array(field, "findings, empty if there are none")?;
+    let findings = field.items().enumerate();
+    Some(findings.filter_map(|(index, finding)| read(checker, &finding, index, scope)).collect())
+}
+
+fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> Option<Finding> {
+    checker.object(finding, KEYS)?;
+    let id = read_id(checker, &finding.key("id"), index);
+    let title = checker.text(&finding.key("title"));
+    let category = checker.text(&finding.key("category"));
+    let severity = checker.choice(&finding.key("severity"));
+    let confidence = checker.choice(&finding.key("confidence"));
+    let lens = read_lens(checker, &finding.key("lens"), scope);
+    let summary = checker.text(&finding.key("summary"));
+    let affected_files = read_locations(checker, &finding.key("affected_files"), &scope.files);
+    let evidence = read_evidence(checker, &finding.key("evidence"));
+    Some(Finding {
+        id,
+        title: title?,
+        category: category?,
+        severity: severity?,
+        confidence: confidence?,
+        lens: lens?,
+        summary: summary?,
+        affected_files: affected_files?,
+        evidence: evidence?,
+        cwe: optional::weaknesses(&finding.key("cwe")),
+        remediation: optional::text(&finding.key("remediation")),
+        impact: optional::text(&finding.key("impact")),
+        likelihood: optional::text(&finding.key("likelihood")),
+        reproduction: optional::texts(&finding.key("reproduction")),
+        systemic: optional::flag(&finding.key("systemic")),
+        related_findings: optional::texts(&finding.key("related_findings")),
+    })
+}
+
+/// An id says nothing about the defect, so one can be made up.
+fn read_id(checker: &mut Checker, field: &Field, index: usize) -> String {
+    if field.text().is_none() {
+        checker.slip(field, "a non-blank string", "numbered instead");
+    }
+    optional::text(field).unwrap_or_else(|| format!("finding-{}", index + 1))
+}
+
+fn read_lens(checker: &mut Checker, field: &Field, scope: &Scope) -> Option<Lens> {
+    let Some(lens) = &scope.lens else { return checker.choice(field) };
+    if field.text().and_then(|name| name.parse().ok()).as_ref() != Some(lens) {
+        checker.slip(field, format_args!("\"{lens}\", the lens of the task"), "corrected");
+    }
+    Some(lens.clone())
+}
+
+/// A list in which at least one item must be `usable`. When lenient, a lone item is a list of one.
+fn check_list(
+    checker: &mut Checker,
+    field: &Field,
+    of: &str,
+    usable: impl Fn(&Field) -> bool,
+) -> Option<()> {
+    if !field.is(Value::is_array) && checker.is_lenient() && usable(field) {
+        checker.slip(field, format_args!("an array of {of}"), "read as an array of one");
+        return Some(());
+    }
+    checker.filled_array(field, of)?;
+    if !field.items().any(|item| usable(&item)) {
+        checker.error(field, format_args!("no item is usable; expected {of}"));
+    }
+    Some(())
+}
+
+fn read_evidence(checker: &mut Checker, field: &Field) -> Option<Vec<String>> {
+    check_list(checker, field, "non-blank strings", |item| item.text().is_some())?;
+    for item in field.items().filter(|item| !item.is(Value::is_string)) {
+        checker.slip(&item, "a string", "dropped");
+    }
+    Some(field.items().filter_map(|item| item.text().map(str::to_owned)).collect())
+}
+
+fn read_locations(checker: &mut Checker, field: &Field, files: &Files) -> Option<Vec<Location>> {
+    let names_a_path = |item: &Field| item.text().is_some() || item.key("path").text().is_some();
+    check_list(checker, field, "objects with a path", names_a_path)?;
+    Some(field.items().filter_map(|item| read_location(checker, &item, files)).collect())
+}
+
+fn read_location(checker: &mut Checker, item: &Field, files: &Files) -> Option<Location> {
+    let path = if item.is(Value::is_object) {
+        read_path(checker, &item.key("path"), files)
+    } else {
+        let mend = if item.text().is_some() { "read as the path" } else { "dropped" };
+        checker.slip(item, "an object with path, line_start and line_end", mend);
+        item.text().and_then(|_| read_path(checker, item, files))
+    };
+    let total_lines = path.as_deref().and_then(|path| files.lines(path));
+    let (line_start, line_end) = read_range(checker, item, total_lines);
+    Some(Location {
+        path: path?,
+        line_start,
+        line_end,
+        symbol: optional::text(&item.key("symbol")),
+        quote: optional::text(&item.key("quote")),
+    })
+}
+
+fn read_path(checker: &mut Checker, field: &Field, files: &Files) -> Option<String> {
+    let Some(given) = field.text() else {
+        checker.slip(field, files, "this place was dropped");
+        return None;
+    };
+    let path = files.normalise(given);
+    if !files.contains(&path) {
+        checker.slip(field, files, "kept");
+    } else if path != given {
+        checker.slip(field, format_args!("exactly {path:?}"), "corrected");
+    }
+    Some(path)
+}
+
+fn read_range(
+    checker: &mut Checker,
+    location: &Field,
+    total_lines: Option<u32>,
+) -> (Option<u32>, Option<u32>) {
+    let (start_field, end_field) = (location.key("line_start"), location.key("line_end"));
+    let mut start = read_line(checker, &start_field);
+    let mut end = read_line(checker, &end_field);
+    // A lone `line_end` is not held to any range.
+    if let Some(first) = start {
+        let last_line = i64::from(total_lines.unwrap_or(u32::MAX));
+        for (field, line) in [(&start_field, start), (&end_field, end)] {
+            let Some(line) = line.filter(|line| !(1..=last_line).contains(line)) else { continue };
+            let mend = if line_number(line).is_some() { "kept" } else { "dropped" };
+            match total_lines {
+                Some(0) => checker.slip(field, "no line, as the file is empty", mend),
+                Some(last) => checker.slip(field, format_args!("a line from 1 to {last}"), mend),
+                None => checker.slip(field, "a line, counting from 1", mend),
+            }
+        }
+        if end.is_some_and(|last| (1..first).contains(&last)) {
+            checker.slip(&end_field, format_args!("line_start ({first}) or more"), "swapped");
+            std::mem::swap(&mut start, &mut end);
+        }
+    }
+    (start.and_then(line_number), end.and_then(line_number))
+}
+
+fn read_line(checker: &mut Checker, field: &Field) -> Option<i64> {
+    let line = checker.integer(field);
+    if line.is_none() && field.value.is_some() {
+        checker.slip(field, "an integer, or the key left out", "dropped");
+    }
+    line
+}
+
+fn line_number(line: i64) -> Option<u32> {
+    u32::try_from(line).ok().filter(|line| *line > 0)
+}
