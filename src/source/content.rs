@@ -13,6 +13,7 @@ const HEADER_BYTES: usize = 4096;
 const LONG_LINE_BYTES: usize = 500;
 /// Nobody keeps settings this large by hand.
 const MAX_SETTINGS_BYTES: usize = 128 << 10;
+const TEST_DATA_ENDINGS: Words = Words("testdata test-data test_data");
 const DATA_FOLDERS: Words = Words(
     "fixtures __fixtures__ testdata test_data test-data snapshots cassettes locale locales i18n
      translations",
@@ -47,7 +48,10 @@ pub fn reason(path: &str, text: &str, language: Language) -> Option<Reason> {
     let path = path.to_ascii_lowercase();
     let file = Parts::of(&path);
     let is_web_asset = language == Language::JavaScript || file.extension == "css";
-    if GENERATOR_NOTICE.is_match(opening_comments(text))
+    let header = opening_comments(text);
+    // "BEGIN GENERATED" opens a section, and what follows it may be written by hand.
+    if (GENERATOR_NOTICE.is_match(header) && !header.contains("BEGIN GENERATED"))
+        || (file.name == "parser.c" && header.contains("tree_sitter/parser.h"))
         || (is_web_asset && (is_minified(text) || ends_in_source_map(text)))
     {
         Some(Reason::Generated)
@@ -108,7 +112,11 @@ fn is_manual(file: Parts, text: &str) -> bool {
 
 fn is_data(file: Parts, text: &str, language: Language) -> bool {
     let is_tree = language == Language::Json || file.extension == "xml";
+    let is_test_input = file.folders().any(|folder| TEST_DATA_ENDINGS.ends(folder))
+        || (file.is_under(Words("test tests fuzz")) && file.is_under(Words("data corpus")));
+    let may_be_code = language != Language::Other || text.starts_with("#!");
     (is_tree && text.len() > MAX_SETTINGS_BYTES)
+        || (is_test_input && (is_tree || !may_be_code))
         || ((is_tree || language == Language::Yaml) && file.is_under(DATA_FOLDERS))
-        || (Words("dat data out").has(file.extension) && !text.starts_with("#!"))
+        || (Words("dat data out").has(file.extension) && !may_be_code)
 }

@@ -101,7 +101,7 @@ fn is_document(file: Parts) -> bool {
     let is_plain = matches!(file.extension, "" | "txt")
         || LICENCE_SUFFIXES.has(file.extension)
         || file.extension.bytes().all(|byte| byte.is_ascii_digit());
-    let title = file.stem.split_once('-').map_or(file.stem, |(title, _)| title);
+    let title = file.stem.split_once(['-', '_']).map_or(file.stem, |(title, _)| title);
     let is_titled = DOCUMENT_NAMES.has(file.stem) || Words("license licence").has(title);
     DOCUMENT_EXTENSIONS.has(file.extension)
         || (is_plain && is_titled)

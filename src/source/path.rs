@@ -38,7 +38,8 @@ pub struct Words(pub &'static str);
 
 impl Words {
     pub fn has(self, word: &str) -> bool {
-        self.iter().any(|entry| entry == word)
+        // A substring search is quick, and rules out nearly every word.
+        self.0.contains(word) && self.iter().any(|entry| entry == word)
     }
 
     pub fn ends(self, name: &str) -> bool {
