@@ -73,8 +73,11 @@ rules:
               - kind: string
                 has: { kind: interpolation, has: { field: expression, matches: variable } }
               - kind: binary_operator
+                not: { regex: '^[''"]([^%''"]*%d)+[^%''"]*[''"]\s*%' }
                 has:
                   matches: variable
+                  # A variable that comes first is the command itself.
+                  follows: { regex: "^[+%(,]$" }
                   stopBy: { not: { any: [{ kind: binary_operator }, { kind: tuple }, { kind: parenthesized_expression }] } }
               - kind: call
                 all:
@@ -96,6 +99,8 @@ rules:
         - subprocess.call("rm {path}".format(path=path), shell=True)
       clean:
         - os.system("make " + "clean")
+        - os.system("hg update -C %d" % revision)
+        - os.popen(compiler + " --version")
         - subprocess.run(["tar", "xf", f"{name}.tar"])
         - subprocess.run(f"{TAR} xf {shlex.quote(archive)}", shell=True)
 

@@ -5,6 +5,8 @@
 placeholders: [
   example, sample, dummy, fake, mock, test, your, changeme, change_me, change-me, replace, placeholder, redacted,
   masked, foobar, xxxx, "****", "...", "000000", "12345", abcde, abc123, deadbeef, "${", "$(", "{{", "#{", "%s", "%(",
+  # The sample tokens of RFC 6749, which OAuth libraries quote.
+  2yotnfzfejr1, tgzv3jokf0xg,
 ]
 
 rules:
@@ -21,7 +23,8 @@ rules:
     match:
       secret:
         # The body may be broken by real line ends, or by the quotes and escapes of a string.
-        regex: '-----BEGIN (?:(?:RSA|DSA|EC|OPENSSH|PGP) )?PRIVATE KEY(?: BLOCK)?-----(?:[\s"''+,]|\\[rn])*(?P<secret>[A-Za-z0-9+/]{40,}=*(?:(?:[\s"''+,]|\\[rn])+(?:[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+))*)'
+        regex: '-----BEGIN (?:(?:RSA|DSA|EC|OPENSSH|PGP) )?PRIVATE KEY(?: BLOCK)?-----(?:[\s"''+,]|\\[rn])*(?P<secret>[A-Za-z0-9+/]{40,}=*(?:(?:[\s"''+,]|\\[rn])+(?:[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+))*)(?:\.\.\.)?'
+        unless: '\.\.\.$'
         min_entropy: 3.5
     examples:
       flagged:
@@ -30,6 +33,7 @@ rules:
       clean:
         - 'if pem.startswith("-----BEGIN PRIVATE KEY-----"):'
         - "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----"
+        - "-----BEGIN PRIVATE KEY-----\n<alnum:60>...<alnum:8>\n-----END PRIVATE KEY-----"
         - "-----BEGIN PUBLIC KEY-----\n<alnum:64>\n-----END PUBLIC KEY-----"
 
   - id: secret-cloud-key
@@ -45,11 +49,13 @@ rules:
     keywords: [akia, gocspx-, dop_v1_]
     match:
       secret:
-        regex: '\b(?P<secret>AKIA[A-Z2-7]{16}\b|GOCSPX-[\w-]{28}|dop_v1_[0-9a-f]{64}\b)'
+        regex: '\b(?:X-Amz-Credential=)?(?P<secret>AKIA[A-Z2-7]{16}\b|GOCSPX-[\w-]{28}|dop_v1_[0-9a-f]{64}\b)'
+        # A presigned URL names its key in public.
+        unless: ^X-Amz
         min_entropy: 3.0
     examples:
       flagged: ["aws_access_key_id = AKIA<upper:16>", "GOCSPX-<alnum:28>", "dop_v1_<hex:64>"]
-      clean: ["AKIA<upper:9>EXAMPLE", "<upper:8>AKIA<upper:30>"]
+      clean: ["AKIA<upper:9>EXAMPLE", "<upper:8>AKIA<upper:30>", "?X-Amz-Credential=AKIA<upper:16>%2F"]
 
   - id: secret-service-token
     title: Service token in the repository
@@ -112,6 +118,25 @@ rules:
         - https://app:$DB_KEY_2@db.internal
         - https://app:${DB_KEY}@db.internal
 
+  - id: secret-bearer-token
+    title: Hard-coded bearer token
+    lens: security
+    category: hard-coded-secret
+    severity: medium
+    confidence: medium
+    cwe: [798]
+    summary: A random-looking value is written out as the bearer token of a request.
+    fix: If the token is live, revoke it, and read its replacement from the environment or a secret store.
+    keywords: [bearer]
+    match:
+      secret:
+        regex: '\b[Bb]earer (?P<secret>[\w+/.~-]{24,}={0,2})'
+        min_entropy: 3.2
+        shape: random
+    examples:
+      flagged: ['curl -H "Authorization: Bearer <alnum:40>"']
+      clean: ['curl -H "Authorization: Bearer $API_TOKEN"', Bearer oauth2-access-token-goes-here]
+
   - id: secret-assigned
     title: Hard-coded key or token
     lens: security
@@ -125,10 +150,13 @@ rules:
     match:
       secret:
         regex: |-
-          (?x) (?i: (?:public_?key_?|page_?|next_?|continuation_?|csrf_?)? (?:secret|token|(?:secret|api|access|private|account)[_-]?key) )
-          ["'\]]{0,2} (?: :\ ?&?[A-Za-z]{3,6}\ = | [\ \t]{0,40}(?::=|=>|=|:) ) [\ \t]{0,40} ["'`]?
-          (?P<secret> [\w+/.~-]{20,200}={0,2} ) (?: ["'`;\s] | $ )
-        unless: '(?i)^(?:public|page|next|continuation|csrf)|["''\s=](?:sha[0-9]+-|0x[0-9a-f]{40}\b|pk_|\.{0,2}/\w+/)'
+          (?x) (?i: secret | (?:secret|api|access|private|account)[_-]?key
+                  | (?:\b|_|auth|access|api|bot|refresh|bearer|secret|admin|private)token
+                  | (?:page|next|continuation|csrf|request|change|update|idempotency)_token )
+          [\\"'\]]{0,3} (?: :\ ?&?[A-Za-z]{3,6}\ = | [\ \t]{0,40}(?::=|=>|=|:) ) [\ \t]{0,40} \\?["'`]?
+          (?P<secret> [\w+/.~-]{20,200}={0,2} ) (?: [\\"'`;&\s] | $ )
+        # Tokens that grant nothing, hashes, addresses, publishable keys and paths.
+        unless: '(?i)^(?:page|next|continuation|csrf|request|change|update|idempotency)|["''\s=](?:sha[0-9]+-|0x[0-9a-f]{40}\b|pk_|\.{0,2}/\w+/)'
         min_entropy: 3.2
         shape: random
     examples:
@@ -136,10 +164,14 @@ rules:
         - 'SECRET_KEY = "<alnum:40>"'
         - '{"apiKey": "<hex:32>"}'
         - 'const API_TOKEN: &str = "<alnum:32>";'
+        - '"{\"client_secret\": \"<alnum:32>\"}"'
+        - https://api.internal/v1?access_token=<alnum:32>&page=2
         - export AWS_SECRET_ACCESS_KEY=<alnum:40>
       clean:
         - 'token_sha256 = "<hex:64>"'
         - 'PublicKeyToken=<hex:32>'
+        - 'next_page_token = "<alnum:32>"'
+        - '"ClientRequestToken": "<hex:32>"'
         - 'nextPageToken: "<alnum:32>"'
         - 'token = "oauth2_refresh_token_endpoint"'
         - 'secret = settings.OAuth2ClientCredentials'
@@ -158,9 +190,9 @@ rules:
     match:
       secret:
         regex: |-
-          (?x) (?: (?i:passw(?:or)?d|passphrase) ["'\]]{0,2} (?: :\ ?&?[A-Za-z]{3,6}\ = | [\ \t]{0,40}(?::=|=>|=|:) ) [\ \t]{0,40} ["']
+          (?x) (?: (?i:passw(?:or)?d|passphrase) [\\"'\]]{0,3} (?: :\ ?&?[A-Za-z]{3,6}\ = | [\ \t]{0,40}(?::=|=>|=|:) ) [\ \t]{0,40} \\?["']
                  | PASSWORD= )
-          (?P<secret> [\w!@\#$%^&*+/=?~.-]{8,100} ) (?: ["'\r\n] | $ )
+          (?P<secret> [\w!@\#$%^&*+/=?~.-]{8,100} ) (?: [\\"'`;\r\n] | $ )
         # Variables, hashes, and words that describe a password.
         unless: '(?i)["''=](?:[$%@]|pbkdf2|sha[0-9]|argon2|scrypt)|[=:].*(?:p[a4@]ss|pwd|secret)'
         min_entropy: 2.7

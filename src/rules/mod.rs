@@ -94,15 +94,17 @@ pub fn has_structural_rules(language: Language) -> bool {
     structural::RuleSet::of(language).is_some()
 }
 
-/// The offset from which the file is test code. Rust keeps unit tests at the foot of a file.
+/// The offset from which the file is judged as test code. Manuals are, for their sample values,
+/// and Rust keeps unit tests at the foot of a file.
 fn start_of_test_code(subject: &Subject) -> usize {
     const MARKER: &str = "\n#[cfg(test)]";
     let opens_module = |&start: &usize| {
         let item = subject.text[start + MARKER.len()..].trim_start().lines().next();
         item.is_some_and(|item| item.starts_with("mod ") && item.ends_with('{'))
     };
+    let is_manual = [".md", ".rst", ".adoc"].iter().any(|suffix| subject.path.ends_with(suffix));
     match subject.language {
-        _ if subject.is_test => 0,
+        _ if subject.is_test || is_manual => 0,
         Language::Rust => {
             let mut markers = subject.text.match_indices(MARKER).map(|(start, _)| start);
             markers.find(opens_module).unwrap_or(usize::MAX)

@@ -93,7 +93,9 @@ pub fn find(haystack: &Haystack) -> Result<Vec<Secret>, InvalidRule> {
         let regex = pattern.regex.get().map_err(invalid)?;
         for found in regex.captures_iter(haystack.text.as_bytes()) {
             if let Some(value) = pattern.judge(&found, &catalog.placeholders).map_err(invalid)? {
-                secrets.push(Secret { hit: Hit { rule, span: found.get_match().range() }, value });
+                let whole = found.get_match();
+                let span = whole.start()..whole.start() + whole.as_bytes().trim_ascii_end().len();
+                secrets.push(Secret { hit: Hit { rule, span }, value });
             }
         }
     }

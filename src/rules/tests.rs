@@ -110,6 +110,12 @@ fn a_finding_has_its_lines_and_their_text() {
 }
 
 #[test]
+fn a_secret_that_ends_its_line_is_quoted_whole() {
+    let line = expand("API_KEY=<alnum:32>");
+    assert_eq!(quotes(&check(Language::Other, &format!("A=1\n{line}\nB=2\n"))), [line]);
+}
+
+#[test]
 fn a_comment_cannot_switch_a_rule_off() {
     let text = "# ast-grep-ignore\nos.system('rm ' + name)  # ast-grep-ignore\n";
     assert_eq!(ids(&check(Language::Python, text)), ["python-shell-injection"]);
@@ -125,6 +131,13 @@ fn test_code_gets_only_the_rules_that_ask_for_it() {
     let inline = format!("\n#[cfg(test)]\nmod tests {{\n{function}\n}}");
     let declared = format!("\n#[cfg(test)]\nmod tests;\n{function}");
     assert_eq!([inline, declared].map(|text| check(Language::Rust, &text).findings.len()), [0, 1]);
+}
+
+#[test]
+fn a_manual_may_show_sample_values_but_not_issued_tokens() {
+    let text = &expand("api_key = '<alnum:32>'\nghp_<alnum:36>\n");
+    let subject = Subject { path: "README.md", language: Language::Other, is_test: false, text };
+    assert_eq!(ids(&review(&subject)), ["secret-service-token"]);
 }
 
 #[test]
