@@ -20,7 +20,7 @@ const UNIT: &str =
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r#"(?xi-u)
-        (?: (?: retry[-_]?(?:after|delay) | resets?[-_]?in )
+        (?: (?: retry[-_]?(?:after|delay) | (?<reset> resets?[-_]?in ) )
             [-_]? (?: (?<ms> ms | millis(?:econds)? ) | s | secs? | seconds )?
           | (?<epoch> resets?[-_]?at ) )
         [\\"']* [\ \t]* [:=] \s* \[? \s* [\\"']*
@@ -49,8 +49,18 @@ pub(super) fn pattern(source: &str) -> Regex {
 
 /// The last usable wait that `text` states. A field is trusted over a sentence.
 pub fn find(text: &str, now: Timestamp) -> Option<Duration> {
+    last_wait(text, now, |found| found.name("reset").is_none() && found.name("epoch").is_none())
+}
+
+/// As [`find`], but also reads when a usage limit resets. Tools print that time even while the
+/// limit is far off, so it is a wait only once the limit is known to be reached.
+pub fn find_reset(text: &str, now: Timestamp) -> Option<Duration> {
+    last_wait(text, now, |_| true)
+}
+
+fn last_wait(text: &str, now: Timestamp, counts: fn(&Captures) -> bool) -> Option<Duration> {
     [&FIELD, &WORDING].into_iter().find_map(|form| {
-        let waits = form.captures_iter(text).filter_map(|found| read(&found, now));
+        let waits = form.captures_iter(text).filter(counts).filter_map(|found| read(&found, now));
         waits.filter(|wait| *wait <= LONGEST).last()
     })
 }
@@ -100,7 +110,7 @@ mod tests {
 
     fn seconds(text: &str) -> Option<f64> {
         let now = "2026-10-21T07:28:00Z".parse().unwrap();
-        find(text, now).map(|wait| wait.as_secs_f64())
+        find_reset(text, now).map(|wait| wait.as_secs_f64())
     }
 
     #[test]

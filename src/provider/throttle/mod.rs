@@ -54,8 +54,9 @@ pub fn detect(
         .max_by_key(|(_, sign)| sign.outcome == Outcome::UsageCap)?;
 
     let mut ending = Ending::new(sign.outcome, telling_line(text, sign.at));
-    ending.retry_after =
-        [text, &stderr, prose].into_iter().find_map(|text| retry_after::find(text, now));
+    let is_cap = sign.outcome == Outcome::UsageCap;
+    let wait = if is_cap { retry_after::find_reset } else { retry_after::find };
+    ending.retry_after = [text, &stderr, prose].into_iter().find_map(|text| wait(text, now));
     Some(ending)
 }
 

@@ -52,6 +52,8 @@ fn words_count_except_beside_an_answer() {
         ("The usage limit has been reached\nstatus 429", UsageCap),
         ("You've hit your weekly limit · resets Jul 31", UsageCap),
         ("5-hour limit reached", UsageCap),
+        ("You have exhausted your daily quota on this model", UsageCap),
+        ("Selected model is at capacity.", Overloaded),
     ] {
         assert_eq!(outcome("", text, true), Some(expected), "{text}");
         assert_eq!(outcome(text, "", false), Some(expected), "{text}");
@@ -110,6 +112,15 @@ fn the_ending_has_the_telling_line_and_the_wait() {
     let long = format!("{0} rate limit {0}", "é".repeat(500));
     let ending = detect("", &long, false, Timestamp::UNIX_EPOCH).unwrap();
     assert!(ending.detail.contains("rate limit"), "{}", ending.detail);
+}
+
+#[test]
+fn a_reset_time_is_a_wait_only_at_the_cap() {
+    for (error, wait) in [("Too many requests", None), ("Usage limit reached", Some(9000))] {
+        let stderr = format!("{{\"resetsAt\": 9000}}\n{error}");
+        let ending = detect("", &stderr, false, Timestamp::UNIX_EPOCH).unwrap();
+        assert_eq!(ending.retry_after, wait.map(Duration::from_secs));
+    }
 }
 
 #[test]

@@ -14,12 +14,13 @@ static WORDS: LazyLock<Regex> = LazyLock::new(|| {
               (?: usage | \d{1,3}-hour | daily | weekly | monthly | session ) [-_\ ]? limit
                 [-_\ ]? (?: (?: has\ been | was | is ) \  )? (?: reached | exceeded )
             | (?: hit | reached | exceeded ) \ your\ (?: (?: \d-hour | daily | weekly | monthly ) \  )?
-                (?: (?: usage | session | spend ) \  )? limit )
+                (?: (?: usage | session | spend ) \  )? limit
+            | exhausted\ your\ daily\ quota )
           | (?<rate>
               (?<number> 429 ) | too [-_.\ ]? many [-_.\ ]? requests
             | rate [-_.\ ]? limit (?: ed | ing | s )?
             | resource (?: [-_.\ ] | \ has\ been\  )? exhausted | quota [-_.\ ]? exceeded )
-          | overloaded | service [-_\ ]? unavailable
+          | overloaded | model\ is\ at\ capacity | service [-_\ ]? unavailable
           | (?: http (?: /[\d.]{1,3} )? | status (?: [-_\ ]? code )? | error (?: \ code )? )
               [\\\x22']{0,2} [:=\ ]{1,2} (?: 503 | 529 ) )
         (?<class> [-_]? (?: exceeded | reached )? [-_]? (?: error | exception )
