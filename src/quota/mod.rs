@@ -1,1 +1,24 @@
 //! Decides when work may launch: windows, cooldowns, retries and what is learned.
+//!
+//! [`Dispatcher`] is handed the time and does no I/O; [`StateFile`] keeps what it learned.
+//! `docs/scheduling.md` describes the method.
+
+mod account;
+mod budget;
+mod dispatcher;
+mod health;
+mod lane;
+mod learned;
+mod legacy;
+mod queue;
+mod spec;
+mod state_file;
+mod status;
+mod timing;
+mod window;
+
+pub use dispatcher::{Dispatcher, Disposition, Launch};
+pub use learned::Learned;
+pub use spec::{AttemptId, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
+pub use state_file::{StateFile, home_folder};
+pub use status::{LaneOutlook, LaneStatus, StopReason, describe};

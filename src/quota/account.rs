@@ -1,0 +1,163 @@
+//! The cooldown that all lanes of one account share.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::learned::{CooldownRecord, LONGEST_COOLDOWN};
+use super::spec::AttemptId;
+use super::timing::{Timing, doubled};
+use crate::support::time::{IsoTime, after, between};
+
+/// The most that is added to a wait, so that concurrent runs do not return together.
+const JITTER: f64 = 0.02;
+/// After this many setbacks in a row, a stated wait is evidently too short, and doubles.
+const STATED_WAITS_BELIEVED: u32 = 5;
+
+/// An attempt that the provider turned away, through no fault of the job.
+#[derive(Debug, Clone, Copy)]
+pub struct Setback {
+    pub attempt: AttemptId,
+    pub stated_wait: Option<Duration>,
+    /// Whether to reopen with a single attempt.
+    pub is_pause: bool,
+    /// Between 0 and 1.
+    pub dice: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Gate {
+    Open,
+    /// The next attempt goes alone.
+    AwaitingProbe,
+    Probing {
+        attempt: AttemptId,
+        until: Timestamp,
+    },
+}
+
+#[derive(Debug)]
+pub struct Account {
+    /// The account's key in the state file.
+    pub key: String,
+    /// Whether the account has been turned away since the run last made progress.
+    pub stalled: bool,
+    cooldown: Option<CooldownRecord>,
+    /// The start and end of a wait that was chosen before any job's length was known.
+    guess: Option<(Timestamp, Timestamp)>,
+    streak: u32,
+    gate: Gate,
+    running: u32,
+    latest_launch: Option<AttemptId>,
+    /// Attempts up to this one were under way at the last setback, and share it.
+    last_involved: Option<AttemptId>,
+}
+
+impl Account {
+    pub fn new(key: String) -> Self {
+        Self {
+            key,
+            stalled: false,
+            cooldown: None,
+            guess: None,
+            streak: 0,
+            gate: Gate::Open,
+            running: 0,
+            latest_launch: None,
+            last_involved: None,
+        }
+    }
+
+    pub fn record(&self) -> Option<CooldownRecord> {
+        self.cooldown
+    }
+
+    /// The end of the latest cooldown, which may have passed.
+    pub fn cool_at(&self) -> Timestamp {
+        let firm = self.cooldown.map_or(Timestamp::MIN, |cooldown| cooldown.until.0);
+        self.guess.map_or(firm, |(_, until)| until.max(firm))
+    }
+
+    pub fn ready_at(&self) -> Timestamp {
+        match self.gate {
+            Gate::Probing { until, .. } => until.max(self.cool_at()),
+            Gate::Open | Gate::AwaitingProbe => self.cool_at(),
+        }
+    }
+
+    pub fn on_launch(&mut self, attempt: AttemptId, timing: &Timing, now: Timestamp) {
+        self.running += 1;
+        self.latest_launch = Some(attempt);
+        self.gate = match self.gate {
+            Gate::AwaitingProbe => Gate::Probing { attempt, until: after(now, timing.verdict()) },
+            Gate::Open | Gate::Probing { .. } => Gate::Open,
+        };
+    }
+
+    /// Called last for every attempt. One that was withdrawn has not `reached` the provider.
+    pub fn on_end(&mut self, ended: AttemptId, reached: bool, now: Timestamp) {
+        self.running -= 1;
+        if matches!(self.gate, Gate::Probing { attempt, .. } if attempt == ended) {
+            self.gate = if reached { Gate::Open } else { Gate::AwaitingProbe };
+        }
+        // With nothing left to measure, the guess stands, and other runs may know of it.
+        if self.running == 0
+            && let Some((_, until)) = self.guess.take()
+        {
+            self.cool_until(until, now);
+        }
+    }
+
+    pub fn on_success(&mut self, timing: &Timing, now: Timestamp) {
+        if let Some((since, _)) = self.guess.take() {
+            self.cool_until(after(since, timing.unstated_wait(self.streak)), now);
+        }
+        self.streak = 0;
+        if let Some(cooldown) = self.cooldown.as_mut().filter(|cooldown| cooldown.streak > 0) {
+            (cooldown.streak, cooldown.updated_at) = (0, IsoTime(now));
+        }
+    }
+
+    pub fn on_setback(&mut self, setback: Setback, timing: &Timing, now: Timestamp) {
+        if Some(setback.attempt) > self.last_involved {
+            self.last_involved = self.latest_launch;
+            self.streak = self.streak.saturating_add(1);
+        }
+        let wait = match setback.stated_wait {
+            Some(wait) => {
+                wait.max(doubled(wait, self.streak.saturating_sub(STATED_WAITS_BELIEVED)))
+            }
+            None => timing.unstated_wait(self.streak),
+        };
+        let wait = wait.min(LONGEST_COOLDOWN);
+        let until = after(now, (wait + wait.mul_f64(JITTER * setback.dice)).min(LONGEST_COOLDOWN));
+        if setback.stated_wait.is_none() && timing.measured_job().is_none() {
+            self.guess = Some((now, until));
+        } else {
+            self.cool_until(until, now);
+        }
+        if setback.is_pause {
+            self.gate = Gate::AwaitingProbe;
+        }
+    }
+
+    /// Takes in another run's cooldown. Returns whether it lengthened the wait.
+    pub fn adopt(&mut self, other: CooldownRecord, timing: &Timing, now: Timestamp) -> bool {
+        let lengthens = other.until.0 > self.cool_at().max(now);
+        if lengthens {
+            self.streak = self.streak.max(other.streak);
+            self.cooldown = Some(other);
+            if timing.is_pause(between(other.updated_at.0, other.until.0)) {
+                self.gate = Gate::AwaitingProbe;
+            }
+        }
+        lengthens
+    }
+
+    /// Never shortens a cooldown.
+    fn cool_until(&mut self, until: Timestamp, now: Timestamp) {
+        let until = self.cooldown.map_or(IsoTime(until), |old| old.until.max(IsoTime(until)));
+        self.cooldown =
+            Some(CooldownRecord { until, streak: self.streak, updated_at: IsoTime(now) });
+    }
+}

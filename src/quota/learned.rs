@@ -1,0 +1,140 @@
+//! What outlives a run: each lane's window and each account's cooldown.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::spec::{LaneSpec, Policy};
+use crate::support::time::{IsoTime, between};
+
+/// Longer than a weekly cap. A longer wait is more likely a mistake, and costs one probe to check.
+pub const LONGEST_COOLDOWN: Duration = Duration::from_secs(8 * 24 * 3600);
+/// How far the clocks of concurrent runs may differ.
+const CLOCK_SLACK: Duration = Duration::from_secs(300);
+/// A window that still works is recorded anew after this long, so that it does not fade.
+const RENEWAL: Duration = Duration::from_secs(3600);
+/// A remembered limit is forgotten when less than this share of it is left.
+const LEAST_TRUST: f64 = 0.125;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Learned {
+    /// By lane name.
+    pub(super) lanes: BTreeMap<String, WindowRecord>,
+    /// By [`account_key`], or by lane name for those that auditor-lambda recorded.
+    pub(super) cooldowns: BTreeMap<String, CooldownRecord>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WindowRecord {
+    pub window: u32,
+    /// Whether one more was refused.
+    pub at_limit: bool,
+    pub updated_at: IsoTime,
+    pub last_throttle: Option<IsoTime>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CooldownRecord {
+    pub until: IsoTime,
+    /// Setbacks since the last success.
+    pub streak: u32,
+    pub updated_at: IsoTime,
+}
+
+/// How a lane starts a run.
+#[derive(Debug, Clone, Copy)]
+pub struct Opening {
+    pub window: u32,
+    /// How much is left, up to 1, of the knowledge that a larger window is refused.
+    pub trust_in_limit: Option<f64>,
+    pub record: Option<WindowRecord>,
+}
+
+/// An account's name may be a command line that holds a secret, so only its hash is stored.
+pub fn account_key(account: &str) -> String {
+    format!("{:.16}", blake3::hash(account.as_bytes()).to_hex().as_str())
+}
+
+impl WindowRecord {
+    /// Whether it is news that `level` works.
+    pub fn is_outdone_by(self, level: u32, now: Timestamp) -> bool {
+        level > self.window || (level == self.window && between(self.updated_at.0, now) > RENEWAL)
+    }
+
+    fn is_plausible(self, now: Timestamp) -> bool {
+        self.window > 0 && between(now, self.updated_at.0) <= CLOCK_SLACK
+    }
+
+    fn merged(self, other: Self) -> Self {
+        let newer = if other.updated_at >= self.updated_at { other } else { self };
+        Self { last_throttle: self.last_throttle.max(other.last_throttle), ..newer }
+    }
+}
+
+impl CooldownRecord {
+    fn is_plausible(self, now: Timestamp) -> bool {
+        between(now, self.updated_at.0) <= CLOCK_SLACK
+            && between(self.updated_at.0, self.until.0) <= LONGEST_COOLDOWN + CLOCK_SLACK
+    }
+
+    fn merged(self, other: Self) -> Self {
+        let newer = if other.updated_at >= self.updated_at { other } else { self };
+        Self { until: self.until.max(other.until), ..newer }
+    }
+}
+
+impl Learned {
+    pub(super) fn window(&self, lane: &LaneSpec, now: Timestamp) -> Option<WindowRecord> {
+        self.lanes.get(&lane.name).copied().filter(|it| lane.metered && it.is_plausible(now))
+    }
+
+    pub(super) fn cooldown(&self, lane: &LaneSpec, now: Timestamp) -> Option<CooldownRecord> {
+        [&account_key(&lane.account), &lane.name]
+            .into_iter()
+            .filter_map(|key| self.cooldowns.get(key).copied())
+            .filter(|record| lane.metered && record.is_plausible(now))
+            .reduce(CooldownRecord::merged)
+    }
+
+    /// A learned window fades toward that of an unknown lane.
+    pub(super) fn opening(&self, lane: &LaneSpec, policy: &Policy, now: Timestamp) -> Opening {
+        let ceiling = lane.ceiling.max(1);
+        let unknown = |window| Opening { window, trust_in_limit: None, record: None };
+        if !lane.metered || !policy.enabled {
+            return unknown(ceiling);
+        }
+        let Some(record) = self.window(lane, now) else {
+            return unknown(lane.opening.clamp(1, ceiling));
+        };
+        let half_lives = between(record.updated_at.0, now).div_duration_f64(policy.half_life);
+        let trust = if half_lives.is_nan() { 0.0 } else { 0.5f64.powf(half_lives) };
+        let faded = f64::from(record.window) * trust + f64::from(lane.opening) * (1.0 - trust);
+        Opening {
+            window: (faded.round() as u32).clamp(1, ceiling),
+            trust_in_limit: (record.at_limit && trust >= LEAST_TRUST).then_some(trust),
+            record: (trust >= LEAST_TRUST).then_some(record),
+        }
+    }
+
+    /// Drops what was written under a clock that has since been set back.
+    pub(super) fn drop_implausible(&mut self, now: Timestamp) {
+        self.lanes.retain(|_, record| record.is_plausible(now));
+        self.cooldowns.retain(|_, record| record.is_plausible(now));
+    }
+
+    /// Keeps the newer window of each lane, and the later end of each cooldown.
+    pub(super) fn merge(&mut self, other: &Self) {
+        for (name, &record) in &other.lanes {
+            self.lanes
+                .entry(name.clone())
+                .and_modify(|it| *it = it.merged(record))
+                .or_insert(record);
+        }
+        for (key, &record) in &other.cooldowns {
+            let entry = self.cooldowns.entry(key.clone());
+            entry.and_modify(|it| *it = it.merged(record)).or_insert(record);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! How many attempts a lane may run at once.
+//!
+//! Everything here is counted in successes or measured in the lane's own job lengths, so it
+//! behaves alike whether a job takes a second or ten minutes.
+
+use jiff::Timestamp;
+
+use super::learned::{Opening, WindowRecord};
+use super::timing::Timing;
+use crate::support::time::{IsoTime, after};
+
+/// Until the first throttle, a success in a full window multiplies it by this.
+const OPENING_GROWTH: u32 = 3;
+/// New slots are filled at this many windows per typical job, so that the first refusal comes
+/// back before many more are on their way.
+const FILL_RATE: u32 = 4;
+/// The longest wait between probes of a limit, in windows of successes.
+const MOST_ROUNDS: u32 = 16;
+/// The successes before a limit that an earlier run has just met is probed again.
+const REMEMBERED_PATIENCE: u32 = 200;
+
+/// What a window needs to know of an attempt when it ends.
+#[derive(Debug, Clone, Copy)]
+pub struct Ticket {
+    /// The number of overloads and pauses before its launch.
+    episode: u64,
+    /// The attempts running at its launch, itself included.
+    level: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Phase {
+    /// No limit has been met.
+    Opening,
+    /// Waiting for `left` more successes before trying a larger size.
+    Holding { left: u32 },
+    /// Trying a size that was last raised by `step`, and has seen `successes` since.
+    Probing { step: u32, successes: u32 },
+}
+
+#[derive(Debug)]
+pub struct Window {
+    size: u32,
+    ceiling: u32,
+    phase: Phase,
+    /// The size that the last cut left, or a larger one that has held since.
+    safe: u32,
+    /// The highest level at which an attempt succeeded with no throttle during its life.
+    best: u32,
+    /// The slots that have been in use since the last cut, and when the last was first used.
+    filled: u32,
+    filled_at: Timestamp,
+    episode: u64,
+    /// The least that the current overload may leave. `None` if the episode is a pause.
+    floor: Option<u32>,
+    /// Probes that have failed in a row near `best`, and far below it.
+    failed_at_limit: u32,
+    failed_in_dip: u32,
+    /// Successes since the last pause, if there has been one.
+    since_pause: Option<u32>,
+    record: Option<WindowRecord>,
+}
+
+impl Window {
+    pub fn new(opening: Opening, ceiling: u32, now: Timestamp) -> Self {
+        let size = opening.window;
+        let patience = opening.trust_in_limit.map(|trust| f64::from(REMEMBERED_PATIENCE) * trust);
+        Self {
+            size,
+            ceiling,
+            phase: patience.map_or(Phase::Opening, |left| Phase::Holding { left: left as u32 }),
+            safe: size,
+            best: 0,
+            filled: size,
+            filled_at: now,
+            episode: 0,
+            floor: None,
+            failed_at_limit: if patience.is_some() { MOST_ROUNDS.ilog2() } else { 0 },
+            failed_in_dip: 0,
+            since_pause: None,
+            record: opening.record,
+        }
+    }
+
+    pub fn size(&self) -> u32 {
+        self.size
+    }
+
+    pub fn record(&self) -> Option<WindowRecord> {
+        self.record
+    }
+
+    /// When one more attempt may join `running`, or `None` while the window is full.
+    pub fn ready_at(&self, running: u32, timing: &Timing) -> Option<Timestamp> {
+        if running >= self.size {
+            None
+        } else if running < self.filled {
+            Some(Timestamp::MIN)
+        } else {
+            let gap = timing.typical_job() / running.max(1).saturating_mul(FILL_RATE);
+            Some(after(self.filled_at, gap))
+        }
+    }
+
+    /// `running` includes the new attempt.
+    pub fn on_launch(&mut self, running: u32, now: Timestamp) -> Ticket {
+        if running > self.filled {
+            (self.filled, self.filled_at) = (running, now);
+        }
+        Ticket { episode: self.episode, level: running }
+    }
+
+    /// `running` includes the attempt that succeeded.
+    pub fn on_success(&mut self, ticket: Ticket, running: u32, timing: &Timing, now: Timestamp) {
+        let undisturbed = ticket.episode == self.episode;
+        self.since_pause = self.since_pause.map(|count| count.saturating_add(1));
+        if undisturbed {
+            self.best = self.best.max(ticket.level);
+            if matches!(self.phase, Phase::Opening) {
+                self.confirm(ticket.level, now);
+            }
+        }
+        if running < self.size {
+            return;
+        }
+        match self.phase {
+            Phase::Opening => self.grow_to(self.size.saturating_mul(OPENING_GROWTH)),
+            Phase::Holding { .. } if self.in_dip() && self.failed_in_dip == 0 => {
+                // Most sudden drops pass at once. The first work to get through says so.
+                if undisturbed {
+                    self.probe(self.best - self.size);
+                }
+            }
+            Phase::Holding { left: 0 | 1 } => self.probe(1),
+            Phase::Holding { left } => self.phase = Phase::Holding { left: left - 1 },
+            Phase::Probing { .. } if now < after(self.filled_at, timing.verdict()) => {}
+            Phase::Probing { step, .. } if self.in_dip() => {
+                self.probe(step.saturating_mul(2).min(self.best - self.size));
+            }
+            Phase::Probing { step, successes } if successes < self.size => {
+                self.phase = Phase::Probing { step, successes: successes + 1 };
+            }
+            Phase::Probing { step, .. } => {
+                (self.failed_at_limit, self.failed_in_dip) = (0, 0);
+                self.confirm(self.size, now);
+                self.probe(if step > self.size / 2 { 1 } else { step.saturating_mul(2) });
+            }
+        }
+    }
+
+    /// Cuts toward `others`, the attempts that are still running. The later victims of one
+    /// overload only correct that count; together they never take more than half.
+    pub fn on_throttle(&mut self, ticket: Ticket, others: u32, now: Timestamp) {
+        if ticket.episode == self.episode {
+            let was_probe = self.filled > self.safe;
+            let floor = self.filled.min(self.size).div_ceil(2);
+            self.episode += 1;
+            self.floor = Some(floor);
+            self.size = others.min(self.size - 1).max(floor);
+            if was_probe {
+                let failures =
+                    if self.in_dip() { &mut self.failed_in_dip } else { &mut self.failed_at_limit };
+                *failures = failures.saturating_add(1);
+            }
+        } else if let (Some(floor), Phase::Holding { .. }) = (self.floor, self.phase) {
+            self.size = (self.size - 1).max(floor);
+        } else {
+            return;
+        }
+        (self.safe, self.filled) = (self.size, self.size);
+        self.phase = Phase::Holding { left: self.patience() };
+        self.record = Some(WindowRecord {
+            window: self.size,
+            at_limit: !self.in_dip() || self.failed_in_dip > 0,
+            updated_at: IsoTime(now),
+            last_throttle: Some(IsoTime(now)),
+        });
+    }
+
+    /// A throttle with a long wait keeps the window, unless it comes back as soon as the window
+    /// fills: then it is a limit on concurrency after all.
+    pub fn on_pause(&mut self, ticket: Ticket, others: u32, now: Timestamp) {
+        if ticket.episode == self.episode {
+            let since_last = self.since_pause.replace(0);
+            if others == 0 || since_last.is_none_or(|count| count / 3 >= self.size) {
+                self.episode += 1;
+                self.floor = None;
+                return;
+            }
+        }
+        self.on_throttle(ticket, others, now);
+    }
+
+    /// Whether the size is well below one that has worked. Just below does not count: a launch
+    /// takes time to arrive, so a window slightly above a limit works now and then.
+    fn in_dip(&self) -> bool {
+        (u64::from(self.size) + 1) * 8 < u64::from(self.best) * 7
+    }
+
+    /// The successes to wait for before the next probe.
+    fn patience(&self) -> u32 {
+        let most = self.size.max(4).saturating_mul(MOST_ROUNDS);
+        let patience = if self.in_dip() {
+            self.failed_in_dip.saturating_add(1)
+        } else {
+            self.size.saturating_mul(2u32.saturating_pow(self.failed_at_limit)) / 2
+        };
+        patience.min(most)
+    }
+
+    fn probe(&mut self, step: u32) {
+        self.grow_to(self.size.saturating_add(step));
+        self.phase = Phase::Probing { step, successes: 0 };
+    }
+
+    fn grow_to(&mut self, size: u32) {
+        self.size = size.min(self.ceiling);
+    }
+
+    /// Notes that `level` works. A run with a low ceiling does not unlearn a larger window.
+    fn confirm(&mut self, level: u32, now: Timestamp) {
+        self.safe = self.safe.max(level);
+        if level >= self.safe && self.record.is_none_or(|record| record.is_outdone_by(level, now)) {
+            self.record = Some(WindowRecord {
+                window: level,
+                at_limit: false,
+                updated_at: IsoTime(now),
+                last_throttle: self.record.and_then(|record| record.last_throttle),
+            });
+        }
+    }
+}
