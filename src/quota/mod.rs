@@ -14,6 +14,8 @@ mod queue;
 mod spec;
 mod state_file;
 mod status;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod window;
 

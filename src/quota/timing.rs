@@ -64,7 +64,7 @@ impl Timing {
     /// How long an attempt must run before it can be taken as admitted.
     pub fn verdict(&self) -> Duration {
         let job = self.typical_job();
-        self.refusal.seconds().map_or(job / 4, |took| took.saturating_mul(2).min(job / 2))
+        self.refusal.seconds().map_or(job / 4, |took| took.saturating_add(took / 2).min(job / 2))
     }
 
     pub fn is_pause(&self, wait: Duration) -> bool {

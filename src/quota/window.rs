@@ -10,14 +10,15 @@ use super::timing::Timing;
 use crate::support::time::{IsoTime, after};
 
 /// Until the first throttle, a success in a full window multiplies it by this.
-const OPENING_GROWTH: u32 = 3;
+const OPENING_GROWTH: u32 = 6;
 /// New slots are filled at this many windows per typical job, so that the first refusal comes
-/// back before many more are on their way.
-const FILL_RATE: u32 = 4;
-/// The longest wait between probes of a limit, in windows of successes.
-const MOST_ROUNDS: u32 = 16;
-/// The successes before a limit that an earlier run has just met is probed again.
-const REMEMBERED_PATIENCE: u32 = 200;
+/// back before many more are on their way: until the first throttle, and after it.
+const OPENING_FILL_RATE: u32 = 3;
+const LATER_FILL_RATE: u32 = 2;
+/// A round is a window's worth of successes. Below this, probes would be too large a share.
+const SHORTEST_ROUND: u32 = 5;
+/// The longest wait between probes of a limit.
+const MOST_ROUNDS: u32 = 32;
 
 /// What a window needs to know of an attempt when it ends.
 #[derive(Debug, Clone, Copy)]
@@ -53,7 +54,7 @@ pub struct Window {
     episode: u64,
     /// The least that the current overload may leave. `None` if the episode is a pause.
     floor: Option<u32>,
-    /// Probes that have failed in a row near `best`, and far below it.
+    /// Probes that have lately failed near `best`, and far below it.
     failed_at_limit: u32,
     failed_in_dip: u32,
     /// Successes since the last pause, if there has been one.
@@ -64,7 +65,8 @@ pub struct Window {
 impl Window {
     pub fn new(opening: Opening, ceiling: u32, now: Timestamp) -> Self {
         let size = opening.window;
-        let patience = opening.trust_in_limit.map(|trust| f64::from(REMEMBERED_PATIENCE) * trust);
+        let patience =
+            opening.trust_in_limit.map(|trust| f64::from(rounds(size, MOST_ROUNDS)) * trust);
         Self {
             size,
             ceiling,
@@ -97,7 +99,9 @@ impl Window {
         } else if running < self.filled {
             Some(Timestamp::MIN)
         } else {
-            let gap = timing.typical_job() / running.max(1).saturating_mul(FILL_RATE);
+            let opening = matches!(self.phase, Phase::Opening);
+            let rate = if opening { OPENING_FILL_RATE } else { LATER_FILL_RATE };
+            let gap = timing.typical_job() / running.max(1).saturating_mul(rate);
             Some(after(self.filled_at, gap))
         }
     }
@@ -128,22 +132,21 @@ impl Window {
             Phase::Holding { .. } if self.in_dip() && self.failed_in_dip == 0 => {
                 // Most sudden drops pass at once. The first work to get through says so.
                 if undisturbed {
-                    self.probe(self.best - self.size);
+                    self.recover();
                 }
             }
             Phase::Holding { left: 0 | 1 } => self.probe(1),
             Phase::Holding { left } => self.phase = Phase::Holding { left: left - 1 },
             Phase::Probing { .. } if now < after(self.filled_at, timing.verdict()) => {}
-            Phase::Probing { step, .. } if self.in_dip() => {
-                self.probe(step.saturating_mul(2).min(self.best - self.size));
-            }
+            Phase::Probing { .. } if self.in_dip() => self.recover(),
             Phase::Probing { step, successes } if successes < self.size => {
                 self.phase = Phase::Probing { step, successes: successes + 1 };
             }
             Phase::Probing { step, .. } => {
-                (self.failed_at_limit, self.failed_in_dip) = (0, 0);
+                self.failed_at_limit = self.failed_at_limit.saturating_sub(1);
+                self.failed_in_dip = 0;
                 self.confirm(self.size, now);
-                self.probe(if step > self.size / 2 { 1 } else { step.saturating_mul(2) });
+                self.probe(step.saturating_mul(2).min(self.size.div_ceil(2)));
             }
         }
     }
@@ -171,7 +174,8 @@ impl Window {
         self.phase = Phase::Holding { left: self.patience() };
         self.record = Some(WindowRecord {
             window: self.size,
-            at_limit: !self.in_dip() || self.failed_in_dip > 0,
+            // An outage, or a drop that has not been tested, is no limit on concurrency.
+            at_limit: others > 0 && (!self.in_dip() || self.failed_in_dip > 0),
             updated_at: IsoTime(now),
             last_throttle: Some(IsoTime(now)),
         });
@@ -199,18 +203,23 @@ impl Window {
 
     /// The successes to wait for before the next probe.
     fn patience(&self) -> u32 {
-        let most = self.size.max(4).saturating_mul(MOST_ROUNDS);
         let patience = if self.in_dip() {
-            self.failed_in_dip.saturating_add(1)
+            // Much capacity may be lying idle, so probes stay frequent.
+            self.size.saturating_add(self.failed_in_dip / 2)
         } else {
-            self.size.saturating_mul(2u32.saturating_pow(self.failed_at_limit)) / 2
+            rounds(self.size, 2u32.saturating_pow(self.failed_at_limit))
         };
-        patience.min(most)
+        patience.min(rounds(self.size, MOST_ROUNDS))
     }
 
     fn probe(&mut self, step: u32) {
         self.grow_to(self.size.saturating_add(step));
         self.phase = Phase::Probing { step, successes: 0 };
+    }
+
+    fn recover(&mut self) {
+        self.grow_to(self.best);
+        self.phase = Phase::Probing { step: 1, successes: 0 };
     }
 
     fn grow_to(&mut self, size: u32) {
@@ -229,4 +238,8 @@ impl Window {
             });
         }
     }
+}
+
+fn rounds(size: u32, count: u32) -> u32 {
+    size.max(SHORTEST_ROUND).saturating_mul(count)
 }
