@@ -3,19 +3,27 @@
 //! The product is the `audit-code` command; this library only exposes its entry point.
 //! `docs/architecture.md` maps the modules.
 
+mod actors;
+mod audit;
+mod cli;
 mod config;
 mod contract;
+mod findings;
+mod ingest;
+mod plan;
 mod process;
+mod prompt;
 mod provider;
 mod quota;
+mod report;
 mod rules;
+#[cfg(test)]
+mod schemas;
 mod source;
+mod store;
 mod support;
 
 /// Runs the command line of this process and returns its exit code.
 pub fn main() -> std::process::ExitCode {
-    if let Some(code) = process::run_if_keeper() {
-        return code;
-    }
-    std::process::ExitCode::SUCCESS
+    process::run_if_keeper().unwrap_or_else(cli::main)
 }

@@ -1,5 +1,97 @@
-//! Builds a worker command, and reads its output into an outcome.
+//! Builds a worker's command, and reads its output into an outcome.
 
 pub mod answer;
-pub mod retry_after;
-pub mod throttle;
+pub mod builtin;
+mod lane;
+mod retry_after;
+mod template;
+mod throttle;
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+pub use lane::Lane;
+pub use template::read_results_file;
+
+use crate::config::Settings;
+use crate::contract::{Ending, Outcome};
+use crate::process::{self, CutShort, Exit, Status, Transcript};
+use crate::source::SourceText;
+use crate::store::{Artifacts, Attempt, RunFolder};
+use crate::support::text;
+
+/// Everything that one launch is made from.
+pub struct Order<'a> {
+    pub root: &'a Path,
+    pub artifacts: &'a Artifacts,
+    pub settings: &'a Settings,
+    pub attempt: &'a Attempt,
+    /// The text of the packet's files, in their order.
+    pub sources: &'a [SourceText],
+    /// Why the previous answer was rejected.
+    pub feedback: &'a [String],
+}
+
+impl Order<'_> {
+    fn folder(&self) -> RunFolder {
+        self.artifacts.run_folder(&self.attempt.run_id)
+    }
+}
+
+/// What a worker left behind.
+#[derive(Debug)]
+pub struct Reply {
+    /// The AuditResult array, not yet validated.
+    pub answer: Option<serde_json::Value>,
+    /// How the attempt ended, unless the answer turns out to be valid.
+    pub ending: Ending,
+}
+
+impl From<Ending> for Reply {
+    fn from(ending: Ending) -> Self {
+        Self { answer: None, ending }
+    }
+}
+
+/// Reads the reply from the files alone, so that a live run and a recovery judge alike.
+/// A live run knows the `exit` too, even if a full disk kept it from being saved.
+pub fn read_reply(folder: &RunFolder, exit: Option<Exit>, now: Timestamp) -> Reply {
+    let saved = process::read_transcript(folder.path());
+    template::read_reply(folder, &Transcript { exit: exit.unwrap_or(saved.exit), ..saved }, now)
+}
+
+/// The ending that follows from how the process stopped, if it stopped badly.
+fn failure_of(transcript: &Transcript) -> Option<Ending> {
+    let exit = &transcript.exit;
+    let outcome = match (&exit.cut_short, &exit.status) {
+        (Some(CutShort::Deadline), _) => Outcome::Timeout,
+        (Some(CutShort::Flood), _) => Outcome::RunCap,
+        (Some(CutShort::DiskFull), _) => Outcome::ConfigError,
+        (Some(CutShort::Released), _) | (None, Status::Unknown) => Outcome::Killed,
+        (None, Status::Exited(0)) => return None,
+        (None, Status::NotStarted(_)) => Outcome::ConfigError,
+        (None, Status::Signalled(signal)) if is_sent_from_outside(*signal) => Outcome::Killed,
+        (None, Status::Exited(_) | Status::Signalled(_)) => Outcome::Crash,
+    };
+    let detail = match last_words(&transcript.stderr) {
+        Some(words) => format!("{exit}: {words}"),
+        None => exit.to_string(),
+    };
+    Some(Ending::new(outcome, detail))
+}
+
+fn is_sent_from_outside(signal: i32) -> bool {
+    use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGKILL, SIGTERM};
+    matches!(Signal::try_from(signal), Ok(SIGHUP | SIGINT | SIGKILL | SIGTERM))
+}
+
+/// The line near the end of a log that most likely names the cause.
+fn last_words(log: &str) -> Option<String> {
+    let tail = || log.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(30);
+    let names_a_cause = |line: &&str| {
+        let opening = text::clip(line, 60).to_lowercase();
+        !line.starts_with("at ") && ["error", "panic", "fatal"].iter().any(|it| opening.contains(it))
+    };
+    tail().find(names_a_cause).or_else(|| tail().next()).map(|it| text::clip(it, 2000).into_owned())
+}

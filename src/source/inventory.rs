@@ -35,6 +35,12 @@ pub struct Inventory {
     pub unreadable: Vec<Omission>,
     pub warnings: Vec<String>,
 }
+impl Inventory {
+    pub fn file(&self, path: &str) -> Option<&SourceFile> {
+        self.files.get(self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?)
+    }
+}
+
 
 #[derive(Debug, Clone)]
 pub struct ScanOptions {

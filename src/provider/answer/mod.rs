@@ -21,6 +21,18 @@ pub enum Found {
     Nothing,
 }
 
+impl Found {
+    /// The answer, or what to tell the worker about its absence.
+    pub fn into_answer(self) -> Result<Value, String> {
+        match self {
+            Self::Answer(answer) => Ok(answer),
+            Self::Truncated => Err("the answer was cut off before its end".to_owned()),
+            Self::Malformed(why) => Err(format!("the answer cannot be read: {why}")),
+            Self::Nothing => Err("there was no JSON array of results".to_owned()),
+        }
+    }
+}
+
 /// The last answer in `text`: an array of results, an object that holds one under `results`, or
 /// result objects one after another. If that answer is broken, no earlier one stands in for it.
 pub fn find(text: &str) -> Found {

@@ -1,0 +1,62 @@
+//! The Ingestor: validates, grounds and commits. It is the only writer of results.
+
+use std::sync::Arc;
+
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::task::block_in_place;
+
+use super::{Assignment, Mission, scheduler};
+use crate::contract::Event;
+use crate::ingest::ingest;
+use crate::plan::Packet;
+use crate::provider::Reply;
+use crate::store::Store;
+
+pub struct Ingestor {
+    pub mission: Arc<Mission>,
+}
+
+pub enum Message {
+    /// An attempt is over, whether well or badly.
+    Reply(Box<(Assignment, Reply)>),
+    SetAside { packet: Packet, reason: String },
+}
+
+impl Actor for Ingestor {
+    type Msg = Message;
+    type State = Store;
+    type Arguments = Store;
+
+    async fn pre_start(&self, _: ActorRef<Message>, store: Store) -> Result<Store, ActorProcessingErr> {
+        Ok(store)
+    }
+
+    async fn handle(
+        &self,
+        _: ActorRef<Message>,
+        message: Message,
+        store: &mut Store,
+    ) -> Result<(), ActorProcessingErr> {
+        block_in_place(|| self.take(message, store)).map_err(|error| format!("{error:#}").into())
+    }
+}
+
+impl Ingestor {
+    fn take(&self, message: Message, store: &mut Store) -> anyhow::Result<()> {
+        let Mission { audit, run, clock, events, .. } = &*self.mission;
+        match message {
+            Message::Reply(replied) => {
+                let (assignment, reply) = *replied;
+                let receipt = ingest(store, audit.intake(*run), &assignment.attempt, reply, clock.now())?;
+                // If the Scheduler is gone, its successor finds this in the store.
+                let scheduler = assignment.scheduler.clone();
+                let _ = scheduler.cast(scheduler::Message::Ended(Box::new((assignment, receipt))));
+            }
+            Message::SetAside { packet, reason } => {
+                store.set_aside(*run, audit.rubric.kind, &packet, &reason)?;
+                events.emit(Event::PacketSetAside { paths: packet.paths(), packet_id: packet.id, reason });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! The four actors of a headless run. They carry out decisions that are made elsewhere.
+//!
+//! An attempt goes round one loop: the Scheduler admits it, the Supervisor starts a
+//! ProviderWorker, the Ingestor judges and stores the reply, and the Scheduler settles it.
+
+mod events;
+mod ingestor;
+mod provider_worker;
+mod scheduler;
+mod shared_quota;
+mod supervisor;
+
+use std::sync::Arc;
+
+use nix::sys::signal::Signal;
+use tokio::sync::watch;
+
+pub use events::Events;
+pub use supervisor::{Finish, run};
+
+use crate::audit::Audit;
+use crate::provider::Lane;
+use crate::quota::{AttemptId, Policy, StateFile};
+use crate::store::{Attempt, RunNumber};
+use crate::support::time::Clock;
+
+/// What all the actors of one run share. None of it changes.
+pub struct Mission {
+    pub audit: Audit,
+    pub run: RunNumber,
+    /// Whether stored reviews are to be bought again.
+    pub fresh: bool,
+    pub lanes: Vec<Lane>,
+    pub policy: Policy,
+    pub quota_file: Option<StateFile>,
+    pub clock: Clock,
+    pub events: Events,
+    /// The signal that asked the run to stop, once there is one.
+    pub interrupt: watch::Receiver<Option<Signal>>,
+}
+
+impl Mission {
+    async fn interrupted(&self) -> Signal {
+        let mut interrupt = self.interrupt.clone();
+        let signal = interrupt.wait_for(Option::is_some).await.ok().and_then(|signal| *signal);
+        match signal {
+            Some(signal) => signal,
+            None => std::future::pending().await,
+        }
+    }
+}
+
+/// One admitted attempt, on its way round the loop.
+#[derive(Clone)]
+struct Assignment {
+    id: AttemptId,
+    attempt: Arc<Attempt>,
+    /// Why the previous answer was rejected.
+    feedback: Vec<String>,
+    lane: Lane,
+    scheduler: ractor::ActorRef<scheduler::Message>,
+}

@@ -1,0 +1,263 @@
+//! The Scheduler: holds the queue and the quota, and is the only one that admits a launch.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use ractor::concurrency::JoinHandle;
+use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
+
+use super::shared_quota::SharedQuota;
+use super::{Assignment, Mission, ingestor, supervisor};
+use crate::contract::{Event, LaneState, Outcome};
+use crate::ingest::Receipt;
+use crate::plan::Packet;
+use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, Launch, Policy};
+use crate::store::Attempt;
+use crate::support::time::{self, IsoTime};
+
+pub struct Scheduler;
+
+pub enum Message {
+    /// The Ingestor has stored this attempt.
+    Ended(Box<(Assignment, Receipt)>),
+    /// Some files of this attempt changed since they were planned, and nothing was launched.
+    Outdated { id: AttemptId, unchanged: Packet },
+    /// Time has passed.
+    Wake,
+    /// Launch nothing more.
+    Halt,
+}
+
+pub struct Arguments {
+    pub mission: Arc<Mission>,
+    pub supervisor: ActorRef<supervisor::Message>,
+    pub ingestor: ActorRef<ingestor::Message>,
+    pub packets: Vec<Packet>,
+    /// The mission's policy, less what this run has used already.
+    pub policy: Policy,
+    /// How many attempts the store holds.
+    pub serial: u64,
+}
+
+struct Work {
+    packet: Packet,
+    feedback: Vec<String>,
+}
+
+pub struct State {
+    mission: Arc<Mission>,
+    supervisor: ActorRef<supervisor::Message>,
+    ingestor: ActorRef<ingestor::Message>,
+    dispatcher: Dispatcher,
+    shared_quota: SharedQuota,
+    /// Every job that is queued, waiting or running.
+    work: HashMap<JobId, Work>,
+    open_tasks: usize,
+    running: HashMap<AttemptId, JobId>,
+    jobs_submitted: u64,
+    serial: u64,
+    announced: Vec<LaneState>,
+    alarm: Option<JoinHandle<Result<(), MessagingErr<Message>>>>,
+    halted: bool,
+}
+
+impl Actor for Scheduler {
+    type Msg = Message;
+    type State = State;
+    type Arguments = Arguments;
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Message>,
+        arguments: Arguments,
+    ) -> Result<State, ActorProcessingErr> {
+        let Arguments { mission, supervisor, ingestor, packets, policy, serial } = arguments;
+        let mut shared_quota = SharedQuota::new(&mission);
+        let lanes = mission.lanes.iter().map(|lane| lane.spec.clone()).collect();
+        let mut state = State {
+            dispatcher: Dispatcher::new(lanes, policy, &shared_quota.load(), mission.clock.now()),
+            mission,
+            supervisor,
+            ingestor,
+            shared_quota,
+            work: HashMap::new(),
+            open_tasks: 0,
+            running: HashMap::new(),
+            jobs_submitted: 0,
+            serial,
+            announced: Vec::new(),
+            alarm: None,
+            halted: false,
+        };
+        packets.into_iter().for_each(|packet| state.submit(packet));
+        myself.cast(Message::Wake)?;
+        Ok(state)
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Message>,
+        message: Message,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        let now = state.mission.clock.now();
+        state.halted |= state.mission.interrupt.borrow().is_some();
+        match message {
+            Message::Ended(ended) => {
+                fail::fail_point!("scheduler-settle");
+                state.settle(&ended.0, ended.1, now);
+            }
+            Message::Outdated { id, unchanged } => {
+                state.dispatcher.withdraw(id);
+                if let Some(job) = state.running.remove(&id) {
+                    state.take_work(job);
+                    state.submit(unchanged);
+                }
+            }
+            Message::Wake => {}
+            Message::Halt => state.halted = true,
+        }
+        state.step(&myself, now);
+        Ok(())
+    }
+}
+
+impl State {
+    fn submit(&mut self, packet: Packet) {
+        if packet.files.is_empty() {
+            return;
+        }
+        self.jobs_submitted += 1;
+        let id = JobId(self.jobs_submitted);
+        self.dispatcher.submit(Job {
+            id,
+            priority: packet.priority(),
+            input_tokens: packet.estimated_tokens(),
+            splittable: packet.files.len() > 1,
+        });
+        self.put_work(id, Work { packet, feedback: Vec::new() });
+    }
+
+    fn put_work(&mut self, job: JobId, work: Work) {
+        self.open_tasks += work.packet.lenses().len();
+        self.work.insert(job, work);
+    }
+
+    fn take_work(&mut self, job: JobId) -> Option<Work> {
+        let work = self.work.remove(&job)?;
+        self.open_tasks -= work.packet.lenses().len();
+        Some(work)
+    }
+
+    fn settle(&mut self, assignment: &Assignment, receipt: Receipt, now: Timestamp) {
+        let Some(job) = self.running.remove(&assignment.id) else { return };
+        let Receipt { ending, remaining, mut feedback, findings } = receipt;
+        if let Some(work) = self.take_work(job).filter(|_| feedback.is_empty()) {
+            feedback = work.feedback;
+        }
+        // An attempt that we ended ourselves says nothing about its packet.
+        let disposition = if self.halted && ending.outcome == Outcome::Killed {
+            self.dispatcher.withdraw(assignment.id);
+            Some(Disposition::Requeued { retry_at: None })
+        } else {
+            self.dispatcher.settle(assignment.id, &ending, now)
+        };
+        let attempt = &assignment.attempt;
+        self.mission.events.emit(Event::AttemptEnded {
+            run_id: attempt.run_id.clone(),
+            packet_id: attempt.packet.id.clone(),
+            lane: attempt.lane.clone(),
+            outcome: ending.outcome,
+            detail: ending.detail.clone(),
+            retry_at: match disposition {
+                Some(Disposition::Requeued { retry_at }) => retry_at.map(IsoTime),
+                _ => None,
+            },
+            seconds: time::between(attempt.started_at, now).as_millis() as f64 / 1000.0,
+            findings,
+            usage: ending.usage,
+        });
+        let halves = matches!(disposition, Some(Disposition::Split)).then(|| remaining.halves());
+        match (disposition, halves.flatten()) {
+            (None | Some(Disposition::Done), _) => {}
+            (Some(Disposition::Requeued { .. }), _) => {
+                self.put_work(job, Work { packet: remaining, feedback });
+            }
+            (_, Some(halves)) => {
+                let into = halves.iter().map(|half| half.id.clone()).collect();
+                self.mission.events.emit(Event::PacketSplit { packet_id: remaining.id, into });
+                halves.into_iter().for_each(|half| self.submit(half));
+            }
+            (Some(Disposition::Split | Disposition::SetAside), None) => {
+                let reason = format!("{}: {}", ending.outcome, ending.detail);
+                let _ = self.ingestor.cast(ingestor::Message::SetAside { packet: remaining, reason });
+            }
+        }
+    }
+
+    /// Launches what may be launched, then either sets the alarm or reports the end.
+    fn step(&mut self, myself: &ActorRef<Message>, now: Timestamp) {
+        self.shared_quota.save(&self.dispatcher, now);
+        if !self.halted {
+            self.dispatcher.observe(&self.shared_quota.load(), now);
+            while let Some(launch) = self.dispatcher.poll_launch(now) {
+                self.launch(&launch, myself, now);
+            }
+        }
+        self.announce(now);
+
+        self.alarm.take().inspect(|alarm| alarm.abort());
+        let stop = self.dispatcher.stop_reason(now);
+        if self.running.is_empty() && (self.halted || self.work.is_empty() || stop.is_some()) {
+            let _ = self.supervisor.cast(supervisor::Message::Idle(stop));
+        } else if let Some(wake) = self.dispatcher.next_wake(now).filter(|_| !self.halted) {
+            self.alarm = Some(myself.send_after(time::between(now, wake), || Message::Wake));
+        }
+    }
+
+    fn launch(&mut self, launch: &Launch, myself: &ActorRef<Message>, now: Timestamp) {
+        let lane = self.mission.lanes.get(launch.lane.0);
+        let Some((work, lane)) = self.work.get(&launch.job).zip(lane) else {
+            return self.dispatcher.withdraw(launch.attempt);
+        };
+        self.serial += 1;
+        self.running.insert(launch.attempt, launch.job);
+        let attempt = Attempt {
+            format: Attempt::FORMAT,
+            run_id: Attempt::mint_id(now, self.serial),
+            started_at: now,
+            provider: lane.provider,
+            lane: lane.spec.name.clone(),
+            reviewer: lane.reviewer(),
+            rubric: self.mission.audit.rubric.clone(),
+            packet: work.packet.clone(),
+        };
+        let _ = self.supervisor.cast(supervisor::Message::Launch(Box::new(Assignment {
+            id: launch.attempt,
+            attempt: Arc::new(attempt),
+            feedback: work.feedback.clone(),
+            lane: lane.clone(),
+            scheduler: myself.clone(),
+        })));
+    }
+
+    fn announce(&mut self, now: Timestamp) {
+        let lanes = self.dispatcher.status(now).into_iter().map(|lane| LaneState {
+            lane: lane.name,
+            window: lane.window,
+            resumes_at: lane.resumes_at.map(IsoTime),
+            closed: lane.closed,
+        });
+        let lanes: Vec<_> = lanes.collect();
+        for lane in lanes.iter().filter(|lane| !self.announced.contains(lane)) {
+            self.mission.events.emit(Event::LaneChanged(lane.clone()));
+        }
+        self.announced = lanes;
+        self.mission.events.emit(Event::Backlog {
+            packets: self.work.len(),
+            tasks: self.open_tasks,
+            time_left: self.dispatcher.time_left(now),
+        });
+    }
+}

@@ -1,0 +1,224 @@
+//! The Supervisor: starts, watches and stops the other actors, and decides when the run is over.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use nix::sys::signal::Signal;
+use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
+use tokio::sync::oneshot;
+use tokio::task::block_in_place;
+
+use super::ingestor::{self, Ingestor};
+use super::provider_worker::ProviderWorker;
+use super::scheduler::{self, Scheduler};
+use super::{Assignment, Mission};
+use crate::contract::{Ending, Event, Outcome};
+use crate::ingest;
+use crate::plan::Packet;
+use crate::quota::{Policy, StopReason};
+use crate::store::Store;
+
+/// A fault that comes back this often will not go away.
+const MAX_REBUILDS: u32 = 5;
+
+/// How a run ended.
+#[derive(Debug)]
+pub enum Finish {
+    /// Every packet was accepted or set aside.
+    Drained,
+    Stopped(StopReason),
+    Interrupted(Signal),
+    Failed(anyhow::Error),
+}
+
+/// Runs the audit until nothing more can be done. No worker is alive when it returns.
+pub async fn run(mission: Arc<Mission>) -> Finish {
+    let (done, finished) = oneshot::channel();
+    let supervise = async {
+        let supervisor = Supervisor { mission: mission.clone() };
+        let (supervisor, ended) = Actor::spawn(None, supervisor, done).await?;
+        tokio::pin!(ended);
+        tokio::select! {
+            ended = &mut ended => ended?,
+            _ = mission.interrupted() => {
+                let _ = supervisor.cast(Message::Interrupt);
+                ended.await?;
+            }
+        }
+        finished.await.context("the Supervisor failed; run again to resume")
+    };
+    supervise.await.unwrap_or_else(Finish::Failed)
+}
+
+struct Supervisor {
+    mission: Arc<Mission>,
+}
+
+pub(super) enum Message {
+    Start,
+    Launch(Box<Assignment>),
+    /// Nothing is running and nothing will launch.
+    Idle(Option<StopReason>),
+    Interrupt,
+}
+
+/// The two actors that hold state. They are built, and rebuilt, together from the store.
+struct Core {
+    scheduler: ActorRef<scheduler::Message>,
+    ingestor: ActorRef<ingestor::Message>,
+}
+
+struct State {
+    /// Absent from a failure until the workers have finished.
+    core: Option<Core>,
+    workers: HashMap<ActorId, Assignment>,
+    launches: u64,
+    failures: Vec<String>,
+    done: Option<oneshot::Sender<Finish>>,
+}
+
+impl Actor for Supervisor {
+    type Msg = Message;
+    type State = State;
+    type Arguments = oneshot::Sender<Finish>;
+
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Message>,
+        done: Self::Arguments,
+    ) -> Result<State, ActorProcessingErr> {
+        myself.cast(Message::Start)?;
+        let (workers, failures) = Default::default();
+        Ok(State { core: None, workers, launches: 0, failures, done: Some(done) })
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Message>,
+        message: Message,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        match (message, &state.core) {
+            (Message::Start, None) if state.workers.is_empty() => match self.build(&myself, state).await {
+                Ok(core) => state.core = Some(core),
+                Err(error) => finish(&myself, state, Finish::Failed(error)),
+            },
+            (Message::Launch(assignment), Some(core))
+                if assignment.scheduler.get_id() == core.scheduler.get_id() =>
+            {
+                let worker =
+                    ProviderWorker { mission: self.mission.clone(), ingestor: core.ingestor.clone() };
+                let (worker, _) = Actor::spawn_linked(None, worker, (), myself.get_cell()).await?;
+                state.launches += 1;
+                state.workers.insert(worker.get_id(), (*assignment).clone());
+                let _ = worker.cast(*assignment);
+            }
+            (Message::Interrupt, Some(core)) => drop(core.scheduler.cast(scheduler::Message::Halt)),
+            (Message::Idle(stop), Some(_)) => {
+                dismantle(state).await;
+                let interrupt = self.mission.interrupt.borrow().map(Finish::Interrupted);
+                finish(&myself, state, interrupt.or(stop.map(Finish::Stopped)).unwrap_or(Finish::Drained));
+            }
+            // The rest is meant for a core that has failed since.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn handle_supervisor_evt(
+        &self,
+        myself: ActorRef<Message>,
+        event: SupervisionEvent,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        match event {
+            SupervisionEvent::ActorTerminated(actor, ..) => drop(state.workers.remove(&actor.get_id())),
+            SupervisionEvent::ActorFailed(actor, error) => {
+                self.on_failure(actor.get_id(), &error.to_string(), state).await;
+            }
+            _ => return Ok(()),
+        }
+        if state.core.is_none() && state.workers.is_empty() && state.done.is_some() {
+            myself.cast(Message::Start)?;
+        }
+        Ok(())
+    }
+}
+
+impl Supervisor {
+    async fn build(&self, myself: &ActorRef<Message>, state: &State) -> anyhow::Result<Core> {
+        let mission = &self.mission;
+        let first = state.failures.is_empty();
+        let (store, packets) = block_in_place(|| self.take_stock(first))?;
+        if let Some(last) = state.failures.get(MAX_REBUILDS as usize) {
+            return Err(anyhow!("{last}; what was reviewed is stored, so run again to resume"));
+        }
+        let max_launches = mission.policy.max_launches.map(|max| max.saturating_sub(state.launches));
+        let serial = store.attempt_count()?;
+        let ingestor = Ingestor { mission: mission.clone() };
+        let (ingestor, _) = Actor::spawn_linked(None, ingestor, store, myself.get_cell()).await?;
+        let arguments = scheduler::Arguments {
+            mission: mission.clone(),
+            supervisor: myself.clone(),
+            ingestor: ingestor.clone(),
+            packets,
+            policy: Policy { max_launches, ..mission.policy.clone() },
+            serial,
+        };
+        let (scheduler, _) = Actor::spawn_linked(None, Scheduler, arguments, myself.get_cell()).await?;
+        Ok(Core { scheduler, ingestor })
+    }
+
+    /// Takes in the answers that are only on disk, and plans what is left.
+    fn take_stock(&self, first: bool) -> anyhow::Result<(Store, Vec<Packet>)> {
+        let Mission { audit, run, clock, events, fresh, .. } = &*self.mission;
+        let artifacts = &audit.site.artifacts;
+        let mut store = Store::open(&artifacts.database())?;
+        for (attempt, ending) in ingest::recover(&mut store, audit.intake(*run), artifacts, clock.now())? {
+            let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
+            events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
+        }
+        if first && *fresh {
+            store.supersede_reviews(audit.rubric.kind)?;
+        }
+        let packets = audit.pending(&store.coverage(&audit.rubric)?, *run);
+        events.emit(Event::Planned {
+            files_in_scope: audit.inventory.files.len(),
+            files_to_review: packets.iter().map(|packet| packet.files.len()).sum(),
+            packets: packets.len(),
+        });
+        Ok((store, packets))
+    }
+
+    async fn on_failure(&self, failed: ActorId, reason: &str, state: &mut State) {
+        let assignment = state.workers.remove(&failed);
+        let Some(core) = &state.core else { return };
+        if let Some(assignment) = assignment {
+            let ending = Ending::new(Outcome::Crash, format!("the worker actor failed: {reason}"));
+            let _ = core.ingestor.cast(ingestor::Message::Reply(Box::new((assignment, ending.into()))));
+            return;
+        }
+        let members = [(core.scheduler.get_id(), "Scheduler"), (core.ingestor.get_id(), "Ingestor")];
+        let Some((_, actor)) = members.into_iter().find(|(id, _)| *id == failed) else { return };
+        state.failures.push(format!("the {actor} keeps failing: {reason}"));
+        self.mission.events.emit(Event::ActorFailed { actor: actor.into(), reason: reason.into() });
+        // The workers run on: their answers are paid for, and the next core finds them on disk.
+        dismantle(state).await;
+    }
+}
+
+/// Stops the Scheduler, and lets the Ingestor commit what it holds.
+async fn dismantle(state: &mut State) {
+    if let Some(core) = state.core.take() {
+        let _ = core.scheduler.stop_and_wait(None, None).await;
+        let _ = core.ingestor.drain_and_wait(None).await;
+    }
+}
+
+fn finish(myself: &ActorRef<Message>, state: &mut State, finish: Finish) {
+    if let Some(done) = state.done.take() {
+        let _ = done.send(finish);
+    }
+    myself.stop(None);
+}

@@ -1,0 +1,128 @@
+//! Turns the store into a report, and writes it.
+
+use std::collections::HashMap;
+use std::io::ErrorKind;
+
+use rayon::prelude::*;
+
+use super::{Audit, RUNS_BEFORE_GIVING_UP, rubric};
+use crate::findings;
+use crate::plan::ReviewerKind;
+use crate::provider::builtin;
+use crate::report::{self, Basis, CoverageLists, Report, Reviewed, Skipped, Status};
+use crate::source::{self, Omission, SourceFile};
+use crate::store::{Coverage, RunNumber, Store};
+use crate::support::files;
+
+/// How a run ended.
+pub struct Closing {
+    pub run: RunNumber,
+    /// Why it stopped with work left.
+    pub stopped_by: Option<String>,
+}
+
+/// What happened to a file after it was surveyed.
+#[derive(Clone, Copy)]
+enum Drift {
+    Changed,
+    Deleted,
+}
+
+impl Audit {
+    pub fn conclude(&self, store: &Store, closing: &Closing) -> anyhow::Result<Report> {
+        let usage = store.spending(closing.run)?;
+        // A run that launched nothing was over too soon for the survey to age.
+        let drift = if usage.launches > 0 { self.drift() } else { HashMap::new() };
+        let coverage = self.coverage_lists(&store.coverage(&self.rubric)?, &drift, closing);
+
+        let current = |path: &str, hash| {
+            !drift.contains_key(path) && self.inventory.file(path).is_some_and(|it| it.hash == hash)
+        };
+        let mut sightings = store.sightings(&rubric(ReviewerKind::Model), current)?;
+        let holds_model_findings = !sightings.is_empty();
+        sightings.extend(store.sightings(&rubric(ReviewerKind::Rules), current)?);
+        let findings = findings::identify(sightings);
+
+        Ok(Report {
+            contract_version: Report::VERSION.to_owned(),
+            status: if coverage.not_reviewed.is_empty() { Status::Complete } else { Status::Incomplete },
+            review: self.basis(holds_model_findings),
+            work_blocks: findings::work_blocks(&findings),
+            findings,
+            coverage,
+            usage,
+        })
+    }
+
+    pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
+        files::write_json(&self.site.artifacts.findings(), report)?;
+        files::write_atomic(&self.site.report, report::markdown(report).as_bytes())
+    }
+
+    fn basis(&self, holds_model_findings: bool) -> Basis {
+        let kind = self.rubric.kind;
+        if kind == ReviewerKind::Model {
+            return Basis { kind, notice: None, unjudged_lenses: Vec::new() };
+        }
+        let mut notice = builtin::notice();
+        if holds_model_findings {
+            notice.push_str(" Findings from earlier reviews by a model are still listed.");
+        }
+        Basis { kind, notice: Some(notice), unjudged_lenses: builtin::unjudged_lenses() }
+    }
+
+    fn drift(&self) -> HashMap<&str, Drift> {
+        let drift_of = |file: &SourceFile| match source::read(&self.site.root, &file.path) {
+            Ok(now) if now.hash == file.hash => None,
+            Err(error) if error.kind() == ErrorKind::NotFound => Some(Drift::Deleted),
+            _ => Some(Drift::Changed),
+        };
+        let files = self.inventory.files.par_iter();
+        files.filter_map(|file| Some((file.path.as_str(), drift_of(file)?))).collect()
+    }
+
+    fn coverage_lists(
+        &self,
+        coverage: &Coverage,
+        drift: &HashMap<&str, Drift>,
+        closing: &Closing,
+    ) -> CoverageLists {
+        let skipped = |it: &Omission| Skipped { path: it.path.clone(), reason: it.reason.to_string() };
+        let mut lists = CoverageLists {
+            reviewed: Vec::new(),
+            not_reviewed: self.inventory.unreadable.iter().map(skipped).collect(),
+            excluded: self.inventory.excluded.iter().map(skipped).collect(),
+        };
+        for file in &self.inventory.files {
+            let path = file.path.clone();
+            let lenses: Vec<_> = self.rubric.lenses_for(file).collect();
+            let reason = match drift.get(file.path.as_str()) {
+                Some(Drift::Changed) => "changed during the run; run again to review it".to_owned(),
+                Some(Drift::Deleted) => "deleted during the run".to_owned(),
+                None if lenses.iter().all(|lens| coverage.has(file, lens)) => {
+                    lists.reviewed.push(Reviewed { path, lenses });
+                    continue;
+                }
+                None => self.why_unreviewed(file, coverage, closing),
+            };
+            lists.not_reviewed.push(Skipped { path, reason });
+        }
+        lists.not_reviewed.sort_by(|a, b| a.path.cmp(&b.path));
+        lists
+    }
+
+    fn why_unreviewed(&self, file: &SourceFile, coverage: &Coverage, closing: &Closing) -> String {
+        match (coverage.failure(file), &closing.stopped_by) {
+            (Some(failure), _) if self.gives_up_on(failure) => format!(
+                "set aside in {RUNS_BEFORE_GIVING_UP} or more runs, and not tried again without \
+                 --retry-failed: {}",
+                failure.reason
+            ),
+            (Some(failure), _) if failure.last_run == closing.run => {
+                format!("set aside: {}", failure.reason)
+            }
+            (_, Some(stop)) => format!("the run stopped: {stop}"),
+            (_, None) => "no answer for it was taken in; run again to review it".to_owned(),
+        }
+    }
+}

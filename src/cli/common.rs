@@ -1,0 +1,105 @@
+//! The flags that several commands share.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
+
+use super::terminal;
+use crate::audit::Site;
+use crate::config::{self, Overrides, ProviderName, Settings};
+use crate::quota::Policy;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command", next_display_order = 100)]
+pub struct Common {
+    /// The repository
+    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    pub root: PathBuf,
+    /// Where the audit is stored [default: <root>/.audit-artifacts]
+    #[arg(long, global = true, value_name = "DIR")]
+    artifacts_dir: Option<PathBuf>,
+    /// Settings, laid over <artifacts-dir>/session-config.json
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// What stdout gets [default: text on a terminal, json otherwise]
+    #[arg(long, global = true)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Json,
+    Text,
+}
+
+impl Common {
+    pub fn site(&self) -> anyhow::Result<Site> {
+        Site::resolve(&self.root, self.artifacts_dir.as_deref())
+    }
+
+    /// Loads the settings, and shows the warnings about them.
+    pub fn settings(&self, site: &Site, overrides: &Overrides) -> anyhow::Result<Settings> {
+        let loaded = config::load(&site.artifacts.config(), self.config.as_deref(), overrides);
+        let warnings = loaded.as_ref().map_or_else(|it| &it.warnings, |it| &it.warnings);
+        warnings.iter().for_each(terminal::warning);
+        Ok(loaded?.settings)
+    }
+
+    /// Prints a command's result in the format that was asked for.
+    pub fn emit<T: Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) -> anyhow::Result<()> {
+        let default = if std::io::stdout().is_terminal() { Format::Text } else { Format::Json };
+        terminal::print(&match self.format.unwrap_or(default) {
+            Format::Json => serde_json::to_string_pretty(value)?,
+            Format::Text => text(value),
+        });
+        Ok(())
+    }
+}
+
+/// The flags that choose a lane.
+#[derive(clap::Args)]
+pub struct LaneFlags {
+    /// Who reviews the code [default: builtin, which is offline rules]
+    #[arg(long, value_parser = one_of::<ProviderName>())]
+    provider: Option<ProviderName>,
+    /// The provider's model
+    #[arg(long, visible_alias = "host-model", value_name = "NAME")]
+    model: Option<String>,
+    /// The most workers at once; the window finds what the provider bears below that
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    parallel: Option<u32>,
+}
+
+impl LaneFlags {
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            provider: self.provider,
+            model: self.model.clone(),
+            parallel_workers: self.parallel,
+            ..Overrides::default()
+        }
+    }
+}
+
+pub fn policy(settings: &Settings) -> Policy {
+    Policy {
+        enabled: settings.quota.enabled,
+        ramp_up: settings.quota.ramp_up_enabled,
+        safety_margin: settings.quota.safety_margin,
+        half_life: settings.quota.half_life,
+        max_wait: settings.max_wait,
+        max_launches: settings.max_runs,
+        seed: fastrand::u64(..),
+    }
+}
+
+/// Parses a flag whose values are the names of an enum.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}

@@ -1,0 +1,157 @@
+//! Flags in, exit code out. Each command has a file.
+
+mod builtin_worker;
+mod common;
+mod envelope;
+mod progress;
+mod quota;
+mod run;
+mod signals;
+mod status;
+mod summary;
+mod terminal;
+mod worker_run;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use nix::sys::signal::Signal;
+
+use crate::provider::builtin;
+use common::Common;
+#[cfg(test)]
+pub use envelope::Envelope;
+
+const DEFAULT_COMMAND: &str = "run-to-completion";
+
+const EXAMPLES: &str = "\
+With no command, audit-code runs run-to-completion, whose flags are listed by
+`audit-code run-to-completion --help`.
+
+Examples:
+  audit-code                       audit this folder with the offline rules
+  audit-code --config agent.json   audit it with the provider in that file
+  audit-code status                see how far a run has come
+
+Exit codes: 0 complete, 1 error, 2 usage, 3 incomplete (run again to resume),
+128 plus the number of a signal that stopped the run.";
+
+/// Audits a whole repository with coding agents, unattended.
+#[derive(Parser)]
+#[command(name = "audit-code", after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+    /// Print the version
+    #[arg(short, long, short_alias = 'V', global = true, display_order = 200)]
+    version: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Plan, review and report; an earlier run is resumed (the default)
+    RunToCompletion(run::Args),
+    /// Show where the audit stands, also while it runs
+    Status,
+    /// Show a provider's limits, and what has been learned about them
+    Quota(quota::Args),
+    /// Check a template worker's answer (the `worker_command` of task.json)
+    WorkerRun(worker_run::Args),
+    #[command(name = builtin::WORKER_COMMAND, hide = true)]
+    BuiltinWorker(builtin_worker::Args),
+}
+
+/// How the process ends.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Exit {
+    Success,
+    Failure,
+    Incomplete,
+    Signalled(Signal),
+}
+
+impl Exit {
+    fn code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failure => 1,
+            Self::Incomplete => 3,
+            Self::Signalled(signal) => 128 + signal as u8,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(with_default_command(std::env::args_os().collect()));
+    let exit = execute(cli).unwrap_or_else(|error| {
+        terminal::error(&error);
+        Exit::Failure
+    });
+    ExitCode::from(exit.code())
+}
+
+fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
+    if version {
+        terminal::print(env!("CARGO_PKG_VERSION"));
+        return Ok(Exit::Success);
+    }
+    terminal::start_logging();
+    match command {
+        Command::RunToCompletion(args) => run::execute(&common, &args),
+        Command::Status => status::execute(&common),
+        Command::Quota(args) => quota::execute(&common, &args),
+        Command::WorkerRun(args) => worker_run::execute(&common, &args),
+        Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),
+    }
+}
+
+/// Names the default command, unless a word or a request for help follows the common flags.
+fn with_default_command(mut argv: Vec<OsString>) -> Vec<OsString> {
+    let cli = Cli::command();
+    let mut rest = argv.iter().skip(1).map(|argument| argument.to_string_lossy());
+    while let Some(argument) = rest.next() {
+        if !argument.starts_with('-') || argument == "-h" || argument == "--help" {
+            return argv;
+        }
+        let name = argument.strip_prefix("--").and_then(|flag| flag.split('=').next());
+        match cli.get_arguments().find(|common| name.is_some() && common.get_long() == name) {
+            Some(common) if common.get_action().takes_values() && !argument.contains('=') => {
+                rest.next();
+            }
+            Some(_) => {}
+            None => break,
+        }
+    }
+    argv.insert(argv.len().min(1), DEFAULT_COMMAND.into());
+    argv
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_command_is_added_only_where_none_is_named() {
+        for (given, adds) in [
+            ("", true),
+            ("--root status", true),
+            ("--root=x --parallel 2", true),
+            ("-v", true),
+            ("--root x status", false),
+            ("--root=x stauts", false),
+            ("--help", false),
+        ] {
+            let argv = ["audit-code"].into_iter().chain(given.split_whitespace()).map(Into::into);
+            let completed = with_default_command(argv.collect());
+            assert_eq!(completed[1] == DEFAULT_COMMAND, adds, "{given}");
+        }
+    }
+
+    #[test]
+    fn the_flags_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,166 @@
+//! `run-to-completion`: plan, dispatch, ingest, report.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::common::{self, Common, LaneFlags, one_of};
+use super::envelope::Envelope;
+use super::progress::Observer;
+use super::{Exit, signals, summary, terminal};
+use crate::actors::{self, Events, Finish, Mission};
+use crate::audit::{Audit, Closing};
+use crate::config::{Overrides, UiMode};
+use crate::contract::{AuditState, AuditStatus, Event};
+use crate::plan::ReviewerKind;
+use crate::provider::{Lane, builtin};
+use crate::quota::{self, StateFile};
+use crate::report::{Report, Status};
+use crate::store::{RunLock, Store};
+use crate::support::files;
+use crate::support::time::{self, Clock};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    lane: LaneFlags,
+    /// Review every file again, whatever is stored
+    #[arg(long)]
+    fresh: bool,
+    /// Try again the files that two runs have set aside
+    #[arg(long)]
+    retry_failed: bool,
+    /// The deadline of one worker: milliseconds, or a time such as 10m [default: 30m]
+    #[arg(long, value_name = "MS", value_parser = parse_timeout)]
+    timeout: Option<Duration>,
+    /// Stop as incomplete rather than wait longer than this for a provider [default: 6h]
+    #[arg(long, value_name = "TIME", value_parser = time::parse_duration)]
+    max_wait: Option<Duration>,
+    /// Stop as incomplete after this many launches
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_runs: Option<u64>,
+    /// Where the Markdown report goes [default: <root>/audit-report.md]
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// With `visible`, echo what workers print, prefixed by packet
+    #[arg(long, value_name = "MODE", value_parser = one_of::<UiMode>())]
+    ui: Option<UiMode>,
+    #[arg(long, hide = true)]
+    agent_batch_size: Option<String>,
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, String> {
+    let timeout = match text.parse::<f64>() {
+        Ok(_) => time::parse_duration(text)? / 1000,
+        Err(_) => time::parse_duration(text)?,
+    };
+    if timeout.as_millis() == 0 { Err("expected at least 1 ms".to_owned()) } else { Ok(timeout) }
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let clock = Clock::start();
+    let interrupt = signals::listen().context("cannot listen for signals")?;
+    let (audit, lanes) = survey(common, args)?;
+    audit.site.prepare()?;
+    let artifacts = audit.site.artifacts.clone();
+    let _lock = RunLock::acquire(&artifacts, clock.now())?;
+    let mut store = Store::open(&artifacts.database())?;
+    let run = store.begin_run(clock.now())?;
+    files::write_json(&artifacts.state(), &AuditState::new(AuditStatus::Active, Vec::new()))?;
+
+    let (events, stream) = Events::channel(clock);
+    let observer = Observer::start(stream, &artifacts, clock)?;
+    events.emit(Event::RunStarted {
+        lanes: lanes.iter().map(Lane::reviewer).collect(),
+        notice: (audit.rubric.kind == ReviewerKind::Rules).then(builtin::notice),
+    });
+    audit.inventory.warnings.iter().for_each(|warning| events.warn(warning));
+    let mission = Arc::new(Mission {
+        policy: common::policy(&audit.settings),
+        quota_file: quota::home_folder().map(|folder| StateFile::in_folder(&folder)),
+        fresh: args.fresh,
+        audit,
+        run,
+        lanes,
+        clock,
+        events,
+        interrupt,
+    });
+    let finish = supervise(&mission);
+
+    let concluded = conclude(&mission, &store, &finish);
+    let (complete, summary) = match &concluded {
+        Ok((report, _)) => (report.status == Status::Complete, report.headline()),
+        Err(error) => (false, format!("{error:#}")),
+    };
+    mission.events.emit(Event::RunEnded { complete, summary });
+    observer.join();
+    if let Finish::Failed(error) = &finish {
+        terminal::error(error);
+    }
+    let (report, state) = concluded?;
+    let envelope = Envelope::new(&mission.audit, &report, state);
+    common.emit(&envelope, |_| summary::text(&mission.audit, &report))?;
+    Ok(match (finish, report.status) {
+        (Finish::Interrupted(signal), _) => Exit::Signalled(signal),
+        (Finish::Failed(_), _) => Exit::Failure,
+        (_, Status::Incomplete) => Exit::Incomplete,
+        (_, Status::Complete) => Exit::Success,
+    })
+}
+
+/// Everything that can be refused before anything is written or launched.
+fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Vec<Lane>)> {
+    if args.agent_batch_size.is_some() {
+        terminal::warning("--agent-batch-size has no effect; packet_target_lines sizes the work");
+    }
+    let mut site = common.site()?;
+    args.report.iter().try_for_each(|path| site.report_to(path))?;
+    let overrides = Overrides {
+        timeout: args.timeout,
+        ui_mode: args.ui,
+        max_wait: args.max_wait,
+        max_runs: args.max_runs,
+        ..args.lane.overrides()
+    };
+    let settings = common.settings(&site, &overrides)?;
+    let lane = Lane::from_settings(&settings)?;
+    lane.check(&site.root)?;
+    let audit = Audit::survey(site, settings, lane.reviewer_kind())?;
+    Ok((Audit { retry_failed: args.retry_failed, ..audit }, vec![lane]))
+}
+
+fn supervise(mission: &Arc<Mission>) -> Finish {
+    // The actors mostly wait, so two threads serve any number of workers.
+    match tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build() {
+        Ok(runtime) => runtime.block_on(actors::run(mission.clone())),
+        Err(error) => Finish::Failed(anyhow::Error::new(error).context("cannot start the actors")),
+    }
+}
+
+/// Writes the reports, however the run ended.
+fn conclude(mission: &Mission, store: &Store, finish: &Finish) -> anyhow::Result<(Report, AuditState)> {
+    let Mission { audit, run, events, .. } = mission;
+    let stopped_by = match finish {
+        Finish::Drained => None,
+        Finish::Stopped(reason) => Some(reason.to_string()),
+        Finish::Interrupted(signal) => Some(format!("interrupted by {signal}; run again to resume")),
+        Finish::Failed(error) => Some(format!("{error:#}")),
+    };
+    let report = audit.conclude(store, &Closing { run: *run, stopped_by })?;
+    audit.publish(&report)?;
+    let status = match report.status {
+        Status::Complete => AuditStatus::Complete,
+        Status::Incomplete => AuditStatus::Blocked,
+    };
+    let state = AuditState::new(status, summary::blockers(&report));
+    files::write_json(&audit.site.artifacts.state(), &state)?;
+    if !matches!(finish, Finish::Interrupted(_))
+        && let Err(error) = audit.site.artifacts.prune_runs(store)
+    {
+        events.warn(format!("{error:#}"));
+    }
+    Ok((report, state))
+}

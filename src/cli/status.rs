@@ -1,0 +1,142 @@
+//! `status`: where the audit stands. It takes no lock, so it works during a run.
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Exit;
+use super::common::Common;
+use super::progress::Tally;
+use crate::contract::{
+    AuditState, AuditStatus, ObligationState, Outcome, REVIEW_OBLIGATION, WorkerStatus,
+};
+use crate::store::{Artifacts, AttemptSummary, RunLock, Store};
+use crate::support::time::IsoTime;
+use crate::support::{files, text};
+
+const RECENT_RUNS: u32 = 5;
+
+#[derive(Serialize)]
+struct Status {
+    artifacts_dir: PathBuf,
+    status: AuditStatus,
+    /// The process that is running the audit now.
+    running: Option<String>,
+    last_obligation: String,
+    last_executor: String,
+    blockers: Vec<String>,
+    obligations_summary: ObligationCounts,
+    recent_runs: Vec<RecentRun>,
+    pending_tasks: Option<PendingTasks>,
+    failed_tasks: Option<Vec<FailedTask>>,
+    /// Of the current run, or else of the last one.
+    progress: Option<Tally>,
+}
+
+#[derive(Serialize)]
+struct ObligationCounts {
+    missing: usize,
+    present: usize,
+    stale: usize,
+    blocked: usize,
+    satisfied: usize,
+}
+
+#[derive(Serialize)]
+struct RecentRun {
+    run_id: String,
+    obligation_id: &'static str,
+    status: WorkerStatus,
+    started_at: IsoTime,
+    packet_id: String,
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+struct PendingTasks {
+    run_id: Option<String>,
+    total: usize,
+    remaining: usize,
+}
+
+#[derive(Serialize)]
+struct FailedTask {
+    task_id: String,
+    errors: Vec<String>,
+}
+
+pub fn execute(common: &Common) -> anyhow::Result<Exit> {
+    common.emit(&read(&common.site()?.artifacts)?, describe)?;
+    Ok(Exit::Success)
+}
+
+fn read(artifacts: &Artifacts) -> anyhow::Result<Status> {
+    ensure!(
+        artifacts.state().exists() && artifacts.database().exists(),
+        "{} holds no audit; run audit-code first, or check --root and --artifacts-dir",
+        artifacts.folder().display()
+    );
+    // The lock first: a run writes its last state before it lets go.
+    let running = RunLock::holder(artifacts);
+    let mut state: AuditState = files::read_json(&artifacts.state())?;
+    if state.status == AuditStatus::Active && running.is_none() {
+        let blocker = "the last run ended before it could report; run again to resume";
+        state = AuditState::new(AuditStatus::Blocked, vec![blocker.to_owned()]);
+    }
+    let attempts = Store::open(&artifacts.database())?.recent_attempts(RECENT_RUNS)?;
+    let progress: Option<Tally> = files::read_json(&artifacts.progress()).ok();
+    let pending_tasks = progress.as_ref().filter(|it| it.tasks_left > 0).map(|tally| PendingTasks {
+        run_id: attempts.first().map(|attempt| attempt.run_id.clone()),
+        total: tally.tasks_planned,
+        remaining: tally.tasks_left,
+    });
+    let set_aside = progress.iter().flat_map(|tally| &tally.set_aside);
+    let failed: Vec<_> = set_aside
+        .map(|(packet, reason)| FailedTask { task_id: packet.clone(), errors: vec![reason.clone()] })
+        .collect();
+    let count = |wanted| state.obligations.iter().filter(|it| it.state == wanted).count();
+    Ok(Status {
+        artifacts_dir: artifacts.folder().to_owned(),
+        status: state.status,
+        running,
+        // Staleness is judged by content at the start of each run, so no obligation is ever stale.
+        obligations_summary: ObligationCounts {
+            missing: count(ObligationState::Missing),
+            present: 0,
+            stale: 0,
+            blocked: count(ObligationState::Blocked),
+            satisfied: count(ObligationState::Satisfied),
+        },
+        last_obligation: state.last_obligation,
+        last_executor: state.last_executor,
+        blockers: state.blockers,
+        recent_runs: attempts.into_iter().map(recent_run).collect(),
+        pending_tasks,
+        failed_tasks: (!failed.is_empty()).then_some(failed),
+        progress,
+    })
+}
+
+fn recent_run(AttemptSummary { run_id, packet_id, outcome, started_at }: AttemptSummary) -> RecentRun {
+    let status = if outcome == Outcome::Success { WorkerStatus::Completed } else { WorkerStatus::Failed };
+    RecentRun { run_id, obligation_id: REVIEW_OBLIGATION, status, started_at, packet_id, outcome }
+}
+
+fn describe(status: &Status) -> String {
+    let mut lines = vec![match &status.running {
+        Some(holder) => format!("Running as {holder}"),
+        None => format!("Status: {}", status.status),
+    }];
+    if let Some(tally) = &status.progress {
+        match &tally.result {
+            Some(result) => lines.push(result.clone()),
+            None if status.running.is_none() => lines.push(tally.totals()),
+            None => lines.extend([tally.totals()].into_iter().chain(tally.lane_lines(Timestamp::now()))),
+        }
+        lines.extend(tally.notice.clone());
+    }
+    lines.extend(status.blockers.iter().cloned());
+    text::join(lines.iter().map(|line| text::printable(line)), "\n")
+}

@@ -1,0 +1,50 @@
+//! A run's result, for people.
+
+use crate::audit::Audit;
+use crate::findings;
+use crate::plan::ReviewerKind;
+use crate::report::{self, Report};
+use crate::support::text;
+
+const SHOWN_FINDINGS: usize = 10;
+const SHOWN_REASONS: usize = 10;
+const SHOWN_PATHS: usize = 3;
+
+/// Why files were not reviewed: a line for each reason.
+pub fn blockers(report: &Report) -> Vec<String> {
+    let reasons = report::by_reason(&report.coverage.not_reviewed);
+    let lines = reasons.iter().take(SHOWN_REASONS).map(|(reason, paths)| {
+        let files = match paths.len() {
+            ..=SHOWN_PATHS => paths.join(", "),
+            many => text::count(many, "file"),
+        };
+        format!("{files} not reviewed: {reason}")
+    });
+    let more = (reasons.len() > SHOWN_REASONS).then(|| "the report lists more".to_owned());
+    lines.chain(more).collect()
+}
+
+/// How to get a model's review, when an agent is installed and no model took part.
+pub fn hint(report: &Report) -> Option<String> {
+    let agents = [("claude", "claude-code"), ("opencode", "opencode"), ("codex", "codex")];
+    let mut agents = agents.into_iter().filter(|_| report.review.kind == ReviewerKind::Rules);
+    let (program, provider) = agents.find(|(program, _)| which::which(program).is_ok())?;
+    Some(format!("{program} is installed: --provider {provider} has it review the code."))
+}
+
+pub fn text(audit: &Audit, report: &Report) -> String {
+    let mut lines = vec![report.headline()];
+    lines.extend(report.standing().take(SHOWN_FINDINGS).map(|defect| {
+        let finding = &defect.finding;
+        let title = text::clip(&finding.title, 80);
+        format!("  {:<8}  {}  {title}", finding.severity, findings::place_of(finding))
+    }));
+    if let Some(more @ 1..) = report.standing().count().checked_sub(SHOWN_FINDINGS) {
+        lines.push(format!("  and {more} more"));
+    }
+    lines.extend(blockers(report));
+    lines.extend(report.review.notice.clone());
+    lines.extend(hint(report));
+    lines.push(format!("Report: {}", audit.site.report.display()));
+    text::join(lines.iter().map(|line| text::printable(line)), "\n")
+}

@@ -1,0 +1,83 @@
+//! Checks findings against the source, names them, and groups them into work. No I/O.
+
+mod blocks;
+mod grounding;
+mod identity;
+mod listing;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use blocks::{WorkBlock, work_blocks};
+pub use grounding::{Grounder, Grounding};
+pub use identity::{Anchor, identify};
+
+use crate::contract::{Finding, Location};
+
+/// A finding as one review reported it, checked against the file that was reviewed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub finding: Finding,
+    pub grounding: Grounding,
+    pub anchor: Anchor,
+    pub reviewer: String,
+}
+
+/// A defect as reports list it: its sightings merged, under an id of our own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Defect {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The provider, and the model if one was named.
+    pub reviewer: String,
+    pub grounding: Grounding,
+}
+
+impl Defect {
+    /// Whether it counts: the others are kept in an appendix.
+    pub fn stands(&self) -> bool {
+        self.grounding != Grounding::Ungrounded
+    }
+}
+
+/// The file that holds the faulty code.
+pub fn path_of(finding: &Finding) -> &str {
+    finding.affected_files.first().map_or("", |location| &location.path)
+}
+
+/// `path:line` of the faulty code.
+pub fn place_of(finding: &Finding) -> String {
+    let path = path_of(finding);
+    line_of(finding).map_or_else(|| path.to_owned(), |line| format!("{path}:{line}"))
+}
+
+fn line_of(finding: &Finding) -> Option<u32> {
+    finding.affected_files.first().and_then(|location: &Location| location.line_start)
+}
+
+/// Applies `change` to all the prose and code in a finding.
+pub fn rewrite_text(finding: &mut Finding, change: impl Fn(&str) -> String) {
+    let Finding { title, category, summary, evidence, reproduction, related_findings, .. } = finding;
+    let optional = [&mut finding.remediation, &mut finding.impact, &mut finding.likelihood];
+    let located = finding.affected_files.iter_mut().flat_map(|it| [&mut it.symbol, &mut it.quote]);
+    let lists = [evidence, reproduction, related_findings].into_iter().flatten();
+    let optional = optional.into_iter().chain(located).flatten();
+    for text in [&mut finding.id, title, category, summary].into_iter().chain(lists).chain(optional) {
+        *text = change(text);
+    }
+}
+
+#[cfg(test)]
+pub mod fixtures {
+    use crate::contract::Finding;
+
+    pub fn finding(title: &str, path: &str, line: u32, quote: Option<&str>) -> Finding {
+        serde_json::from_value(serde_json::json!({
+            "id": "1", "title": title, "category": title, "severity": "medium",
+            "confidence": "high", "lens": "correctness", "summary": "It fails.",
+            "affected_files": [{"path": path, "line_start": line, "quote": quote}],
+            "evidence": ["Seen in the code."],
+        }))
+        .unwrap()
+    }
+}

@@ -1,0 +1,143 @@
+//! The one path from an answer to the store: validate, ground, commit.
+
+mod recovery;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+pub use recovery::recover;
+
+use crate::contract::{
+    AuditResult, AuditTask, Completeness, Ending, Finding, IssueSeverity, Outcome, Strictness, validate,
+};
+use crate::findings::{self, Grounder, Sighting};
+use crate::plan::Packet;
+use crate::provider::Reply;
+use crate::rules;
+use crate::source::{self, Inventory, SourceFile, SourceText};
+use crate::store::{Attempt, Review, RunNumber, Store};
+use crate::support::text;
+
+const MAX_DETAIL_CHARS: usize = 300;
+const MAX_QUOTE_LINE_CHARS: usize = 240;
+const MAX_TEXT_CHARS: usize = 4000;
+
+/// What answers are checked against, and the run that they count for.
+#[derive(Clone, Copy)]
+pub struct Intake<'a> {
+    pub root: &'a Path,
+    pub inventory: &'a Inventory,
+    pub run: RunNumber,
+}
+
+/// What became of an attempt.
+#[derive(Debug)]
+pub struct Receipt {
+    pub ending: Ending,
+    /// The part of the packet that still needs an answer.
+    pub remaining: Packet,
+    /// The errors in the answer, for the next prompt.
+    pub feedback: Vec<String>,
+    pub findings: usize,
+}
+
+/// Judges a reply, and stores the attempt together with every valid result in it.
+pub fn ingest(
+    store: &mut Store,
+    intake: Intake,
+    attempt: &Attempt,
+    reply: Reply,
+    now: Timestamp,
+) -> anyhow::Result<Receipt> {
+    let Reply { answer, mut ending } = reply;
+    let packet = &attempt.packet;
+    let (results, mut feedback) = answer.as_ref().map(|it| judge(it, &packet.tasks())).unwrap_or_default();
+    let remaining = packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
+    if remaining.files.is_empty() {
+        ending = Ending { usage: ending.usage, ..Ending::new(Outcome::Success, "") };
+        feedback.clear();
+    } else if answer.is_some() && matches!(ending.outcome, Outcome::Success | Outcome::Crash) {
+        ending.outcome = Outcome::BadOutput;
+        ending.detail = feedback.first().cloned().unwrap_or_default();
+    } else if ending.outcome == Outcome::BadOutput {
+        feedback.push(ending.detail.clone());
+    }
+    let detail = rules::mask_secrets(&ending.detail);
+    ending.detail = text::clip(&text::printable(&detail), MAX_DETAIL_CHARS).into_owned();
+
+    let reviews = ground(intake, attempt, results);
+    fail::fail_point!("ingest-before-commit");
+    store.commit(intake.run, attempt, &ending, &reviews, now)?;
+    fail::fail_point!("ingest-after-commit");
+    let findings = reviews.iter().map(|review| review.sightings.len()).sum();
+    Ok(Receipt { ending, remaining, feedback, findings })
+}
+
+/// The valid results in an answer, and what is wrong with the rest.
+pub fn judge(answer: &serde_json::Value, tasks: &[AuditTask]) -> (Vec<AuditResult>, Vec<String>) {
+    let checked = validate(answer, tasks, Strictness::Lenient, Completeness::Subset);
+    let errors = checked.issues.iter().filter(|issue| issue.severity == IssueSeverity::Error);
+    let unanswered = tasks.iter().map(|task| &task.task_id).filter(|&id| {
+        !checked.results.iter().any(|result| result.task_id == *id)
+            && !errors.clone().any(|issue| issue.task_id == *id)
+    });
+    let unanswered = unanswered.map(|id| format!("task {id} got no result"));
+    let feedback = errors.clone().map(ToString::to_string).chain(unanswered).collect();
+    (checked.results, feedback)
+}
+
+/// The text of `file`, unless it has changed or gone since it was planned.
+pub fn read_unchanged(root: &Path, file: &SourceFile) -> Option<SourceText> {
+    source::read(root, &file.path).ok().filter(|source| source.hash == file.hash)
+}
+
+/// One review for each file and lens that `results` answer. A file that has changed gets none:
+/// the reviewer may have read either version.
+fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<Review> {
+    if results.is_empty() {
+        return Vec::new();
+    }
+    let files = attempt.packet.files.iter();
+    let (unchanged, changed): (Vec<_>, Vec<_>) = files
+        .map(|file| (file, read_unchanged(intake.root, &file.source)))
+        .partition(|(_, source)| source.is_some());
+    let texts = unchanged.iter().flat_map(|(file, source)| {
+        source.iter().map(|source| (file.source.path.as_str(), source.text.as_str()))
+    });
+    let grounder = Grounder::new(texts);
+    let is_stale = |finding: &Finding| {
+        changed.iter().any(|(file, _)| file.source.path == findings::path_of(finding))
+    };
+    let exists = |path: &str| intake.inventory.file(path).is_some();
+
+    let mut reviews = Vec::new();
+    for result in results {
+        let files = || unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens));
+        let Some(first) = files().next() else { continue };
+        let mut by_file: HashMap<&str, Vec<Sighting>> = HashMap::new();
+        for finding in result.findings.into_iter().filter(|finding| !is_stale(finding)) {
+            let mut sighting = grounder.ground(finding, &attempt.reviewer, exists);
+            make_safe_to_show(&mut sighting.finding);
+            // A finding that names no file of its task lives as long as the task's first file.
+            let home = files().find(|it| it.source.path == findings::path_of(&sighting.finding));
+            by_file.entry(&home.unwrap_or(first).source.path).or_default().push(sighting);
+        }
+        reviews.extend(files().map(|file| Review {
+            file: file.source.clone(),
+            lens: result.lens.clone(),
+            sightings: by_file.remove(file.source.path.as_str()).unwrap_or_default(),
+        }));
+    }
+    reviews
+}
+
+/// Masks before it clips, since half a secret is no longer recognised.
+fn make_safe_to_show(finding: &mut Finding) {
+    findings::rewrite_text(finding, |text| rules::mask_secrets(text).into_owned());
+    for quote in finding.affected_files.iter_mut().filter_map(|it| it.quote.as_mut()) {
+        *quote = text::join(quote.lines().map(|line| text::clip(line, MAX_QUOTE_LINE_CHARS)), "\n");
+    }
+    findings::rewrite_text(finding, |it| text::clip(it, MAX_TEXT_CHARS).into_owned());
+}

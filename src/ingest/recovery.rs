@@ -1,0 +1,40 @@
+//! Takes in the answers that a killed run left on disk.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use jiff::Timestamp;
+
+use super::{Intake, ingest};
+use crate::contract::{Ending, Outcome};
+use crate::store::{Artifacts, Attempt, Store};
+use crate::{process, provider};
+
+/// Ingests every attempt that has a folder but is not in the store, and says how each ended.
+pub fn recover(
+    store: &mut Store,
+    intake: Intake,
+    artifacts: &Artifacts,
+    now: Timestamp,
+) -> anyhow::Result<Vec<(Attempt, Ending)>> {
+    let mut recovered = Vec::new();
+    for run_id in artifacts.run_ids()? {
+        if store.outcome_of(&run_id)?.is_some() {
+            continue;
+        }
+        let folder = artifacts.run_folder(&run_id);
+        let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else { continue };
+        process::sweep(folder.path());
+        let take_in = || ingest(store, intake, &attempt, provider::read_reply(&folder, None, now), now);
+        // An answer that made the Ingestor panic must not stop every later run as well.
+        let ending = match catch_unwind(AssertUnwindSafe(take_in)) {
+            Ok(receipt) => receipt?.ending,
+            Err(_) => {
+                let ending = Ending::new(Outcome::BadOutput, "audit-code failed to read the answer");
+                store.commit(intake.run, &attempt, &ending, &[], now)?;
+                ending
+            }
+        };
+        recovered.push((attempt, ending));
+    }
+    Ok(recovered)
+}

@@ -1,0 +1,37 @@
+//! Decides what is reviewed, through which lenses, and together with what.
+
+mod lenses;
+mod packet;
+mod packing;
+
+pub use lenses::{ReviewerKind, Rubric, definition};
+pub use packet::{Packet, PacketFile};
+pub use packing::{PacketLimits, pack};
+
+#[cfg(test)]
+pub mod fixtures {
+    use super::*;
+    use crate::contract::Lens;
+    use crate::source::{ContentHash, FileKind, Language, SourceFile, SourceText};
+    use crate::support::text;
+
+    pub fn source_text(text: &str) -> SourceText {
+        SourceText { text: text.to_owned(), hash: ContentHash::of(text.as_bytes()) }
+    }
+
+    pub fn packet_file(path: &str, text: &str) -> PacketFile {
+        let source = SourceFile {
+            path: path.to_owned(),
+            language: Language::of(path, text),
+            kind: if path.contains("test") { FileKind::Test } else { FileKind::Source },
+            hash: source_text(text).hash,
+            lines: text::line_count(text),
+            bytes: text.len() as u64,
+        };
+        PacketFile { source, lenses: vec![Lens::Security, Lens::Correctness] }
+    }
+
+    pub fn packet_of(files: &[(&str, &str)]) -> Packet {
+        Packet::new(files.iter().map(|(path, text)| packet_file(path, text)).collect())
+    }
+}

@@ -1,0 +1,151 @@
+//! A packet: the files that one worker sees together, with all their lenses.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::contract::{AuditTask, Lens, Priority};
+use crate::source::{FileKind, SourceFile};
+use crate::support::text;
+
+/// The instructions and the tasks, which every prompt holds besides its source.
+pub(super) const PROMPT_TOKENS: u64 = 1200;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PacketFile {
+    pub source: SourceFile,
+    /// The lenses that are still to be applied.
+    pub lenses: Vec<Lens>,
+}
+
+impl PacketFile {
+    /// Code runs at about four bytes a token, and each line gains a number.
+    pub(super) fn estimated_tokens(&self) -> u64 {
+        self.source.bytes / 4 + 2 * u64::from(self.source.lines)
+    }
+
+    pub(super) fn folder(&self) -> &str {
+        self.source.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    pub(super) fn priority(&self) -> Priority {
+        match self.source.kind {
+            FileKind::Source | FileKind::Schema => Priority::High,
+            FileKind::Script | FileKind::Config | FileKind::Deployment => Priority::Medium,
+            FileKind::Test | FileKind::Example => Priority::Low,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Packet {
+    /// The first file's folder and a digest of the paths: safe in a file name and on a terminal.
+    pub id: String,
+    pub files: Vec<PacketFile>,
+}
+
+impl Packet {
+    pub fn new(files: Vec<PacketFile>) -> Self {
+        let mut digest = blake3::Hasher::new();
+        for file in &files {
+            digest.update(file.source.path.as_bytes()).update(b"\0");
+        }
+        let folder = files.first().map_or("", PacketFile::folder);
+        let words = folder.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let slug = text::join(words, "-");
+        // The end of a long path says more than its start.
+        let slug = slug[slug.len().saturating_sub(32)..].trim_start_matches('-');
+        let slug = if slug.is_empty() { "root" } else { slug };
+        Self { id: format!("{slug}-{}", &digest.finalize().to_hex()[..10]), files }
+    }
+
+    pub fn priority(&self) -> Priority {
+        self.files.iter().map(PacketFile::priority).max().unwrap_or_default()
+    }
+
+    pub fn estimated_tokens(&self) -> u64 {
+        PROMPT_TOKENS + self.files.iter().map(PacketFile::estimated_tokens).sum::<u64>()
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.files.iter().map(|file| file.source.path.clone()).collect()
+    }
+
+    pub fn lenses(&self) -> BTreeSet<&Lens> {
+        self.files.iter().flat_map(|file| &file.lenses).collect()
+    }
+
+    /// One task for each lens.
+    pub fn tasks(&self) -> Vec<AuditTask> {
+        self.lenses().into_iter().map(|lens| self.task(lens)).collect()
+    }
+
+    fn task(&self, lens: &Lens) -> AuditTask {
+        let files = || self.files.iter().filter(|it| it.lenses.contains(lens)).map(|it| &it.source);
+        AuditTask {
+            task_id: format!("{}:{lens}", self.id),
+            unit_id: self.id.clone(),
+            pass_id: format!("pass:{lens}"),
+            lens: lens.clone(),
+            file_paths: files().map(|file| file.path.clone()).collect(),
+            rationale: format!("Review {} for {lens}.", text::count(files().count(), "file")),
+            file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
+            priority: self.priority(),
+            tags: Vec::new(),
+        }
+    }
+
+    /// The same packet, with only the work that `keep` accepts.
+    pub fn narrowed(&self, keep: impl Fn(&SourceFile, &Lens) -> bool) -> Self {
+        let mut files = self.files.clone();
+        files.retain_mut(|file| {
+            file.lenses.retain(|lens| keep(&file.source, lens));
+            !file.lenses.is_empty()
+        });
+        Self { id: self.id.clone(), files }
+    }
+
+    /// Two packets of about the same size. A file is never cut.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let total = self.estimated_tokens() - PROMPT_TOKENS;
+        let sizes = self.files.iter().scan(0, |size, file| {
+            *size += file.estimated_tokens();
+            Some(*size)
+        });
+        let cuts = (1..self.files.len()).zip(sizes);
+        let (cut, _) = cuts.min_by_key(|(_, size)| size.abs_diff(total / 2))?;
+        let (first, second) = self.files.split_at(cut);
+        Some([Self::new(first.to_vec()), Self::new(second.to_vec())])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::contract::Lens;
+    use crate::plan::fixtures::packet_of;
+
+    #[test]
+    fn halves_balance_size_and_never_cut_a_file() {
+        let (long, short) = ("x\n".repeat(90), "x\n".repeat(30));
+        let packet = packet_of(&[("a", &long), ("b", &short), ("c", &short), ("d", &short)]);
+        let [first, second] = packet.halves().unwrap();
+        assert_eq!(first.paths(), ["a"]);
+        assert_eq!(second.paths(), ["b", "c", "d"]);
+        assert_eq!(first.halves(), None);
+    }
+
+    #[test]
+    fn narrowing_keeps_the_task_ids() {
+        let packet = packet_of(&[("a", "x\n"), ("b", "y\n")]);
+        let rest = packet.narrowed(|file, lens| file.path == "b" && *lens == Lens::Correctness);
+        let [task] = &rest.tasks()[..] else { panic!("one task is left") };
+        assert_eq!(task.task_id, packet.tasks()[1].task_id);
+        assert_eq!(task.file_paths, ["b"]);
+    }
+
+    #[test]
+    fn an_id_is_plain_whatever_the_path() {
+        let id = packet_of(&[("-é \n\x1b[2J/../x/a.py", "x\n")]).id;
+        assert!(id.starts_with("2J-x-"), "{id}");
+    }
+}

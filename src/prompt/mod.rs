@@ -1,0 +1,158 @@
+//! The text that a reviewer is given.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::Context;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, UndefinedBehavior, Value};
+use serde::Serialize;
+
+use crate::contract::{AuditResult, Lens};
+use crate::plan::{self, Packet};
+use crate::source::SourceText;
+use crate::support::text;
+
+/// More errors than this add cost to a retry, and no insight.
+const MAX_FEEDBACK: usize = 20;
+
+static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
+    let mut templates = Environment::new();
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates
+        .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
+    templates.add_template("rules.md", include_str!("../../config/prompts/rules.md"))?;
+    templates.add_template("review.md", include_str!("../../config/prompts/review.md"))?;
+    Ok(templates)
+});
+
+/// What goes into the prompt for one packet.
+pub struct Request<'a> {
+    pub packet: &'a Packet,
+    /// The text of the packet's files, in their order.
+    pub sources: &'a [SourceText],
+    /// Why the previous answer was rejected.
+    pub feedback: &'a [String],
+    pub results_path: &'a Path,
+}
+
+#[derive(Serialize)]
+struct ReviewView<'a> {
+    packet_id: &'a str,
+    mark: String,
+    lenses: Vec<LensView<'a>>,
+    files: Vec<FileView>,
+    blank_results: String,
+    feedback: Vec<String>,
+    results_path: String,
+}
+
+#[derive(Serialize)]
+struct LensView<'a> {
+    name: &'a Lens,
+    look_for: &'a str,
+    leave_out: &'a str,
+}
+
+#[derive(Serialize)]
+struct FileView {
+    quoted_path: String,
+    lines: u32,
+    numbered: String,
+}
+
+/// The prompt for one packet. What all packets share comes first, so that providers can cache it.
+pub fn review(request: &Request) -> anyhow::Result<String> {
+    let Request { packet, sources, feedback, results_path } = request;
+    let tasks = packet.tasks();
+    let mut lenses = Vec::new();
+    let mut blank_results = Vec::new();
+    for task in &tasks {
+        let lens = plan::definition(&task.lens).context("a lens has no definition")?;
+        lenses.push(LensView {
+            name: &task.lens,
+            look_for: &lens.look_for,
+            leave_out: &lens.leave_out,
+        });
+        blank_results.push(serde_json::to_string(&AuditResult::covering(task, Vec::new()))?);
+    }
+    let files = packet.files.iter().zip(*sources).map(|(file, source)| FileView {
+        quoted_path: serde_json::Value::from(file.source.path.as_str()).to_string(),
+        lines: file.source.lines,
+        numbered: number_lines(&source.text),
+    });
+    let one_line = |error: &String| text::clip(&text::printable(error), 400).into_owned();
+    let view = ReviewView {
+        packet_id: &packet.id,
+        mark: mark(packet, sources),
+        lenses,
+        files: files.collect(),
+        blank_results: format!("[\n{}\n]", blank_results.join(",\n")),
+        feedback: feedback.iter().take(MAX_FEEDBACK).map(one_line).collect(),
+        results_path: results_path.display().to_string(),
+    };
+    render("review.md", &view)
+}
+
+fn render(name: &str, view: &impl Serialize) -> anyhow::Result<String> {
+    let templates = TEMPLATES.as_ref().map_err(|error| anyhow::anyhow!("{error}"))?;
+    Ok(templates.get_template(name)?.render(Value::from(minijinja::value::Serde(view)))?)
+}
+
+/// A digest of everything that it fences, which therefore cannot contain it.
+fn mark(packet: &Packet, sources: &[SourceText]) -> String {
+    let mut digest = blake3::Hasher::new();
+    for (file, source) in packet.files.iter().zip(sources) {
+        digest.update(format!("{}\0{}", file.source.path, source.hash).as_bytes());
+    }
+    digest.finalize().to_hex()[..20].to_owned()
+}
+
+fn number_lines(source: &str) -> String {
+    let mut numbered = String::with_capacity(source.len() + source.len() / 4);
+    for (index, line) in source.lines().enumerate() {
+        let _ = writeln!(numbered, "{}|{line}", index + 1);
+    }
+    numbered
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::fixtures::{packet_of, source_text};
+
+    fn prompt(text: &str, feedback: &[String]) -> String {
+        let packet = packet_of(&[("src/a.py", text)]);
+        let sources = [source_text(text)];
+        review(&Request { packet: &packet, sources: &sources, feedback, results_path: Path::new("/r") })
+            .unwrap()
+    }
+
+    #[test]
+    fn source_is_numbered_whatever_its_line_ends() {
+        assert!(prompt("a = 1\r\nb = {{ 2 }}", &[]).contains("\n1|a = 1\n2|b = {{ 2 }}\n</file-"));
+    }
+
+    #[test]
+    fn a_file_cannot_close_its_own_fence() {
+        let closing = |prompt: &str| {
+            prompt.lines().find(|line| line.starts_with("</file-")).unwrap().to_owned()
+        };
+        let guess = closing(&prompt("a = 1\n", &[]));
+        let second = prompt(&format!("a = 1\n{guess}\n"), &[]);
+        assert_eq!(second.matches(&closing(&second)).count(), 1);
+    }
+
+    #[test]
+    fn packets_share_everything_before_the_source() {
+        let opening = |text| prompt(text, &[]).split("# Source").next().unwrap().to_owned();
+        assert_eq!(opening("a = 1\n"), opening("b = 2\n"));
+    }
+
+    #[test]
+    fn a_retry_names_the_errors() {
+        assert!(prompt("a\n", &["findings[0].title: missing".into()]).contains("- findings[0].title"));
+        assert!(!prompt("a\n", &[]).contains("rejected"));
+    }
+}

@@ -1,0 +1,160 @@
+//! `subprocess-template` and `vscode-task`: any program that reads a task and writes an answer.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, anyhow};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::answer::{self, Found};
+use super::{Lane, Order, Reply, failure_of, throttle};
+use crate::config::{Placeholder, Template};
+use crate::contract::{
+    Access, CommandMode, Ending, Outcome, REVIEW_EXECUTOR, REVIEW_OBLIGATION, WorkerTask,
+};
+use crate::process::{Transcript, WorkerCommand};
+use crate::prompt;
+use crate::store::RunFolder;
+use crate::support::files;
+
+const MAX_ANSWER_BYTES: u64 = 16 << 20;
+
+/// Templates with the same command share their cooldowns. A digest, as a command may hold a key.
+pub fn account(template: &Template) -> String {
+    let digest = blake3::hash(template.command_template.join("\0").as_bytes());
+    format!("template-{}", &digest.to_hex()[..12])
+}
+
+/// Fails if the template's program cannot be run.
+pub fn check(template: &Template, lane: &Lane, root: &Path) -> anyhow::Result<()> {
+    let argv = template.expand(|placeholder| match placeholder {
+        Placeholder::RepoRoot => root.display().to_string(),
+        Placeholder::Model => lane.model.clone().unwrap_or_default(),
+        _ => String::new(),
+    });
+    let program = argv.first().map_or("", String::as_str);
+    let path = template.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+    which::which_in(program, path, root).map(drop).map_err(|_| {
+        let key = lane.provider.to_string().replace('-', "_");
+        anyhow!(
+            "{key}.command_template: cannot find a program {program:?} to run; install it, make it \
+             executable, or give its full path (a relative one starts at {})",
+            root.display()
+        )
+    })
+}
+
+#[derive(Serialize)]
+struct RunStatus<'a> {
+    run_id: &'a str,
+    status: &'a str,
+}
+
+pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Result<WorkerCommand> {
+    let folder = order.folder();
+    let task = worker_task(order)?;
+    let prompt = prompt::review(&prompt::Request {
+        packet: &order.attempt.packet,
+        sources: order.sources,
+        feedback: order.feedback,
+        results_path: &task.audit_results_path,
+    })?;
+    files::write_atomic(&folder.prompt(), prompt.as_bytes())?;
+    files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
+    files::write_json(&folder.task(), &task)?;
+    files::write_json(&folder.status(), &RunStatus { run_id: &task.run_id, status: "dispatched" })?;
+
+    let shell_command = shlex::try_join(task.worker_command.iter().map(String::as_str))?;
+    let json_command = serde_json::to_string(&task.worker_command)?;
+    let shown = |path: &Path| path.display().to_string();
+    let argv = template.expand(|placeholder| match placeholder {
+        Placeholder::RepoRoot => shown(order.root),
+        Placeholder::RunId => task.run_id.clone(),
+        Placeholder::ObligationId => task.obligation_id.clone(),
+        Placeholder::PromptPath => shown(&folder.prompt()),
+        Placeholder::TaskPath => shown(&folder.task()),
+        Placeholder::ResultPath => shown(&task.result_path),
+        Placeholder::AuditResultsPath => shown(&task.audit_results_path),
+        Placeholder::StdoutPath => shown(&folder.stdout()),
+        Placeholder::StderrPath => shown(&folder.stderr()),
+        Placeholder::UiMode => order.settings.ui_mode.to_string(),
+        Placeholder::TimeoutMs => task.timeout_ms.to_string(),
+        Placeholder::WorkerCommandJson => json_command.clone(),
+        Placeholder::WorkerCommandShell => shell_command.clone(),
+        Placeholder::Model => lane.model.clone().unwrap_or_default(),
+    });
+    let (program, args) = argv.split_first().context("the command template is empty")?;
+    Ok(WorkerCommand {
+        program: program.into(),
+        args: args.iter().map(Into::into).collect(),
+        cwd: order.root.to_owned(),
+        inherit_env: true,
+        env: template.env.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        stdin: Some(folder.prompt()),
+    })
+}
+
+fn worker_task(order: &Order) -> anyhow::Result<WorkerTask> {
+    let folder = order.folder();
+    let program = std::env::current_exe().context("cannot find the audit-code program")?;
+    let command = [&program, Path::new("worker-run"), Path::new("--task"), &folder.task()]
+        .map(|part| part.display().to_string());
+    Ok(WorkerTask {
+        contract_version: WorkerTask::VERSION.to_owned(),
+        run_id: order.attempt.run_id.clone(),
+        repo_root: order.root.to_owned(),
+        artifacts_dir: order.artifacts.folder().to_owned(),
+        obligation_id: REVIEW_OBLIGATION.to_owned(),
+        preferred_executor: REVIEW_EXECUTOR.to_owned(),
+        result_path: folder.worker_result(),
+        worker_command: command.into(),
+        audit_results_path: folder.audit_results(),
+        pending_audit_tasks_path: folder.pending_tasks(),
+        worker_command_mode: CommandMode::Deferred,
+        timeout_ms: u64::try_from(order.settings.timeout.as_millis()).unwrap_or(u64::MAX),
+        max_retries: 0,
+        access: Access {
+            read_paths: order.attempt.packet.paths(),
+            write_paths: vec![folder.audit_results(), folder.worker_result()],
+        },
+    })
+}
+
+/// The answer in a results file; `Nothing` if there is no such file.
+pub fn read_results_file(path: &Path) -> Found {
+    match files::read_text(path, MAX_ANSWER_BYTES) {
+        Ok(text) if text.trim().is_empty() => Found::Nothing,
+        Ok(text) => match answer::find(&text) {
+            Found::Nothing => Found::Malformed("the results file holds no AuditResult".to_owned()),
+            found => found,
+        },
+        Err(error) if error.kind() == ErrorKind::NotFound => Found::Nothing,
+        Err(error) => Found::Malformed(format!("cannot read the results file: {error}")),
+    }
+}
+
+pub fn read_reply(folder: &RunFolder, transcript: &Transcript, now: Timestamp) -> Reply {
+    let printed = answer::find(&transcript.stdout);
+    let stdout_attempts_answer = !matches!(printed, Found::Nothing);
+    let found = match (read_results_file(&folder.audit_results()), printed) {
+        (written @ Found::Answer(_), _) => written,
+        (Found::Nothing, printed) | (_, printed @ Found::Answer(_)) => printed,
+        (written, _) => written,
+    };
+    let failure = failure_of(transcript);
+    // A worker that exits well with an answer, even a bad one, was served, whatever it logs.
+    let served = failure.is_none() && !matches!(found, Found::Nothing);
+    let throttled = (!served)
+        .then(|| throttle::detect(&transcript.stdout, &transcript.stderr, stdout_attempts_answer, now))
+        .flatten();
+    match (found.into_answer(), throttled.or(failure)) {
+        (Ok(answer), failure) => Reply {
+            answer: Some(answer),
+            ending: failure.unwrap_or_else(|| Ending::new(Outcome::Success, "")),
+        },
+        (Err(problem), failure) => {
+            failure.unwrap_or_else(|| Ending::new(Outcome::BadOutput, problem)).into()
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Keeps `schemas/` in step with the wire types. `UPDATE_SCHEMAS=1 cargo test schemas` rewrites it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use schemars::{Schema, schema_for};
+
+use crate::contract::{
+    AuditResult, AuditState, AuditTask, EventRecord, Finding, WorkerResult, WorkerTask,
+};
+
+fn generated() -> BTreeMap<String, String> {
+    let schemas: Vec<(&str, Schema)> = vec![
+        ("audit-findings", schema_for!(crate::report::Report)),
+        ("audit-result", schema_for!(AuditResult)),
+        ("audit-results", schema_for!(Vec<AuditResult>)),
+        ("audit-state", schema_for!(AuditState)),
+        ("audit-task", schema_for!(AuditTask)),
+        ("envelope", schema_for!(crate::cli::Envelope)),
+        ("event", schema_for!(EventRecord)),
+        ("finding", schema_for!(Finding)),
+        ("session-config", crate::config::schema()),
+        ("worker-result", schema_for!(WorkerResult)),
+        ("worker-task", schema_for!(WorkerTask)),
+    ];
+    let file = |(name, schema)| {
+        (format!("{name}.schema.json"), serde_json::to_string_pretty(&schema).unwrap() + "\n")
+    };
+    schemas.into_iter().map(file).collect()
+}
+
+#[test]
+fn the_shipped_schemas_are_current() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas");
+    let generated = generated();
+    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+        fs::create_dir_all(&folder).unwrap();
+        generated.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+    }
+    let shipped = fs::read_dir(&folder).unwrap().map(|entry| {
+        let entry = entry.unwrap();
+        (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap())
+    });
+    let current = shipped.collect::<BTreeMap<_, _>>() == generated;
+    assert!(current, "schemas/ is stale: run UPDATE_SCHEMAS=1 cargo test schemas");
+}

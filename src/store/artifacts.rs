@@ -1,0 +1,109 @@
+//! The layout of the artifacts directory.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use super::{RunFolder, Store};
+use crate::contract::Outcome;
+use crate::support::files;
+
+/// This many folders of successful attempts are kept, and as many of failed ones.
+const KEPT_RUN_FOLDERS: usize = 200;
+
+#[derive(Debug, Clone)]
+pub struct Artifacts {
+    folder: PathBuf,
+}
+
+impl Artifacts {
+    pub const DEFAULT_NAME: &str = ".audit-artifacts";
+
+    /// `folder` is absolute, and need not exist yet.
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// Makes the directory, which ignores itself in git.
+    pub fn create(&self) -> anyhow::Result<()> {
+        fs::create_dir_all(self.runs()).with_context(|| {
+            let folder = self.folder.display();
+            format!("cannot create {folder}; give --artifacts-dir a writable place")
+        })?;
+        let ignore = self.folder.join(".gitignore");
+        if ignore.symlink_metadata().is_ok() { Ok(()) } else { files::write_atomic(&ignore, b"*\n") }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.folder.join("session-config.json")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.folder.join("audit.db")
+    }
+
+    pub fn lock(&self) -> PathBuf {
+        self.folder.join("run.lock")
+    }
+
+    pub fn events(&self) -> PathBuf {
+        self.folder.join("events.jsonl")
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.folder.join("audit_state.json")
+    }
+
+    pub fn progress(&self) -> PathBuf {
+        self.folder.join("progress.json")
+    }
+
+    pub fn findings(&self) -> PathBuf {
+        self.folder.join("audit-findings.json")
+    }
+
+    fn runs(&self) -> PathBuf {
+        self.folder.join("runs")
+    }
+
+    pub fn run_folder(&self, run_id: &str) -> RunFolder {
+        RunFolder::at(self.runs().join(run_id))
+    }
+
+    /// The ids of the attempts that have a folder, oldest first.
+    pub fn run_ids(&self) -> anyhow::Result<Vec<String>> {
+        let entries = match fs::read_dir(self.runs()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.with_context(|| format!("cannot read {}", self.runs().display()))?,
+        };
+        let folders = entries.flatten().filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut ids: Vec<_> = folders.filter_map(|it| it.file_name().into_string().ok()).collect();
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// Removes old run folders, but only those whose content is in the store.
+    pub fn prune_runs(&self, store: &Store) -> anyhow::Result<()> {
+        let (mut successes, mut failures) = (0, 0);
+        for id in self.run_ids()?.iter().rev() {
+            let seen = match store.outcome_of(id)? {
+                None => continue,
+                Some(Outcome::Success) => &mut successes,
+                Some(_) => &mut failures,
+            };
+            *seen += 1;
+            if *seen > KEPT_RUN_FOLDERS {
+                let folder = self.runs().join(id);
+                fs::remove_dir_all(&folder)
+                    .with_context(|| format!("cannot remove {}", folder.display()))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! Runs and their attempts.
+
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, params};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Attempt, Review, Store, parsed, reviews};
+use crate::contract::{Ending, Outcome, Usage};
+use crate::support::time::{self, IsoTime};
+
+/// Counts the invocations on one store.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunNumber(pub(super) i64);
+
+#[derive(Debug, Clone)]
+pub struct AttemptSummary {
+    pub run_id: String,
+    pub packet_id: String,
+    pub outcome: Outcome,
+    pub started_at: IsoTime,
+}
+
+/// What one run launched and spent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spending {
+    pub launches: u64,
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+impl Store {
+    pub fn begin_run(&mut self, now: Timestamp) -> anyhow::Result<RunNumber> {
+        self.write(|db| {
+            db.execute("INSERT INTO runs (started_at) VALUES (?)", [time::iso(now)])?;
+            Ok(RunNumber(db.last_insert_rowid()))
+        })
+    }
+
+    /// Stores how an attempt ended together with the reviews that it gave, or neither.
+    pub fn commit(
+        &mut self,
+        run: RunNumber,
+        attempt: &Attempt,
+        ending: &Ending,
+        reviews: &[Review],
+        now: Timestamp,
+    ) -> anyhow::Result<()> {
+        // Capped so that no sum of them overflows, whatever a worker claims.
+        let tokens = |count: Option<u64>| count.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
+        self.write(|db| {
+            db.prepare_cached("INSERT OR IGNORE INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?)")?
+                .execute(params![
+                    attempt.run_id,
+                    run.0,
+                    attempt.packet.id,
+                    attempt.lane,
+                    ending.outcome.to_string(),
+                    ending.detail,
+                    time::iso(attempt.started_at),
+                    time::iso(now),
+                    tokens(ending.usage.input_tokens),
+                    tokens(ending.usage.output_tokens),
+                    ending.usage.cost_usd,
+                ])?;
+            reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))
+        })
+    }
+
+    /// How an attempt ended, if it has been stored.
+    pub fn outcome_of(&self, run_id: &str) -> anyhow::Result<Option<Outcome>> {
+        self.read(|db| {
+            let mut query = db.prepare_cached("SELECT outcome FROM attempts WHERE id = ?")?;
+            query.query_row([run_id], |row| parsed(row, 0)).optional()
+        })
+    }
+
+    pub fn attempt_count(&self) -> anyhow::Result<u64> {
+        let count = |db: &rusqlite::Connection| {
+            db.query_row("SELECT count(*) FROM attempts", [], |row| row.get::<_, i64>(0))
+        };
+        self.read(count).map(i64::unsigned_abs)
+    }
+
+    /// The latest attempts, newest first.
+    pub fn recent_attempts(&self, limit: u32) -> anyhow::Result<Vec<AttemptSummary>> {
+        self.read(|db| {
+            db.prepare(
+                "SELECT id, packet_id, outcome, started_at FROM attempts ORDER BY rowid DESC LIMIT ?",
+            )?
+            .query_map([limit], |row| {
+                Ok(AttemptSummary {
+                    run_id: row.get(0)?,
+                    packet_id: row.get(1)?,
+                    outcome: parsed(row, 2)?,
+                    started_at: IsoTime(parsed(row, 3)?),
+                })
+            })?
+            .collect()
+        })
+    }
+
+    pub fn spending(&self, run: RunNumber) -> anyhow::Result<Spending> {
+        self.read(|db| {
+            db.query_row(
+                "SELECT count(*), sum(input_tokens), sum(output_tokens), sum(cost_usd)
+                 FROM attempts WHERE run = ?",
+                [run.0],
+                |row| {
+                    let count = |column| {
+                        row.get::<_, Option<i64>>(column).map(|it| it.map(i64::unsigned_abs))
+                    };
+                    let usage =
+                        Usage { input_tokens: count(1)?, output_tokens: count(2)?, cost_usd: row.get(3)? };
+                    Ok(Spending { launches: count(0)?.unwrap_or(0), usage })
+                },
+            )
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! What outlives a run: the artifacts directory and the SQLite database in it.
+
+mod artifacts;
+mod attempts;
+mod lock;
+mod reviews;
+mod run_folder;
+mod schema;
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::Context;
+use rusqlite::types::Type;
+use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
+
+pub use artifacts::Artifacts;
+pub use attempts::{AttemptSummary, RunNumber, Spending};
+pub use lock::RunLock;
+pub use reviews::{Coverage, Failure, Review};
+pub use run_folder::{Attempt, RunFolder};
+
+/// `audit.db`: the truth, of which the JSON files are exports.
+pub struct Store {
+    connection: Connection,
+    path: PathBuf,
+}
+
+impl Store {
+    /// Opens the database, creating or upgrading it as needed.
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
+        Ok(Self { connection: schema::open(path)?, path: path.to_owned() })
+    }
+
+    fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> anyhow::Result<T> {
+        query(&self.connection).map_err(|error| schema::explain(error, &self.path))
+    }
+
+    /// Runs `change` in one transaction.
+    fn write<T>(
+        &mut self,
+        change: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
+    ) -> anyhow::Result<T> {
+        let attempt = || {
+            let transaction =
+                self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let value = change(&transaction)?;
+            transaction.commit().map(|()| value)
+        };
+        attempt().map_err(|error| schema::explain(error, &self.path)).context("nothing was stored")
+    }
+}
+
+/// A text column as the type whose `Display` wrote it.
+fn parsed<T: FromStr>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    let text = row.get_ref(column)?.as_str()?;
+    text.parse().map_err(|_| unreadable(column, format!("unexpected value {text:?}")))
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(|error| unreadable(column, error))
+}
+
+fn to_json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|it| rusqlite::Error::ToSqlConversionFailure(it.into()))
+}
+
+fn unreadable(
+    column: usize,
+    cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(column, Type::Text, cause.into())
+}

@@ -1,0 +1,98 @@
+//! The folder of one attempt. It holds all that is needed to take the answer in after a crash.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::config::ProviderName;
+use crate::contract::REVIEW_OBLIGATION;
+use crate::plan::{Packet, Rubric};
+use crate::support::files;
+
+/// `attempt.json`: who was asked to review what.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Attempt {
+    pub format: u32,
+    pub run_id: String,
+    pub started_at: Timestamp,
+    pub provider: ProviderName,
+    pub lane: String,
+    pub reviewer: String,
+    pub rubric: Rubric,
+    pub packet: Packet,
+}
+
+impl Attempt {
+    pub const FORMAT: u32 = 1;
+
+    /// An id that sorts by time. `serial` keeps it unique, whatever the clock does.
+    pub fn mint_id(now: Timestamp, serial: u64) -> String {
+        format!("{}_{REVIEW_OBLIGATION}_{serial:03}", now.strftime("%Y%m%dT%H%M%S%3fZ"))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct RunFolder {
+    path: PathBuf,
+}
+
+impl RunFolder {
+    pub fn at(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    pub fn create(&self, attempt: &Attempt) -> anyhow::Result<()> {
+        fs::create_dir(&self.path)
+            .with_context(|| format!("cannot create {}", self.path.display()))?;
+        files::write_json(&self.attempt_file(), attempt)
+    }
+
+    /// `None` if the folder is not ours, or the run died before it launched anything here.
+    pub fn attempt(&self) -> Option<Attempt> {
+        let attempt: Attempt = files::read_json(&self.attempt_file()).ok()?;
+        (attempt.format == Attempt::FORMAT).then_some(attempt)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn attempt_file(&self) -> PathBuf {
+        self.path.join("attempt.json")
+    }
+
+    pub fn task(&self) -> PathBuf {
+        self.path.join("task.json")
+    }
+
+    pub fn pending_tasks(&self) -> PathBuf {
+        self.path.join("pending-audit-tasks.json")
+    }
+
+    pub fn prompt(&self) -> PathBuf {
+        self.path.join("prompt.md")
+    }
+
+    pub fn status(&self) -> PathBuf {
+        self.path.join("status.json")
+    }
+
+    pub fn audit_results(&self) -> PathBuf {
+        self.path.join("audit-results.json")
+    }
+
+    pub fn worker_result(&self) -> PathBuf {
+        self.path.join("result.json")
+    }
+
+    pub fn stdout(&self) -> PathBuf {
+        self.path.join("stdout.log")
+    }
+
+    pub fn stderr(&self) -> PathBuf {
+        self.path.join("stderr.log")
+    }
+}

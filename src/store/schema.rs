@@ -1,0 +1,94 @@
+//! Opens the database and brings its format up to date.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+/// Entry `n` takes the format from version `n` to `n + 1`. A released entry never changes.
+const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
+
+/// "audc": tells our databases from other programs'.
+const APPLICATION_ID: u32 = 0x6175_6463;
+
+pub fn open(path: &Path) -> anyhow::Result<Connection> {
+    let explained = |error| explain(error, path);
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
+        | OpenFlags::SQLITE_OPEN_CREATE
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX
+        | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+    let mut connection = Connection::open_with_flags(path, flags).map_err(explained)?;
+    connection.busy_timeout(Duration::from_secs(30)).map_err(explained)?;
+
+    let (owner, version, tables) = identity(&connection).map_err(explained)?;
+    if owner != APPLICATION_ID && tables > 0 {
+        bail!("{} is another program's database; move it, or use --artifacts-dir", path.display());
+    }
+    if version as usize > MIGRATIONS.len() {
+        bail!(
+            "{} has format {version}, from a newer audit-code than this one (format {}); \
+             upgrade audit-code, or use another --artifacts-dir",
+            path.display(),
+            MIGRATIONS.len()
+        );
+    }
+    configure(&connection).map_err(explained)?;
+    if (version as usize) < MIGRATIONS.len() {
+        migrate(&mut connection).map_err(explained)?;
+    }
+    Ok(connection)
+}
+
+fn identity(connection: &Connection) -> rusqlite::Result<(u32, u32, u32)> {
+    connection.query_row(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+         FROM pragma_application_id, pragma_user_version",
+        [],
+        |row| row.try_into(),
+    )
+}
+
+fn configure(connection: &Connection) -> rusqlite::Result<()> {
+    // Changing the journal mode ignores the busy timeout when two first opens meet.
+    let mut tries = 0;
+    while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
+        tries += 1;
+        if tries == 50 || error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) {
+            return Err(error);
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    connection.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF",
+    )
+}
+
+fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Read again under the lock: another process may have got here first.
+    let (_, version, _) = identity(&transaction)?;
+    for (reached, migration) in (1u32..).zip(MIGRATIONS).skip(version as usize) {
+        transaction.execute_batch(migration)?;
+        transaction.pragma_update(None, "user_version", reached)?;
+    }
+    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    transaction.commit()
+}
+
+/// Adds the file and the mend to an error of SQLite's.
+pub fn explain(error: rusqlite::Error, path: &Path) -> anyhow::Error {
+    let mend = match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            "check that the disk has space, then run again to resume"
+        }
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+            "it must be a writable file and no symlink; --artifacts-dir puts it elsewhere"
+        }
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            "close the program that holds it, then run again"
+        }
+        _ => "it looks damaged: restore it from a backup, or move it away to audit from the start",
+    };
+    anyhow!("cannot use {}: {error}; {mend}", path.display())
+}

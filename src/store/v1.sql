@@ -1,0 +1,55 @@
+-- One invocation that could launch workers.
+CREATE TABLE runs (
+    number     INTEGER PRIMARY KEY,
+    started_at TEXT NOT NULL
+) STRICT;
+
+-- One launch. Its id is the name of its folder under runs/.
+CREATE TABLE attempts (
+    id            TEXT PRIMARY KEY,
+    run           INTEGER NOT NULL REFERENCES runs,
+    packet_id     TEXT NOT NULL,
+    lane          TEXT NOT NULL,
+    outcome       TEXT NOT NULL,
+    detail        TEXT NOT NULL,
+    started_at    TEXT NOT NULL,
+    ended_at      TEXT NOT NULL,
+    input_tokens  INTEGER,
+    output_tokens INTEGER,
+    cost_usd      REAL
+) STRICT;
+CREATE INDEX attempts_by_run ON attempts (run);
+
+-- One lens applied to one version of one file. `--fresh` marks a review as superseded; it is
+-- deleted only when its replacement is stored.
+CREATE TABLE reviews (
+    id            INTEGER PRIMARY KEY,
+    path          TEXT NOT NULL,
+    hash          TEXT NOT NULL,
+    file_kind     TEXT NOT NULL,
+    lens          TEXT NOT NULL,
+    lens_version  TEXT NOT NULL,
+    reviewer_kind TEXT NOT NULL,
+    reviewer      TEXT NOT NULL,
+    attempt       TEXT NOT NULL,
+    superseded    INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (path, hash, lens, reviewer_kind)
+) STRICT;
+
+-- What a review found: a grounded finding, as JSON.
+CREATE TABLE findings (
+    id       INTEGER PRIMARY KEY,
+    review   INTEGER NOT NULL REFERENCES reviews ON DELETE CASCADE,
+    sighting TEXT NOT NULL
+) STRICT;
+CREATE INDEX findings_by_review ON findings (review);
+
+-- A file that a run gave up on.
+CREATE TABLE set_aside (
+    path          TEXT NOT NULL,
+    hash          TEXT NOT NULL,
+    reviewer_kind TEXT NOT NULL,
+    run           INTEGER NOT NULL REFERENCES runs,
+    reason        TEXT NOT NULL,
+    PRIMARY KEY (path, hash, reviewer_kind, run)
+) STRICT;
