@@ -19,7 +19,10 @@ pub struct Ingestor {
 pub enum Message {
     /// An attempt is over, whether well or badly.
     Reply(Box<(Assignment, Reply)>),
-    SetAside { packet: Packet, reason: String },
+    SetAside {
+        packet: Packet,
+        reason: String,
+    },
 }
 
 impl Actor for Ingestor {
@@ -27,7 +30,11 @@ impl Actor for Ingestor {
     type State = Store;
     type Arguments = Store;
 
-    async fn pre_start(&self, _: ActorRef<Message>, store: Store) -> Result<Store, ActorProcessingErr> {
+    async fn pre_start(
+        &self,
+        _: ActorRef<Message>,
+        store: Store,
+    ) -> Result<Store, ActorProcessingErr> {
         Ok(store)
     }
 
@@ -47,14 +54,19 @@ impl Ingestor {
         match message {
             Message::Reply(replied) => {
                 let (assignment, reply) = *replied;
-                let receipt = ingest(store, audit.intake(*run), &assignment.attempt, reply, clock.now())?;
+                let receipt =
+                    ingest(store, audit.intake(*run), &assignment.attempt, reply, clock.now())?;
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
                 let _ = scheduler.cast(scheduler::Message::Ended(Box::new((assignment, receipt))));
             }
             Message::SetAside { packet, reason } => {
                 store.set_aside(*run, audit.rubric.kind, &packet, &reason)?;
-                events.emit(Event::PacketSetAside { paths: packet.paths(), packet_id: packet.id, reason });
+                events.emit(Event::PacketSetAside {
+                    paths: packet.paths(),
+                    packet_id: packet.id,
+                    reason,
+                });
             }
         }
         Ok(())

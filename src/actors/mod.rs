@@ -52,7 +52,7 @@ impl Mission {
 
 /// One admitted attempt, on its way round the loop.
 #[derive(Clone)]
-struct Assignment {
+pub struct Assignment {
     id: AttemptId,
     attempt: Arc<Attempt>,
     /// Why the previous answer was rejected.

@@ -41,7 +41,8 @@ impl Actor for ProviderWorker {
     ) -> Result<(), ActorProcessingErr> {
         let packet = &assignment.attempt.packet;
         let root = &self.mission.audit.site.root;
-        let sources: Vec<_> = packet.files.iter().map(|it| read_unchanged(root, &it.source)).collect();
+        let sources: Vec<_> =
+            packet.files.iter().map(|it| read_unchanged(root, &it.source)).collect();
         if sources.iter().all(Option::is_some) {
             let sources: Vec<_> = sources.into_iter().flatten().collect();
             let reply = self.attempt(&assignment, sources).await;
@@ -51,7 +52,9 @@ impl Actor for ProviderWorker {
             let intact = packet.files.iter().zip(&sources).filter(|(_, source)| source.is_some());
             let intact: Vec<_> = intact.map(|(file, _)| &file.source).collect();
             let unchanged = packet.narrowed(|file, _| intact.contains(&file));
-            let _ = assignment.scheduler.cast(scheduler::Message::Outdated { id: assignment.id, unchanged });
+            let _ = assignment
+                .scheduler
+                .cast(scheduler::Message::Outdated { id: assignment.id, unchanged });
         }
         myself.stop(None);
         Ok(())

@@ -191,7 +191,8 @@ impl State {
             }
             (Some(Disposition::Split | Disposition::SetAside), None) => {
                 let reason = format!("{}: {}", ending.outcome, ending.detail);
-                let _ = self.ingestor.cast(ingestor::Message::SetAside { packet: remaining, reason });
+                let _ =
+                    self.ingestor.cast(ingestor::Message::SetAside { packet: remaining, reason });
             }
         }
     }

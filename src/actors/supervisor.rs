@@ -100,15 +100,19 @@ impl Actor for Supervisor {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         match (message, &state.core) {
-            (Message::Start, None) if state.workers.is_empty() => match self.build(&myself, state).await {
-                Ok(core) => state.core = Some(core),
-                Err(error) => finish(&myself, state, Finish::Failed(error)),
-            },
+            (Message::Start, None) if state.workers.is_empty() => {
+                match self.build(&myself, state).await {
+                    Ok(core) => state.core = Some(core),
+                    Err(error) => finish(&myself, state, Finish::Failed(error)),
+                }
+            }
             (Message::Launch(assignment), Some(core))
                 if assignment.scheduler.get_id() == core.scheduler.get_id() =>
             {
-                let worker =
-                    ProviderWorker { mission: self.mission.clone(), ingestor: core.ingestor.clone() };
+                let worker = ProviderWorker {
+                    mission: self.mission.clone(),
+                    ingestor: core.ingestor.clone(),
+                };
                 let (worker, _) = Actor::spawn_linked(None, worker, (), myself.get_cell()).await?;
                 state.launches += 1;
                 state.workers.insert(worker.get_id(), (*assignment).clone());
@@ -118,7 +122,11 @@ impl Actor for Supervisor {
             (Message::Idle(stop), Some(_)) => {
                 dismantle(state).await;
                 let interrupt = self.mission.interrupt.borrow().map(Finish::Interrupted);
-                finish(&myself, state, interrupt.or(stop.map(Finish::Stopped)).unwrap_or(Finish::Drained));
+                finish(
+                    &myself,
+                    state,
+                    interrupt.or(stop.map(Finish::Stopped)).unwrap_or(Finish::Drained),
+                );
             }
             // The rest is meant for a core that has failed since.
             _ => {}
@@ -133,7 +141,9 @@ impl Actor for Supervisor {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         match event {
-            SupervisionEvent::ActorTerminated(actor, ..) => drop(state.workers.remove(&actor.get_id())),
+            SupervisionEvent::ActorTerminated(actor, ..) => {
+                drop(state.workers.remove(&actor.get_id()))
+            }
             SupervisionEvent::ActorFailed(actor, error) => {
                 self.on_failure(actor.get_id(), &error.to_string(), state).await;
             }
@@ -154,7 +164,8 @@ impl Supervisor {
         if let Some(last) = state.failures.get(MAX_REBUILDS as usize) {
             return Err(anyhow!("{last}; what was reviewed is stored, so run again to resume"));
         }
-        let max_launches = mission.policy.max_launches.map(|max| max.saturating_sub(state.launches));
+        let max_launches =
+            mission.policy.max_launches.map(|max| max.saturating_sub(state.launches));
         let serial = store.attempt_count()?;
         let ingestor = Ingestor { mission: mission.clone() };
         let (ingestor, _) = Actor::spawn_linked(None, ingestor, store, myself.get_cell()).await?;
@@ -166,7 +177,8 @@ impl Supervisor {
             policy: Policy { max_launches, ..mission.policy.clone() },
             serial,
         };
-        let (scheduler, _) = Actor::spawn_linked(None, Scheduler, arguments, myself.get_cell()).await?;
+        let (scheduler, _) =
+            Actor::spawn_linked(None, Scheduler, arguments, myself.get_cell()).await?;
         Ok(Core { scheduler, ingestor })
     }
 
@@ -175,7 +187,9 @@ impl Supervisor {
         let Mission { audit, run, clock, events, fresh, .. } = &*self.mission;
         let artifacts = &audit.site.artifacts;
         let mut store = Store::open(&artifacts.database())?;
-        for (attempt, ending) in ingest::recover(&mut store, audit.intake(*run), artifacts, clock.now())? {
+        for (attempt, ending) in
+            ingest::recover(&mut store, audit.intake(*run), artifacts, clock.now())?
+        {
             let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
             events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
         }
@@ -196,10 +210,12 @@ impl Supervisor {
         let Some(core) = &state.core else { return };
         if let Some(assignment) = assignment {
             let ending = Ending::new(Outcome::Crash, format!("the worker actor failed: {reason}"));
-            let _ = core.ingestor.cast(ingestor::Message::Reply(Box::new((assignment, ending.into()))));
+            let _ =
+                core.ingestor.cast(ingestor::Message::Reply(Box::new((assignment, ending.into()))));
             return;
         }
-        let members = [(core.scheduler.get_id(), "Scheduler"), (core.ingestor.get_id(), "Ingestor")];
+        let members =
+            [(core.scheduler.get_id(), "Scheduler"), (core.ingestor.get_id(), "Ingestor")];
         let Some((_, actor)) = members.into_iter().find(|(id, _)| *id == failed) else { return };
         state.failures.push(format!("the {actor} keeps failing: {reason}"));
         self.mission.events.emit(Event::ActorFailed { actor: actor.into(), reason: reason.into() });

@@ -10,9 +10,10 @@ use crate::findings;
 use crate::plan::ReviewerKind;
 use crate::provider::builtin;
 use crate::report::{self, Basis, CoverageLists, Report, Reviewed, Skipped, Status};
+use crate::rules;
 use crate::source::{self, Omission, SourceFile};
 use crate::store::{Coverage, RunNumber, Store};
-use crate::support::files;
+use crate::support::{files, text};
 
 /// How a run ended.
 pub struct Closing {
@@ -45,7 +46,11 @@ impl Audit {
 
         Ok(Report {
             contract_version: Report::VERSION.to_owned(),
-            status: if coverage.not_reviewed.is_empty() { Status::Complete } else { Status::Incomplete },
+            status: if coverage.not_reviewed.is_empty() {
+                Status::Complete
+            } else {
+                Status::Incomplete
+            },
             review: self.basis(holds_model_findings),
             work_blocks: findings::work_blocks(&findings),
             findings,
@@ -65,6 +70,12 @@ impl Audit {
             return Basis { kind, notice: None, unjudged_lenses: Vec::new() };
         }
         let mut notice = builtin::notice();
+        let files = self.inventory.files.iter();
+        let unparsed = files.filter(|file| !rules::has_structural_rules(file.language)).count();
+        if unparsed > 0 {
+            let files = text::count(unparsed, "file");
+            notice += &format!(" In {files} of other languages they looked for secrets only.");
+        }
         if holds_model_findings {
             notice.push_str(" Findings from earlier reviews by a model are still listed.");
         }
@@ -87,7 +98,8 @@ impl Audit {
         drift: &HashMap<&str, Drift>,
         closing: &Closing,
     ) -> CoverageLists {
-        let skipped = |it: &Omission| Skipped { path: it.path.clone(), reason: it.reason.to_string() };
+        let skipped =
+            |it: &Omission| Skipped { path: it.path.clone(), reason: it.reason.to_string() };
         let mut lists = CoverageLists {
             reviewed: Vec::new(),
             not_reviewed: self.inventory.unreadable.iter().map(skipped).collect(),

@@ -27,6 +27,9 @@ pub struct Common {
     /// What stdout gets [default: text on a terminal, json otherwise]
     #[arg(long, global = true)]
     format: Option<Format>,
+    /// Use an artifacts directory that the audited repository tracks or links to
+    #[arg(long, global = true)]
+    trust_repo: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -37,7 +40,11 @@ enum Format {
 
 impl Common {
     pub fn site(&self) -> anyhow::Result<Site> {
-        Site::resolve(&self.root, self.artifacts_dir.as_deref())
+        let site = Site::resolve(&self.root, self.artifacts_dir.as_deref())?;
+        if !self.trust_repo {
+            site.check_trust()?;
+        }
+        Ok(site)
     }
 
     /// Loads the settings, and shows the warnings about them.
@@ -45,11 +52,17 @@ impl Common {
         let loaded = config::load(&site.artifacts.config(), self.config.as_deref(), overrides);
         let warnings = loaded.as_ref().map_or_else(|it| &it.warnings, |it| &it.warnings);
         warnings.iter().for_each(terminal::warning);
-        Ok(loaded?.settings)
+        let loaded = loaded?;
+        tracing::debug!(files = ?loaded.files, "read the settings");
+        Ok(loaded.settings)
     }
 
     /// Prints a command's result in the format that was asked for.
-    pub fn emit<T: Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) -> anyhow::Result<()> {
+    pub fn emit<T: Serialize>(
+        &self,
+        value: &T,
+        text: impl FnOnce(&T) -> String,
+    ) -> anyhow::Result<()> {
         let default = if std::io::stdout().is_terminal() { Format::Text } else { Format::Json };
         terminal::print(&match self.format.unwrap_or(default) {
             Format::Json => serde_json::to_string_pretty(value)?,

@@ -115,7 +115,8 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let learned = file.as_ref().map_or_else(|| Ok(Learned::default()), StateFile::load);
     let learned = learned.inspect_err(|error| terminal::warning(format!("{error:#}")));
     let now = Timestamp::now();
-    let outlook = quota::describe(&lane.spec, &common::policy(&settings), &learned.unwrap_or_default(), now);
+    let outlook =
+        quota::describe(&lane.spec, &common::policy(&settings), &learned.unwrap_or_default(), now);
 
     let host_limit = |source, description| {
         move |active_subagents| HostLimit { active_subagents, source, description }
@@ -204,6 +205,7 @@ fn describe(quota: &Quota, now: Timestamp) -> String {
         ("Output tokens", per_minute(limits.output_tokens_per_minute)),
         ("State file", quota.quota_state_path.as_ref().map(|path| path.display().to_string())),
     ];
-    let rows = rows.iter().filter_map(|(name, value)| Some((name, text::printable(value.as_ref()?))));
+    let rows =
+        rows.iter().filter_map(|(name, value)| Some((name, text::printable(value.as_ref()?))));
     text::join(rows.map(|(name, value)| format!("{name:<15}{value}")), "\n")
 }

@@ -141,12 +141,18 @@ fn supervise(mission: &Arc<Mission>) -> Finish {
 }
 
 /// Writes the reports, however the run ended.
-fn conclude(mission: &Mission, store: &Store, finish: &Finish) -> anyhow::Result<(Report, AuditState)> {
+fn conclude(
+    mission: &Mission,
+    store: &Store,
+    finish: &Finish,
+) -> anyhow::Result<(Report, AuditState)> {
     let Mission { audit, run, events, .. } = mission;
     let stopped_by = match finish {
         Finish::Drained => None,
         Finish::Stopped(reason) => Some(reason.to_string()),
-        Finish::Interrupted(signal) => Some(format!("interrupted by {signal}; run again to resume")),
+        Finish::Interrupted(signal) => {
+            Some(format!("interrupted by {signal}; run again to resume"))
+        }
         Finish::Failed(error) => Some(format!("{error:#}")),
     };
     let report = audit.conclude(store, &Closing { run: *run, stopped_by })?;

@@ -87,14 +87,18 @@ fn read(artifacts: &Artifacts) -> anyhow::Result<Status> {
     }
     let attempts = Store::open(&artifacts.database())?.recent_attempts(RECENT_RUNS)?;
     let progress: Option<Tally> = files::read_json(&artifacts.progress()).ok();
-    let pending_tasks = progress.as_ref().filter(|it| it.tasks_left > 0).map(|tally| PendingTasks {
-        run_id: attempts.first().map(|attempt| attempt.run_id.clone()),
-        total: tally.tasks_planned,
-        remaining: tally.tasks_left,
-    });
+    let pending_tasks =
+        progress.as_ref().filter(|it| it.tasks_left > 0).map(|tally| PendingTasks {
+            run_id: attempts.first().map(|attempt| attempt.run_id.clone()),
+            total: tally.tasks_planned,
+            remaining: tally.tasks_left,
+        });
     let set_aside = progress.iter().flat_map(|tally| &tally.set_aside);
     let failed: Vec<_> = set_aside
-        .map(|(packet, reason)| FailedTask { task_id: packet.clone(), errors: vec![reason.clone()] })
+        .map(|(packet, reason)| FailedTask {
+            task_id: packet.clone(),
+            errors: vec![reason.clone()],
+        })
         .collect();
     let count = |wanted| state.obligations.iter().filter(|it| it.state == wanted).count();
     Ok(Status {
@@ -119,8 +123,11 @@ fn read(artifacts: &Artifacts) -> anyhow::Result<Status> {
     })
 }
 
-fn recent_run(AttemptSummary { run_id, packet_id, outcome, started_at }: AttemptSummary) -> RecentRun {
-    let status = if outcome == Outcome::Success { WorkerStatus::Completed } else { WorkerStatus::Failed };
+fn recent_run(
+    AttemptSummary { run_id, packet_id, outcome, started_at }: AttemptSummary,
+) -> RecentRun {
+    let status =
+        if outcome == Outcome::Success { WorkerStatus::Completed } else { WorkerStatus::Failed };
     RecentRun { run_id, obligation_id: REVIEW_OBLIGATION, status, started_at, packet_id, outcome }
 }
 
@@ -133,7 +140,9 @@ fn describe(status: &Status) -> String {
         match &tally.result {
             Some(result) => lines.push(result.clone()),
             None if status.running.is_none() => lines.push(tally.totals()),
-            None => lines.extend([tally.totals()].into_iter().chain(tally.lane_lines(Timestamp::now()))),
+            None => {
+                lines.extend([tally.totals()].into_iter().chain(tally.lane_lines(Timestamp::now())))
+            }
         }
         lines.extend(tally.notice.clone());
     }

@@ -38,9 +38,9 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-pub use load::{Loaded, load};
-pub use problem::{Invalid, Problem};
-pub use quota::{Confidence, LimitSource, ModelLimits, QuotaSettings, ResolvedLimits};
+pub use load::load;
+pub use quota::{Confidence, LimitSource};
+#[cfg(test)]
 pub use schema::schema;
-pub use settings::{AgentSettings, Overrides, ProviderName, Settings, UiMode};
+pub use settings::{Overrides, ProviderName, Settings, UiMode};
 pub use template::{Placeholder, Template};

@@ -7,6 +7,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use strum::VariantNames;
 
+use super::load::Loaded;
+use super::problem::{Invalid, Problem};
+use super::quota::QuotaSettings;
 use super::*;
 
 const MANUAL: &str = include_str!("../../docs/configuration.md");

@@ -25,9 +25,21 @@ pub enum Event {
         notice: Option<String>,
     },
     /// An attempt that a killed run left behind was taken in.
-    AttemptRecovered { run_id: String, packet_id: String, outcome: Outcome },
-    Planned { files_in_scope: usize, files_to_review: usize, packets: usize },
-    AttemptStarted { run_id: String, packet_id: String, lane: String },
+    AttemptRecovered {
+        run_id: String,
+        packet_id: String,
+        outcome: Outcome,
+    },
+    Planned {
+        files_in_scope: usize,
+        files_to_review: usize,
+        packets: usize,
+    },
+    AttemptStarted {
+        run_id: String,
+        packet_id: String,
+        lane: String,
+    },
     AttemptEnded {
         run_id: String,
         packet_id: String,
@@ -42,18 +54,40 @@ pub enum Event {
     },
     /// A lane's window, cooldown or health changed.
     LaneChanged(LaneState),
-    PacketSplit { packet_id: String, into: Vec<String> },
-    PacketSetAside { packet_id: String, paths: Vec<String>, reason: String },
+    PacketSplit {
+        packet_id: String,
+        into: Vec<String>,
+    },
+    PacketSetAside {
+        packet_id: String,
+        paths: Vec<String>,
+        reason: String,
+    },
     /// The Scheduler and the Ingestor are being rebuilt from the store.
-    ActorFailed { actor: String, reason: String },
-    Warning { message: String },
-    RunEnded { complete: bool, summary: String },
+    ActorFailed {
+        actor: String,
+        reason: String,
+    },
+    Warning {
+        message: String,
+    },
+    RunEnded {
+        complete: bool,
+        summary: String,
+    },
     /// The work that is left. Shown, not logged.
     #[serde(skip)]
-    Backlog { packets: usize, tasks: usize, time_left: Option<Duration> },
+    Backlog {
+        packets: usize,
+        tasks: usize,
+        time_left: Option<Duration>,
+    },
     /// A line from a worker, for `--ui visible`. Shown, not logged.
     #[serde(skip)]
-    WorkerOutput { packet_id: String, line: String },
+    WorkerOutput {
+        packet_id: String,
+        line: String,
+    },
 }
 
 impl Event {

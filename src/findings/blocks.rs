@@ -37,7 +37,9 @@ pub fn work_blocks(defects: &[Defect]) -> Vec<WorkBlock> {
     let mut groups: Vec<(&str, Vec<&Defect>)> = Vec::new();
     for ((folder, _), defects) in by_file {
         match groups.last_mut() {
-            Some((open, group)) if *open == folder && group.len() + defects.len() <= TARGET_FINDINGS => {
+            Some((open, group))
+                if *open == folder && group.len() + defects.len() <= TARGET_FINDINGS =>
+            {
                 group.extend(defects);
             }
             _ => groups.push((folder, defects)),

@@ -124,10 +124,13 @@ impl<'a> Grounder<'a> {
             }
         }
         // A bare name in the evidence occurs in many places, so it neither moves nor sinks a finding.
-        let telling: Vec<_> = snippets.iter().filter(|it| quote.is_some() || !is_name(it)).collect();
+        let telling: Vec<_> =
+            snippets.iter().filter(|it| quote.is_some() || !is_name(it)).collect();
         let candidates = named.map_or(&self.files[..], std::slice::from_ref);
         for code in &telling {
-            if let Some((file, found)) = candidates.iter().find_map(|it| Some((it, search(it, code)?))) {
+            if let Some((file, found)) =
+                candidates.iter().find_map(|it| Some((it, search(it, code)?)))
+            {
                 settle(location, file, &found);
                 return Grounding::Relocated;
             }
@@ -189,7 +192,8 @@ mod tests {
     use super::*;
     use crate::findings::fixtures::finding;
 
-    const CODE: &str = "def share(total, n):\r\n    ratio = total / n\r\n    log(ratio)\r\n\r\n    log(ratio)\r\n";
+    const CODE: &str =
+        "def share(total, n):\r\n    ratio = total / n\r\n    log(ratio)\r\n\r\n    log(ratio)\r\n";
 
     fn grounded(finding: Finding) -> (Grounding, String, Option<u32>) {
         let grounder = Grounder::new([("src/a.py", CODE), ("src/b.py", "key = 'abcdef'\n")]);
@@ -202,7 +206,14 @@ mod tests {
     fn a_quote_is_checked_against_the_file() {
         for (path, line, quote, grounding, true_path, true_line) in [
             ("src/a.py", 2, Some("ratio = total/n"), Grounded, "src/a.py", 2),
-            ("src/a.py", 2, Some("2|    ratio = total / n\n3|    log(ratio)"), Grounded, "src/a.py", 2),
+            (
+                "src/a.py",
+                2,
+                Some("2|    ratio = total / n\n3|    log(ratio)"),
+                Grounded,
+                "src/a.py",
+                2,
+            ),
             ("src/a.py", 1, Some("def share(...):\n...\nlog(ratio)"), Grounded, "src/a.py", 1),
             ("src/b.py", 1, Some("key = 'ab****'"), Grounded, "src/b.py", 1),
             ("src/a.py", 1, Some("ratio = total / n"), Relocated, "src/a.py", 2),
@@ -217,7 +228,11 @@ mod tests {
             ("src/c.py", 1, None, Ungrounded, "src/c.py", 1),
         ] {
             let expected = (grounding, true_path.to_owned(), Some(true_line));
-            assert_eq!(grounded(finding("t", path, line, quote)), expected, "{path}:{line} {quote:?}");
+            assert_eq!(
+                grounded(finding("t", path, line, quote)),
+                expected,
+                "{path}:{line} {quote:?}"
+            );
         }
     }
 
@@ -231,7 +246,11 @@ mod tests {
         ] {
             let mut finding = finding("t", "src/a.py", 3, None);
             finding.evidence = vec![evidence.to_owned()];
-            assert_eq!(grounded(finding), (grounding, "src/a.py".to_owned(), Some(line)), "{evidence}");
+            assert_eq!(
+                grounded(finding),
+                (grounding, "src/a.py".to_owned(), Some(line)),
+                "{evidence}"
+            );
         }
     }
 }

@@ -90,7 +90,8 @@ mod tests {
 
     fn ids(text: &str, findings: &[(&str, u32)]) -> Vec<String> {
         let grounder = Grounder::new([("a.py", text)]);
-        let sight = |&(title, line)| grounder.ground(finding(title, "a.py", line, None), "m", |_| true);
+        let sight =
+            |&(title, line)| grounder.ground(finding(title, "a.py", line, None), "m", |_| true);
         identify(findings.iter().map(sight).collect()).into_iter().map(|it| it.finding.id).collect()
     }
 
@@ -101,7 +102,10 @@ mod tests {
 
     #[test]
     fn identical_lines_are_distinct_defects_and_repeats_are_not() {
-        let ids = ids("a / 0\na / 0\n", &[("Divides by zero", 1), ("Divides by zero", 2), ("divides by zero here", 2)]);
+        let ids = ids(
+            "a / 0\na / 0\n",
+            &[("Divides by zero", 1), ("Divides by zero", 2), ("divides by zero here", 2)],
+        );
         assert_eq!(ids.len(), 2);
         assert_ne!(ids[0], ids[1]);
     }

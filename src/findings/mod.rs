@@ -57,12 +57,14 @@ fn line_of(finding: &Finding) -> Option<u32> {
 
 /// Applies `change` to all the prose and code in a finding.
 pub fn rewrite_text(finding: &mut Finding, change: impl Fn(&str) -> String) {
-    let Finding { title, category, summary, evidence, reproduction, related_findings, .. } = finding;
+    let Finding { title, category, summary, evidence, reproduction, related_findings, .. } =
+        finding;
     let optional = [&mut finding.remediation, &mut finding.impact, &mut finding.likelihood];
     let located = finding.affected_files.iter_mut().flat_map(|it| [&mut it.symbol, &mut it.quote]);
     let lists = [evidence, reproduction, related_findings].into_iter().flatten();
     let optional = optional.into_iter().chain(located).flatten();
-    for text in [&mut finding.id, title, category, summary].into_iter().chain(lists).chain(optional) {
+    for text in [&mut finding.id, title, category, summary].into_iter().chain(lists).chain(optional)
+    {
         *text = change(text);
     }
 }

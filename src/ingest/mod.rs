@@ -10,7 +10,7 @@ use jiff::Timestamp;
 pub use recovery::recover;
 
 use crate::contract::{
-    AuditResult, AuditTask, Completeness, Ending, Finding, IssueSeverity, Outcome, Strictness, validate,
+    AuditResult, AuditTask, Completeness, Ending, Finding, Outcome, Strictness, validate,
 };
 use crate::findings::{self, Grounder, Sighting};
 use crate::plan::Packet;
@@ -53,7 +53,8 @@ pub fn ingest(
 ) -> anyhow::Result<Receipt> {
     let Reply { answer, mut ending } = reply;
     let packet = &attempt.packet;
-    let (results, mut feedback) = answer.as_ref().map(|it| judge(it, &packet.tasks())).unwrap_or_default();
+    let (results, mut feedback) =
+        answer.as_ref().map(|it| judge(it, &packet.tasks())).unwrap_or_default();
     let remaining = packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
     if remaining.files.is_empty() {
         ending = Ending { usage: ending.usage, ..Ending::new(Outcome::Success, "") };
@@ -76,9 +77,9 @@ pub fn ingest(
 }
 
 /// The valid results in an answer, and what is wrong with the rest.
-pub fn judge(answer: &serde_json::Value, tasks: &[AuditTask]) -> (Vec<AuditResult>, Vec<String>) {
+fn judge(answer: &serde_json::Value, tasks: &[AuditTask]) -> (Vec<AuditResult>, Vec<String>) {
     let checked = validate(answer, tasks, Strictness::Lenient, Completeness::Subset);
-    let errors = checked.issues.iter().filter(|issue| issue.severity == IssueSeverity::Error);
+    let errors = checked.issues.iter().filter(|issue| issue.is_error());
     let unanswered = tasks.iter().map(|task| &task.task_id).filter(|&id| {
         !checked.results.iter().any(|result| result.task_id == *id)
             && !errors.clone().any(|issue| issue.task_id == *id)
@@ -114,7 +115,8 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
 
     let mut reviews = Vec::new();
     for result in results {
-        let files = || unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens));
+        let files =
+            || unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens));
         let Some(first) = files().next() else { continue };
         let mut by_file: HashMap<&str, Vec<Sighting>> = HashMap::new();
         for finding in result.findings.into_iter().filter(|finding| !is_stale(finding)) {

@@ -51,7 +51,8 @@ impl Packet {
             digest.update(file.source.path.as_bytes()).update(b"\0");
         }
         let folder = files.first().map_or("", PacketFile::folder);
-        let words = folder.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let words =
+            folder.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
         let slug = text::join(words, "-");
         // The end of a long path says more than its start.
         let slug = slug[slug.len().saturating_sub(32)..].trim_start_matches('-');

@@ -125,8 +125,13 @@ mod tests {
     fn prompt(text: &str, feedback: &[String]) -> String {
         let packet = packet_of(&[("src/a.py", text)]);
         let sources = [source_text(text)];
-        review(&Request { packet: &packet, sources: &sources, feedback, results_path: Path::new("/r") })
-            .unwrap()
+        review(&Request {
+            packet: &packet,
+            sources: &sources,
+            feedback,
+            results_path: Path::new("/r"),
+        })
+        .unwrap()
     }
 
     #[test]
@@ -152,7 +157,9 @@ mod tests {
 
     #[test]
     fn a_retry_names_the_errors() {
-        assert!(prompt("a\n", &["findings[0].title: missing".into()]).contains("- findings[0].title"));
+        assert!(
+            prompt("a\n", &["findings[0].title: missing".into()]).contains("- findings[0].title")
+        );
         assert!(!prompt("a\n", &[]).contains("rejected"));
     }
 }

@@ -53,7 +53,9 @@ pub(super) fn prepare(order: &Order) -> anyhow::Result<WorkerCommand> {
 
 /// Answers the attempt in `folder`.
 pub fn review(root: &Path, folder: &RunFolder) -> anyhow::Result<()> {
-    let attempt = folder.attempt().with_context(|| format!("{} holds no attempt", folder.path().display()))?;
+    let attempt = folder
+        .attempt()
+        .with_context(|| format!("{} holds no attempt", folder.path().display()))?;
     let mut found = Vec::new();
     let mut notes = Vec::new();
     for file in &attempt.packet.files {
@@ -70,7 +72,8 @@ pub fn review(root: &Path, folder: &RunFolder) -> anyhow::Result<()> {
 }
 
 fn review_file(root: &Path, file: &SourceFile) -> anyhow::Result<(Vec<Finding>, Option<String>)> {
-    let source = source::read(root, &file.path).with_context(|| format!("cannot read {}", file.path))?;
+    let source =
+        source::read(root, &file.path).with_context(|| format!("cannot read {}", file.path))?;
     ensure!(source.hash == file.hash, "{} changed while it was under review", file.path);
     let mut review = rules::review(&Subject {
         path: &file.path,

@@ -43,7 +43,9 @@ impl Lane {
         };
         let (account, default_ceiling, model) = match &launcher {
             Launcher::Builtin => (provider.to_string(), builtin::default_ceiling(), None),
-            Launcher::Template(template) => (template::account(template), 1, settings.model.clone()),
+            Launcher::Template(template) => {
+                (template::account(template), 1, settings.model.clone())
+            }
         };
         let limits = settings.quota.limits(model.as_deref());
         let spec = LaneSpec {

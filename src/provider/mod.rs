@@ -91,7 +91,8 @@ fn last_words(log: &str) -> Option<String> {
     let tail = || log.lines().rev().map(str::trim).filter(|line| !line.is_empty()).take(30);
     let names_a_cause = |line: &&str| {
         let opening = text::clip(line, 60).to_lowercase();
-        !line.starts_with("at ") && ["error", "panic", "fatal"].iter().any(|it| opening.contains(it))
+        !line.starts_with("at ")
+            && ["error", "panic", "fatal"].iter().any(|it| opening.contains(it))
     };
     tail().find(names_a_cause).or_else(|| tail().next()).map(|it| text::clip(it, 2000).into_owned())
 }

@@ -146,7 +146,9 @@ pub fn read_reply(folder: &RunFolder, transcript: &Transcript, now: Timestamp) -
     // A worker that exits well with an answer, even a bad one, was served, whatever it logs.
     let served = failure.is_none() && !matches!(found, Found::Nothing);
     let throttled = (!served)
-        .then(|| throttle::detect(&transcript.stdout, &transcript.stderr, stdout_attempts_answer, now))
+        .then(|| {
+            throttle::detect(&transcript.stdout, &transcript.stderr, stdout_attempts_answer, now)
+        })
         .flatten();
     match (found.into_answer(), throttled.or(failure)) {
         (Ok(answer), failure) => Reply {

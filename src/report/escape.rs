@@ -35,7 +35,9 @@ fn disarm(plain: &str, shown: &mut String) {
             '>' => shown.push_str("&gt;"),
             '&' if next.is_alphanumeric() || next == '#' => shown.push_str("&amp;"),
             '_' if previous.is_alphanumeric() && next.is_alphanumeric() => shown.push('_'),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '$' => shown.extend(['\\', character]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '$' => {
+                shown.extend(['\\', character])
+            }
             _ => shown.push(character),
         }
         previous = character;
@@ -53,7 +55,8 @@ pub fn code(untrusted: &str) -> String {
 /// A fenced block, with the indentation that its lines share removed.
 pub fn code_block(untrusted: &str) -> String {
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let shared = untrusted.lines().filter(|it| !it.trim().is_empty()).map(indent).min().unwrap_or(0);
+    let shared =
+        untrusted.lines().filter(|it| !it.trim().is_empty()).map(indent).min().unwrap_or(0);
     let lines = untrusted.lines().map(|line| text::printable(line.get(shared..).unwrap_or("")));
     let fence = "`".repeat(longest_tick_run(untrusted).max(2) + 1);
     format!("{fence}\n{}\n{fence}", text::join(lines, "\n"))

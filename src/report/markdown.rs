@@ -68,7 +68,8 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
 
 fn work_block(out: &mut Formatter, block: &WorkBlock) -> Result {
     let codes = |items: &[String]| text::join(items.iter().map(|item| code(item)), ", ");
-    let depends_on = if block.depends_on.is_empty() { "none" } else { &block.depends_on.join(", ") };
+    let depends_on =
+        if block.depends_on.is_empty() { "none" } else { &block.depends_on.join(", ") };
     writeln!(out, "\n### {}\n", block.id)?;
     writeln!(out, "- Max severity: {}", block.max_severity)?;
     writeln!(out, "- Units: {}", codes(&block.unit_ids))?;
@@ -92,7 +93,8 @@ fn finding(out: &mut Formatter, defect: &Defect) -> Result {
     for (label, value) in [("Impact", &finding.impact), ("Fix", &finding.remediation)] {
         value.iter().try_for_each(|value| writeln!(out, "- {label}: {}", prose(value)))?;
     }
-    for (label, items) in [("Evidence", &finding.evidence), ("Reproduction", &finding.reproduction)] {
+    for (label, items) in [("Evidence", &finding.evidence), ("Reproduction", &finding.reproduction)]
+    {
         if !items.is_empty() {
             writeln!(out, "- {label}:")?;
             items.iter().try_for_each(|item| writeln!(out, "  - {}", prose(item)))?;

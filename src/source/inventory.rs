@@ -41,7 +41,6 @@ impl Inventory {
     }
 }
 
-
 #[derive(Debug, Clone)]
 pub struct ScanOptions {
     /// The absolute paths of our own output, which are left out without mention.

@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use anyhow::Context;
 
@@ -32,8 +34,34 @@ impl Artifacts {
             let folder = self.folder.display();
             format!("cannot create {folder}; give --artifacts-dir a writable place")
         })?;
+        if !self.was_made_here() {
+            files::write_atomic(&self.birthmark(), self.identity()?.as_bytes())?;
+        }
         let ignore = self.folder.join(".gitignore");
-        if ignore.symlink_metadata().is_ok() { Ok(()) } else { files::write_atomic(&ignore, b"*\n") }
+        if ignore.symlink_metadata().is_ok() {
+            Ok(())
+        } else {
+            files::write_atomic(&ignore, b"*\n")
+        }
+    }
+
+    /// Whether the directory is empty, or is the very one that a run used before and no checkout's
+    /// copy. It settles the matter when git cannot say what it tracks.
+    pub fn was_made_here(&self) -> bool {
+        let marked = files::read_text(&self.birthmark(), 200).ok();
+        marked.is_some_and(|mark| self.identity().is_ok_and(|identity| mark == identity))
+            || fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    fn birthmark(&self) -> PathBuf {
+        self.folder.join("folder-id")
+    }
+
+    /// What a commit cannot know about the directory that it will be checked out to.
+    fn identity(&self) -> std::io::Result<String> {
+        let folder = fs::metadata(&self.folder)?;
+        let born = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Ok(format!("{} {}\n", folder.ino(), born.unwrap_or_default().as_nanos()))
     }
 
     pub fn folder(&self) -> &Path {

@@ -47,7 +47,8 @@ impl Store {
         now: Timestamp,
     ) -> anyhow::Result<()> {
         // Capped so that no sum of them overflows, whatever a worker claims.
-        let tokens = |count: Option<u64>| count.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
+        let tokens =
+            |count: Option<u64>| count.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
         self.write(|db| {
             db.prepare_cached("INSERT OR IGNORE INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?)")?
                 .execute(params![
@@ -110,8 +111,11 @@ impl Store {
                     let count = |column| {
                         row.get::<_, Option<i64>>(column).map(|it| it.map(i64::unsigned_abs))
                     };
-                    let usage =
-                        Usage { input_tokens: count(1)?, output_tokens: count(2)?, cost_usd: row.get(3)? };
+                    let usage = Usage {
+                        input_tokens: count(1)?,
+                        output_tokens: count(2)?,
+                        cost_usd: row.get(3)?,
+                    };
                     Ok(Spending { launches: count(0)?.unwrap_or(0), usage })
                 },
             )

@@ -22,7 +22,8 @@ pub struct RunLock {
 impl RunLock {
     pub fn acquire(artifacts: &Artifacts, now: Timestamp) -> anyhow::Result<Self> {
         let path = artifacts.lock();
-        let failed = || format!("cannot lock {}; give --artifacts-dir a writable place", path.display());
+        let failed =
+            || format!("cannot lock {}; give --artifacts-dir a writable place", path.display());
         let mut file = options().write(true).create(true).open(&path).with_context(failed)?;
         // `holder` takes the lock for an instant to test it.
         let mut patience = 10;
@@ -47,7 +48,8 @@ impl RunLock {
     /// Who holds the lock, if a run is live.
     pub fn holder(artifacts: &Artifacts) -> Option<String> {
         let path = artifacts.lock();
-        let held = matches!(options().open(&path).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let held =
+            matches!(options().open(&path).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
         held.then(|| signature(&path))
     }
 }

@@ -95,8 +95,11 @@ impl Store {
             )?;
             let mut rows = failures.query(kind)?;
             while let Some(row) = rows.next()? {
-                let failure =
-                    Failure { runs: row.get(2)?, last_run: RunNumber(row.get(3)?), reason: row.get(4)? };
+                let failure = Failure {
+                    runs: row.get(2)?,
+                    last_run: RunNumber(row.get(3)?),
+                    reason: row.get(4)?,
+                };
                 coverage.failures.entry(row.get(0)?).or_default().push((parsed(row, 1)?, failure));
             }
             Ok(coverage)

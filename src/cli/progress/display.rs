@@ -52,12 +52,16 @@ impl Display {
                     bar.set_pos((tally.packets() - tally.packets_left) as u64);
                 });
                 bar.set_prefix(totals());
-                bar.set_message(text::join(lines.map(|it| text::printable(&it).into_owned()), "\n"));
+                bar.set_message(text::join(
+                    lines.map(|it| text::printable(&it).into_owned()),
+                    "\n",
+                ));
             }
             Mode::Plain { next_line } if now >= *next_line => {
                 let lanes = text::join(tally.lane_lines(now), "; ");
                 terminal::note(&format!("[{}] {}; {lanes}", time::human(elapsed), totals()));
-                *next_line = time::after(now, (elapsed / 4).clamp(FIRST_INTERVAL, LONGEST_INTERVAL));
+                *next_line =
+                    time::after(now, (elapsed / 4).clamp(FIRST_INTERVAL, LONGEST_INTERVAL));
             }
             _ => {}
         }
@@ -66,7 +70,9 @@ impl Display {
     /// Prints a line for an event that deserves one.
     pub fn show(&self, event: &Event, now: Timestamp) {
         match (&self.mode, line_for(event, now)) {
-            (Mode::Live(bar), _) if matches!(event, Event::RunEnded { .. }) => bar.finish_and_clear(),
+            (Mode::Live(bar), _) if matches!(event, Event::RunEnded { .. }) => {
+                bar.finish_and_clear()
+            }
             (Mode::Live(bar), Some(line)) => bar.suspend(|| terminal::note(&line)),
             (Mode::Plain { .. }, Some(line)) => terminal::note(&line),
             (_, None) => {}
@@ -77,7 +83,8 @@ impl Display {
 fn line_for(event: &Event, now: Timestamp) -> Option<String> {
     Some(match event {
         Event::RunStarted { lanes, notice } => {
-            let remark = if notice.is_some() { " (offline rules; no model takes part)" } else { "" };
+            let remark =
+                if notice.is_some() { " (offline rules; no model takes part)" } else { "" };
             format!("Reviewer: {}{remark}", lanes.join(", "))
         }
         Event::Planned { files_in_scope, packets: 0, .. } => {
@@ -93,13 +100,20 @@ fn line_for(event: &Event, now: Timestamp) -> Option<String> {
         }
         Event::AttemptEnded { outcome: Outcome::Success, .. } => return None,
         Event::AttemptEnded { packet_id, outcome, detail, retry_at, .. } => {
-            let retry = retry_at.map(|at| format!(", retry in {}", time::human(time::between(now, at.0))));
-            format!("{packet_id}: {outcome}{}: {}", retry.unwrap_or_default(), text::clip(detail, 160))
+            let retry =
+                retry_at.map(|at| format!(", retry in {}", time::human(time::between(now, at.0))));
+            format!(
+                "{packet_id}: {outcome}{}: {}",
+                retry.unwrap_or_default(),
+                text::clip(detail, 160)
+            )
         }
         Event::LaneChanged(LaneState { lane, closed: Some(reason), .. }) => {
             format!("{lane} takes no more work: {reason}")
         }
-        Event::PacketSplit { packet_id, into } => format!("{packet_id}: split into {}", into.join(" and ")),
+        Event::PacketSplit { packet_id, into } => {
+            format!("{packet_id}: split into {}", into.join(" and "))
+        }
         Event::PacketSetAside { packet_id, paths, .. } => {
             format!("{packet_id}: set aside {}", paths.join(", "))
         }

@@ -27,7 +27,12 @@ impl Journal {
                 fs::rename(path, path.with_added_extension("1"))?;
             }
             let flags = (OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK).bits();
-            let file = OpenOptions::new().read(true).append(true).create(true).custom_flags(flags).open(path)?;
+            let file = OpenOptions::new()
+                .read(true)
+                .append(true)
+                .create(true)
+                .custom_flags(flags)
+                .open(path)?;
             drop_torn_line(&file).map(|()| file)
         };
         let file = open().with_context(|| format!("cannot write {}", path.display()))?;

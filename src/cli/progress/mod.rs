@@ -26,7 +26,11 @@ const TICK: Duration = Duration::from_millis(250);
 pub struct Observer(JoinHandle<()>);
 
 impl Observer {
-    pub fn start(stream: Receiver<EventRecord>, artifacts: &Artifacts, clock: Clock) -> anyhow::Result<Self> {
+    pub fn start(
+        stream: Receiver<EventRecord>,
+        artifacts: &Artifacts,
+        clock: Clock,
+    ) -> anyhow::Result<Self> {
         let sinks = Sinks {
             journal: Some(Journal::open(&artifacts.events())?),
             display: Display::new(clock.now()),

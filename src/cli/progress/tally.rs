@@ -48,7 +48,8 @@ impl Tally {
             }
             Event::AttemptStarted { run_id, packet_id, lane } => {
                 let (packet_id, lane) = (packet_id.clone(), lane.clone());
-                self.running.insert(run_id.clone(), RunningAttempt { packet_id, lane, started_at: *at });
+                self.running
+                    .insert(run_id.clone(), RunningAttempt { packet_id, lane, started_at: *at });
             }
             Event::AttemptEnded { run_id, outcome, findings, usage, .. } => {
                 self.running.remove(run_id);
