@@ -10,7 +10,7 @@ use jiff::Timestamp;
 pub use recovery::recover;
 
 use crate::contract::{
-    AuditResult, AuditTask, Completeness, Ending, Finding, Outcome, Strictness, validate,
+    AuditResult, AuditTask, Completeness, Ending, Finding, Location, Outcome, Strictness, validate,
 };
 use crate::findings::{self, Grounder, Sighting};
 use crate::plan::Packet;
@@ -107,7 +107,7 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
     let texts = unchanged.iter().flat_map(|(file, source)| {
         source.iter().map(|source| (file.source.path.as_str(), source.text.as_str()))
     });
-    let grounder = Grounder::new(texts);
+    let grounder = Grounder::new(texts.clone());
     let is_stale = |finding: &Finding| {
         changed.iter().any(|(file, _)| file.source.path == findings::path_of(finding))
     };
@@ -119,7 +119,12 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
             || unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens));
         let Some(first) = files().next() else { continue };
         let mut by_file: HashMap<&str, Vec<Sighting>> = HashMap::new();
-        for finding in result.findings.into_iter().filter(|finding| !is_stale(finding)) {
+        for mut finding in result.findings.into_iter().filter(|finding| !is_stale(finding)) {
+            for location in &mut finding.affected_files {
+                if let Some((_, text)) = texts.clone().find(|(path, _)| *path == location.path) {
+                    location.quote = unmasked_quote(location, text).or(location.quote.take());
+                }
+            }
             let mut sighting = grounder.ground(finding, &attempt.reviewer, exists);
             make_safe_to_show(&mut sighting.finding);
             // A finding that names no file of its task lives as long as the task's first file.
@@ -133,6 +138,15 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
         }));
     }
     reviews
+}
+
+/// The real lines behind a quote whose secrets were masked, as the builtin worker's are.
+fn unmasked_quote(location: &Location, text: &str) -> Option<String> {
+    let quote = location.quote.as_deref().filter(|quote| quote.contains(rules::MASK))?;
+    let first = location.line_start?;
+    let lines = text.split_inclusive('\n').take(location.line_end.unwrap_or(first) as usize);
+    let lines: String = lines.skip(first.checked_sub(1)? as usize).collect();
+    rules::mask_secrets(&lines).contains(quote).then_some(lines)
 }
 
 /// Masks before it clips, since half a secret is no longer recognised.

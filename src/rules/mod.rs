@@ -14,7 +14,7 @@ use crate::contract::{Finding, Lens};
 use crate::source::Language;
 use rule::{Haystack, Hit};
 
-pub use secrets::mask_secrets;
+pub use secrets::{MASK, mask_secrets};
 
 /// Raise this when a change to the code alters what the same rules find.
 const ENGINE_VERSION: u32 = 1;

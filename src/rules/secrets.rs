@@ -11,7 +11,8 @@ use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
 
 pub const SOURCE: &str = include_str!("../../config/rules/secrets.yml");
 
-const MASK: &str = "[masked]";
+/// What stands in the place of a secret.
+pub const MASK: &str = "[masked]";
 
 /// Further into a long key, a placeholder word turns up by chance.
 const PLACEHOLDER_REACH: usize = 80;
