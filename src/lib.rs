@@ -25,5 +25,7 @@ mod support;
 
 /// Runs the command line of this process and returns its exit code.
 pub fn main() -> std::process::ExitCode {
+    // A constant: only `cargo test` compiles in the panics that `FAILPOINTS` injects.
+    let _injected = fail::has_failpoints().then(fail::FailScenario::setup);
     process::run_if_keeper().unwrap_or_else(cli::main)
 }

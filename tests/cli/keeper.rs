@@ -7,15 +7,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_audit-code");
+use crate::harness::{BINARY, wait_until};
+
 const MIB: usize = 1 << 20;
 
 /// How to start a keeper. The run folder is also the worker's working folder.
@@ -82,14 +81,6 @@ impl Keeper {
         let mut frames = String::new();
         self.process.stdout.take().unwrap().read_to_string(&mut frames).unwrap();
         frames
-    }
-}
-
-fn wait_until(mut holds: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(180), "waited in vain");
-        thread::sleep(Duration::from_millis(5));
     }
 }
 

@@ -1,0 +1,15 @@
+//! `audit-code` as its users see it: the real binary, in scratch repositories.
+//!
+//! One crate with a module per topic, since each test crate is linked on its own.
+
+mod bad_input;
+mod builtin;
+mod harness;
+mod keeper;
+mod outputs;
+mod panics;
+mod quota;
+mod resume;
+mod retries;
+mod template;
+mod throttles;
