@@ -51,7 +51,7 @@ impl FileKind {
         let is_config = is_config(file, language);
         if is_deployment(file, text, language, is_config) {
             Self::Deployment
-        } else if is_config && !is_schema(file, language) {
+        } else if is_config && !is_schema(file, language) && !is_in_test_folder(file) {
             Self::Config
         } else if is_test(file, Parts::of(path).stem, language) {
             Self::Test
@@ -92,11 +92,14 @@ fn is_deployment(file: Parts, text: &str, language: Language, is_config: bool) -
         || (language == Language::Yaml && describes_services())
 }
 
+fn is_in_test_folder(file: Parts) -> bool {
+    file.folders().any(|it| TEST_FOLDERS.has(it) || Words(".tests _test _tests").ends(it))
+}
+
 /// `cased_stem` tells `UserTest` from `Latest`.
 fn is_test(file: Parts, cased_stem: &str, language: Language) -> bool {
     let is_spec = file.stem.ends_with("_spec") || file.is_under(Words("spec"));
-    file.folders()
-        .any(|folder| TEST_FOLDERS.has(folder) || Words(".tests _test _tests").ends(folder))
+    is_in_test_folder(file)
         || Words("test tests conftest").has(file.stem)
         || file.stem.starts_with("test_")
         || TEST_ENDINGS.ends(file.stem)
