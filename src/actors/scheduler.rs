@@ -9,7 +9,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
 
 use super::shared_quota::SharedQuota;
 use super::{Assignment, Mission, ingestor, supervisor};
-use crate::contract::{Event, LaneState, Outcome};
+use crate::contract::{Ending, Event, LaneState, Outcome};
 use crate::ingest::Receipt;
 use crate::plan::Packet;
 use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, Launch, Policy};
@@ -125,6 +125,11 @@ impl Actor for Scheduler {
 
 impl State {
     fn submit(&mut self, packet: Packet) {
+        self.submit_work(Work { packet, feedback: Vec::new() });
+    }
+
+    fn submit_work(&mut self, work: Work) {
+        let packet = &work.packet;
         if packet.files.is_empty() {
             return;
         }
@@ -136,7 +141,7 @@ impl State {
             input_tokens: packet.estimated_tokens(),
             splittable: packet.files.len() > 1,
         });
-        self.put_work(id, Work { packet, feedback: Vec::new() });
+        self.put_work(id, work);
     }
 
     fn put_work(&mut self, job: JobId, work: Work) {
@@ -156,10 +161,19 @@ impl State {
         if let Some(work) = self.take_work(job).filter(|_| feedback.is_empty()) {
             feedback = work.feedback;
         }
+        let partly_answered =
+            ending.outcome == Outcome::BadOutput && remaining != assignment.attempt.packet;
         // An attempt that we ended ourselves says nothing about its packet.
         let disposition = if self.halted && ending.outcome == Outcome::Killed {
             self.dispatcher.withdraw(assignment.id);
             Some(Disposition::Requeued { retry_at: None })
+        } else if partly_answered {
+            // That is progress, so the rest starts afresh as a job of its own.
+            self.dispatcher.settle(
+                assignment.id,
+                &Ending { outcome: Outcome::Success, ..ending.clone() },
+                now,
+            )
         } else {
             self.dispatcher.settle(assignment.id, &ending, now)
         };
@@ -180,7 +194,9 @@ impl State {
         });
         let halves = matches!(disposition, Some(Disposition::Split)).then(|| remaining.halves());
         match (disposition, halves.flatten()) {
-            (None | Some(Disposition::Done), _) => {}
+            (None | Some(Disposition::Done), _) => {
+                self.submit_work(Work { packet: remaining, feedback })
+            }
             (Some(Disposition::Requeued { .. }), _) => {
                 self.put_work(job, Work { packet: remaining, feedback });
             }

@@ -35,8 +35,13 @@ pub fn identify(mut sightings: Vec<Sighting>) -> Vec<Defect> {
     sightings.sort_by(|a, b| rank(&a.finding).cmp(&rank(&b.finding)));
     let mut by_code: BTreeMap<(String, Anchor), Vec<Defect>> = BTreeMap::new();
     for Sighting { finding, grounding, anchor, reviewer } in sightings {
+        let points_at_code = anchor != Anchor::default();
+        let is_same = |known: &Defect| match points_at_code {
+            true => same_defect(&known.finding, &finding),
+            false => known.grounding == grounding && known.finding.title == finding.title,
+        };
         let place = by_code.entry((path_of(&finding).to_owned(), anchor)).or_default();
-        match place.iter_mut().find(|known| same_defect(&known.finding, &finding)) {
+        match place.iter_mut().find(|known| is_same(known)) {
             Some(known) => absorb(&mut known.finding, finding),
             None => place.push(Defect { finding, reviewer, grounding }),
         }
@@ -98,6 +103,14 @@ mod tests {
     #[test]
     fn an_id_depends_on_the_code_and_not_on_lines_or_prose() {
         assert_eq!(ids("a / 0\n", &[("Division", 1)]), ids("x\n  a/0\n", &[("It crashes", 2)]));
+    }
+
+    #[test]
+    fn findings_that_point_at_no_code_are_not_merged_on_a_likeness() {
+        assert_eq!(
+            ids("a\n", &[("Hard-coded admin user", 8), ("Hard-coded admin key", 9)]).len(),
+            2
+        );
     }
 
     #[test]

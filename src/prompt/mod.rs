@@ -75,7 +75,10 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
             look_for: &lens.look_for,
             leave_out: &lens.leave_out,
         });
-        blank_results.push(serde_json::to_string(&AuditResult::covering(task, Vec::new()))?);
+        // Invalid as it stands, or a worker that only echoes its prompt would pass for a reviewer.
+        let mut blank = serde_json::to_value(AuditResult::covering(task, Vec::new()))?;
+        blank["findings"] = "FILL IN".into();
+        blank_results.push(blank.to_string());
     }
     let files = packet.files.iter().zip(*sources).map(|(file, source)| FileView {
         quoted_path: serde_json::Value::from(file.source.path.as_str()).to_string(),

@@ -1,5 +1,6 @@
 //! `subprocess-template` and `vscode-task`: any program that reads a task and writes an answer.
 
+use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -134,8 +135,19 @@ pub fn read_results_file(path: &Path) -> Found {
     }
 }
 
+fn without<'a>(log: &'a str, echo: &str) -> Cow<'a, str> {
+    match echo.trim() {
+        echo if echo.is_empty() || log.len() < echo.len() => Cow::Borrowed(log),
+        echo => Cow::Owned(log.replace(echo, "")),
+    }
+}
+
 pub fn read_reply(folder: &RunFolder, transcript: &Transcript, now: Timestamp) -> Reply {
-    let printed = answer::find(&transcript.stdout);
+    // Some wrappers log their prompt, and the source in it may say anything.
+    let prompt = files::read_text(&folder.prompt(), MAX_ANSWER_BYTES).unwrap_or_default();
+    let [stdout, stderr] =
+        [&transcript.stdout, &transcript.stderr].map(|log| without(log, &prompt));
+    let printed = answer::find(&stdout);
     let stdout_attempts_answer = !matches!(printed, Found::Nothing);
     let found = match (read_results_file(&folder.audit_results()), printed) {
         (written @ Found::Answer(_), _) => written,
@@ -145,10 +157,10 @@ pub fn read_reply(folder: &RunFolder, transcript: &Transcript, now: Timestamp) -
     let failure = failure_of(transcript);
     // A worker that exits well with an answer, even a bad one, was served, whatever it logs.
     let served = failure.is_none() && !matches!(found, Found::Nothing);
-    let throttled = (!served)
-        .then(|| {
-            throttle::detect(&transcript.stdout, &transcript.stderr, stdout_attempts_answer, now)
-        })
+    // One that had to be stopped has outlived any throttle that it mentioned on the way.
+    let stopped = transcript.exit.cut_short.is_some();
+    let throttled = (!served && !stopped)
+        .then(|| throttle::detect(&stdout, &stderr, stdout_attempts_answer, now))
         .flatten();
     match (found.into_answer(), throttled.or(failure)) {
         (Ok(answer), failure) => Reply {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::account::{Account, Setback};
 use super::budget::Reservation;
 use super::lane::Lane;
-use super::learned::{Learned, account_key};
+use super::learned::{Learned, account_key, window_key};
 use super::queue::{Entry, Queue};
 use super::spec::{AttemptId, Job, JobId, LaneId, LaneSpec, Policy};
 use super::status::{LaneStatus, StopReason};
@@ -218,7 +218,7 @@ impl Dispatcher {
         let mut learned = Learned::default();
         for lane in self.lanes.iter().filter(|lane| lane.spec.metered) {
             let account = &self.accounts[lane.account];
-            learned.lanes.extend(lane.window.record().map(|it| (lane.spec.name.clone(), it)));
+            learned.lanes.extend(lane.window.record().map(|it| (window_key(&lane.spec), it)));
             learned.cooldowns.extend(account.record().map(|it| (account.key.clone(), it)));
         }
         learned.drop_implausible(now);

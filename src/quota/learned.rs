@@ -20,7 +20,7 @@ const LEAST_TRUST: f64 = 0.125;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Learned {
-    /// By lane name.
+    /// By [`window_key`], or by lane name for those that auditor-lambda recorded.
     pub(super) lanes: BTreeMap<String, WindowRecord>,
     /// By [`account_key`], or by lane name for those that auditor-lambda recorded.
     pub(super) cooldowns: BTreeMap<String, CooldownRecord>,
@@ -57,6 +57,11 @@ pub fn account_key(account: &str) -> String {
     format!("{:.16}", blake3::hash(account.as_bytes()).to_hex().as_str())
 }
 
+/// The same model has other limits on another account.
+pub fn window_key(lane: &LaneSpec) -> String {
+    format!("{}@{}", lane.name, account_key(&lane.account))
+}
+
 impl WindowRecord {
     /// Whether it is news that `level` works.
     pub fn is_outdone_by(self, level: u32, now: Timestamp) -> bool {
@@ -87,7 +92,8 @@ impl CooldownRecord {
 
 impl Learned {
     pub(super) fn window(&self, lane: &LaneSpec, now: Timestamp) -> Option<WindowRecord> {
-        self.lanes.get(&lane.name).copied().filter(|it| lane.metered && it.is_plausible(now))
+        let record = self.lanes.get(&window_key(lane)).or_else(|| self.lanes.get(&lane.name));
+        record.copied().filter(|it| lane.metered && it.is_plausible(now))
     }
 
     pub(super) fn cooldown(&self, lane: &LaneSpec, now: Timestamp) -> Option<CooldownRecord> {

@@ -154,7 +154,7 @@ mod tests {
             ),
             (Example, "examples/a.rs docs/samples/a.py"),
             (Script, "install.sh scripts/release.py Makefile CMakeLists.txt"),
-            (Config, "package.json .env.example pom.xml requirements-dev.txt go.mod tests/a.toml"),
+            (Config, "package.json .env.example pom.xml requirements-dev.txt go.mod"),
             (
                 Deployment,
                 "Dockerfile.dev .github/workflows/test.yml main.tf k8s/a.yaml compose.yaml",

@@ -107,6 +107,7 @@ impl Store {
     }
 
     /// What the reviews that count under `rubric` found in the file versions that are `current`.
+    /// A superseded review's findings stand until its replacement is stored.
     pub fn sightings(
         &self,
         rubric: &Rubric,
@@ -116,7 +117,7 @@ impl Store {
             let mut query = db.prepare(
                 "SELECT path, hash, lens, lens_version, sighting
                  FROM findings JOIN reviews ON reviews.id = findings.review
-                 WHERE reviewer_kind = ? AND NOT superseded",
+                 WHERE reviewer_kind = ?",
             )?;
             let mut rows = query.query([rubric.kind.to_string()])?;
             let mut sightings = Vec::new();

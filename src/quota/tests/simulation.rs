@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
+use crate::quota::status::LaneStatus;
 
 /// A provider with limits that the dispatcher is not told. Times are in seconds.
 #[derive(Debug, Clone)]

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::*;
+use crate::quota::status::LaneOutlook;
 use crate::support::time::iso;
 
 /// What a run learns when the last of `window + 1` attempts is told to wait for a minute.
