@@ -10,7 +10,7 @@ use crate::contract::Event;
 use crate::ingest::ingest;
 use crate::plan::Packet;
 use crate::provider::Reply;
-use crate::store::Store;
+use crate::store::{Pruner, Store};
 
 pub struct Ingestor {
     pub mission: Arc<Mission>,
@@ -27,38 +27,42 @@ pub enum Message {
 
 impl Actor for Ingestor {
     type Msg = Message;
-    type State = Store;
+    type State = (Store, Pruner);
     type Arguments = Store;
 
     async fn pre_start(
         &self,
         _: ActorRef<Message>,
         store: Store,
-    ) -> Result<Store, ActorProcessingErr> {
-        Ok(store)
+    ) -> Result<Self::State, ActorProcessingErr> {
+        let pruner = Pruner::new(&self.mission.audit.site.artifacts, &store)?;
+        Ok((store, pruner))
     }
 
     async fn handle(
         &self,
         _: ActorRef<Message>,
         message: Message,
-        store: &mut Store,
+        (store, pruner): &mut Self::State,
     ) -> Result<(), ActorProcessingErr> {
-        block_in_place(|| self.take(message, store)).map_err(|error| format!("{error:#}").into())
+        block_in_place(|| self.take(message, store, pruner))
+            .map_err(|error| format!("{error:#}").into())
     }
 }
 
 impl Ingestor {
-    fn take(&self, message: Message, store: &mut Store) -> anyhow::Result<()> {
+    fn take(&self, message: Message, store: &mut Store, pruner: &mut Pruner) -> anyhow::Result<()> {
         let Mission { audit, run, clock, events, .. } = &*self.mission;
         match message {
             Message::Reply(replied) => {
                 let (assignment, reply) = *replied;
                 let receipt =
                     ingest(store, audit.intake(*run), &assignment.attempt, reply, clock.now())?;
+                let (attempt, outcome) = (assignment.attempt.clone(), receipt.ending.outcome);
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
                 let _ = scheduler.cast(scheduler::Message::Ended(Box::new((assignment, receipt))));
+                pruner.add(attempt.run_id.clone(), outcome);
             }
             Message::SetAside { packet, reason } => {
                 store.set_aside(*run, audit.rubric.kind, &packet, &reason)?;

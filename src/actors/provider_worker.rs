@@ -50,7 +50,7 @@ impl Actor for ProviderWorker {
             let _ = self.ingestor.cast(ingestor::Message::Reply(Box::new((assignment, reply))));
         } else {
             let intact = packet.files.iter().zip(&sources).filter(|(_, source)| source.is_some());
-            let intact: Vec<_> = intact.map(|(file, _)| &file.source).collect();
+            let intact: Vec<_> = intact.map(|(file, _)| &*file.source).collect();
             let unchanged = packet.narrowed(|file, _| intact.contains(&file));
             let _ = assignment
                 .scheduler

@@ -60,10 +60,10 @@ impl Audit {
 
     /// The packets that `run` still has to get reviewed.
     pub fn pending(&self, coverage: &Coverage, run: RunNumber) -> Vec<Packet> {
-        let wanted = |file: &&SourceFile| {
+        let wanted = |file: &SourceFile| {
             coverage.failure(file).is_none_or(|it| it.last_run != run && !self.gives_up_on(it))
         };
-        let files = self.inventory.files.iter().filter(wanted).filter_map(|file| {
+        let files = self.inventory.files.iter().filter(|file| wanted(file)).filter_map(|file| {
             let missing = self.rubric.lenses_for(file).filter(|lens| !coverage.has(file, lens));
             let lenses: Vec<_> = missing.collect();
             (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })

@@ -19,8 +19,8 @@ use crate::provider::{Lane, builtin};
 use crate::quota::{self, StateFile};
 use crate::report::{Report, Status};
 use crate::store::{RunLock, Store};
-use crate::support::files;
 use crate::support::time::{self, Clock};
+use crate::support::{files, memory};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -90,6 +90,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     });
     let finish = supervise(&mission);
 
+    memory::give_back();
     let concluded = conclude(&mission, &store, &finish);
     let (complete, summary) = match &concluded {
         Ok((report, _)) => (report.status == Status::Complete, report.headline()),
@@ -146,7 +147,7 @@ fn conclude(
     store: &Store,
     finish: &Finish,
 ) -> anyhow::Result<(Report, AuditState)> {
-    let Mission { audit, run, events, .. } = mission;
+    let Mission { audit, run, .. } = mission;
     let stopped_by = match finish {
         Finish::Drained => None,
         Finish::Stopped(reason) => Some(reason.to_string()),
@@ -163,10 +164,6 @@ fn conclude(
     };
     let state = AuditState::new(status, summary::blockers(&report));
     files::write_json(&audit.site.artifacts.state(), &state)?;
-    if !matches!(finish, Finish::Interrupted(_))
-        && let Err(error) = audit.site.artifacts.prune_runs(store)
-    {
-        events.warn(format!("{error:#}"));
-    }
+
     Ok((report, state))
 }

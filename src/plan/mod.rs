@@ -28,7 +28,7 @@ pub mod fixtures {
             lines: text::line_count(text),
             bytes: text.len() as u64,
         };
-        PacketFile { source, lenses: vec![Lens::Security, Lens::Correctness] }
+        PacketFile { source: source.into(), lenses: vec![Lens::Security, Lens::Correctness] }
     }
 
     pub fn packet_of(files: &[(&str, &str)]) -> Packet {

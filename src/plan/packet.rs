@@ -1,6 +1,7 @@
 //! A packet: the files that one worker sees together, with all their lenses.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ pub(super) const PROMPT_TOKENS: u64 = 1200;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PacketFile {
-    pub source: SourceFile,
+    pub source: Arc<SourceFile>,
     /// The lenses that are still to be applied.
     pub lenses: Vec<Lens>,
 }

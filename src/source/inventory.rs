@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
 use rayon::iter::Either;
@@ -28,7 +29,8 @@ pub struct SourceFile {
 /// Each list is sorted by the bytes of its paths.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Inventory {
-    pub files: Vec<SourceFile>,
+    /// Shared with the packets that hold them.
+    pub files: Vec<Arc<SourceFile>>,
     /// Out of scope: an audit is complete without them.
     pub excluded: Vec<Omission>,
     /// In scope as far as can be told: an audit is incomplete without them.
@@ -37,7 +39,8 @@ pub struct Inventory {
 }
 impl Inventory {
     pub fn file(&self, path: &str) -> Option<&SourceFile> {
-        self.files.get(self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?)
+        let index = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
+        self.files.get(index).map(Arc::as_ref)
     }
 }
 
@@ -64,7 +67,12 @@ pub fn scan(root: &Path, options: &ScanOptions) -> anyhow::Result<Inventory> {
     warnings.sort_unstable();
     let (unreadable, excluded) =
         omissions.into_iter().partition(|omission| omission.reason.leaves_a_gap());
-    Ok(Inventory { files, excluded, unreadable, warnings })
+    Ok(Inventory {
+        files: files.into_iter().map(Arc::new).collect(),
+        excluded,
+        unreadable,
+        warnings,
+    })
 }
 
 fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<SourceFile, Omission>> {

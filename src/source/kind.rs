@@ -152,6 +152,7 @@ mod tests {
                 Test,
                 "tests/a.rs a_test.go test_a.py a.spec.ts UserTest.java spec/a.rb App.Tests/A.cs",
             ),
+            (Test, "tests/a.toml test/certs/server.pem"),
             (Example, "examples/a.rs docs/samples/a.py"),
             (Script, "install.sh scripts/release.py Makefile CMakeLists.txt"),
             (Config, "package.json .env.example pom.xml requirements-dev.txt go.mod"),

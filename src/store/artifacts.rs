@@ -8,12 +8,8 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::Context;
 
-use super::{RunFolder, Store};
-use crate::contract::Outcome;
+use super::RunFolder;
 use crate::support::files;
-
-/// This many folders of successful attempts are kept, and as many of failed ones.
-const KEPT_RUN_FOLDERS: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Artifacts {
@@ -114,24 +110,5 @@ impl Artifacts {
         let mut ids: Vec<_> = folders.filter_map(|it| it.file_name().into_string().ok()).collect();
         ids.sort_unstable();
         Ok(ids)
-    }
-
-    /// Removes old run folders, but only those whose content is in the store.
-    pub fn prune_runs(&self, store: &Store) -> anyhow::Result<()> {
-        let (mut successes, mut failures) = (0, 0);
-        for id in self.run_ids()?.iter().rev() {
-            let seen = match store.outcome_of(id)? {
-                None => continue,
-                Some(Outcome::Success) => &mut successes,
-                Some(_) => &mut failures,
-            };
-            *seen += 1;
-            if *seen > KEPT_RUN_FOLDERS {
-                let folder = self.runs().join(id);
-                fs::remove_dir_all(&folder)
-                    .with_context(|| format!("cannot remove {}", folder.display()))?;
-            }
-        }
-        Ok(())
     }
 }

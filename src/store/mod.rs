@@ -3,6 +3,7 @@
 mod artifacts;
 mod attempts;
 mod lock;
+mod pruner;
 mod reviews;
 mod run_folder;
 mod schema;
@@ -17,6 +18,7 @@ use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 pub use artifacts::Artifacts;
 pub use attempts::{AttemptSummary, RunNumber, Spending};
 pub use lock::RunLock;
+pub use pruner::Pruner;
 pub use reviews::{Coverage, Failure, Review};
 pub use run_folder::{Attempt, RunFolder};
 

@@ -1,6 +1,8 @@
 //! Which files have been reviewed, what was found, and what was given up on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use std::sync::Arc;
 
 use rusqlite::{Transaction, params};
 
@@ -13,7 +15,7 @@ use crate::source::{ContentHash, SourceFile};
 /// One lens applied to one file.
 #[derive(Debug, Clone)]
 pub struct Review {
-    pub file: SourceFile,
+    pub file: Arc<SourceFile>,
     pub lens: Lens,
     pub sightings: Vec<Sighting>,
 }
@@ -30,20 +32,27 @@ pub struct Failure {
 /// The reviews and failures that count under one rubric.
 #[derive(Debug, Default)]
 pub struct Coverage {
-    reviewed: HashMap<String, Vec<(ContentHash, Lens)>>,
+    /// Digests, as there are several for every file of the repository.
+    reviewed: HashSet<[u8; 16]>,
     failures: HashMap<String, Vec<(ContentHash, Failure)>>,
 }
 
 impl Coverage {
     pub fn has(&self, file: &SourceFile, lens: &Lens) -> bool {
-        let mut reviews = self.reviewed.get(&file.path).into_iter().flatten();
-        reviews.any(|(hash, applied)| *hash == file.hash && applied == lens)
+        self.reviewed.contains(&review_key(&file.path, file.hash, lens))
     }
 
     pub fn failure(&self, file: &SourceFile) -> Option<&Failure> {
         let failures = self.failures.get(&file.path)?;
         failures.iter().find(|(hash, _)| *hash == file.hash).map(|(_, failure)| failure)
     }
+}
+
+fn review_key(path: &str, hash: ContentHash, lens: &Lens) -> [u8; 16] {
+    let mut key = [0; 16];
+    let mut digest = blake3::Hasher::new();
+    digest.update(format!("{hash}{lens}\0{path}").as_bytes()).finalize_xof().fill(&mut key);
+    key
 }
 
 pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite::Result<()> {
@@ -85,7 +94,11 @@ impl Store {
             while let Some(row) = rows.next()? {
                 let lens = parsed(row, 2)?;
                 if rubric.versions.get(&lens) == Some(&row.get(3)?) {
-                    coverage.reviewed.entry(row.get(0)?).or_default().push((parsed(row, 1)?, lens));
+                    coverage.reviewed.insert(review_key(
+                        row.get_ref(0)?.as_str()?,
+                        parsed(row, 1)?,
+                        &lens,
+                    ));
                 }
             }
             // With max(), SQLite takes the bare `reason` from the row that has the maximum.

@@ -1,5 +1,6 @@
 //! Files, text and time, with no knowledge of audits.
 
 pub mod files;
+pub mod memory;
 pub mod text;
 pub mod time;

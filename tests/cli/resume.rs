@@ -63,3 +63,13 @@ fn a_second_run_is_refused_while_the_first_is_live() {
     sandbox.release();
     assert_eq!(first.finish().exits(0).bought(), [source(0)]);
 }
+
+#[test]
+fn findings_outlast_a_fresh_run_that_fails() {
+    let sandbox = Sandbox::with_packets(1);
+    sandbox.write(&source(0), "a = 1  # BUG(correctness): Paid for\n");
+    sandbox.run(&[]).exits(0);
+    sandbox.script(Script::default().always(&source(0), Act::crash()));
+    sandbox.run(&["--fresh", "--max-runs", "1"]).exits(3);
+    assert!(sandbox.report().contains("Paid for"));
+}

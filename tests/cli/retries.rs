@@ -121,3 +121,37 @@ fn a_worker_that_never_works_is_not_tried_on_every_packet() {
     assert!(run.launches.len() < 30, "{:?}", run.bought());
     assert_contains(&sandbox.report(), &["0 of 30", "no success", "the worker tripped"]);
 }
+
+fn shell_worker(sandbox: &mut Sandbox, script: &str) {
+    sandbox
+        .configure(json!({"subprocess_template": {"command_template": ["/bin/sh", "-c", script]}}));
+}
+
+#[test]
+fn an_echo_of_the_prompt_is_neither_an_answer_nor_a_throttle() {
+    for (script, outcome) in [("/bin/cat", "bad_output"), ("/bin/cat >&2; exit 1", "crash")] {
+        let mut sandbox = Sandbox::with_packets(1);
+        sandbox.write(&source(0), "reply = {\"status\": 429}  # rate limit\n");
+        shell_worker(&mut sandbox, script);
+        assert_eq!(sandbox.run(&["--max-runs", "1"]).exits(3).outcomes(), [outcome]);
+    }
+}
+
+#[test]
+fn a_worker_that_outlives_a_throttle_has_timed_out() {
+    let mut sandbox = Sandbox::with_packets(1);
+    shell_worker(&mut sandbox, "echo 'rate limit hit, retrying' >&2; exec /bin/sleep 600");
+    assert_eq!(
+        sandbox.run(&["--max-runs", "1", "--timeout", "500"]).exits(3).outcomes(),
+        ["timeout"]
+    );
+}
+
+#[test]
+fn a_worker_that_answers_one_task_a_launch_gets_there() {
+    let sandbox = Sandbox::with_packets(10);
+    sandbox.script(
+        (0..10).fold(Script::default(), |it, index| it.always(&source(index), Act::Subset)),
+    );
+    sandbox.run(&[]).exits(0);
+}
