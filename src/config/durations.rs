@@ -17,6 +17,21 @@ pub mod millis {
     }
 }
 
+pub mod written_if_set {
+    use super::*;
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+        written::deserialize(input).map(Some)
+    }
+
+    pub fn serialize<S: Serializer>(span: &Option<Duration>, output: S) -> Result<S::Ok, S::Error> {
+        match span {
+            Some(span) => written::serialize(span, output),
+            None => output.serialize_none(),
+        }
+    }
+}
+
 pub mod hours {
     use super::*;
 

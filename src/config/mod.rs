@@ -28,6 +28,7 @@ macro_rules! section {
 
 mod check;
 mod durations;
+mod lanes;
 mod load;
 mod problem;
 mod quota;
@@ -38,9 +39,10 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+pub use lanes::LaneSettings;
 pub use load::load;
 pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;
-pub use settings::{Overrides, ProviderName, Settings, UiMode};
+pub use settings::{AgentSettings, Overrides, ProviderName, Settings, UiMode};
 pub use template::{Placeholder, Template};

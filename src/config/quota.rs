@@ -149,7 +149,9 @@ impl QuotaSettings {
         use ProviderName::*;
         let chosen = match provider {
             Builtin | LocalSubprocess | Opencode => self.unknown_local_concurrency,
-            Auto | SubprocessTemplate | VscodeTask | ClaudeCode => self.unknown_hosted_concurrency,
+            Auto | SubprocessTemplate | VscodeTask | ClaudeCode | Codex => {
+                self.unknown_hosted_concurrency
+            }
         };
         chosen.unwrap_or(self.first_contact_concurrency).0
     }

@@ -1,5 +1,6 @@
 //! The top-level keys, and the flags that override them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -7,9 +8,10 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::durations;
+use super::lanes::LaneSettings;
 use super::quota::QuotaSettings;
 use super::shape::NOT_BLANK;
-use super::template::Template;
+use super::template::{Template, variables};
 
 section! {
     /// The settings of audit-code: `session-config.json`, or the file given to `--config`.
@@ -20,6 +22,23 @@ section! {
         /// The model that workers are asked to use. It also selects the entry of `quota.models`.
         #[schemars(pattern(NOT_BLANK))]
         pub model: Option<String> = None,
+
+        /// Several providers or models at once, in the place of `provider`.
+        #[serde(skip_serializing)]
+        pub lanes: Vec<LaneSettings> = Vec::new(),
+
+        /// How long an agent may be silent before it is ended, in milliseconds.
+        #[serde(rename = "idle_timeout_ms", with = "durations::millis")]
+        #[schemars(with = "u64", range(min = 1))]
+        pub idle_timeout: Duration = Duration::from_mins(10),
+
+        /// The most model requests that an agent may make for one packet.
+        #[schemars(range(min = 1))]
+        pub max_steps: u32 = 30,
+
+        /// More names of environment variables that agents inherit. A final `*` matches any ending.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub env_passthrough: Vec<String> = Vec::new(),
 
         /// How long one attempt may take, in milliseconds.
         #[serde(rename = "timeout_ms", with = "durations::millis")]
@@ -54,6 +73,19 @@ section! {
         #[schemars(range(min = 1))]
         pub max_runs: Option<u64> = None,
 
+        /// The most US dollars that one run may spend.
+        #[schemars(extend("exclusiveMinimum" = 0))]
+        pub max_cost: Option<f64> = None,
+
+        /// The most tokens, in and out, that one run may use.
+        #[schemars(range(min = 1))]
+        pub max_tokens: Option<u64> = None,
+
+        /// The longest that one run may take, such as `2h`.
+        #[serde(with = "durations::written_if_set", skip_serializing_if = "Option::is_none")]
+        #[schemars(schema_with = "durations::written::schema")]
+        pub max_duration: Option<Duration> = None,
+
         /// Whether the agent that hosts an audit can hand packets to subagents.
         pub host_can_dispatch_subagents: Option<bool> = None,
 
@@ -68,6 +100,9 @@ section! {
 
         /// How the `opencode` provider starts its agent.
         pub opencode: AgentSettings = AgentSettings::default(),
+
+        /// How the `codex` provider starts its agent.
+        pub codex: AgentSettings = AgentSettings::default(),
 
         /// What is known of the provider's limits, and how boldly to approach them.
         #[schemars(extend("x-if-invalid" = "warn"))]
@@ -86,6 +121,14 @@ section! {
         /// Arguments added to each launch.
         #[schemars(inner(pattern(NOT_BLANK)))]
         pub extra_args: Vec<String> = Vec::new(),
+
+        /// The agent's model, in the place of the top-level `model`.
+        #[schemars(pattern(NOT_BLANK))]
+        pub model: Option<String> = None,
+
+        /// Environment variables that the agent gets, beside the few that it inherits.
+        #[serde(deserialize_with = "variables")]
+        pub env: BTreeMap<String, String> = BTreeMap::new(),
 
         /// Lets the agent use any tool without asking.
         pub dangerously_skip_permissions: bool = false,
@@ -110,6 +153,7 @@ pub enum ProviderName {
     VscodeTask,
     ClaudeCode,
     Opencode,
+    Codex,
 }
 
 /// Whether what workers print is shown.
@@ -152,7 +196,7 @@ impl Overrides {
     }
 }
 
-fn program<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+pub(super) fn program<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
     let command = String::deserialize(input)?;
     let has_drive = matches!(command.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..]);
     let is_path = has_drive || command.starts_with(['.', '/', '\\']);

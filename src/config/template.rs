@@ -74,7 +74,7 @@ fn braced_words(argument: &str) -> impl Iterator<Item = &str> {
     BRACED_WORD.captures_iter(argument).filter_map(|found| Some(found.get(1)?.as_str()))
 }
 
-fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+pub(super) fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     let arguments = Vec::<String>::deserialize(input)?;
     let faults: Vec<String> = arguments
         .iter()
@@ -96,7 +96,9 @@ fn unknown_placeholder(word: &str) -> String {
     format!("unknown placeholder {{{word}}}; {mend}")
 }
 
-fn variables<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, String>, D::Error> {
+pub(super) fn variables<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
     let variables = BTreeMap::<String, String>::deserialize(input)?;
     if variables.keys().any(|name| name.is_empty() || name.contains(['=', '\0'])) {
         return Err(D::Error::custom("not a variable's name; write \"NAME\": \"value\""));

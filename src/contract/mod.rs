@@ -14,6 +14,6 @@ pub use lens::Lens;
 pub use outcome::{Ending, Outcome, Usage};
 pub use result::{AuditResult, Confidence, FileCoverage, Finding, Location, Severity};
 pub use state::{AuditState, AuditStatus, ObligationState, REVIEW_EXECUTOR, REVIEW_OBLIGATION};
-pub use task::{AuditTask, Priority};
+pub use task::{AuditTask, Priority, Tier};
 pub use validate::{Completeness, Strictness, validate};
 pub use worker::{Access, CommandMode, WorkerResult, WorkerStatus, WorkerTask};

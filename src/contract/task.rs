@@ -49,3 +49,14 @@ pub enum Priority {
     Medium,
     High,
 }
+
+/// How strong a model a packet deserves.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Tier {
+    Small,
+    Standard,
+    Deep,
+}

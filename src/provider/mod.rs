@@ -1,5 +1,6 @@
 //! Builds a worker's command, and reads its output into an outcome.
 
+pub mod agent;
 pub mod answer;
 pub mod builtin;
 mod lane;

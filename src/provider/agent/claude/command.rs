@@ -1,0 +1,1 @@
+//! How claude is started.

@@ -1,0 +1,4 @@
+//! The `claude` program.
+
+pub mod command;
+pub mod stream;

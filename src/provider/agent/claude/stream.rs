@@ -1,0 +1,1 @@
+//! What claude's output means.

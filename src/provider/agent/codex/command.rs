@@ -1,0 +1,1 @@
+//! How codex is started.

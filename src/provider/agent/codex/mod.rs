@@ -1,0 +1,4 @@
+//! The `codex` program.
+
+pub mod command;
+pub mod stream;

@@ -1,0 +1,1 @@
+//! What codex's output means.

@@ -1,0 +1,1 @@
+//! Starts an agent as a read-only reviewer.

@@ -1,0 +1,1 @@
+//! Follows an agent's output while it runs.

@@ -1,0 +1,1 @@
+//! How opencode is started.

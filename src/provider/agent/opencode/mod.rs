@@ -1,0 +1,4 @@
+//! The `opencode` program.
+
+pub mod command;
+pub mod stream;

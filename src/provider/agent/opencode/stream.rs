@@ -1,0 +1,1 @@
+//! What opencode's output means.
