@@ -9,7 +9,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
 
 use super::shared_quota::SharedQuota;
 use super::{Assignment, Mission, ingestor, supervisor};
-use crate::contract::{Ending, Event, LaneState, Outcome};
+use crate::contract::{Ending, Event, LaneState, Outcome, Tier};
 use crate::ingest::Receipt;
 use crate::plan::Packet;
 use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, Launch, Policy};
@@ -140,6 +140,8 @@ impl State {
             priority: packet.priority(),
             input_tokens: packet.estimated_tokens(),
             splittable: packet.files.len() > 1,
+            tier: Tier::Standard,
+            avoid: None,
         });
         self.put_work(id, work);
     }

@@ -105,6 +105,7 @@ pub fn policy(settings: &Settings) -> Policy {
         half_life: settings.quota.half_life,
         max_wait: settings.max_wait,
         max_launches: settings.max_runs,
+        budget: Default::default(),
         seed: fastrand::u64(..),
     }
 }

@@ -53,6 +53,7 @@ impl Lane {
             account,
             ceiling: settings.parallel_workers.unwrap_or(default_ceiling),
             opening: settings.quota.opening_window(provider),
+            tiers: Vec::new(),
             limits: RateLimits {
                 requests_per_minute: limits.requests_per_minute,
                 input_tokens_per_minute: limits.input_tokens_per_minute,

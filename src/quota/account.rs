@@ -1,4 +1,4 @@
-//! The cooldown that all lanes of one account share.
+//! The cooldown and the usage cap that all lanes of one account share.
 
 use std::time::Duration;
 
@@ -13,6 +13,17 @@ use crate::support::time::{IsoTime, after, between};
 const JITTER: f64 = 0.02;
 /// After this many setbacks in a row, a stated wait is evidently too short, and doubles.
 const STATED_WAITS_BELIEVED: u32 = 5;
+/// Windows shrink in proportion once less than this share of a usage cap is left.
+const LAST_STRETCH: f64 = 0.25;
+/// How long a warning holds if it names no reset.
+const WARNING_LIFE: Duration = Duration::from_secs(3600);
+
+/// A provider's word that a usage cap is near.
+#[derive(Debug, Clone, Copy)]
+struct Warning {
+    used: f64,
+    until: Timestamp,
+}
 
 /// An attempt that the provider turned away, through no fault of the job.
 #[derive(Debug, Clone, Copy)]
@@ -40,8 +51,9 @@ enum Gate {
 pub struct Account {
     /// The account's key in the state file.
     pub key: String,
-    /// Whether the account has been turned away since the run last made progress.
-    pub stalled: bool,
+    /// The account's first setback since a job, on any lane, last came closer to its end.
+    pub stalled_since: Option<Timestamp>,
+    warning: Option<Warning>,
     cooldown: Option<CooldownRecord>,
     /// The start and end of a wait that was chosen before any job's length was known.
     guess: Option<(Timestamp, Timestamp)>,
@@ -57,7 +69,8 @@ impl Account {
     pub fn new(key: String) -> Self {
         Self {
             key,
-            stalled: false,
+            stalled_since: None,
+            warning: None,
             cooldown: None,
             guess: None,
             streak: 0,
@@ -85,6 +98,33 @@ impl Account {
         }
     }
 
+    pub fn is_paused(&self, now: Timestamp) -> bool {
+        matches!(self.gate, Gate::AwaitingProbe) && self.cool_at() > now
+    }
+
+    /// Whether the cooldown makes the account's wait longer than `max_wait`.
+    pub fn is_overdue(&self, max_wait: Duration, now: Timestamp) -> bool {
+        self.cool_at() > after(self.stalled_since.unwrap_or(now), max_wait)
+    }
+
+    /// When a nearby cap lets one more attempt join `running` in a window of this `size`.
+    pub fn spares_at(&self, running: u32, size: u32) -> Timestamp {
+        let binds = |warning: &Warning| {
+            let share = (1.0 - warning.used) / LAST_STRETCH;
+            f64::from(running) >= (f64::from(size) * share).round().max(1.0)
+        };
+        self.warning.filter(binds).map_or(Timestamp::MIN, |warning| warning.until)
+    }
+
+    /// An account may have several caps. The nearest holds until its reset.
+    pub fn on_warning(&mut self, used: f64, resets_at: Option<Timestamp>, now: Timestamp) {
+        let until = resets_at.unwrap_or(after(now, WARNING_LIFE)).min(after(now, LONGEST_COOLDOWN));
+        let nearest = self.warning.filter(|old| old.until > now).map_or(0.0, |old| old.used);
+        if used >= nearest && until > now {
+            self.warning = Some(Warning { used, until });
+        }
+    }
+
     pub fn on_launch(&mut self, attempt: AttemptId, timing: &Timing, now: Timestamp) {
         self.running += 1;
         self.latest_launch = Some(attempt);
@@ -108,9 +148,11 @@ impl Account {
         }
     }
 
-    pub fn on_success(&mut self, timing: &Timing, now: Timestamp) {
-        if let Some((since, _)) = self.guess.take() {
-            self.cool_until(after(since, timing.unstated_wait(self.streak)), now);
+    /// An attempt that `sat_out` a wait itself is no reason to shorten a guessed one.
+    pub fn on_success(&mut self, sat_out: bool, timing: &Timing, now: Timestamp) {
+        if let Some((since, guess)) = self.guess.take() {
+            let measured = after(since, timing.unstated_wait(self.streak));
+            self.cool_until(if sat_out { guess } else { measured }, now);
         }
         self.streak = 0;
         if let Some(cooldown) = self.cooldown.as_mut().filter(|cooldown| cooldown.streak > 0) {
@@ -119,6 +161,7 @@ impl Account {
     }
 
     pub fn on_setback(&mut self, setback: Setback, timing: &Timing, now: Timestamp) {
+        self.stalled_since.get_or_insert(now);
         if Some(setback.attempt) > self.last_involved {
             self.last_involved = self.latest_launch;
             self.streak = self.streak.saturating_add(1);
@@ -141,17 +184,16 @@ impl Account {
         }
     }
 
-    /// Takes in another run's cooldown. Returns whether it lengthened the wait.
-    pub fn adopt(&mut self, other: CooldownRecord, timing: &Timing, now: Timestamp) -> bool {
-        let lengthens = other.until.0 > self.cool_at().max(now);
-        if lengthens {
+    /// Takes in another run's cooldown.
+    pub fn adopt(&mut self, other: CooldownRecord, timing: &Timing, now: Timestamp) {
+        if other.until.0 > self.cool_at().max(now) {
+            self.stalled_since.get_or_insert(now);
             self.streak = self.streak.max(other.streak);
             self.cooldown = Some(other);
             if timing.is_pause(between(other.updated_at.0, other.until.0)) {
                 self.gate = Gate::AwaitingProbe;
             }
         }
-        lengthens
     }
 
     /// Never shortens a cooldown.

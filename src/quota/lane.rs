@@ -1,11 +1,12 @@
-//! One lane during a run: its window, budget and health.
+//! One lane during a run: its window, rates, prices and health.
 
 use jiff::Timestamp;
 
-use super::budget::Budget;
 use super::health::Health;
-use super::learned::Learned;
+use super::learned::{Learned, LimitsRecord};
+use super::rates::Rates;
 use super::spec::{LaneSpec, Policy, RateLimits};
+use super::spending::Tariff;
 use super::timing::Timing;
 use super::window::Window;
 
@@ -16,7 +17,10 @@ pub struct Lane {
     /// Whether the window follows throttles and successes. If not, it stays at the ceiling.
     pub adaptive: bool,
     pub window: Window,
-    pub budget: Budget,
+    pub rates: Rates,
+    /// The limits that headers have shown.
+    pub discovered: Option<LimitsRecord>,
+    pub tariff: Tariff,
     pub health: Health,
     pub timing: Timing,
     pub running: u32,
@@ -35,18 +39,26 @@ impl Lane {
         let adaptive = spec.metered && policy.enabled;
         let opening = learned.opening(&spec, policy, now);
         let ceiling = if policy.ramp_up { spec.ceiling.max(1) } else { opening.window };
-        let limits = if adaptive { spec.limits } else { RateLimits::default() };
-        Self {
+        let mut lane = Self {
+            discovered: learned.discovered(&spec).filter(|record| record.is_current(now)),
             spec,
             account,
             adaptive,
             window: Window::new(opening, ceiling, now),
-            budget: Budget::new(limits, policy.safety_margin, now),
+            rates: Rates::default(),
+            tariff: Tariff::default(),
             health: Health::default(),
             timing: Timing::default(),
             running: 0,
             closed: None,
-        }
+        };
+        lane.apply_limits(policy, now);
+        lane
+    }
+
+    pub fn discover(&mut self, seen: RateLimits, policy: &Policy, now: Timestamp) {
+        self.discovered = LimitsRecord::updated(self.discovered, seen, now);
+        self.apply_limits(policy, now);
     }
 
     /// When the lane could take a job of this size, or `None` if an attempt must end first.
@@ -55,6 +67,13 @@ impl Lane {
             return None;
         }
         let slot = self.window.ready_at(self.running, &self.timing)?;
-        Some(slot.max(self.budget.ready_at(input_tokens)))
+        Some(slot.max(self.rates.ready_at(input_tokens)))
+    }
+
+    fn apply_limits(&mut self, policy: &Policy, now: Timestamp) {
+        if self.adaptive {
+            let discovered = self.discovered.map(|record| record.limits).unwrap_or_default();
+            self.rates.keep_to(self.spec.limits.or(discovered), policy.safety_margin, now);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What outlives a run: each lane's window and each account's cooldown.
+//! What outlives a run: each lane's window and limits, and each account's cooldown.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::spec::{LaneSpec, Policy};
+use super::spec::{LaneSpec, Policy, RateLimits};
 use crate::support::time::{IsoTime, between};
 
 /// Longer than a weekly cap. A longer wait is more likely a mistake, and costs one probe to check.
@@ -17,6 +17,8 @@ const CLOCK_SLACK: Duration = Duration::from_secs(300);
 const RENEWAL: Duration = Duration::from_secs(3600);
 /// A remembered limit is forgotten when less than this share of it is left.
 const LEAST_TRUST: f64 = 0.125;
+/// Plans change, and a limit that is kept to may never show its headers again.
+const LIMITS_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Learned {
@@ -24,6 +26,17 @@ pub struct Learned {
     pub(super) lanes: BTreeMap<String, WindowRecord>,
     /// By [`account_key`], or by lane name for those that auditor-lambda recorded.
     pub(super) cooldowns: BTreeMap<String, CooldownRecord>,
+    /// Keyed as `lanes` is.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) limits: BTreeMap<String, LimitsRecord>,
+}
+
+/// The limits that a provider's headers have shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LimitsRecord {
+    #[serde(flatten)]
+    pub limits: RateLimits,
+    pub discovered_at: IsoTime,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,7 +103,35 @@ impl CooldownRecord {
     }
 }
 
+impl LimitsRecord {
+    /// `old`, with what has been `seen`. It stays as it is while there is no news.
+    pub fn updated(old: Option<Self>, seen: RateLimits, now: Timestamp) -> Option<Self> {
+        let nothing = RateLimits::default();
+        let limits = seen.or(old.map_or(nothing, |old| old.limits));
+        let stands =
+            |old: Self| old.limits == limits && between(old.discovered_at.0, now) <= RENEWAL;
+        if seen.or(nothing) == nothing || old.is_some_and(stands) {
+            return old;
+        }
+        Some(Self { limits, discovered_at: IsoTime(now) })
+    }
+
+    pub fn is_current(self, now: Timestamp) -> bool {
+        between(now, self.discovered_at.0) <= CLOCK_SLACK
+            && between(self.discovered_at.0, now) <= LIMITS_LIFE
+    }
+
+    fn merged(self, other: Self) -> Self {
+        if other.discovered_at >= self.discovered_at { other } else { self }
+    }
+}
+
 impl Learned {
+    pub(super) fn discovered(&self, lane: &LaneSpec) -> Option<LimitsRecord> {
+        let record = self.limits.get(&window_key(lane)).or_else(|| self.limits.get(&lane.name));
+        record.copied().filter(|_| lane.metered)
+    }
+
     pub(super) fn window(&self, lane: &LaneSpec, now: Timestamp) -> Option<WindowRecord> {
         let record = self.lanes.get(&window_key(lane)).or_else(|| self.lanes.get(&lane.name));
         record.copied().filter(|it| lane.metered && it.is_plausible(now))
@@ -128,19 +169,23 @@ impl Learned {
     pub(super) fn drop_implausible(&mut self, now: Timestamp) {
         self.lanes.retain(|_, record| record.is_plausible(now));
         self.cooldowns.retain(|_, record| record.is_plausible(now));
+        self.limits.retain(|_, record| between(now, record.discovered_at.0) <= CLOCK_SLACK);
     }
 
-    /// Keeps the newer window of each lane, and the later end of each cooldown.
+    /// Keeps the newer window and limits of each lane, and the later end of each cooldown.
     pub(super) fn merge(&mut self, other: &Self) {
-        for (name, &record) in &other.lanes {
-            self.lanes
-                .entry(name.clone())
-                .and_modify(|it| *it = it.merged(record))
-                .or_insert(record);
-        }
-        for (key, &record) in &other.cooldowns {
-            let entry = self.cooldowns.entry(key.clone());
-            entry.and_modify(|it| *it = it.merged(record)).or_insert(record);
-        }
+        merge_records(&mut self.lanes, &other.lanes, WindowRecord::merged);
+        merge_records(&mut self.cooldowns, &other.cooldowns, CooldownRecord::merged);
+        merge_records(&mut self.limits, &other.limits, LimitsRecord::merged);
+    }
+}
+
+fn merge_records<T: Copy>(
+    ours: &mut BTreeMap<String, T>,
+    theirs: &BTreeMap<String, T>,
+    merged: fn(T, T) -> T,
+) {
+    for (key, &record) in theirs {
+        ours.entry(key.clone()).and_modify(|it| *it = merged(*it, record)).or_insert(record);
     }
 }

@@ -1,16 +1,22 @@
-//! Reads auditor-lambda's `quota-state.json`, versions 1 and 2, as a starting hint.
+//! Reads auditor-lambda's `quota-state.json` and `discovered-limits.json` as starting hints.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::learned::{CooldownRecord, Learned, WindowRecord};
+use super::learned::{CooldownRecord, Learned, LimitsRecord, WindowRecord};
 use crate::support::time::IsoTime;
 
 #[derive(Deserialize)]
 pub struct LegacyState {
     version: u64,
     entries: BTreeMap<String, Entry>,
+}
+
+#[derive(Deserialize)]
+pub struct LegacyLimits {
+    version: u64,
+    entries: BTreeMap<String, LimitsRecord>,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +47,12 @@ impl LegacyState {
             hints.lanes.extend(entry.window().map(|record| (name, record)));
         }
         hints
+    }
+}
+
+impl LegacyLimits {
+    pub fn into_hints(self) -> BTreeMap<String, LimitsRecord> {
+        if self.version == 1 { self.entries } else { BTreeMap::new() }
     }
 }
 

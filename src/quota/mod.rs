@@ -1,17 +1,18 @@
-//! Decides when work may launch: windows, cooldowns, retries and what is learned.
+//! Decides when work may launch: windows, cooldowns, retries, budgets and what is learned.
 //!
 //! [`Dispatcher`] is handed the time and does no I/O; [`StateFile`] keeps what it learned.
 //! `docs/scheduling.md` describes the method.
 
 mod account;
-mod budget;
 mod dispatcher;
 mod health;
 mod lane;
 mod learned;
 mod legacy;
 mod queue;
+mod rates;
 mod spec;
+mod spending;
 mod state_file;
 mod status;
 #[cfg(test)]
@@ -21,6 +22,6 @@ mod window;
 
 pub use dispatcher::{Dispatcher, Disposition, Launch};
 pub use learned::Learned;
-pub use spec::{AttemptId, Job, JobId, LaneSpec, Policy, RateLimits};
+pub use spec::{AttemptId, Budget, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
 pub use state_file::{StateFile, home_folder};
 pub use status::{StopReason, describe};

@@ -1,12 +1,12 @@
 //! The jobs that are not running: riskiest first, and among equals the largest.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::spec::{Job, JobId};
-use crate::contract::Priority;
+use super::spec::{Job, JobId, LaneId};
+use crate::contract::{Priority, Tier};
 
 /// A job that is turned away this often may itself be the cause, so it lets the others go first.
 const SETBACKS_BEFORE_YIELDING: u32 = 4;
@@ -24,25 +24,58 @@ pub struct Entry {
 }
 
 /// The least goes first. The last field, the order of arrival, makes each rank unique.
-type Rank = (u32, Reverse<Priority>, Reverse<u64>, JobId, u64);
+pub type Rank = (u32, Reverse<Priority>, Reverse<u64>, JobId, u64);
 
+/// What decides the lanes that may take a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Route {
+    pub tier: Tier,
+    pub avoid: Option<LaneId>,
+}
+
+impl Route {
+    fn of(job: &Job) -> Self {
+        Self { tier: job.tier, avoid: job.avoid }
+    }
+}
+
+/// The jobs of one route that may launch now.
 #[derive(Debug, Default)]
-pub struct Queue {
+struct Shelf {
     /// Jobs that have never failed.
     fresh: BTreeMap<Rank, Entry>,
     retries: BTreeMap<Rank, Entry>,
+    /// The sums of their estimates.
+    tokens: BTreeMap<Priority, u128>,
+}
+
+impl Shelf {
+    fn len(&self) -> usize {
+        self.fresh.len() + self.retries.len()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Queue {
+    /// None is empty.
+    shelves: BTreeMap<Route, Shelf>,
     delayed: BTreeMap<(Timestamp, Rank), Entry>,
     arrivals: u64,
 }
 
 impl Queue {
     pub fn len(&self) -> usize {
-        self.fresh.len() + self.retries.len() + self.delayed.len()
+        self.shelves.values().map(Shelf::len).sum::<usize>() + self.delayed.len()
+    }
+
+    pub fn tiers(&self) -> BTreeSet<Tier> {
+        let delayed = self.delayed.values().map(|entry| entry.job.tier);
+        self.shelves.keys().map(|route| route.tier).chain(delayed).collect()
     }
 
     pub fn push(&mut self, entry: Entry) {
         let rank = self.rank(&entry);
-        if entry.failures == 0 { &mut self.fresh } else { &mut self.retries }.insert(rank, entry);
+        self.shelve(rank, entry);
     }
 
     pub fn push_delayed(&mut self, entry: Entry, until: Timestamp) {
@@ -60,25 +93,60 @@ impl Queue {
             && first.key().0 <= now
         {
             let ((_, rank), entry) = first.remove_entry();
-            self.retries.insert(rank, entry);
+            self.shelve(rank, entry);
         }
     }
 
-    /// The job to launch next. A lane `in_doubt` gets the one least like those that have failed
-    /// on it: an untried job from the far end.
-    pub fn peek(&self, in_doubt: bool) -> Option<(Rank, Entry)> {
-        let retry = self.retries.first_key_value();
+    /// The job to launch next on a lane that `takes` some routes. A lane `in_doubt` gets the one
+    /// least like those that have failed on it: an untried job from the far end.
+    pub fn peek(&self, takes: impl Fn(Route) -> bool, in_doubt: bool) -> Option<(Rank, Entry)> {
+        let shelves = || self.shelves.iter().filter(|(route, _)| takes(**route)).map(|it| it.1);
+        let retries = shelves().filter_map(|shelf| shelf.retries.first_key_value());
         let next = if in_doubt {
-            self.fresh.last_key_value().or(retry)
+            let last = shelves().filter_map(|shelf| shelf.fresh.last_key_value());
+            last.max_by_key(|it| it.0).or_else(|| retries.min_by_key(|it| it.0))
         } else {
-            self.fresh.first_key_value().into_iter().chain(retry).min_by_key(|(rank, _)| *rank)
+            let first = shelves().filter_map(|shelf| shelf.fresh.first_key_value());
+            first.chain(retries).min_by_key(|it| it.0)
         };
         next.map(|(&rank, &entry)| (rank, entry))
     }
 
-    pub fn remove(&mut self, rank: Rank) {
-        self.fresh.remove(&rank);
-        self.retries.remove(&rank);
+    /// The estimated tokens of the work above `priority` that such a lane would pass over.
+    pub fn passed_over(
+        &self,
+        takes: impl Fn(Route) -> bool,
+        priority: Priority,
+    ) -> impl Iterator<Item = (Tier, f64)> {
+        let elsewhere = self.shelves.iter().filter(move |(route, _)| !takes(**route));
+        let elsewhere = elsewhere.flat_map(|(route, shelf)| {
+            shelf.tokens.iter().map(|(&risk, &tokens)| (risk, route.tier, tokens as f64))
+        });
+        let delayed = self
+            .delayed
+            .values()
+            .map(|Entry { job, .. }| (job.priority, job.tier, job.input_tokens as f64));
+        elsewhere
+            .chain(delayed)
+            .filter(move |it| it.0 > priority)
+            .map(|(_, tier, tokens)| (tier, tokens))
+    }
+
+    pub fn remove(&mut self, rank: Rank, job: &Job) {
+        let route = Route::of(job);
+        let Some(shelf) = self.shelves.get_mut(&route) else { return };
+        if shelf.fresh.remove(&rank).or_else(|| shelf.retries.remove(&rank)).is_some() {
+            *shelf.tokens.entry(job.priority).or_default() -= u128::from(job.input_tokens);
+        }
+        if shelf.len() == 0 {
+            self.shelves.remove(&route);
+        }
+    }
+
+    fn shelve(&mut self, rank: Rank, entry: Entry) {
+        let shelf = self.shelves.entry(Route::of(&entry.job)).or_default();
+        *shelf.tokens.entry(entry.job.priority).or_default() += u128::from(entry.job.input_tokens);
+        if entry.failures == 0 { &mut shelf.fresh } else { &mut shelf.retries }.insert(rank, entry);
     }
 
     fn rank(&mut self, Entry { job, setbacks, .. }: &Entry) -> Rank {

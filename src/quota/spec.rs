@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use crate::contract::Priority;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::contract::{Priority, Tier};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobId(pub u64);
@@ -22,14 +25,35 @@ pub struct Job {
     /// An estimate of the prompt's size.
     pub input_tokens: u64,
     pub splittable: bool,
+    pub tier: Tier,
+    /// The job runs on this lane only if no other that takes its tier is open and not paused.
+    pub avoid: Option<LaneId>,
 }
 
-/// Limits that are known beforehand. A limit of 0 counts as unknown.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+/// Limits from the config or from headers. A limit of 0 counts as unknown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RateLimits {
     pub requests_per_minute: Option<u64>,
     pub input_tokens_per_minute: Option<u64>,
     pub output_tokens_per_minute: Option<u64>,
+}
+
+impl RateLimits {
+    /// These limits, with `other`'s in place of those that are unknown.
+    pub(super) fn or(self, other: Self) -> Self {
+        let known = |a: Option<u64>, b| a.into_iter().chain(b).find(|&limit| limit > 0);
+        Self {
+            requests_per_minute: known(self.requests_per_minute, other.requests_per_minute),
+            input_tokens_per_minute: known(
+                self.input_tokens_per_minute,
+                other.input_tokens_per_minute,
+            ),
+            output_tokens_per_minute: known(
+                self.output_tokens_per_minute,
+                other.output_tokens_per_minute,
+            ),
+        }
+    }
 }
 
 /// A provider and a model.
@@ -43,8 +67,25 @@ pub struct LaneSpec {
     /// The window of a lane about which nothing is known.
     pub opening: u32,
     pub limits: RateLimits,
-    /// Without a quota, the window is the ceiling and nothing is learned or stored.
+    /// Without a quota, the window is the ceiling, nothing is learned or stored, and work is free.
     pub metered: bool,
+    /// The tiers of the jobs that it takes. Empty means all.
+    pub tiers: Vec<Tier>,
+}
+
+impl LaneSpec {
+    pub fn takes(&self, tier: Tier) -> bool {
+        self.tiers.is_empty() || self.tiers.contains(&tier)
+    }
+}
+
+/// The most that one run may spend.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Budget {
+    pub cost_usd: Option<f64>,
+    /// Input and output together.
+    pub tokens: Option<u64>,
+    pub deadline: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -60,6 +101,7 @@ pub struct Policy {
     /// The longest time to wait for providers without progress.
     pub max_wait: Duration,
     pub max_launches: Option<u64>,
+    pub budget: Budget,
     /// Seeds the jitter.
     pub seed: u64,
 }

@@ -10,11 +10,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::learned::Learned;
-use super::legacy::LegacyState;
+use super::legacy::{LegacyLimits, LegacyState};
 use crate::support::files::{read_bounded, read_json, write_json};
 
 const FILE_NAME: &str = "learned-quota.json";
 const LEGACY_FILE_NAME: &str = "quota-state.json";
+const LEGACY_LIMITS_FILE_NAME: &str = "discovered-limits.json";
 const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 16 << 20;
 const LOCK_TRIES: u32 = 500;
@@ -66,6 +67,9 @@ impl StateFile {
                 learned.lanes.entry(name).or_insert(record);
             }
             learned.cooldowns.extend(hints.cooldowns);
+        }
+        if let Ok(legacy) = read_json::<LegacyLimits>(&self.folder.join(LEGACY_LIMITS_FILE_NAME)) {
+            learned.limits.extend(legacy.into_hints());
         }
         Ok(learned)
     }

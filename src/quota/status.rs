@@ -7,11 +7,12 @@ use jiff::Timestamp;
 
 use super::learned::Learned;
 use super::spec::{LaneSpec, Policy, RateLimits};
+use crate::contract::Tier;
 use crate::support::text::{join, printable};
 use crate::support::time::{human, iso};
 
 /// Why a run cannot go on, though work remains.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum StopReason {
     /// Each lane's name, and why it closed.
     LanesClosed(Vec<(String, String)>),
@@ -20,6 +21,42 @@ pub enum StopReason {
         max_wait: Duration,
     },
     MaxLaunches(u64),
+    /// In US dollars.
+    MaxCost(Shortfall),
+    MaxTokens(Shortfall),
+    /// Nothing more would finish by this time.
+    Deadline(Timestamp),
+    /// Only jobs of these tiers are left. Without a `cause`, no lane was ever meant to take them.
+    TiersLeft {
+        tiers: Vec<Tier>,
+        cause: Option<Box<StopReason>>,
+    },
+}
+
+/// A cap that leaves no room for the next job.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Shortfall {
+    pub limit: f64,
+    /// What was reported, and estimates for attempts that reported nothing.
+    pub spent: f64,
+    /// What the next job is expected to take.
+    pub needed: f64,
+}
+
+impl Shortfall {
+    fn explain(self, flag: &str, show: fn(f64) -> String) -> String {
+        let [limit, spent, needed] = [self.limit, self.spent, self.needed].map(show);
+        let mend =
+            if self.needed > self.limit { "raise it" } else { "run again to go on, or raise it" };
+        format!(
+            "{flag} ({limit}) leaves no room for the next packet, which needs about {needed}, with {spent} spent; {mend}"
+        )
+    }
+}
+
+fn dollars(amount: f64) -> String {
+    let decimals = if amount > 0.0 && amount < 0.1 { 4 } else { 2 };
+    format!("${amount:.decimals$}")
 }
 
 impl fmt::Display for StopReason {
@@ -40,6 +77,23 @@ impl fmt::Display for StopReason {
             ),
             Self::MaxLaunches(limit) => {
                 write!(out, "--max-runs ({limit}) was reached; run again to go on, or raise it")
+            }
+            Self::MaxCost(shortfall) => out.write_str(&shortfall.explain("--max-cost", dollars)),
+            Self::MaxTokens(shortfall) => {
+                out.write_str(&shortfall.explain("--max-tokens", |it| format!("{it:.0} tokens")))
+            }
+            Self::Deadline(deadline) => write!(
+                out,
+                "--max-duration runs out at {}, too soon for another packet; run again to go on, \
+                 or raise it",
+                iso(*deadline)
+            ),
+            Self::TiersLeft { tiers, cause } => {
+                write!(out, "only {} packets are left, and ", join(tiers, " and "))?;
+                match cause {
+                    Some(cause) => write!(out, "for them {cause}"),
+                    None => out.write_str("no lane takes them; add one, or widen a lane's `tiers`"),
+                }
             }
         }
     }
@@ -70,7 +124,10 @@ pub struct LaneOutlook {
     pub last_throttle: Option<Timestamp>,
     /// The account's setbacks since its last success.
     pub streak: u32,
+    /// Those of the config, filled in with discovered ones that are not too old.
     pub limits: RateLimits,
+    /// What headers have shown, however long ago.
+    pub discovered: Option<RateLimits>,
 }
 
 pub fn describe(
@@ -82,6 +139,8 @@ pub fn describe(
     let (record, cooldown) = (learned.window(lane, now), learned.cooldown(lane, now));
     let unbroken = cooldown.filter(|cooldown| cooldown.streak > 0);
     let last_throttle = record.and_then(|record| record.last_throttle);
+    let discovered = learned.discovered(lane);
+    let current = discovered.filter(|record| record.is_current(now));
     LaneOutlook {
         opening_window: learned.opening(lane, policy, now).window,
         learned_window: record.map(|record| record.window),
@@ -89,6 +148,7 @@ pub fn describe(
         cooldown_until: cooldown.map(|cooldown| cooldown.until.0).filter(|&until| until > now),
         last_throttle: last_throttle.max(unbroken.map(|it| it.updated_at)).map(|time| time.0),
         streak: unbroken.map_or(0, |cooldown| cooldown.streak),
-        limits: lane.limits,
+        limits: lane.limits.or(current.map(|record| record.limits).unwrap_or_default()),
+        discovered: discovered.map(|record| record.limits),
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::*;
-use crate::contract::{Ending, Outcome, Priority};
+use crate::contract::{Ending, Outcome, Priority, Tier};
 use crate::support::time::{after, between};
 
 const HOUR: f64 = 3600.0;
@@ -33,6 +33,7 @@ fn policy() -> Policy {
         half_life: secs(24.0 * HOUR),
         max_wait: secs(6.0 * HOUR),
         max_launches: None,
+        budget: Budget::default(),
         seed: 0,
     }
 }
@@ -45,11 +46,19 @@ fn lane(account: &str, opening: u32, ceiling: u32) -> LaneSpec {
         opening,
         limits: RateLimits::default(),
         metered: true,
+        tiers: Vec::new(),
     }
 }
 
 fn job(id: u64) -> Job {
-    Job { id: JobId(id), priority: Priority::Low, input_tokens: 1000, splittable: false }
+    Job {
+        id: JobId(id),
+        priority: Priority::Low,
+        input_tokens: 1000,
+        splittable: false,
+        tier: Tier::Standard,
+        avoid: None,
+    }
 }
 
 fn ending(outcome: Outcome, retry_after: Option<f64>) -> Ending {

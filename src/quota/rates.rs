@@ -31,7 +31,8 @@ pub struct Reservation {
 /// When tokens were charged, and for which attempt.
 type Entry = (Timestamp, AttemptId);
 
-pub struct Budget {
+#[derive(Default)]
+pub struct Rates {
     pacer: Option<Pacer>,
     input: Ledger,
     output: Ledger,
@@ -40,19 +41,19 @@ pub struct Budget {
     output_tokens: Mean,
 }
 
-impl Budget {
-    pub fn new(limits: RateLimits, margin: f64, now: Timestamp) -> Self {
+impl Rates {
+    /// Keeps to the share `margin` of `limits` from now on.
+    pub fn keep_to(&mut self, limits: RateLimits, margin: f64, now: Timestamp) {
         let margin = if margin > 0.0 { margin.min(1.0) } else { 1.0 };
         let usable = |limit: Option<u64>| {
             limit.filter(|&limit| limit > 0).map(|limit| ((limit as f64 * margin) as u64).max(1))
         };
-        Self {
-            pacer: usable(limits.requests_per_minute).and_then(|rate| Pacer::new(rate, now)),
-            input: Ledger::new(usable(limits.input_tokens_per_minute)),
-            output: Ledger::new(usable(limits.output_tokens_per_minute)),
-            input_ratio: Mean::default(),
-            output_tokens: Mean::default(),
+        let requests = usable(limits.requests_per_minute);
+        if requests != self.pacer.as_ref().map(|pacer| pacer.per_minute) {
+            self.pacer = requests.and_then(|rate| Pacer::new(rate, now));
         }
+        self.input.limit = usable(limits.input_tokens_per_minute);
+        self.output.limit = usable(limits.output_tokens_per_minute);
     }
 
     /// When a job with this estimate of its input fits.
@@ -103,6 +104,7 @@ impl Budget {
 }
 
 /// The tokens charged in the last minute.
+#[derive(Default)]
 struct Ledger {
     limit: Option<u64>,
     charges: BTreeMap<Entry, u64>,
@@ -110,10 +112,6 @@ struct Ledger {
 }
 
 impl Ledger {
-    fn new(limit: Option<u64>) -> Self {
-        Self { limit, charges: BTreeMap::new(), total: 0 }
-    }
-
     /// More than a whole minute's tokens fit once the ledger is empty.
     fn fits_at(&self, tokens: u64) -> Timestamp {
         let room = u128::from(self.limit.unwrap_or(u64::MAX).saturating_sub(tokens));
@@ -157,6 +155,7 @@ impl Ledger {
 
 /// Spaces launches evenly. With a burst of one, no minute holds more than the limit.
 struct Pacer {
+    per_minute: u64,
     limiter: RateLimiter<NotKeyed, InMemoryState, FakeRelativeClock, NoOpMiddleware<Nanos>>,
     /// The time at which the limiter's clock, which is moved by hand, read zero.
     origin: Timestamp,
@@ -171,7 +170,7 @@ impl Pacer {
         let gap = Duration::from_nanos((MINUTE.as_nanos() as u64).div_ceil(per_minute));
         let limiter =
             RateLimiter::direct_with_clock(Quota::with_period(gap)?, FakeRelativeClock::default());
-        Some(Self { limiter, origin: now, refused_until: Timestamp::MIN })
+        Some(Self { per_minute, limiter, origin: now, refused_until: Timestamp::MIN })
     }
 
     fn admit(&mut self, now: Timestamp) -> bool {

@@ -1,0 +1,184 @@
+//! Answers each way in which an attempt can end, and the setbacks that it reports on the way.
+
+use jiff::Timestamp;
+
+use super::{Attempt, Dispatcher, Disposition};
+use crate::contract::{Ending, Outcome};
+use crate::quota::account::Setback;
+use crate::quota::queue::Entry;
+use crate::quota::spec::AttemptId;
+use crate::quota::timing::retry_delay;
+use crate::support::time::{after, between};
+
+/// The failures after which a job is split or set aside.
+const MOST_FAILURES: u32 = 3;
+const NO_COST_REPORTED: &str =
+    "it reports no cost, so it cannot be held to --max-cost; use --max-tokens instead";
+
+impl Dispatcher {
+    /// Ends an attempt. `None` if it is unknown, or has ended before.
+    pub fn settle(
+        &mut self,
+        id: AttemptId,
+        ending: &Ending,
+        now: Timestamp,
+    ) -> Option<Disposition> {
+        let attempt = self.running.remove(&id)?;
+        self.pay(&attempt, ending);
+        let lane = &mut self.lanes[attempt.lane];
+        let disposition = match ending.outcome {
+            Outcome::Success => self.accept(&attempt, ending, now),
+            Outcome::RateLimited | Outcome::Overloaded | Outcome::Network | Outcome::UsageCap => {
+                self.cool_down(attempt, ending, now)
+            }
+            Outcome::Auth | Outcome::Billing | Outcome::ConfigError => {
+                lane.closed.get_or_insert_with(|| explain(ending));
+                self.queue.push(attempt.entry);
+                Disposition::Requeued { retry_at: None }
+            }
+            Outcome::ContextTooLong => {
+                lane.rates.refund(attempt.reservation, ending.usage, now);
+                self.give_up(attempt.entry)
+            }
+            Outcome::Refused => self.charge(&attempt, ending, 1, now),
+            Outcome::BadOutput
+            | Outcome::Crash
+            | Outcome::Timeout
+            | Outcome::Killed
+            | Outcome::RunCap => self.charge(&attempt, ending, MOST_FAILURES, now),
+        };
+        self.release(&attempt, true, now);
+        Some(disposition)
+    }
+
+    /// Forgets an attempt that never reached the provider, and its job. Nothing is learned.
+    pub fn withdraw(&mut self, id: AttemptId) {
+        let Some(attempt) = self.running.remove(&id) else { return };
+        self.attempts_withdrawn += 1;
+        let rates = &mut self.lanes[attempt.lane].rates;
+        rates.refund(attempt.reservation, Default::default(), attempt.started);
+        self.release(&attempt, false, attempt.started);
+    }
+
+    /// A running attempt was turned away, and is trying again by itself.
+    pub fn throttled(&mut self, id: AttemptId, ending: &Ending, now: Timestamp) {
+        use Outcome::{Network, Overloaded, RateLimited, UsageCap};
+        if let Some(mut attempt) = self.running.get(&id).copied()
+            && matches!(ending.outcome, RateLimited | Overloaded | Network | UsageCap)
+        {
+            self.back_off(&mut attempt, ending, now);
+            self.running.insert(id, attempt);
+        }
+    }
+
+    fn pay(&mut self, attempt: &Attempt, ending: &Ending) {
+        let lane = &mut self.lanes[attempt.lane];
+        if !lane.spec.metered {
+            return;
+        }
+        self.spent = self.spent + lane.tariff.settle(attempt.entry.job.input_tokens, ending);
+        let hides_cost = ending.outcome == Outcome::Success && !lane.tariff.reports_cost();
+        if hides_cost && self.policy.budget.cost_usd.is_some() {
+            lane.closed.get_or_insert_with(|| NO_COST_REPORTED.to_owned());
+        }
+    }
+
+    /// The provider turned the attempt away. The job is not charged.
+    fn cool_down(&mut self, mut attempt: Attempt, ending: &Ending, now: Timestamp) -> Disposition {
+        let account = self.lanes[attempt.lane].account;
+        let cool_at = self.accounts[account].cool_at();
+        let waits_longer = ending.retry_after.is_some_and(|wait| after(now, wait) > cool_at);
+        if attempt.setback != Some(ending.outcome) || waits_longer {
+            self.back_off(&mut attempt, ending, now);
+        }
+        self.lanes[attempt.lane].rates.refund(attempt.reservation, ending.usage, now);
+        let setbacks = attempt.entry.setbacks.saturating_add(1);
+        self.queue.push(Entry { setbacks, ..attempt.entry });
+        Disposition::Requeued { retry_at: Some(self.accounts[account].cool_at().max(now)) }
+    }
+
+    /// Cools the account down and, at an attempt's first throttle, cuts the window.
+    fn back_off(&mut self, attempt: &mut Attempt, ending: &Ending, now: Timestamp) {
+        let lane = &mut self.lanes[attempt.lane];
+        let stated_wait = ending.retry_after.filter(|wait| !wait.is_zero());
+        let is_throttle = matches!(ending.outcome, Outcome::RateLimited | Outcome::Overloaded);
+        let is_pause = !is_throttle || stated_wait.is_some_and(|wait| lane.timing.is_pause(wait));
+        if attempt.setback.replace(ending.outcome).is_none() {
+            lane.timing.on_refusal(between(attempt.started, now));
+        }
+        if lane.adaptive && is_throttle && !attempt.has_cut {
+            attempt.has_cut = true;
+            let others = lane.running - 1;
+            if is_pause {
+                lane.window.on_pause(attempt.ticket, others, now);
+            } else {
+                lane.window.on_throttle(attempt.ticket, others, now);
+            }
+        }
+        let setback = Setback { attempt: attempt.id, stated_wait, is_pause, dice: self.dice.f64() };
+        self.accounts[lane.account].on_setback(setback, &lane.timing, now);
+    }
+
+    fn accept(&mut self, attempt: &Attempt, ending: &Ending, now: Timestamp) -> Disposition {
+        let lane = &mut self.lanes[attempt.lane];
+        lane.timing.on_success(between(attempt.started, now));
+        lane.health.on_success();
+        lane.rates.settle(attempt.reservation, ending.usage, now);
+        lane.rates.calibrate(attempt.reservation, ending.usage);
+        if lane.adaptive {
+            lane.window.on_success(attempt.ticket, lane.running, &lane.timing, now);
+        }
+        self.accounts[lane.account].on_success(attempt.setback.is_some(), &lane.timing, now);
+        self.note_progress();
+        Disposition::Done
+    }
+
+    /// The attempt failed, and the job may be the cause. It is given up at `most` failures.
+    fn charge(
+        &mut self,
+        attempt: &Attempt,
+        ending: &Ending,
+        most: u32,
+        now: Timestamp,
+    ) -> Disposition {
+        let lane = &mut self.lanes[attempt.lane];
+        lane.rates.settle(attempt.reservation, ending.usage, now);
+        lane.health.on_failure(attempt.entry.packet, &explain(ending));
+        let failures = attempt.entry.failures + 1;
+        if failures >= most {
+            return self.give_up(attempt.entry);
+        }
+        self.note_progress();
+        let retry_at = after(now, retry_delay(failures));
+        self.queue.push_delayed(Entry { failures, ..attempt.entry }, retry_at);
+        Disposition::Requeued { retry_at: Some(retry_at) }
+    }
+
+    fn give_up(&mut self, entry: Entry) -> Disposition {
+        self.note_progress();
+        if !entry.job.splittable {
+            return Disposition::SetAside;
+        }
+        self.last_split = Some(entry.packet);
+        Disposition::Split
+    }
+
+    /// A charged failure is progress too: a job can have only so many.
+    fn note_progress(&mut self) {
+        self.accounts.iter_mut().for_each(|account| account.stalled_since = None);
+    }
+
+    fn release(&mut self, attempt: &Attempt, reached: bool, now: Timestamp) {
+        let lane = &mut self.lanes[attempt.lane];
+        lane.running -= 1;
+        lane.health.on_end(attempt.id);
+        if lane.running == 0 && lane.closed.is_none() {
+            lane.closed = lane.health.diagnosis();
+        }
+        self.accounts[lane.account].on_end(attempt.id, reached, now);
+    }
+}
+
+fn explain(ending: &Ending) -> String {
+    if ending.detail.is_empty() { ending.outcome.to_string() } else { ending.detail.clone() }
+}

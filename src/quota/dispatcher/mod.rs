@@ -1,0 +1,192 @@
+//! Admits launches, and answers each way in which an attempt can end.
+
+mod admission;
+mod endings;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::account::Account;
+use super::lane::Lane;
+use super::learned::{Learned, account_key, window_key};
+use super::queue::{Entry, Queue};
+use super::rates::Reservation;
+use super::spec::{AttemptId, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
+use super::spending::Amount;
+use super::status::LaneStatus;
+use super::window::Ticket;
+use crate::contract::{Outcome, Usage};
+use crate::support::time::between;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Launch {
+    pub attempt: AttemptId,
+    pub job: JobId,
+    pub lane: LaneId,
+}
+
+/// What has become of a job whose attempt ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Disposition {
+    Done,
+    /// `retry_at` is the end of the job's own delay, or of its account's cooldown.
+    Requeued {
+        retry_at: Option<Timestamp>,
+    },
+    /// The job is gone. The caller submits its halves before it settles another attempt.
+    Split,
+    SetAside,
+}
+
+#[derive(Clone, Copy)]
+struct Attempt {
+    id: AttemptId,
+    entry: Entry,
+    lane: usize,
+    started: Timestamp,
+    ticket: Ticket,
+    reservation: Reservation,
+    /// The latest setback that it reported while it ran.
+    setback: Option<Outcome>,
+    /// Whether the window has been told of a throttle of this attempt.
+    has_cut: bool,
+}
+
+/// The queue and the quota of one run.
+pub struct Dispatcher {
+    policy: Policy,
+    lanes: Vec<Lane>,
+    accounts: Vec<Account>,
+    queue: Queue,
+    running: BTreeMap<AttemptId, Attempt>,
+    attempts_begun: u64,
+    attempts_withdrawn: u64,
+    /// The packet that was split last. Jobs submitted since are taken to be its parts.
+    last_split: Option<JobId>,
+    spent: Amount,
+    dice: fastrand::Rng,
+}
+
+impl Dispatcher {
+    pub fn new(specs: Vec<LaneSpec>, policy: Policy, learned: &Learned, now: Timestamp) -> Self {
+        let (mut lanes, mut accounts) = (Vec::new(), Vec::<Account>::new());
+        for spec in specs {
+            let key = account_key(&spec.account);
+            let account = accounts.iter().position(|known| known.key == key).unwrap_or_else(|| {
+                accounts.push(Account::new(key));
+                accounts.len() - 1
+            });
+            lanes.push(Lane::new(spec, account, &policy, learned, now));
+        }
+        let mut dispatcher = Self {
+            dice: fastrand::Rng::with_seed(policy.seed),
+            policy,
+            lanes,
+            accounts,
+            queue: Queue::default(),
+            running: BTreeMap::new(),
+            attempts_begun: 0,
+            attempts_withdrawn: 0,
+            last_split: None,
+            spent: Amount::default(),
+        };
+        dispatcher.observe(learned, now);
+        dispatcher
+    }
+
+    pub fn submit(&mut self, job: Job) {
+        let packet = self.last_split.unwrap_or(job.id);
+        self.queue.push(Entry { job, packet, failures: 0, setbacks: 0 });
+    }
+
+    /// Counts what the run spent before this dispatcher was built.
+    pub fn spent(&mut self, usage: Usage) {
+        self.spent = self.spent + Amount::reported(usage);
+    }
+
+    /// Slows the launches of an attempt's account, which has `used` this share of a usage cap.
+    pub fn near_cap(
+        &mut self,
+        attempt: AttemptId,
+        used: f64,
+        resets_at: Option<Timestamp>,
+        now: Timestamp,
+    ) {
+        if let Some(attempt) = self.running.get(&attempt) {
+            self.accounts[self.lanes[attempt.lane].account].on_warning(used, resets_at, now);
+        }
+    }
+
+    /// Takes in the limits that a running attempt saw in headers. Those of the config outrank them.
+    pub fn learn_limits(&mut self, attempt: AttemptId, limits: RateLimits, now: Timestamp) {
+        if let Some(attempt) = self.running.get(&attempt) {
+            self.lanes[attempt.lane].discover(limits, &self.policy, now);
+        }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.queue.len() == 0 && self.running.is_empty()
+    }
+
+    /// One entry for each lane, in the order of their specs.
+    pub fn status(&self, now: Timestamp) -> Vec<LaneStatus> {
+        let status = |lane: &Lane| LaneStatus {
+            name: lane.spec.name.clone(),
+            window: lane.window.size(),
+            running: lane.running,
+            resumes_at: Some(self.accounts[lane.account].cool_at()).filter(|&time| time > now),
+            closed: lane.closed.clone(),
+        };
+        self.lanes.iter().map(status).collect()
+    }
+
+    /// An estimate at today's windows, once a job has been timed.
+    pub fn time_left(&self, now: Timestamp) -> Option<Duration> {
+        let mut lanes: Vec<(f64, f64)> = self
+            .open_lanes()
+            .filter_map(|lane| {
+                let job = lane.timing.measured_job()?.as_secs_f64().max(f64::EPSILON);
+                let wait = between(now, self.accounts[lane.account].cool_at());
+                Some((wait.as_secs_f64(), f64::from(lane.window.size()) / job))
+            })
+            .collect();
+        lanes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // A running job is half done on average. Each lane joins in when its cooldown ends.
+        let mut jobs = self.queue.len() as f64 + self.running.len() as f64 / 2.0;
+        let (mut rate, mut seconds) = (0.0, f64::INFINITY);
+        for (wait, jobs_per_second) in lanes {
+            jobs += wait * jobs_per_second;
+            rate += jobs_per_second;
+            seconds = seconds.min(jobs / rate);
+        }
+        Duration::try_from_secs_f64(seconds).ok()
+    }
+
+    /// What is known of this run's lanes. It compares equal until something new is learned.
+    pub fn learned(&self, now: Timestamp) -> Learned {
+        let mut learned = Learned::default();
+        for lane in self.lanes.iter().filter(|lane| lane.spec.metered) {
+            let account = &self.accounts[lane.account];
+            learned.lanes.extend(lane.window.record().map(|it| (window_key(&lane.spec), it)));
+            learned.limits.extend(lane.discovered.map(|it| (window_key(&lane.spec), it)));
+            learned.cooldowns.extend(account.record().map(|it| (account.key.clone(), it)));
+        }
+        learned.drop_implausible(now);
+        learned
+    }
+
+    /// Takes in the cooldowns that other runs have recorded.
+    pub fn observe(&mut self, learned: &Learned, now: Timestamp) {
+        for lane in &self.lanes {
+            if let Some(cooldown) = learned.cooldown(&lane.spec, now) {
+                self.accounts[lane.account].adopt(cooldown, &lane.timing, now);
+            }
+        }
+    }
+
+    fn open_lanes(&self) -> impl Iterator<Item = &Lane> {
+        self.lanes.iter().filter(|lane| lane.closed.is_none())
+    }
+}
