@@ -10,9 +10,10 @@ use crate::contract::{Ending, Outcome, Usage};
 /// Dollars per estimated token until a lane has reported a cost. It is low, because it only has
 /// to tell whether a first attempt is worth trying.
 const ASSUMED_PRICE: f64 = 1e-6;
-/// After `n` attempts have been measured, a running one may take `1 + DOUBT / n` times the most
-/// that they suggest.
-const DOUBT: f64 = 4.0;
+/// After `n` successes, a running attempt may take `HEADROOM + DOUBT / n` times the most that they
+/// suggest. Cheap attempts end first, so those still running are the dearer ones.
+const HEADROOM: f64 = 2.0;
+const DOUBT: f64 = 8.0;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Amount {
@@ -152,7 +153,7 @@ impl Gauge {
 
     /// Much of an agent's use does not shrink with its prompt, so a small job counts as the peak.
     fn at_worst(&self, expected: f64) -> f64 {
-        expected.max(self.peak) * (1.0 + DOUBT / self.whole.max(1) as f64)
+        expected.max(self.peak) * (HEADROOM + DOUBT / self.whole.max(1) as f64)
     }
 }
 

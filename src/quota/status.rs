@@ -55,7 +55,7 @@ impl Shortfall {
 }
 
 fn dollars(amount: f64) -> String {
-    let decimals = if amount > 0.0 && amount < 0.1 { 4 } else { 2 };
+    let decimals = if amount > 0.0 && amount < 0.01 { 4 } else { 2 };
     format!("${amount:.decimals$}")
 }
 

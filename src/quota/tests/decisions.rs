@@ -1,7 +1,6 @@
 //! Single decisions, driven by hand.
 
 use super::*;
-use crate::contract::Usage;
 
 /// A wait is never shorter than asked, and at most 2% longer.
 #[track_caller]

@@ -1,6 +1,10 @@
 //! The dispatcher in simulated time: single decisions, whole runs, and the state file.
 
+mod budgets;
 mod decisions;
+mod lanes;
+mod live;
+mod overshoot;
 mod properties;
 mod scenarios;
 mod simulation;
@@ -11,7 +15,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::*;
-use crate::contract::{Ending, Outcome, Priority, Tier};
+use crate::contract::{Ending, Outcome, Priority, Tier, Usage};
 use crate::support::time::{after, between};
 
 const HOUR: f64 = 3600.0;
@@ -65,6 +69,19 @@ fn ending(outcome: Outcome, retry_after: Option<f64>) -> Ending {
     Ending { retry_after: retry_after.map(secs), ..Ending::new(outcome, "as simulated") }
 }
 
+fn usage(tokens: u64, cost_usd: Option<f64>) -> Usage {
+    Usage { input_tokens: Some(tokens - tokens / 10), output_tokens: Some(tokens / 10), cost_usd }
+}
+
+fn lane_for(tier: Tier, account: &str, window: u32) -> LaneSpec {
+    LaneSpec { tiers: vec![tier], ..lane(account, window, window) }
+}
+
+/// Each launch's job and lane.
+fn routes(launches: &[Launch]) -> Vec<(u64, usize)> {
+    launches.iter().map(|launch| (launch.job.0, launch.lane.0)).collect()
+}
+
 /// A dispatcher that is driven by hand. Times are in seconds.
 struct Rig(Dispatcher);
 
@@ -90,6 +107,14 @@ impl Rig {
 
     fn throttle(&mut self, launch: Launch, wait: f64, now: f64) {
         self.0.settle(launch.attempt, &ending(Outcome::RateLimited, Some(wait)), at(now)).unwrap();
+    }
+
+    fn end_using(&mut self, launch: Launch, outcome: Outcome, usage: Usage, now: f64) {
+        self.0.settle(launch.attempt, &Ending { usage, ..ending(outcome, None) }, at(now)).unwrap();
+    }
+
+    fn stop_message(&self, now: f64) -> String {
+        self.0.stop_reason(at(now)).unwrap().to_string()
     }
 
     fn window(&self) -> u32 {

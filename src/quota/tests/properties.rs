@@ -72,6 +72,14 @@ fn every_run_ends_whatever_its_providers_do() {
         }
         simulation.policy.max_wait = secs(f64::from(dice.u32(0..4)) * HOUR);
         simulation.policy.max_launches = sometimes(dice, |dice| dice.u64(0..50));
+        simulation.policy.budget = Budget {
+            cost_usd: sometimes(dice, |dice| dice.f64() * 50.0),
+            tokens: sometimes(dice, |dice| dice.u64(0..50_000_000)),
+            deadline: sometimes(dice, |dice| at(dice.f64() * HOUR)),
+        };
+        for (spec, _) in &mut simulation.lanes {
+            spec.tiers.extend(sometimes(dice, |dice| Tier::VARIANTS[dice.usize(..3)]));
+        }
         let report = simulation.run(seed);
         let ended = report.files_done + report.files_set_aside;
         let finished = ended == simulation.jobs * simulation.files_per_job;

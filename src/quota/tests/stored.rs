@@ -162,3 +162,36 @@ fn the_older_tools_file_is_a_hint_and_stays_untouched() {
         assert_eq!(fs::read_to_string(old_path).unwrap(), old);
     }
 }
+
+#[test]
+fn limits_from_headers_are_stored_and_kept_to_until_they_are_old() {
+    let (_folder, file) = scratch_file();
+    let requests = RateLimits { requests_per_minute: Some(5), ..RateLimits::default() };
+    let tokens = RateLimits { input_tokens_per_minute: Some(90_000), ..RateLimits::default() };
+    let mut rig = Rig::with_window(1);
+    let attempt = rig.launch(0.0)[0].attempt;
+    rig.0.learn_limits(attempt, requests, at(1.0));
+    rig.0.learn_limits(attempt, tokens, at(2.0));
+    let learned = rig.0.learned(at(2.0));
+    rig.0.learn_limits(attempt, requests, at(3.0));
+    assert_eq!(rig.0.learned(at(3.0)), learned, "the same headers again are no news");
+
+    file.merge_and_save(&learned).unwrap();
+    let (stored, both) = (file.load().unwrap(), requests.or(tokens));
+    let seen = outlook("a", &stored, 9.0);
+    assert_eq!((seen.discovered, seen.limits), (Some(both), both));
+    assert_eq!(outlook("a", &stored, 31.0 * 24.0 * HOUR).limits, RateLimits::default());
+    assert_eq!(Rig::new(vec![lane("a", 3, 3)], policy(), &stored, 9).launch(9.0).len(), 1);
+}
+
+#[test]
+fn the_older_tools_discovered_limits_are_a_hint() {
+    let (folder, file) = scratch_file();
+    let entry =
+        json!({"requests_per_minute": 50, "discovered_at": iso(at(0.0)), "source": "header"});
+    for (version, limit) in [(1, Some(50)), (2, None)] {
+        let text = json!({"version": version, "entries": {"a/*": entry}}).to_string();
+        fs::write(folder.path().join("discovered-limits.json"), text).unwrap();
+        assert_eq!(outlook("a", &file.load().unwrap(), 1.0).limits.requests_per_minute, limit);
+    }
+}
