@@ -10,7 +10,7 @@ use regex::{Captures, Regex};
 use crate::support::time::between;
 
 /// No limit lasts longer than a month; a longer wait is a figure in some other unit.
-const LONGEST: Duration = Duration::from_secs(32 * 86_400);
+pub(super) const LONGEST: Duration = Duration::from_secs(32 * 86_400);
 
 const NUMBER: &str = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?";
 const UNIT: &str =
@@ -34,7 +34,7 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
 static WORDING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"(?xi-u)
-        \b (?: (?: try\ again | retry | resets? ) \ (?: in | after ) | please\ wait (?:\ for)? )
+        \b (?: (?: try\ again | retry(?:ing)? | resets? ) \ (?: in | after ) | please\ wait (?:\ for)? )
         \ (?: about\  | ~ )?
         (?<span> (?: (?: ,?\ (?:and\ )? )? {NUMBER}\ ?(?:{UNIT}) )+ ) \b
         | limit\ reached\| (?<epoch> (?<number> \d+ ) )"
@@ -135,6 +135,7 @@ mod tests {
             ("Please try again in 2s.", 2.0),
             ("Please try again in 500ms.", 0.5),
             ("try again in 6m30s", 390.0),
+            ("[retrying in 73801s - attempt #1]", 73801.0),
             ("Retry after 1.5 seconds", 1.5),
             ("resets in 2 hours and 5 minutes", 7500.0),
             ("retry-after: 5\nretry-after: 9\ntry again in 1s", 9.0),

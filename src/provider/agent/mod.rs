@@ -2,9 +2,19 @@
 
 mod claude;
 mod codex;
+mod course;
+mod event;
 pub mod launch;
+mod limits;
 pub mod monitor;
 mod opencode;
+mod reading;
+mod reset_time;
+mod wording;
+
+pub use limits::limits_in;
+pub use monitor::{Monitor, Patience, Signal};
+pub use reading::{Reading, read};
 
 use crate::config::{AgentSettings, ProviderName, Settings};
 
