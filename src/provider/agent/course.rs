@@ -101,6 +101,7 @@ impl Course {
         let cause = self.with_stated_wait(cause.clone());
         let (retries, since) = self.stall.as_ref().map_or((0, at), |it| (it.retries, it.since));
         let retries = retries.saturating_add(1);
+        self.hint = None;
         self.stall = Some(Stall { cause, retries, since, last_retry: at, sleep, is_loop });
     }
 

@@ -80,9 +80,12 @@ impl Monitor {
     }
 
     pub fn on_line(&mut self, stream: Stream, line: &str, now: Timestamp) -> Vec<Signal> {
+        let had_failed = self.course.failed_to_start();
         let events = self.course.on_line(stream, line, &now.to_zoned_datetime(self.zone.clone()));
         // A log can chatter on while the work is stuck.
-        if stream == Stream::Stdout || events.iter().any(|it| matches!(it, Event::Retry { .. })) {
+        let is_retry = events.iter().any(|it| matches!(it, Event::Retry { .. }));
+        let is_first_error = !had_failed && self.course.failed_to_start();
+        if stream == Stream::Stdout || is_retry || is_first_error {
             self.last_heard = now;
         }
         let is_running = self.course.ended_at().is_none();

@@ -24,7 +24,7 @@ enum Line {
     System(System),
     Assistant(Assistant),
     RateLimitEvent { rate_limit_info: Allowance },
-    Result(Summary),
+    Result(Box<Summary>),
 }
 
 #[derive(Deserialize)]
@@ -141,7 +141,7 @@ impl Decoder for Events {
             (_, Ok(Line::RateLimitEvent { rate_limit_info })) => {
                 self.on_allowance(&rate_limit_info, now).into_iter().collect()
             }
-            (_, Ok(Line::Result(summary))) => self.on_summary(summary, now),
+            (_, Ok(Line::Result(summary))) => self.on_summary(*summary, now),
         }
     }
 }

@@ -162,3 +162,22 @@ fn the_words_of_the_model_and_its_tools_are_no_errors() {
     live.emit(json!({"type": "result", "is_error": false, "result": words}));
     assert_eq!(live.exit(Status::Exited(0)).ending.outcome, Outcome::BadOutput);
 }
+
+#[test]
+fn a_retry_outranks_the_error_before_it() {
+    let mut live = start(Agent::ClaudeCode);
+    live.emit(json!({"type": "assistant", "message": {}, "error": "max_output_tokens"}));
+    live.claude_retries(429, 50);
+    assert_eq!(live.verdict().map(|it| it.outcome), Some(Outcome::RateLimited));
+}
+
+#[test]
+fn an_error_during_a_slow_start_is_forgotten_once_work_begins() {
+    let mut live = start(Agent::Opencode);
+    live.sleep(30);
+    live.print(Stream::Stderr, "Error: fetch failed");
+    live.sleep(20);
+    assert_eq!(live.verdict(), None);
+    live.opencode_steps();
+    assert_eq!(live.hang().ending.outcome, Outcome::Timeout);
+}
