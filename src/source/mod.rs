@@ -21,4 +21,5 @@ pub use inventory::{Inventory, ScanOptions, SourceFile, scan};
 pub use kind::FileKind;
 pub use language::Language;
 pub use omission::{Omission, Reason};
+pub use path::locations;
 pub use reader::{SourceText, read};
