@@ -12,6 +12,7 @@ mod supervisor;
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use nix::sys::signal::Signal;
 use tokio::sync::watch;
 
@@ -22,7 +23,7 @@ use crate::audit::Audit;
 use crate::provider::Lane;
 use crate::quota::{AttemptId, Policy, StateFile};
 use crate::store::{Attempt, RunNumber};
-use crate::support::time::Clock;
+use crate::support::time::{self, Clock};
 
 /// What all the actors of one run share. None of it changes.
 pub struct Mission {
@@ -30,7 +31,7 @@ pub struct Mission {
     pub run: RunNumber,
     /// Whether stored reviews are to be bought again.
     pub fresh: bool,
-    pub lanes: Vec<Lane>,
+
     pub policy: Policy,
     pub quota_file: Option<StateFile>,
     pub clock: Clock,
@@ -40,6 +41,33 @@ pub struct Mission {
 }
 
 impl Mission {
+    fn lanes(&self) -> &[Lane] {
+        &self.audit.roster.lanes
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.policy.budget.deadline.is_some_and(|deadline| self.clock.now() >= deadline)
+    }
+
+    /// Whether everything that runs is to be ended.
+    fn is_called_off(&self) -> bool {
+        self.interrupt.borrow().is_some() || self.is_out_of_time()
+    }
+
+    async fn called_off(&self) {
+        tokio::select! {
+            _ = self.interrupted() => {}
+            () = self.sleep_until(self.policy.budget.deadline) => {}
+        }
+    }
+
+    /// For ever, if there is no `time`.
+    async fn sleep_until(&self, time: Option<Timestamp>) {
+        match time {
+            Some(time) => tokio::time::sleep(time::between(self.clock.now(), time)).await,
+            None => std::future::pending().await,
+        }
+    }
     async fn interrupted(&self) -> Signal {
         let mut interrupt = self.interrupt.clone();
         let signal = interrupt.wait_for(Option::is_some).await.ok().and_then(|signal| *signal);

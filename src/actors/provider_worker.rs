@@ -10,8 +10,9 @@ use super::{Assignment, Mission, ingestor, scheduler};
 use crate::config::UiMode;
 use crate::contract::{Ending, Event, Outcome};
 use crate::ingest::read_unchanged;
-use crate::process::{self, Exit, Progress, Running};
-use crate::provider::{self, Order, Reply};
+use crate::process::{self, Progress, Running};
+use crate::provider::agent::{Monitor, Patience, Signal};
+use crate::provider::{self, Launchable, Order, Reply, Witnessed};
 use crate::rules;
 use crate::source::SourceText;
 use crate::support::text;
@@ -70,20 +71,28 @@ impl ProviderWorker {
             lane: attempt.lane.clone(),
         });
         fail::fail_point!("worker-launch");
-        let running = match self.launch(assignment, sources) {
-            Ok(running) => running,
+        let (running, _kept) = match self.launch(assignment, sources) {
+            Ok(launched) => launched,
             Err(error) => return Ending::new(Outcome::Crash, format!("{error:#}")).into(),
         };
-        let exit = self.watch(running, assignment).await;
+        let witnessed = self.watch(running, assignment).await;
         let folder = self.mission.audit.site.artifacts.run_folder(&attempt.run_id);
-        block_in_place(|| provider::read_reply(&folder, Some(exit), self.mission.clock.now()))
+        let now = self.mission.clock.now();
+        let (reply, limits) =
+            block_in_place(|| provider::read_reply(attempt, &folder, Some(witnessed), now));
+        limits.into_iter().for_each(|limits| assignment.signal(Signal::Limits(limits)));
+        reply
     }
 
-    fn launch(&self, assignment: &Assignment, sources: Vec<SourceText>) -> anyhow::Result<Running> {
+    fn launch(
+        &self,
+        assignment: &Assignment,
+        sources: Vec<SourceText>,
+    ) -> anyhow::Result<(Running, Launchable)> {
         let audit = &self.mission.audit;
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         folder.create(&assignment.attempt)?;
-        let command = assignment.lane.prepare(&Order {
+        let launchable = assignment.lane.prepare(&Order {
             root: &audit.site.root,
             artifacts: &audit.site.artifacts,
             settings: &audit.settings,
@@ -91,28 +100,57 @@ impl ProviderWorker {
             sources: &sources,
             feedback: &assignment.feedback,
         })?;
-        let visible = audit.settings.ui_mode == UiMode::Visible;
-        process::spawn(&command, folder.path(), audit.settings.timeout, visible)
-            .context("cannot start a worker")
+        let live = audit.settings.ui_mode == UiMode::Visible || assignment.lane.agent().is_some();
+        let running =
+            process::spawn(launchable.command(), folder.path(), audit.settings.timeout, live);
+        Ok((running.context("cannot start a worker")?, launchable))
     }
 
-    async fn watch(&self, mut running: Running, assignment: &Assignment) -> Exit {
-        let mut released = false;
+    /// Follows the worker to its end, and brings that about if its output or the run calls for it.
+    async fn watch(&self, mut running: Running, assignment: &Assignment) -> Witnessed {
+        let Mission { audit, clock, .. } = &*self.mission;
+        let patience =
+            Patience { idle: audit.settings.idle_timeout, max_steps: audit.settings.max_steps };
+        let agent = assignment.lane.agent();
+        let mut monitor = agent.map(|(agent, _)| Monitor::new(agent, patience, clock.now()));
+        let (mut released, mut verdict) = (false, None);
         loop {
+            let next_check = monitor.as_ref().map(Monitor::next_check);
             tokio::select! {
                 biased;
-                _ = self.mission.interrupted(), if !released => {
-                    running.release();
-                    released = true;
-                }
+                () = self.mission.called_off(), if !released => released = true,
                 progress = running.next() => match progress {
-                    Progress::Ended(exit) => return exit,
-                    Progress::Line { text, .. } => self.mission.events.emit(Event::WorkerOutput {
-                        packet_id: assignment.attempt.packet.id.clone(),
-                        line: text::clip(&rules::mask_secrets(&text), MAX_ECHO_CHARS).into_owned(),
-                    }),
+                    Progress::Ended(exit) => return Witnessed { exit, verdict },
+                    Progress::Line { stream, text } => {
+                        let signals = monitor.iter_mut().flat_map(|it| it.on_line(stream, &text, clock.now()));
+                        signals.for_each(|signal| assignment.signal(signal));
+                        self.echo(assignment, &text);
+                    }
                 },
+                () = self.mission.sleep_until(next_check), if !released => {}
+            }
+            if !released {
+                verdict = monitor.as_ref().and_then(|monitor| monitor.verdict(clock.now()));
+                released = verdict.is_some();
+            }
+            if released {
+                running.release();
             }
         }
+    }
+
+    fn echo(&self, assignment: &Assignment, line: &str) {
+        if self.mission.audit.settings.ui_mode == UiMode::Visible {
+            self.mission.events.emit(Event::WorkerOutput {
+                packet_id: assignment.attempt.packet.id.clone(),
+                line: text::clip(&rules::mask_secrets(line), MAX_ECHO_CHARS).into_owned(),
+            });
+        }
+    }
+}
+
+impl Assignment {
+    fn signal(&self, signal: Signal) {
+        let _ = self.scheduler.cast(scheduler::Message::Live(self.id, signal));
     }
 }

@@ -9,9 +9,10 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
 
 use super::shared_quota::SharedQuota;
 use super::{Assignment, Mission, ingestor, supervisor};
-use crate::contract::{Ending, Event, LaneState, Outcome, Tier};
+use crate::contract::{Ending, Event, LaneState, Outcome, Usage};
 use crate::ingest::Receipt;
 use crate::plan::Packet;
+use crate::provider::agent::Signal;
 use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, Launch, Policy};
 use crate::store::Attempt;
 use crate::support::time::{self, IsoTime};
@@ -23,6 +24,8 @@ pub enum Message {
     Ended(Box<(Assignment, Receipt)>),
     /// Some files of this attempt changed since they were planned, and nothing was launched.
     Outdated { id: AttemptId, unchanged: Packet },
+    /// A running worker's output shows something about the quota.
+    Live(AttemptId, Signal),
     /// Time has passed.
     Wake,
     /// Launch nothing more.
@@ -38,6 +41,8 @@ pub struct Arguments {
     pub policy: Policy,
     /// How many attempts the store holds.
     pub serial: u64,
+    /// What this run has spent already.
+    pub spent: Usage,
 }
 
 struct Work {
@@ -72,9 +77,9 @@ impl Actor for Scheduler {
         myself: ActorRef<Message>,
         arguments: Arguments,
     ) -> Result<State, ActorProcessingErr> {
-        let Arguments { mission, supervisor, ingestor, packets, policy, serial } = arguments;
+        let Arguments { mission, supervisor, ingestor, packets, policy, serial, spent } = arguments;
         let mut shared_quota = SharedQuota::new(&mission);
-        let lanes = mission.lanes.iter().map(|lane| lane.spec.clone()).collect();
+        let lanes = mission.lanes().iter().map(|lane| lane.spec.clone()).collect();
         let mut state = State {
             dispatcher: Dispatcher::new(lanes, policy, &shared_quota.load(), mission.clock.now()),
             mission,
@@ -90,6 +95,7 @@ impl Actor for Scheduler {
             alarm: None,
             halted: false,
         };
+        state.dispatcher.spent(spent);
         packets.into_iter().for_each(|packet| state.submit(packet));
         myself.cast(Message::Wake)?;
         Ok(state)
@@ -102,7 +108,7 @@ impl Actor for Scheduler {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         let now = state.mission.clock.now();
-        state.halted |= state.mission.interrupt.borrow().is_some();
+        state.halted |= state.mission.is_called_off();
         match message {
             Message::Ended(ended) => {
                 fail::fail_point!("scheduler-settle");
@@ -114,6 +120,15 @@ impl Actor for Scheduler {
                     state.take_work(job);
                     state.submit(unchanged);
                 }
+            }
+            Message::Live(id, Signal::Throttled(ending)) => {
+                state.dispatcher.throttled(id, &ending, now)
+            }
+            Message::Live(id, Signal::NearCap { used, resets_at }) => {
+                state.dispatcher.near_cap(id, used, resets_at, now);
+            }
+            Message::Live(id, Signal::Limits(limits)) => {
+                state.dispatcher.learn_limits(id, limits, now)
             }
             Message::Wake => {}
             Message::Halt => state.halted = true,
@@ -140,7 +155,7 @@ impl State {
             priority: packet.priority(),
             input_tokens: packet.estimated_tokens(),
             splittable: packet.files.len() > 1,
-            tier: Tier::Standard,
+            tier: packet.tier(),
             avoid: None,
         });
         self.put_work(id, work);
@@ -236,7 +251,7 @@ impl State {
     }
 
     fn launch(&mut self, launch: &Launch, myself: &ActorRef<Message>, now: Timestamp) {
-        let lane = self.mission.lanes.get(launch.lane.0);
+        let lane = self.mission.lanes().get(launch.lane.0);
         let Some((work, lane)) = self.work.get(&launch.job).zip(lane) else {
             return self.dispatcher.withdraw(launch.attempt);
         };

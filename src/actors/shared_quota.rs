@@ -15,7 +15,7 @@ pub struct SharedQuota {
 
 impl SharedQuota {
     pub fn new(mission: &Mission) -> Self {
-        let metered = mission.lanes.iter().any(|lane| lane.spec.metered);
+        let metered = mission.lanes().iter().any(|lane| lane.spec.metered);
         Self {
             file: mission.quota_file.clone().filter(|_| metered),
             saved: Learned::default(),

@@ -29,6 +29,8 @@ pub enum Finish {
     Drained,
     Stopped(StopReason),
     Interrupted(Signal),
+    /// `--max-duration` was reached.
+    OutOfTime,
     Failed(anyhow::Error),
 }
 
@@ -41,7 +43,7 @@ pub async fn run(mission: Arc<Mission>) -> Finish {
         tokio::pin!(ended);
         tokio::select! {
             ended = &mut ended => ended?,
-            _ = mission.interrupted() => {
+            () = mission.called_off() => {
                 let _ = supervisor.cast(Message::Interrupt);
                 ended.await?;
             }
@@ -122,6 +124,8 @@ impl Actor for Supervisor {
             (Message::Idle(stop), Some(_)) => {
                 dismantle(state).await;
                 let interrupt = self.mission.interrupt.borrow().map(Finish::Interrupted);
+                let interrupt =
+                    interrupt.or(self.mission.is_out_of_time().then_some(Finish::OutOfTime));
                 finish(
                     &myself,
                     state,
@@ -167,6 +171,7 @@ impl Supervisor {
         let max_launches =
             mission.policy.max_launches.map(|max| max.saturating_sub(state.launches));
         let serial = store.attempt_count()?;
+        let spent = store.spending(mission.run)?.usage;
         let ingestor = Ingestor { mission: mission.clone() };
         let (ingestor, _) = Actor::spawn_linked(None, ingestor, store, myself.get_cell()).await?;
         let arguments = scheduler::Arguments {
@@ -176,6 +181,7 @@ impl Supervisor {
             packets,
             policy: Policy { max_launches, ..mission.policy.clone() },
             serial,
+            spent,
         };
         let (scheduler, _) =
             Actor::spawn_linked(None, Scheduler, arguments, myself.get_cell()).await?;

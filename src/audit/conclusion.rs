@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Audit, RUNS_BEFORE_GIVING_UP, rubric};
 use crate::findings;
-use crate::plan::ReviewerKind;
+use crate::plan::{ReviewerKind, Rubric};
 use crate::provider::builtin;
 use crate::report::{self, Basis, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
@@ -34,7 +34,9 @@ impl Audit {
         let usage = store.spending(closing.run)?;
         // A run that launched nothing was over too soon for the survey to age.
         let drift = if usage.launches > 0 { self.drift() } else { HashMap::new() };
-        let coverage = self.coverage_lists(&store.coverage(&self.rubric)?, &drift, closing);
+        let asked_for =
+            if self.roster.lacks_agent { &rubric(ReviewerKind::Model) } else { &self.rubric };
+        let coverage = self.coverage_lists(asked_for, &store.coverage(asked_for)?, &drift, closing);
 
         let current = |path: &str, hash| {
             !drift.contains_key(path) && self.inventory.file(path).is_some_and(|it| it.hash == hash)
@@ -94,6 +96,7 @@ impl Audit {
 
     fn coverage_lists(
         &self,
+        rubric: &Rubric,
         coverage: &Coverage,
         drift: &HashMap<&str, Drift>,
         closing: &Closing,
@@ -107,7 +110,7 @@ impl Audit {
         };
         for file in &self.inventory.files {
             let path = file.path.clone();
-            let lenses: Vec<_> = self.rubric.lenses_for(file).collect();
+            let lenses: Vec<_> = rubric.lenses_for(file).collect();
             let reason = match drift.get(file.path.as_str()) {
                 Some(Drift::Changed) => "changed during the run; run again to review it".to_owned(),
                 Some(Drift::Deleted) => "deleted during the run".to_owned(),
@@ -125,6 +128,10 @@ impl Audit {
 
     fn why_unreviewed(&self, file: &SourceFile, coverage: &Coverage, closing: &Closing) -> String {
         match (coverage.failure(file), &closing.stopped_by) {
+            _ if self.roster.lacks_agent => {
+                "no agent was found, so no model reviewed it; install claude, opencode or codex"
+                    .to_owned()
+            }
             (Some(failure), _) if self.gives_up_on(failure) => format!(
                 "set aside in {RUNS_BEFORE_GIVING_UP} or more runs, and not tried again without \
                  --retry-failed: {}",

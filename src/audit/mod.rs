@@ -12,6 +12,7 @@ pub use site::Site;
 use crate::config::Settings;
 use crate::ingest::Intake;
 use crate::plan::{self, Packet, PacketFile, PacketLimits, ReviewerKind, Rubric};
+use crate::provider::Roster;
 use crate::rules;
 use crate::source::{self, Inventory, ScanOptions, SourceFile};
 use crate::store::{Coverage, Failure, RunNumber};
@@ -23,6 +24,7 @@ const RUNS_BEFORE_GIVING_UP: u32 = 2;
 pub struct Audit {
     pub site: Site,
     pub settings: Settings,
+    pub roster: Roster,
     pub inventory: Inventory,
     pub rubric: Rubric,
     /// Whether files that earlier runs gave up on are tried again.
@@ -31,7 +33,7 @@ pub struct Audit {
 
 impl Audit {
     /// Reads the repository. It is an error if nothing in it can be audited.
-    pub fn survey(site: Site, settings: Settings, kind: ReviewerKind) -> anyhow::Result<Self> {
+    pub fn survey(site: Site, settings: Settings, roster: Roster) -> anyhow::Result<Self> {
         let options = ScanOptions {
             own_paths: site.own_paths(),
             max_file_bytes: settings.max_file_bytes,
@@ -51,7 +53,14 @@ impl Audit {
                 site.root.display()
             );
         }
-        Ok(Self { site, settings, inventory, rubric: rubric(kind), retry_failed: false })
+        Ok(Self {
+            site,
+            settings,
+            inventory,
+            rubric: rubric(roster.kind()),
+            roster,
+            retry_failed: false,
+        })
     }
 
     pub fn intake(&self, run: RunNumber) -> Intake<'_> {
@@ -79,10 +88,9 @@ impl Audit {
     }
 
     fn packet_limits(&self) -> PacketLimits {
-        let model = self.settings.quota.limits(self.settings.model.as_deref());
         PacketLimits {
             lines: self.settings.packet_target_lines,
-            tokens: model.context_tokens.saturating_sub(model.output_tokens),
+            tokens: self.roster.prompt_tokens(),
         }
     }
 }

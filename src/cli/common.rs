@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::Timestamp;
 use serde::Serialize;
+
+use crate::support::time;
 
 use super::terminal;
 use crate::audit::Site;
-use crate::config::{self, Overrides, ProviderName, Settings};
-use crate::quota::Policy;
+use crate::config::{self, Invalid, Loaded, Overrides, ProviderName, Settings};
+use crate::quota::{self, Budget, Learned, Policy, StateFile};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command", next_display_order = 100)]
@@ -47,14 +50,16 @@ impl Common {
         Ok(site)
     }
 
+    pub fn load(&self, site: &Site, overrides: &Overrides) -> Result<Loaded, Invalid> {
+        config::load(&site.artifacts.config(), self.config.as_deref(), overrides)
+    }
+
     /// Loads the settings, and shows the warnings about them.
     pub fn settings(&self, site: &Site, overrides: &Overrides) -> anyhow::Result<Settings> {
-        let loaded = config::load(&site.artifacts.config(), self.config.as_deref(), overrides);
+        let loaded = self.load(site, overrides);
         let warnings = loaded.as_ref().map_or_else(|it| &it.warnings, |it| &it.warnings);
         warnings.iter().for_each(terminal::warning);
-        let loaded = loaded?;
-        tracing::debug!(files = ?loaded.files, "read the settings");
-        Ok(loaded.settings)
+        Ok(loaded?.settings)
     }
 
     /// Prints a command's result in the format that was asked for.
@@ -75,13 +80,13 @@ impl Common {
 /// The flags that choose a lane.
 #[derive(clap::Args)]
 pub struct LaneFlags {
-    /// Who reviews the code [default: builtin, which is offline rules]
-    #[arg(long, value_parser = one_of::<ProviderName>())]
-    provider: Option<ProviderName>,
+    /// Who reviews the code; several, with commas, work side by side [default: builtin]
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<ProviderName>())]
+    provider: Vec<ProviderName>,
     /// The provider's model
     #[arg(long, visible_alias = "host-model", value_name = "NAME")]
     model: Option<String>,
-    /// The most workers at once; the window finds what the provider bears below that
+    /// The most workers at once on a lane; the window finds what the provider bears below that
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     parallel: Option<u32>,
 }
@@ -89,7 +94,7 @@ pub struct LaneFlags {
 impl LaneFlags {
     pub fn overrides(&self) -> Overrides {
         Overrides {
-            provider: self.provider,
+            providers: self.provider.clone(),
             model: self.model.clone(),
             parallel_workers: self.parallel,
             ..Overrides::default()
@@ -97,15 +102,25 @@ impl LaneFlags {
     }
 }
 
+pub fn quota_file() -> Option<StateFile> {
+    quota::home_folder().map(|folder| StateFile::in_folder(&folder))
+}
+
+pub fn learned_quota() -> anyhow::Result<Learned> {
+    quota_file().map_or_else(|| Ok(Learned::default()), |file| file.load())
+}
+
+/// The policy of a run that begins now.
 pub fn policy(settings: &Settings) -> Policy {
+    let deadline = settings.max_duration.map(|limit| time::after(Timestamp::now(), limit));
     Policy {
+        budget: Budget { cost_usd: settings.max_cost, tokens: settings.max_tokens, deadline },
         enabled: settings.quota.enabled,
         ramp_up: settings.quota.ramp_up_enabled,
         safety_margin: settings.quota.safety_margin,
         half_life: settings.quota.half_life,
         max_wait: settings.max_wait,
         max_launches: settings.max_runs,
-        budget: Default::default(),
         seed: fastrand::u64(..),
     }
 }

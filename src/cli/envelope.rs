@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::summary;
 use crate::audit::Audit;
 use crate::config::ProviderName;
+use crate::contract::Spending;
 use crate::contract::{AuditState, AuditStatus, Severity};
 use crate::report::{Basis, Report};
-use crate::store::Spending;
 
 /// What a run prints when stdout is not a terminal.
 #[derive(Serialize, JsonSchema)]
@@ -34,7 +34,7 @@ struct Handoff {
     status: AuditStatus,
     repo_root: PathBuf,
     artifacts_dir: PathBuf,
-    provider: ProviderName,
+    provider: Option<ProviderName>,
     summary: String,
     pending_obligations: Vec<String>,
     interactive_provider_hint: Option<String>,
@@ -72,7 +72,7 @@ impl Envelope {
                 status: state.status,
                 repo_root: site.root.clone(),
                 artifacts_dir: site.artifacts.folder().to_owned(),
-                provider: audit.settings.provider,
+                provider: audit.roster.lanes.first().map(|lane| lane.provider),
                 summary: sentences,
                 pending_obligations: state.pending_obligations(),
                 interactive_provider_hint: summary::hint(report),

@@ -2,6 +2,7 @@
 
 mod builtin_worker;
 mod common;
+mod doctor;
 mod envelope;
 mod progress;
 mod quota;
@@ -30,9 +31,10 @@ With no command, audit-code runs run-to-completion, whose flags are listed by
 `audit-code run-to-completion --help`.
 
 Examples:
-  audit-code                       audit this folder with the offline rules
-  audit-code --config agent.json   audit it with the provider in that file
-  audit-code status                see how far a run has come
+  audit-code                          audit this folder with the offline rules
+  audit-code --provider claude-code   audit it with an agent
+  audit-code doctor                   see which agents are ready
+  audit-code status                   see how far a run has come
 
 Exit codes: 0 complete, 1 error, 2 usage, 3 incomplete (run again to resume),
 128 plus the number of a signal that stopped the run.";
@@ -56,6 +58,8 @@ enum Command {
     RunToCompletion(run::Args),
     /// Show where the audit stands, also while it runs
     Status,
+    /// Check the agents, the settings and the cooldowns, without spending tokens
+    Doctor(doctor::Args),
     /// Show a provider's limits, and what has been learned about them
     Quota(quota::Args),
     /// Check a template worker's answer (the `worker_command` of task.json)
@@ -102,6 +106,7 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
     match command {
         Command::RunToCompletion(args) => run::execute(&common, &args),
         Command::Status => status::execute(&common),
+        Command::Doctor(args) => doctor::execute(&common, &args),
         Command::Quota(args) => quota::execute(&common, &args),
         Command::WorkerRun(args) => worker_run::execute(&common, &args),
         Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::common::{self, Common, LaneFlags};
 use super::{Exit, terminal};
-use crate::config::{Confidence, LimitSource, ProviderName};
-use crate::provider::Lane;
-use crate::quota::{self, Learned, StateFile};
+use crate::config::{Confidence, LimitSource, ProviderName, Settings};
+use crate::provider::{Lane, Roster};
+use crate::quota::{self, Learned, RateLimits};
 use crate::support::text;
 use crate::support::time::{self, IsoTime};
 
@@ -37,9 +38,11 @@ struct Quota {
     opening_window: u32,
     learned_caps: Option<LearnedCaps>,
     quota_source_snapshot: Option<Snapshot>,
-    discovered_limits: Option<()>,
+    discovered_limits: Option<RateLimits>,
     wave_schedule: WaveSchedule,
     quota_state_path: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    other_lanes: Vec<Quota>,
 }
 
 #[derive(Clone, Serialize)]
@@ -109,15 +112,29 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     if args.quota_probe.is_some() {
         terminal::warning(format!("--quota-probe has no effect: {NO_PROBE}"));
     }
-    let settings = common.settings(&common.site()?, &args.lane.overrides())?;
-    let lane = Lane::from_settings(&settings)?;
-    let file = quota::home_folder().map(|folder| StateFile::in_folder(&folder));
-    let learned = file.as_ref().map_or_else(|| Ok(Learned::default()), StateFile::load);
-    let learned = learned.inspect_err(|error| terminal::warning(format!("{error:#}")));
-    let now = Timestamp::now();
-    let outlook =
-        quota::describe(&lane.spec, &common::policy(&settings), &learned.unwrap_or_default(), now);
+    let site = common.site()?;
+    let settings = common.settings(&site, &args.lane.overrides())?;
+    let learned =
+        common::learned_quota().inspect_err(|error| terminal::warning(format!("{error:#}")));
+    let (learned, now) = (learned.unwrap_or_default(), Timestamp::now());
+    let lanes = Roster::from_settings(&settings, &site.root)?.lanes;
+    let mut quotas = lanes.iter().map(|lane| quota_of(lane, &settings, args, &learned, now));
+    let first = quotas.next().context("no lane is configured")?;
+    common.emit(&Quota { other_lanes: quotas.collect(), ..first }, |first| {
+        let quotas = std::iter::once(first).chain(&first.other_lanes);
+        text::join(quotas.map(|quota| describe(quota, now)), "\n\n")
+    })?;
+    Ok(Exit::Success)
+}
 
+fn quota_of(
+    lane: &Lane,
+    settings: &Settings,
+    args: &Args,
+    learned: &Learned,
+    now: Timestamp,
+) -> Quota {
+    let outlook = quota::describe(&lane.spec, &common::policy(settings), learned, now);
     let host_limit = |source, description| {
         move |active_subagents| HostLimit { active_subagents, source, description }
     };
@@ -153,7 +170,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         captured_at: IsoTime(now),
         source: "learned",
     });
-    let quota = Quota {
+    Quota {
         provider: lane.provider,
         provider_model_key: lane.spec.name.clone(),
         limits: limits.clone(),
@@ -168,7 +185,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
             consecutive_429_count: outlook.streak,
         }),
         quota_source_snapshot: snapshot.clone(),
-        discovered_limits: None,
+        discovered_limits: outlook.discovered,
         wave_schedule: WaveSchedule {
             limits,
             wave_size,
@@ -176,10 +193,9 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
             cooldown_until,
             quota_source_snapshot: snapshot,
         },
-        quota_state_path: file.map(|file| file.path().to_owned()),
-    };
-    common.emit(&quota, |quota| describe(quota, now))?;
-    Ok(Exit::Success)
+        quota_state_path: common::quota_file().map(|file| file.path().to_owned()),
+        other_lanes: Vec::new(),
+    }
 }
 
 fn describe(quota: &Quota, now: Timestamp) -> String {

@@ -15,8 +15,8 @@ use crate::audit::{Audit, Closing};
 use crate::config::{Overrides, UiMode};
 use crate::contract::{AuditState, AuditStatus, Event};
 use crate::plan::ReviewerKind;
-use crate::provider::{Lane, builtin};
-use crate::quota::{self, StateFile};
+use crate::provider::{Lane, Roster, builtin};
+use crate::quota::Policy;
 use crate::report::{Report, Status};
 use crate::store::{RunLock, Store};
 use crate::support::time::{self, Clock};
@@ -41,6 +41,15 @@ pub struct Args {
     /// Stop as incomplete after this many launches
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_runs: Option<u64>,
+    /// Stop as incomplete rather than spend more than this many US dollars
+    #[arg(long, value_name = "USD", value_parser = parse_dollars)]
+    max_cost: Option<f64>,
+    /// Stop as incomplete rather than use more than this many tokens, such as 500k or 2M
+    #[arg(long, value_name = "N", value_parser = parse_tokens)]
+    max_tokens: Option<u64>,
+    /// Stop as incomplete after this long, such as 90m
+    #[arg(long, value_name = "TIME", value_parser = time::parse_duration)]
+    max_duration: Option<Duration>,
     /// Where the Markdown report goes [default: <root>/audit-report.md]
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -59,10 +68,26 @@ fn parse_timeout(text: &str) -> Result<Duration, String> {
     if timeout.as_millis() == 0 { Err("expected at least 1 ms".to_owned()) } else { Ok(timeout) }
 }
 
+fn parse_dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse::<f64>().ok();
+    amount
+        .filter(|it| it.is_finite() && *it > 0.0)
+        .ok_or("expected an amount above 0, such as 2.50")
+}
+
+fn parse_tokens(text: &str) -> Result<u64, &'static str> {
+    let thousands = text.strip_suffix(['k', 'K']).map(|number| (number, 1e3));
+    let millions = text.strip_suffix(['m', 'M']).map(|number| (number, 1e6));
+    let (number, unit) = thousands.or(millions).unwrap_or((text, 1.0));
+    let count = number.parse::<f64>().ok().map(|number| number * unit);
+    let count = count.filter(|it| it.is_finite() && *it >= 1.0).map(|count| count as u64);
+    count.ok_or("expected a number of tokens, such as 500000, 500k or 2M")
+}
+
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let clock = Clock::start();
     let interrupt = signals::listen().context("cannot listen for signals")?;
-    let (audit, lanes) = survey(common, args)?;
+    let (audit, policy) = survey(common, args)?;
     audit.site.prepare()?;
     let artifacts = audit.site.artifacts.clone();
     let _lock = RunLock::acquire(&artifacts, clock.now())?;
@@ -73,17 +98,16 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let (events, stream) = Events::channel(clock);
     let observer = Observer::start(stream, &artifacts, clock)?;
     events.emit(Event::RunStarted {
-        lanes: lanes.iter().map(Lane::reviewer).collect(),
+        lanes: audit.roster.lanes.iter().map(Lane::reviewer).collect(),
         notice: (audit.rubric.kind == ReviewerKind::Rules).then(builtin::notice),
     });
     audit.inventory.warnings.iter().for_each(|warning| events.warn(warning));
     let mission = Arc::new(Mission {
-        policy: common::policy(&audit.settings),
-        quota_file: quota::home_folder().map(|folder| StateFile::in_folder(&folder)),
+        policy,
+        quota_file: common::quota_file(),
         fresh: args.fresh,
         audit,
         run,
-        lanes,
         clock,
         events,
         interrupt,
@@ -113,7 +137,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 }
 
 /// Everything that can be refused before anything is written or launched.
-fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Vec<Lane>)> {
+fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
     if args.agent_batch_size.is_some() {
         terminal::warning("--agent-batch-size has no effect; packet_target_lines sizes the work");
     }
@@ -124,13 +148,21 @@ fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Vec<Lane>)> {
         ui_mode: args.ui,
         max_wait: args.max_wait,
         max_runs: args.max_runs,
+        max_cost: args.max_cost,
+        max_tokens: args.max_tokens,
+        max_duration: args.max_duration,
         ..args.lane.overrides()
     };
     let settings = common.settings(&site, &overrides)?;
-    let lane = Lane::from_settings(&settings)?;
-    lane.check(&site.root)?;
-    let audit = Audit::survey(site, settings, lane.reviewer_kind())?;
-    Ok((Audit { retry_failed: args.retry_failed, ..audit }, vec![lane]))
+    let policy = common::policy(&settings);
+    let mut roster = Roster::from_settings(&settings, &site.root)?;
+    roster.note.iter().for_each(|note| terminal::note(note));
+    if overrides.model.is_some() && roster.lanes.len() > 1 {
+        terminal::warning("--model applies to every lane; the config can give each its own");
+    }
+    roster.lanes.iter_mut().try_for_each(|lane| lane.check(&site.root, &settings))?;
+    let audit = Audit::survey(site, settings, roster)?;
+    Ok((Audit { retry_failed: args.retry_failed, ..audit }, policy))
 }
 
 fn supervise(mission: &Arc<Mission>) -> Finish {
@@ -153,6 +185,9 @@ fn conclude(
         Finish::Stopped(reason) => Some(reason.to_string()),
         Finish::Interrupted(signal) => {
             Some(format!("interrupted by {signal}; run again to resume"))
+        }
+        Finish::OutOfTime => {
+            Some("--max-duration was reached; run again to go on, or raise it".to_owned())
         }
         Finish::Failed(error) => Some(format!("{error:#}")),
     };

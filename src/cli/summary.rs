@@ -1,8 +1,11 @@
 //! A run's result, for people.
 
+use strum::VariantArray;
+
 use crate::audit::Audit;
 use crate::findings;
 use crate::plan::ReviewerKind;
+use crate::provider::agent::Agent;
 use crate::report::{self, Report};
 use crate::support::text;
 
@@ -26,10 +29,13 @@ pub fn blockers(report: &Report) -> Vec<String> {
 
 /// How to get a model's review, when an agent is installed and no model took part.
 pub fn hint(report: &Report) -> Option<String> {
-    let agents = [("claude", "claude-code"), ("opencode", "opencode"), ("codex", "codex")];
-    let mut agents = agents.into_iter().filter(|_| report.review.kind == ReviewerKind::Rules);
-    let (program, provider) = agents.find(|(program, _)| which::which(program).is_ok())?;
-    Some(format!("{program} is installed: --provider {provider} has it review the code."))
+    let mut agents = Agent::VARIANTS.iter().filter(|_| report.review.kind == ReviewerKind::Rules);
+    let agent = agents.find(|agent| which::which(agent.program()).is_ok())?;
+    Some(format!(
+        "{} is installed: --provider {} has it review the code.",
+        agent.program(),
+        agent.provider()
+    ))
 }
 
 pub fn text(audit: &Audit, report: &Report) -> String {
@@ -41,6 +47,9 @@ pub fn text(audit: &Audit, report: &Report) -> String {
     }));
     if let Some(more @ 1..) = report.standing().count().checked_sub(SHOWN_FINDINGS) {
         lines.push(format!("  and {more} more"));
+    }
+    if report.review.kind == ReviewerKind::Model && report.usage.launches > 0 {
+        lines.push(format!("Launches: {}; {}", report.usage.launches, report.usage));
     }
     lines.extend(blockers(report));
     lines.extend(report.review.notice.clone());

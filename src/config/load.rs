@@ -111,7 +111,7 @@ fn check_templates(settings: &Settings, file: &Path, problems: &mut Problems) {
         (ProviderName::VscodeTask, "vscode_task", &settings.vscode_task),
     ] {
         let key = format!("{section}.command_template");
-        let chosen = settings.provider == provider;
+        let chosen = settings.provider == provider && settings.lanes.is_empty();
         let missing = template.as_ref().map_or(chosen, |it| it.command_template.is_empty());
         // A template that was rejected, or whose file was, is not also missing.
         let explained = problems

@@ -40,7 +40,8 @@ mod template;
 mod tests;
 
 pub use lanes::LaneSettings;
-pub use load::load;
+pub use load::{Loaded, load};
+pub use problem::Invalid;
 pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;

@@ -170,27 +170,45 @@ pub enum UiMode {
 /// What flags say. It wins over every file.
 #[derive(Debug, Clone, Default)]
 pub struct Overrides {
-    pub provider: Option<ProviderName>,
+    /// More than one means a lane for each.
+    pub providers: Vec<ProviderName>,
     pub model: Option<String>,
     pub timeout: Option<Duration>,
     pub ui_mode: Option<UiMode>,
     pub parallel_workers: Option<u32>,
     pub max_wait: Option<Duration>,
     pub max_runs: Option<u64>,
+    pub max_cost: Option<f64>,
+    pub max_tokens: Option<u64>,
+    pub max_duration: Option<Duration>,
 }
 
 impl Overrides {
-    pub(super) fn apply(&self, files: Settings) -> Settings {
-        let Self { provider, model, timeout, ui_mode, parallel_workers, max_wait, max_runs } =
-            self.clone();
+    pub(super) fn apply(&self, mut files: Settings) -> Settings {
+        let lane = |&provider| LaneSettings { provider: Some(provider), ..LaneSettings::default() };
+        match self.providers.as_slice() {
+            [] => {}
+            [_] => files.lanes.clear(),
+            several => files.lanes = several.iter().map(lane).collect(),
+        }
+        for lane in &mut files.lanes {
+            lane.model = self.model.clone().or(lane.model.take());
+            lane.parallel_workers = self.parallel_workers.or(lane.parallel_workers);
+        }
+        for agent in [&mut files.claude_code, &mut files.opencode, &mut files.codex] {
+            agent.model = agent.model.take().filter(|_| self.model.is_none());
+        }
         Settings {
-            provider: provider.unwrap_or(files.provider),
-            model: model.or(files.model),
-            timeout: timeout.unwrap_or(files.timeout),
-            ui_mode: ui_mode.unwrap_or(files.ui_mode),
-            parallel_workers: parallel_workers.or(files.parallel_workers),
-            max_wait: max_wait.unwrap_or(files.max_wait),
-            max_runs: max_runs.or(files.max_runs),
+            provider: self.providers.first().copied().unwrap_or(files.provider),
+            model: self.model.clone().or(files.model),
+            timeout: self.timeout.unwrap_or(files.timeout),
+            ui_mode: self.ui_mode.unwrap_or(files.ui_mode),
+            parallel_workers: self.parallel_workers.or(files.parallel_workers),
+            max_wait: self.max_wait.unwrap_or(files.max_wait),
+            max_runs: self.max_runs.or(files.max_runs),
+            max_cost: self.max_cost.or(files.max_cost),
+            max_tokens: self.max_tokens.or(files.max_tokens),
+            max_duration: self.max_duration.or(files.max_duration),
             ..files
         }
     }

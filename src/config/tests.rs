@@ -7,8 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::load::Loaded;
-use super::problem::{Invalid, Problem};
+use super::problem::Problem;
 use super::quota::QuotaSettings;
 use super::*;
 
@@ -246,7 +245,7 @@ fn an_agent_command_is_one_program() {
 #[test]
 fn a_chosen_provider_needs_its_template() {
     let missing = [("vscode_task.command_template", "missing")];
-    let flag = Overrides { provider: Some(ProviderName::VscodeTask), ..Overrides::default() };
+    let flag = Overrides { providers: vec![ProviderName::VscodeTask], ..Overrides::default() };
     assert_problems(&load_files(None, None, &flag).unwrap_err().errors, &missing);
     for config in [json!({ "provider": "vscode-task" }), json!({ "vscode_task": {} })] {
         assert_problems(&load_json(config).unwrap_err().errors, &missing);

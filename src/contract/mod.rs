@@ -11,7 +11,7 @@ mod worker;
 
 pub use event::{Event, EventRecord, LaneState};
 pub use lens::Lens;
-pub use outcome::{Ending, Outcome, Usage};
+pub use outcome::{Ending, Outcome, Spending, Usage};
 pub use result::{AuditResult, Confidence, FileCoverage, Finding, Location, Severity};
 pub use state::{AuditState, AuditStatus, ObligationState, REVIEW_EXECUTOR, REVIEW_OBLIGATION};
 pub use task::{AuditTask, Priority, Tier};

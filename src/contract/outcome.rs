@@ -1,10 +1,13 @@
 //! How an attempt ends.
 
+use std::fmt;
 use std::ops::AddAssign;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::support::text;
 
 /// How an attempt ended.
 #[derive(
@@ -75,5 +78,48 @@ impl AddAssign for Usage {
         self.input_tokens = sum(self.input_tokens, other.input_tokens, u64::saturating_add);
         self.output_tokens = sum(self.output_tokens, other.output_tokens, u64::saturating_add);
         self.cost_usd = sum(self.cost_usd, other.cost_usd, |a, b| a + b);
+    }
+}
+
+impl Usage {
+    pub fn tokens(&self) -> Option<u64> {
+        [self.input_tokens, self.output_tokens].into_iter().flatten().reduce(u64::saturating_add)
+    }
+}
+
+/// What one run launched and spent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spending {
+    pub launches: u64,
+    /// The sums of what was reported.
+    #[serde(flatten)]
+    pub usage: Usage,
+    /// Launches that did work and reported no cost, so that `cost_usd` leaves them out.
+    pub launches_without_cost: u64,
+}
+
+impl Spending {
+    pub fn add(&mut self, outcome: Outcome, usage: Usage) {
+        let did_work = outcome == Outcome::Success || usage.tokens().is_some_and(|count| count > 0);
+        self.launches += 1;
+        self.launches_without_cost += u64::from(did_work && usage.cost_usd.is_none());
+        self.usage += usage;
+    }
+}
+
+/// "1.2M tokens, $3.10".
+impl fmt::Display for Spending {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.usage.tokens() {
+            Some(tokens) => write!(out, "{} tokens, ", text::magnitude(tokens))?,
+            None => out.write_str("tokens unknown, ")?,
+        }
+        match (self.usage.cost_usd, self.launches_without_cost) {
+            (Some(cost), 0) => out.write_str(&text::dollars(cost)),
+            (Some(cost), _) if cost > 0.0 => {
+                write!(out, "{} and an unknown cost", text::dollars(cost))
+            }
+            _ => out.write_str("cost unknown"),
+        }
     }
 }

@@ -24,8 +24,15 @@ pub fn recover(
         let folder = artifacts.run_folder(&run_id);
         let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else { continue };
         process::sweep(folder.path());
-        let take_in =
-            || ingest(store, intake, &attempt, provider::read_reply(&folder, None, now), now);
+        let take_in = || {
+            ingest(
+                store,
+                intake,
+                &attempt,
+                provider::read_reply(&attempt, &folder, None, now).0,
+                now,
+            )
+        };
         // An answer that made the Ingestor panic must not stop every later run as well.
         let ending = match catch_unwind(AssertUnwindSafe(take_in)) {
             Ok(receipt) => receipt?.ending,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{AuditTask, Lens, Priority};
+use crate::contract::{AuditTask, Lens, Priority, Tier};
 use crate::source::{FileKind, SourceFile};
 use crate::support::text;
 
@@ -63,6 +63,14 @@ impl Packet {
 
     pub fn priority(&self) -> Priority {
         self.files.iter().map(PacketFile::priority).max().unwrap_or_default()
+    }
+
+    pub fn tier(&self) -> Tier {
+        match self.priority() {
+            Priority::High => Tier::Deep,
+            Priority::Medium => Tier::Standard,
+            Priority::Low => Tier::Small,
+        }
     }
 
     pub fn estimated_tokens(&self) -> u64 {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Context;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
+use schemars::transform::{RecursiveTransform, Transform};
 use serde::Serialize;
 
 use crate::contract::{AuditResult, Lens};
@@ -34,7 +35,17 @@ pub struct Request<'a> {
     pub sources: &'a [SourceText],
     /// Why the previous answer was rejected.
     pub feedback: &'a [String],
-    pub results_path: &'a Path,
+    pub root: &'a Path,
+    pub delivery: Delivery<'a>,
+}
+
+/// How the reviewer hands in its answer.
+#[derive(Clone, Copy)]
+pub enum Delivery<'a> {
+    /// In this file, or else on stdout.
+    File(&'a Path),
+    /// As an agent's last message. The agent gets [`system`] apart from the prompt.
+    FinalMessage,
 }
 
 #[derive(Serialize)]
@@ -45,7 +56,8 @@ struct ReviewView<'a> {
     files: Vec<FileView>,
     blank_results: String,
     feedback: Vec<String>,
-    results_path: String,
+    root: String,
+    results_path: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -64,7 +76,7 @@ struct FileView {
 
 /// The prompt for one packet. What all packets share comes first, so that providers can cache it.
 pub fn review(request: &Request) -> anyhow::Result<String> {
-    let Request { packet, sources, feedback, results_path } = request;
+    let Request { packet, sources, feedback, root, delivery } = request;
     let tasks = packet.tasks();
     let mut lenses = Vec::new();
     let mut blank_results = Vec::new();
@@ -93,9 +105,34 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         files: files.collect(),
         blank_results: format!("[\n{}\n]", blank_results.join(",\n")),
         feedback: feedback.iter().take(MAX_FEEDBACK).map(one_line).collect(),
-        results_path: results_path.display().to_string(),
+        root: root.display().to_string(),
+        results_path: match delivery {
+            Delivery::File(path) => Some(path.display().to_string()),
+            Delivery::FinalMessage => None,
+        },
     };
     render("review.md", &view)
+}
+
+/// The instructions that are the same for every packet.
+pub fn system() -> anyhow::Result<String> {
+    render("rules.md", &())
+}
+
+/// The shape of an agent's final message. OpenAI's `strict` mode wants every field required.
+pub fn answer_schema(strict: bool) -> anyhow::Result<schemars::Schema> {
+    let mut schema = serde_json::from_str(include_str!("../../config/prompts/answer.schema.json"))?;
+    let close = |object: &mut schemars::Schema| {
+        let fields = object.get("properties").and_then(|it| it.as_object());
+        if let Some(names) = fields.map(|fields| fields.keys().cloned().collect()) {
+            object.insert("required".to_owned(), names);
+            object.insert("additionalProperties".to_owned(), false.into());
+        }
+    };
+    if strict {
+        RecursiveTransform(close).transform(&mut schema);
+    }
+    Ok(schema)
 }
 
 fn render(name: &str, view: &impl Serialize) -> anyhow::Result<String> {
@@ -132,7 +169,8 @@ mod tests {
             packet: &packet,
             sources: &sources,
             feedback,
-            results_path: Path::new("/r"),
+            root: Path::new("/r"),
+            delivery: Delivery::FinalMessage,
         })
         .unwrap()
     }
@@ -156,6 +194,16 @@ mod tests {
     fn packets_share_everything_before_the_source() {
         let opening = |text| prompt(text, &[]).split("# Source").next().unwrap().to_owned();
         assert_eq!(opening("a = 1\n"), opening("b = 2\n"));
+    }
+
+    #[test]
+    fn the_strict_schema_requires_every_field() {
+        let location =
+            "/properties/results/items/properties/findings/items/properties/affected_files/items";
+        let required =
+            |strict| answer_schema(strict).unwrap().pointer(location).unwrap()["required"].clone();
+        assert_eq!(required(false), serde_json::json!(["path"]));
+        assert_eq!(required(true), serde_json::json!(["path", "line_start", "line_end", "quote"]));
     }
 
     #[test]

@@ -1,20 +1,24 @@
-//! A lane: a provider and a model, checked and ready to launch.
+//! A lane: a provider and a model, ready to launch.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 
-use super::{Order, builtin, template};
-use crate::config::{ProviderName, Settings, Template};
+use super::agent::{self, Agent, launch};
+use super::{Launchable, Order, builtin, template};
+use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings, Template};
 use crate::plan::ReviewerKind;
-use crate::process::WorkerCommand;
 use crate::quota::{LaneSpec, RateLimits};
+
+const AGENT_CEILING: u32 = 8;
 
 #[derive(Debug, Clone)]
 pub struct Lane {
     pub provider: ProviderName,
     pub model: Option<String>,
     pub spec: LaneSpec,
+    /// What the model's context leaves for a prompt.
+    pub prompt_tokens: u64,
     launcher: Launcher,
 }
 
@@ -22,73 +26,128 @@ pub struct Lane {
 enum Launcher {
     Builtin,
     Template(Template),
+    /// `program` is the agent's usual name until [`Lane::check`] has located it.
+    Agent {
+        agent: Agent,
+        settings: AgentSettings,
+        program: PathBuf,
+    },
 }
 
 impl Lane {
-    /// The lane that the settings ask for.
-    pub fn from_settings(settings: &Settings) -> anyhow::Result<Self> {
-        let provider = settings.provider;
-        let template = |template: &Option<Template>| {
-            let template = template.clone().with_context(|| format!("{provider} needs a template"));
-            template.map(Launcher::Template)
-        };
-        let launcher = match provider {
-            ProviderName::Builtin => Launcher::Builtin,
-            ProviderName::SubprocessTemplate => template(&settings.subprocess_template)?,
-            ProviderName::VscodeTask => template(&settings.vscode_task)?,
-            _ => bail!(
-                "this version has no provider {provider}; use builtin, or run the agent through \
-                 subprocess-template"
-            ),
-        };
-        let (account, default_ceiling, model) = match &launcher {
+    pub fn new(
+        provider: ProviderName,
+        own: &LaneSettings,
+        settings: &Settings,
+    ) -> anyhow::Result<Self> {
+        let launcher = Launcher::new(provider, own, settings)?;
+        let (account, ceiling, model) = match &launcher {
             Launcher::Builtin => (provider.to_string(), builtin::default_ceiling(), None),
-            Launcher::Template(template) => {
-                (template::account(template), 1, settings.model.clone())
+            Launcher::Template(template) => (template::account(template), 1, None),
+            Launcher::Agent { settings, .. } => {
+                (provider.to_string(), AGENT_CEILING, settings.model.clone())
             }
         };
+        let metered = !matches!(launcher, Launcher::Builtin);
+        let model = own.model.clone().or(model).or(settings.model.clone()).filter(|_| metered);
         let limits = settings.quota.limits(model.as_deref());
         let spec = LaneSpec {
             name: format!("{provider}/{}", model.as_deref().unwrap_or("*")),
-            account,
-            ceiling: settings.parallel_workers.unwrap_or(default_ceiling),
+            account: own.account.clone().unwrap_or(account),
+            ceiling: own.parallel_workers.or(settings.parallel_workers).unwrap_or(ceiling),
             opening: settings.quota.opening_window(provider),
-            tiers: Vec::new(),
             limits: RateLimits {
                 requests_per_minute: limits.requests_per_minute,
                 input_tokens_per_minute: limits.input_tokens_per_minute,
                 output_tokens_per_minute: limits.output_tokens_per_minute,
             },
-            metered: !matches!(launcher, Launcher::Builtin),
+            metered,
+            tiers: own.tiers.clone().unwrap_or_default(),
         };
-        Ok(Self { provider, model, spec, launcher })
+        let prompt_tokens = limits.context_tokens.saturating_sub(limits.output_tokens);
+        Ok(Self { provider, model, spec, prompt_tokens, launcher })
     }
 
-    /// Fails if no launch could succeed.
-    pub fn check(&self, root: &Path) -> anyhow::Result<()> {
-        match &self.launcher {
+    /// Finds the lane's program, and fails if no launch could succeed or be safe.
+    pub fn check(&mut self, root: &Path, all: &Settings) -> anyhow::Result<()> {
+        match &mut self.launcher {
             Launcher::Builtin => Ok(()),
-            Launcher::Template(template) => template::check(template, self, root),
+            Launcher::Template(template) => {
+                template::check(template, self.provider, self.model.as_deref(), root)
+            }
+            Launcher::Agent { agent, settings, program } => {
+                *program = launch::locate(*agent, settings, root)?;
+                launch::check_version(*agent, program, settings, &all.env_passthrough)
+            }
+        }
+    }
+
+    pub fn agent(&self) -> Option<(Agent, &AgentSettings)> {
+        match &self.launcher {
+            Launcher::Agent { agent, settings, .. } => Some((*agent, settings)),
+            Launcher::Builtin | Launcher::Template(_) => None,
         }
     }
 
     pub fn reviewer_kind(&self) -> ReviewerKind {
-        match self.launcher {
-            Launcher::Builtin => ReviewerKind::Rules,
-            Launcher::Template(_) => ReviewerKind::Model,
-        }
+        if self.spec.metered { ReviewerKind::Model } else { ReviewerKind::Rules }
     }
 
     /// The name under which its findings are listed.
     pub fn reviewer(&self) -> String {
-        self.spec.name.trim_end_matches("/*").to_owned()
+        match &self.model {
+            Some(model) => format!("{}/{model}", self.provider),
+            None => self.provider.to_string(),
+        }
     }
 
     /// Writes what the worker will read into the run's folder, and gives its command.
-    pub fn prepare(&self, order: &Order) -> anyhow::Result<WorkerCommand> {
+    pub fn prepare(&self, order: &Order) -> anyhow::Result<Launchable> {
         match &self.launcher {
-            Launcher::Builtin => builtin::prepare(order),
-            Launcher::Template(template) => template::prepare(template, self, order),
+            Launcher::Builtin => builtin::prepare(order).map(Launchable::Plain),
+            Launcher::Template(template) => {
+                template::prepare(template, self, order).map(Launchable::Plain)
+            }
+            Launcher::Agent { agent, settings, program } => {
+                agent::prepare(*agent, program, settings, self.model.as_deref(), order)
+                    .map(Launchable::Agent)
+            }
         }
+    }
+}
+
+impl Launcher {
+    /// The provider's own section of the settings, with the lane's laid over it.
+    fn new(provider: ProviderName, own: &LaneSettings, all: &Settings) -> anyhow::Result<Self> {
+        if let Some(agent) = Agent::of(provider) {
+            ensure!(
+                own.command_template.is_empty(),
+                "a {provider} lane takes command, not command_template"
+            );
+            let mut settings = agent.settings(all).clone();
+            settings.command = own.command.clone().or(settings.command);
+            settings.extra_args.extend(own.extra_args.iter().cloned());
+            settings.env.extend(own.env.clone());
+            return Ok(Self::Agent { agent, settings, program: agent.program().into() });
+        }
+        ensure!(
+            own.command.is_none() && own.extra_args.is_empty(),
+            "command and extra_args are for agents; remove them from the {provider} lane"
+        );
+        let section = match provider {
+            ProviderName::Builtin => return Ok(Self::Builtin),
+            ProviderName::SubprocessTemplate => &all.subprocess_template,
+            ProviderName::VscodeTask => &all.vscode_task,
+            _ => bail!("{provider} launches no workers; name an agent, a template or builtin"),
+        };
+        let mut template = section.clone().unwrap_or_default();
+        if !own.command_template.is_empty() {
+            template.command_template.clone_from(&own.command_template);
+        }
+        template.env.extend(own.env.clone());
+        let usable = Some(template).filter(|template| !template.command_template.is_empty());
+        usable
+            .map(Self::Template)
+            .with_context(|| format!("the {provider} lane needs a command_template"))
     }
 }

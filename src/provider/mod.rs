@@ -5,6 +5,7 @@ pub mod answer;
 pub mod builtin;
 mod lane;
 mod retry_after;
+mod roster;
 mod template;
 mod throttle;
 
@@ -13,14 +14,17 @@ use std::path::Path;
 use jiff::Timestamp;
 
 pub use lane::Lane;
+pub use roster::Roster;
 pub use template::read_results_file;
 
 use crate::config::Settings;
 use crate::contract::{Ending, Outcome};
-use crate::process::{self, CutShort, Exit, Status, Transcript};
+use crate::process::{self, CutShort, Exit, Status, Transcript, WorkerCommand};
+use crate::quota::RateLimits;
 use crate::source::SourceText;
 use crate::store::{Artifacts, Attempt, RunFolder};
 use crate::support::text;
+use agent::Agent;
 
 /// Everything that one launch is made from.
 pub struct Order<'a> {
@@ -40,6 +44,29 @@ impl Order<'_> {
     }
 }
 
+/// A worker's command, with what must be kept until the worker has ended.
+pub enum Launchable {
+    Plain(WorkerCommand),
+    Agent(agent::launch::Prepared),
+}
+
+impl Launchable {
+    pub fn command(&self) -> &WorkerCommand {
+        match self {
+            Self::Plain(command) => command,
+            Self::Agent(prepared) => &prepared.command,
+        }
+    }
+}
+
+/// What only a live run knows about how a worker ended.
+pub struct Witnessed {
+    /// Known even if a full disk kept it from being saved.
+    pub exit: Exit,
+    /// Why we ended it, if we did.
+    pub verdict: Option<Ending>,
+}
+
 /// What a worker left behind.
 #[derive(Debug)]
 pub struct Reply {
@@ -55,11 +82,27 @@ impl From<Ending> for Reply {
     }
 }
 
-/// Reads the reply from the files alone, so that a live run and a recovery judge alike.
-/// A live run knows the `exit` too, even if a full disk kept it from being saved.
-pub fn read_reply(folder: &RunFolder, exit: Option<Exit>, now: Timestamp) -> Reply {
-    let saved = process::read_transcript(folder.path());
-    template::read_reply(folder, &Transcript { exit: exit.unwrap_or(saved.exit), ..saved }, now)
+/// Reads the reply from the attempt's folder, so that a live run and a recovery judge alike.
+/// It also gives the rate limits that a template's log shows.
+pub fn read_reply(
+    attempt: &Attempt,
+    folder: &RunFolder,
+    witnessed: Option<Witnessed>,
+    now: Timestamp,
+) -> (Reply, Option<RateLimits>) {
+    let mut transcript = process::read_transcript(folder.path());
+    let verdict = witnessed.and_then(|Witnessed { exit, verdict }| {
+        transcript.exit = exit;
+        verdict
+    });
+    match Agent::of(attempt.provider) {
+        Some(agent) => {
+            (agent::read_reply(agent, &transcript, verdict, &attempt.packet.tasks(), now), None)
+        }
+        None => {
+            (template::read_reply(folder, &transcript, now), agent::limits_in(&transcript.stderr))
+        }
+    }
 }
 
 /// The ending that follows from how the process stopped, if it stopped badly.

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::answer::{self, Found};
 use super::{Lane, Order, Reply, failure_of, throttle};
-use crate::config::{Placeholder, Template};
+use crate::config::{Placeholder, ProviderName, Template};
 use crate::contract::{
     Access, CommandMode, Ending, Outcome, REVIEW_EXECUTOR, REVIEW_OBLIGATION, WorkerTask,
 };
@@ -28,16 +28,21 @@ pub fn account(template: &Template) -> String {
 }
 
 /// Fails if the template's program cannot be run.
-pub fn check(template: &Template, lane: &Lane, root: &Path) -> anyhow::Result<()> {
+pub fn check(
+    template: &Template,
+    provider: ProviderName,
+    model: Option<&str>,
+    root: &Path,
+) -> anyhow::Result<()> {
     let argv = template.expand(|placeholder| match placeholder {
         Placeholder::RepoRoot => root.display().to_string(),
-        Placeholder::Model => lane.model.clone().unwrap_or_default(),
+        Placeholder::Model => model.unwrap_or_default().to_owned(),
         _ => String::new(),
     });
     let program = argv.first().map_or("", String::as_str);
     let path = template.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
     which::which_in(program, path, root).map(drop).map_err(|_| {
-        let key = lane.provider.to_string().replace('-', "_");
+        let key = provider.to_string().replace('-', "_");
         anyhow!(
             "{key}.command_template: cannot find a program {program:?} to run; install it, make it \
              executable, or give its full path (a relative one starts at {})",
@@ -59,7 +64,8 @@ pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Resul
         packet: &order.attempt.packet,
         sources: order.sources,
         feedback: order.feedback,
-        results_path: &task.audit_results_path,
+        root: order.root,
+        delivery: prompt::Delivery::File(&task.audit_results_path),
     })?;
     files::write_atomic(&folder.prompt(), prompt.as_bytes())?;
     files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 pub use markdown::markdown;
 
+use crate::contract::Spending;
 use crate::contract::{Lens, Severity};
 use crate::findings::{Defect, WorkBlock};
 use crate::plan::ReviewerKind;
-use crate::store::Spending;
 use crate::support::text;
 
 /// `audit-findings.json`.

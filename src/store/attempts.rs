@@ -2,11 +2,11 @@
 
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
-use schemars::JsonSchema;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Review, Store, parsed, reviews};
-use crate::contract::{Ending, Outcome, Usage};
+use crate::contract::{Ending, Outcome, Spending, Usage};
 use crate::support::time::{self, IsoTime};
 
 /// Counts the invocations on one store.
@@ -19,14 +19,6 @@ pub struct AttemptSummary {
     pub packet_id: String,
     pub outcome: Outcome,
     pub started_at: IsoTime,
-}
-
-/// What one run launched and spent.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Spending {
-    pub launches: u64,
-    #[serde(flatten)]
-    pub usage: Usage,
 }
 
 impl Store {
@@ -103,22 +95,21 @@ impl Store {
 
     pub fn spending(&self, run: RunNumber) -> anyhow::Result<Spending> {
         self.read(|db| {
-            db.query_row(
-                "SELECT count(*), sum(input_tokens), sum(output_tokens), sum(cost_usd)
-                 FROM attempts WHERE run = ?",
-                [run.0],
-                |row| {
-                    let count = |column| {
-                        row.get::<_, Option<i64>>(column).map(|it| it.map(i64::unsigned_abs))
-                    };
-                    let usage = Usage {
-                        input_tokens: count(1)?,
-                        output_tokens: count(2)?,
-                        cost_usd: row.get(3)?,
-                    };
-                    Ok(Spending { launches: count(0)?.unwrap_or(0), usage })
-                },
-            )
+            let mut spending = Spending::default();
+            let mut query = db.prepare(
+                "SELECT outcome, input_tokens, output_tokens, cost_usd FROM attempts WHERE run = ?",
+            )?;
+            let mut rows = query.query([run.0])?;
+            while let Some(row) = rows.next()? {
+                let count = |column| row.get::<_, Option<u32>>(column).map(|it| it.map(u64::from));
+                let usage = Usage {
+                    input_tokens: count(1)?,
+                    output_tokens: count(2)?,
+                    cost_usd: row.get(3)?,
+                };
+                spending.add(parsed(row, 0)?, usage);
+            }
+            Ok(spending)
         })
     }
 }

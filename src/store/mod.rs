@@ -16,7 +16,7 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 
 pub use artifacts::Artifacts;
-pub use attempts::{AttemptSummary, RunNumber, Spending};
+pub use attempts::{AttemptSummary, RunNumber};
 pub use lock::RunLock;
 pub use pruner::Pruner;
 pub use reviews::{Coverage, Failure, Review};

@@ -6,6 +6,7 @@ mod bad_input;
 mod builtin;
 mod harness;
 mod keeper;
+mod lanes;
 mod outputs;
 mod panics;
 mod quota;

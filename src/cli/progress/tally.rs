@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{Event, EventRecord, LaneState, Outcome, Usage};
+use crate::contract::{Event, EventRecord, LaneState, Outcome, Spending};
 use crate::support::text;
 use crate::support::time::{self, IsoTime};
 
@@ -20,7 +20,7 @@ pub struct Tally {
     pub tasks_left: usize,
     /// Before merging and grounding, so the report may count fewer.
     pub findings: usize,
-    pub usage: Usage,
+    pub usage: Spending,
     pub lanes: BTreeMap<String, LaneState>,
     /// By run id.
     pub running: BTreeMap<String, RunningAttempt>,
@@ -55,7 +55,7 @@ impl Tally {
                 self.running.remove(run_id);
                 self.packets_done += usize::from(*outcome == Outcome::Success);
                 self.findings += findings;
-                self.usage += *usage;
+                self.usage.add(*outcome, *usage);
             }
             Event::LaneChanged(lane) => drop(self.lanes.insert(lane.lane.clone(), lane.clone())),
             Event::PacketSetAside { packet_id, reason, .. } => {
@@ -90,6 +90,7 @@ impl Tally {
             Some(format!("{}/{} packets", self.packets_done, self.packets())),
             (set_aside > 0).then(|| format!("{set_aside} set aside")),
             Some(text::count(self.findings, "finding")),
+            self.usage.usage.tokens().map(|_| self.usage.to_string()),
         ];
         text::join(parts.into_iter().flatten(), ", ")
     }

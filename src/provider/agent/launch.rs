@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 
-pub use probe::{Probe, check_version, probe};
+pub use probe::{check_version, probe};
 
 use self::environment::Environment;
 use self::workspace::Workspace;

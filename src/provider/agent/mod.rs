@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod course;
 mod event;
+mod exchange;
 pub mod launch;
 mod limits;
 pub mod monitor;
@@ -12,9 +13,9 @@ mod reading;
 mod reset_time;
 mod wording;
 
+pub(super) use exchange::{prepare, read_reply};
 pub use limits::limits_in;
 pub use monitor::{Monitor, Patience, Signal};
-pub use reading::{Reading, read};
 
 use crate::config::{AgentSettings, ProviderName, Settings};
 

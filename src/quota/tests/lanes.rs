@@ -1,6 +1,7 @@
 //! Several lanes: tiers, second opinions, and one account's troubles.
 
 use super::*;
+use crate::quota::spec::LaneId;
 
 fn rig(lanes: Vec<LaneSpec>, tiers: &[Tier]) -> Rig {
     let mut rig = Rig::new(lanes, policy(), &Learned::default(), 0);
