@@ -168,7 +168,7 @@ fn without_skills(codex_home: Option<PathBuf>, home: Option<PathBuf>) -> Option<
     (!entries.is_empty()).then(|| format!("skills.config=[{entries}]"))
 }
 
-/// codex takes its base URL from its config alone, so the variable in our config is translated.
+/// codex takes its base URL as a config key, so the variable in our config is translated.
 fn base_url(invocation: &Invocation) -> anyhow::Result<Option<String>> {
     let Some(url) = invocation.settings.env.get("OPENAI_BASE_URL") else { return Ok(None) };
     ensure!(
