@@ -1,6 +1,7 @@
 //! Flags in, exit code out. Each command has a file.
 
 mod builtin_worker;
+mod cleanup;
 mod common;
 mod doctor;
 mod envelope;
@@ -11,6 +12,7 @@ mod signals;
 mod status;
 mod summary;
 mod terminal;
+mod validate;
 mod worker_run;
 
 use std::ffi::OsString;
@@ -62,6 +64,10 @@ enum Command {
     Doctor(doctor::Args),
     /// Show a provider's limits, and what has been learned about them
     Quota(quota::Args),
+    /// Check the config, the provider and the store
+    Validate(validate::Args),
+    /// Remove the stored audit; the config and your own files stay
+    Cleanup(cleanup::Args),
     /// Check a template worker's answer (the `worker_command` of task.json)
     WorkerRun(worker_run::Args),
     #[command(name = builtin::WORKER_COMMAND, hide = true)]
@@ -108,6 +114,8 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Status => status::execute(&common),
         Command::Doctor(args) => doctor::execute(&common, &args),
         Command::Quota(args) => quota::execute(&common, &args),
+        Command::Validate(args) => validate::execute(&common, &args),
+        Command::Cleanup(args) => cleanup::execute(&common, &args),
         Command::WorkerRun(args) => worker_run::execute(&common, &args),
         Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),
     }

@@ -41,7 +41,7 @@ mod tests;
 
 pub use lanes::LaneSettings;
 pub use load::{Loaded, load};
-pub use problem::Invalid;
+pub use problem::{Invalid, Problem};
 pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;

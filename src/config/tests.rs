@@ -7,7 +7,6 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::problem::Problem;
 use super::quota::QuotaSettings;
 use super::*;
 

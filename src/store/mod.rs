@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod attempts;
+mod cleanup;
 mod lock;
 mod pruner;
 mod reviews;
@@ -22,6 +23,8 @@ pub use pruner::Pruner;
 pub use reviews::{Coverage, Failure, Review};
 pub use run_folder::{Attempt, RunFolder};
 
+use crate::findings::Sighting;
+
 /// `audit.db`: the truth, of which the JSON files are exports.
 pub struct Store {
     connection: Connection,
@@ -32,6 +35,22 @@ impl Store {
     /// Opens the database, creating or upgrading it as needed.
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         Ok(Self { connection: schema::open(path)?, path: path.to_owned() })
+    }
+
+    /// Reads every page and every finding, and fails at the first that is damaged.
+    pub fn check(&self) -> anyhow::Result<()> {
+        self.read(|db| {
+            let verdict: String =
+                db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+            if verdict != "ok" {
+                return Err(unreadable(0, verdict));
+            }
+            if db.prepare("PRAGMA foreign_key_check")?.exists([])? {
+                return Err(unreadable(0, "a row refers to one that is missing"));
+            }
+            let mut findings = db.prepare("SELECT sighting FROM findings")?;
+            findings.query_map([], |row| from_json::<Sighting>(row, 0).map(drop))?.collect()
+        })
     }
 
     fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> anyhow::Result<T> {

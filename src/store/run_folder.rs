@@ -28,6 +28,12 @@ pub struct Attempt {
 impl Attempt {
     pub const FORMAT: u32 = 1;
 
+    pub fn is_id(name: &str) -> bool {
+        let is_number = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
+        name.split_once(&format!("Z_{REVIEW_OBLIGATION}_"))
+            .is_some_and(|(time, serial)| is_number(serial) && time.split('T').all(is_number))
+    }
+
     /// An id that sorts by time. `serial` keeps it unique, whatever the clock does.
     pub fn mint_id(now: Timestamp, serial: u64) -> String {
         format!("{}_{REVIEW_OBLIGATION}_{serial:03}", now.strftime("%Y%m%dT%H%M%S%3fZ"))

@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
 
 /// "audc": tells our databases from other programs'.
-const APPLICATION_ID: u32 = 0x6175_6463;
+pub const APPLICATION_ID: u32 = 0x6175_6463;
 
 pub fn open(path: &Path) -> anyhow::Result<Connection> {
     let explained = |error| explain(error, path);

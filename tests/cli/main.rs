@@ -14,3 +14,4 @@ mod resume;
 mod retries;
 mod template;
 mod throttles;
+mod upkeep;
