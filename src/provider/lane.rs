@@ -50,6 +50,7 @@ impl Lane {
         };
         let metered = !matches!(launcher, Launcher::Builtin);
         let model = own.model.clone().or(model).or(settings.model.clone()).filter(|_| metered);
+        let model = launcher.settle_model(model)?;
         let limits = settings.quota.limits(model.as_deref());
         let spec = LaneSpec {
             name: format!("{provider}/{}", model.as_deref().unwrap_or("*")),
@@ -117,6 +118,16 @@ impl Lane {
 }
 
 impl Launcher {
+    /// The model that will really be used, which an agent's own arguments may name.
+    fn settle_model(&self, model: Option<String>) -> anyhow::Result<Option<String>> {
+        let Self::Agent { settings, .. } = self else { return Ok(model) };
+        match (launch::model_in(&settings.extra_args), model) {
+            (Some(argued), Some(model)) if argued != model => bail!(
+                "the model is {model}, but extra_args names {argued}; remove --model from extra_args"
+            ),
+            (argued, model) => Ok(model.or(argued.map(str::to_owned))),
+        }
+    }
     /// The provider's own section of the settings, with the lane's laid over it.
     fn new(provider: ProviderName, own: &LaneSettings, all: &Settings) -> anyhow::Result<Self> {
         if let Some(agent) = Agent::of(provider) {

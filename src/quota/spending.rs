@@ -74,6 +74,8 @@ impl Budget {
 pub struct Tariff {
     tokens: Gauge,
     cost: Gauge,
+    /// The largest estimate among the attempts that succeeded.
+    largest: f64,
     /// The attempts that have ended, in any way.
     pub tries: u64,
 }
@@ -96,6 +98,20 @@ impl Tariff {
         }
     }
 
+    /// What a job must be able to pay when it would run alone. Small jobs are mostly overhead and
+    /// say little about a far larger one, which must not be refused on their word.
+    pub fn at_best(&self, estimate: f64) -> Amount {
+        let expected = self.expected(estimate);
+        let dearest =
+            |times: f64| Amount { tokens: self.tokens.peak * times, cost: self.cost.peak * times };
+        let more = estimate - self.largest;
+        expected.least(if more <= self.largest {
+            dearest((estimate / self.largest).max(1.0))
+        } else {
+            dearest(1.0) + Amount { tokens: more, cost: more * ASSUMED_PRICE }
+        })
+    }
+
     /// What is set aside for a running attempt. It is generous, or the errors of a whole window
     /// would add up.
     pub fn at_worst(&self, estimate: f64) -> Amount {
@@ -116,6 +132,9 @@ impl Tariff {
         let share = if expected.tokens > 0.0 { charged / expected.tokens } else { 1.0 };
 
         let succeeded = ending.outcome == Success;
+        if succeeded {
+            self.largest = self.largest.max(estimate);
+        }
         if let Some(tokens) = tokens.or(succeeded.then_some(charged)) {
             self.tokens.add(estimate, tokens, succeeded, expected.tokens);
         }

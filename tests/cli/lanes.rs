@@ -148,3 +148,23 @@ fn doctor_names_what_is_missing_and_what_is_wrong() {
         &["timeout_ms"],
     );
 }
+
+#[test]
+fn the_overhead_of_a_tiny_packet_does_not_price_large_ones_out() {
+    let sandbox = with_claude(1, ANSWER);
+    (0..3).for_each(|index| {
+        sandbox.write(&format!("a/test_{index}.py"), "value = 123456\n".repeat(3000))
+    });
+    sandbox.run(&["--max-cost", "1.1"]).exits(0);
+}
+
+#[test]
+fn a_model_in_the_extra_arguments_names_the_lane_and_cannot_contradict_it() {
+    let mut sandbox = with_claude(1, ANSWER);
+    sandbox.configure(json!({"claude_code": {"extra_args": ["--model", "sonnet"]}}));
+    assert_contains(
+        &sandbox.run(&["--model", "opus"]).exits(1).stderr,
+        &["extra_args names sonnet"],
+    );
+    assert_contains(&sandbox.run(&[]).exits(0).stderr, &["claude-code/sonnet"]);
+}

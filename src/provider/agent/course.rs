@@ -43,6 +43,8 @@ pub struct Course {
     /// Nothing that follows an overflow counts: the model no longer sees all of the source.
     pub overflow: Option<Ending>,
     pub stall: Option<Stall>,
+    /// Whether the last message holds whole results.
+    pub has_answered: bool,
     pub steps: u32,
     pub usage: Usage,
 }
@@ -58,6 +60,7 @@ impl Course {
             end: None,
             overflow: None,
             stall: None,
+            has_answered: false,
             steps: 0,
             usage: Usage::default(),
         }
@@ -81,7 +84,10 @@ impl Course {
             Event::Started => (self.has_started, self.hint) = (true, None),
             Event::Step => self.steps = self.steps.saturating_add(1),
             Event::Progress => (self.stall, self.hint, self.end) = (None, None, None),
-            Event::Message(text) => self.message.clone_from(text),
+            Event::Message(text) => {
+                self.has_answered = matches!(answer::find(text), Found::Answer(_));
+                self.message.clone_from(text);
+            }
             Event::Spent(usage) => self.usage += *usage,
             // An interrupted run sums up less than it has already shown.
             Event::SpentInAll(usage) if usage.input_tokens < self.usage.input_tokens => {}

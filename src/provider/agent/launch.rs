@@ -93,20 +93,11 @@ impl CommandLine {
 impl Invocation<'_> {
     /// The values that `extra_args` gives to an option, in each of its spellings.
     pub(super) fn extra_values(&self, spellings: &[&str]) -> Vec<&str> {
-        let mut args = self.settings.extra_args.iter().map(String::as_str);
-        let mut values = Vec::new();
-        while let Some(arg) = args.next() {
-            match arg.split_once('=') {
-                Some((flag, value)) if spellings.contains(&flag) => values.push(value),
-                _ if spellings.contains(&arg) => values.extend(args.next()),
-                _ => {}
-            }
-        }
-        values
+        option_values(&self.settings.extra_args, spellings)
     }
 
     pub(super) fn model_in_extra_args(&self) -> Option<&str> {
-        self.extra_values(&["--model", "-m"]).pop()
+        model_in(&self.settings.extra_args)
     }
 
     /// The system prompt for an agent that starts outside the repository.
@@ -118,6 +109,24 @@ impl Invocation<'_> {
             serde_json::Value::from(self.root.to_string_lossy())
         )
     }
+}
+
+fn option_values<'a>(args: &'a [String], spellings: &[&str]) -> Vec<&'a str> {
+    let mut args = args.iter().map(String::as_str);
+    let mut values = Vec::new();
+    while let Some(arg) = args.next() {
+        match arg.split_once('=') {
+            Some((flag, value)) if spellings.contains(&flag) => values.push(value),
+            _ if spellings.contains(&arg) => values.extend(args.next()),
+            _ => {}
+        }
+    }
+    values
+}
+
+/// The model that an agent's arguments name.
+pub fn model_in(args: &[String]) -> Option<&str> {
+    option_values(args, &["--model", "-m"]).pop()
 }
 
 pub fn prepare(agent: Agent, invocation: &Invocation) -> anyhow::Result<Prepared> {

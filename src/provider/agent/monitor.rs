@@ -16,8 +16,8 @@ use crate::support::time::{after, between, human};
 
 /// The time to exit, for an agent that has said its last.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
-/// The time to start after all, for an agent that has printed only an error.
-const START_GRACE: Duration = Duration::from_secs(25);
+/// The time to go on, for an agent that has printed only an error, or an answer but no final event.
+const LAST_GRACE: Duration = Duration::from_secs(25);
 /// Riding out a wait up to this long keeps the context that is already paid for.
 const SHORT_WAIT: Duration = Duration::from_secs(30);
 /// Short waits may add up to this, or come this often, with no progress between them.
@@ -58,6 +58,7 @@ enum Reason {
 }
 
 pub struct Monitor {
+    agent: Agent,
     course: Course,
     patience: Patience,
     zone: TimeZone,
@@ -76,7 +77,7 @@ impl Monitor {
         now: Timestamp,
         zone: TimeZone,
     ) -> Self {
-        Self { course: Course::new(agent), patience, zone, last_heard: now }
+        Self { agent, course: Course::new(agent), patience, zone, last_heard: now }
     }
 
     pub fn on_line(&mut self, stream: Stream, line: &str, now: Timestamp) -> Vec<Signal> {
@@ -140,10 +141,13 @@ impl Monitor {
         }
         let idle_at = after(self.last_heard, self.patience.idle);
         let Some(stall) = &course.stall else {
-            let given_up_at = after(self.last_heard, START_GRACE).min(idle_at);
-            return (if course.failed_to_start() { given_up_at } else { idle_at }, Reason::Stuck);
+            let given_up_at = after(self.last_heard, LAST_GRACE).min(idle_at);
+            return (
+                if course.failed_to_start() || course.has_answered { given_up_at } else { idle_at },
+                Reason::Stuck,
+            );
         };
-        match tolerance(stall) {
+        match tolerance(self.agent, stall) {
             Some(wait) => (after(stall.last_retry, wait).min(idle_at), Reason::Stuck),
             None => {
                 let wakes_at = after(stall.last_retry, stall.sleep.unwrap_or_default());
@@ -155,7 +159,7 @@ impl Monitor {
 
 /// How long after its last retry a stalled agent is ended. There is no such bound after a short
 /// sleep that it announced: the silence that follows is the model at work.
-fn tolerance(stall: &Stall) -> Option<Duration> {
+fn tolerance(agent: Agent, stall: &Stall) -> Option<Duration> {
     let lasted = between(stall.since, stall.last_retry);
     let wait = stall.sleep.max(stall.cause.retry_after);
     if stall.is_loop || stall.retries > MAX_RETRIES || wait.is_some_and(|wait| wait > SHORT_WAIT) {
@@ -163,7 +167,7 @@ fn tolerance(stall: &Stall) -> Option<Duration> {
     }
     match stall.cause.outcome {
         // A login that has expired is refreshed on the first retry.
-        Outcome::Auth if stall.retries == 1 => Some(HOPELESS_WAIT),
+        Outcome::Auth if stall.retries == 1 => None,
         Outcome::Auth | Outcome::Billing | Outcome::ConfigError => Some(Duration::ZERO),
         // An agent that backs off by itself soon gives up, and only then shows the reset time.
         Outcome::UsageCap if wait.is_none() => {
@@ -172,6 +176,9 @@ fn tolerance(stall: &Stall) -> Option<Duration> {
         _ if lasted.saturating_add(wait.unwrap_or_default()) > LONGEST_STALL => {
             Some(Duration::ZERO)
         }
+        // codex backs off from these for seconds, and shows nothing once it is served again.
+        Outcome::Overloaded if agent == Agent::Codex => None,
+        Outcome::Network if agent == Agent::Codex && stall.retries == 1 => None,
         _ => stall.sleep.is_none().then_some(UNKNOWN_WAIT),
     }
 }

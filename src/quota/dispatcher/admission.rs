@@ -157,7 +157,11 @@ impl Dispatcher {
         let first = self.peek(index, false, now).map_or(entry.job, |(_, first)| first.job);
         let riskier = self.queue.passed_over(|route| self.takes(index, route, now), first.priority);
         let riskier = riskier.map(|(tier, tokens)| self.cheapest(tier, tokens, now));
-        let needed = lane.tariff.expected(first.input_tokens.max(entry.job.input_tokens) as f64);
+        let estimate = first.input_tokens.max(entry.job.input_tokens) as f64;
+        let needed = match self.running.is_empty() {
+            true => lane.tariff.at_best(estimate),
+            false => lane.tariff.expected(estimate),
+        };
         let shortfall =
             self.policy.budget.shortfall(self.spent, in_flight.chain(riskier).sum(), needed);
         shortfall.map_or(Ok(()), |reason| Err(Hold::Budget(reason)))

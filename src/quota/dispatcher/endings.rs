@@ -88,7 +88,7 @@ impl Dispatcher {
         let account = self.lanes[attempt.lane].account;
         let cool_at = self.accounts[account].cool_at();
         let waits_longer = ending.retry_after.is_some_and(|wait| after(now, wait) > cool_at);
-        if attempt.setback != Some(ending.outcome) || waits_longer {
+        if attempt.setback != Some(ending.outcome) || waits_longer || cool_at <= now {
             self.back_off(&mut attempt, ending, now);
         }
         self.lanes[attempt.lane].rates.refund(attempt.reservation, ending.usage, now);

@@ -79,3 +79,12 @@ fn headers_fill_only_the_limits_that_the_config_leaves_unknown() {
         assert_eq!((rig.launch(5.0).len(), rig.wait(5.0)), (1, gap));
     }
 }
+
+#[test]
+fn an_attempt_that_is_still_throttled_after_its_cooldown_starts_another() {
+    let (mut rig, throttle) = (Rig::with_window(1), ending(Outcome::RateLimited, None));
+    let victim = rig.launch(0.0)[0];
+    rig.0.throttled(victim.attempt, &throttle, at(1.0));
+    rig.0.settle(victim.attempt, &throttle, at(41.0));
+    assert!(resumes_at(&rig) >= Some(at(56.0)));
+}

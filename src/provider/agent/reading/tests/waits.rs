@@ -181,3 +181,23 @@ fn an_error_during_a_slow_start_is_forgotten_once_work_begins() {
     live.opencode_steps();
     assert_eq!(live.hang().ending.outcome, Outcome::Timeout);
 }
+
+#[test]
+fn an_agent_that_got_past_an_error_may_think_in_silence() {
+    let mut refreshed = start(Agent::ClaudeCode);
+    refreshed.claude_retries(401, 1);
+    let mut served = start(Agent::Codex);
+    served.emit(json!({"type": "error", "message": "Reconnecting... 1/5 (unexpected status 500)"}));
+    for mut live in [refreshed, served] {
+        live.sleep(300);
+        assert_eq!(live.verdict(), None);
+    }
+}
+
+#[test]
+fn an_answer_with_no_final_event_does_not_hold_its_slot() {
+    let mut live = start(Agent::ClaudeCode);
+    live.claude_says(1, r#"{"results":[{"task_id":"a","findings":[]}]}"#);
+    assert!(live.hang().answer.is_some());
+    assert!(live.seconds() <= 30);
+}
