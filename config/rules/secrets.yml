@@ -22,8 +22,8 @@ rules:
     keywords: ["-----begin private"]
     match:
       secret:
-        # The body may be broken by real line ends, or by the quotes and escapes of a string.
-        regex: '-----BEGIN (?:(?:RSA|DSA|EC|OPENSSH|PGP) )?PRIVATE KEY(?: BLOCK)?-----(?:[\s"''+,]|\\[rn])*(?P<secret>[A-Za-z0-9+/]{40,}=*(?:(?:[\s"''+,]|\\[rn])+(?:[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+))*)(?:\.\.\.)?'
+        # The body may be broken by real line ends, the quotes and escapes of a string, or line numbers.
+        regex: '-----BEGIN (?:(?:RSA|DSA|EC|OPENSSH|PGP) )?PRIVATE KEY(?: BLOCK)?-----(?:[\s"''+,]|\\+[rnt"]|[0-9]{1,7}(?:[|:\t]|→|\\+t))*(?P<secret>[A-Za-z0-9+/]{40,}=*(?:(?:[\s"''+,]|\\+[rnt"]|[0-9]{1,7}(?:[|:\t]|→|\\+t))+(?:[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+))*)(?:\.\.\.)?'
         unless: '\.\.\.$'
         min_entropy: 3.5
     examples:

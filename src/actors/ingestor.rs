@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 
 use super::{Assignment, Mission, scheduler};
 use crate::contract::Event;
-use crate::ingest::ingest;
+use crate::ingest::{ingest, scrub};
 use crate::plan::Packet;
 use crate::provider::Reply;
 use crate::store::{Pruner, Store};
@@ -62,6 +62,7 @@ impl Ingestor {
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
                 let _ = scheduler.cast(scheduler::Message::Ended(Box::new((assignment, receipt))));
+                scrub(&audit.site.artifacts.run_folder(&attempt.run_id));
                 pruner.add(attempt.run_id.clone(), outcome);
             }
             Message::SetAside { packet, reason } => {

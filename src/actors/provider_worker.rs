@@ -13,7 +13,7 @@ use crate::ingest::read_unchanged;
 use crate::process::{self, Progress, Running};
 use crate::provider::agent::{Monitor, Patience, Signal};
 use crate::provider::{self, Launchable, Order, Reply, Witnessed};
-use crate::rules;
+use crate::rules::KnownSecrets;
 use crate::source::SourceText;
 use crate::support::text;
 
@@ -71,11 +71,14 @@ impl ProviderWorker {
             lane: attempt.lane.clone(),
         });
         fail::fail_point!("worker-launch");
+        let echoed =
+            sources.iter().filter(|_| self.mission.audit.settings.ui_mode == UiMode::Visible);
+        let secrets = KnownSecrets::found_in(echoed.map(|source| &source.text));
         let (running, _kept) = match self.launch(assignment, sources) {
             Ok(launched) => launched,
             Err(error) => return Ending::new(Outcome::Crash, format!("{error:#}")).into(),
         };
-        let witnessed = self.watch(running, assignment).await;
+        let witnessed = self.watch(running, assignment, &secrets).await;
         let folder = self.mission.audit.site.artifacts.run_folder(&attempt.run_id);
         let now = self.mission.clock.now();
         let (reply, limits) =
@@ -107,7 +110,12 @@ impl ProviderWorker {
     }
 
     /// Follows the worker to its end, and brings that about if its output or the run calls for it.
-    async fn watch(&self, mut running: Running, assignment: &Assignment) -> Witnessed {
+    async fn watch(
+        &self,
+        mut running: Running,
+        assignment: &Assignment,
+        secrets: &KnownSecrets,
+    ) -> Witnessed {
         let Mission { audit, clock, .. } = &*self.mission;
         let patience =
             Patience { idle: audit.settings.idle_timeout, max_steps: audit.settings.max_steps };
@@ -124,7 +132,7 @@ impl ProviderWorker {
                     Progress::Line { stream, text } => {
                         let signals = monitor.iter_mut().flat_map(|it| it.on_line(stream, &text, clock.now()));
                         signals.for_each(|signal| assignment.signal(signal));
-                        self.echo(assignment, &text);
+                        self.echo(assignment, &text, secrets);
                     }
                 },
                 () = self.mission.sleep_until(next_check), if !released => {}
@@ -139,11 +147,11 @@ impl ProviderWorker {
         }
     }
 
-    fn echo(&self, assignment: &Assignment, line: &str) {
+    fn echo(&self, assignment: &Assignment, line: &str, secrets: &KnownSecrets) {
         if self.mission.audit.settings.ui_mode == UiMode::Visible {
             self.mission.events.emit(Event::WorkerOutput {
                 packet_id: assignment.attempt.packet.id.clone(),
-                line: text::clip(&rules::mask_secrets(line), MAX_ECHO_CHARS).into_owned(),
+                line: text::clip(&secrets.mask(line), MAX_ECHO_CHARS).into_owned(),
             });
         }
     }

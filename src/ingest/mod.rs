@@ -1,13 +1,16 @@
 //! The one path from an answer to the store: validate, ground, commit.
 
 mod recovery;
+mod scrub;
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::Path;
 
 use jiff::Timestamp;
 
 pub use recovery::recover;
+pub use scrub::scrub;
 
 use crate::contract::{
     AuditResult, AuditTask, Completeness, Ending, Finding, Location, Outcome, Strictness, validate,
@@ -15,7 +18,7 @@ use crate::contract::{
 use crate::findings::{self, Grounder, Sighting};
 use crate::plan::Packet;
 use crate::provider::Reply;
-use crate::rules;
+use crate::rules::{self, KnownSecrets};
 use crate::source::{self, Inventory, SourceFile, SourceText};
 use crate::store::{Attempt, Review, RunNumber, Store};
 use crate::support::text;
@@ -65,8 +68,11 @@ pub fn ingest(
     } else if ending.outcome == Outcome::BadOutput {
         feedback.push(ending.detail.clone());
     }
-    let detail = rules::mask_secrets(&ending.detail);
-    ending.detail = text::clip(&text::printable(&detail), MAX_DETAIL_CHARS).into_owned();
+    if !ending.detail.is_empty() {
+        let sources = packet.files.iter().flat_map(|it| source::read(intake.root, &it.source.path));
+        let detail = KnownSecrets::found_in(sources.map(|it| it.text)).mask(&ending.detail);
+        ending.detail = text::clip(&text::printable(&detail), MAX_DETAIL_CHARS).into_owned();
+    }
 
     let reviews = ground(intake, attempt, results);
     fail::fail_point!("ingest-before-commit");
@@ -108,6 +114,7 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
         source.iter().map(|source| (file.source.path.as_str(), source.text.as_str()))
     });
     let grounder = Grounder::new(texts.clone());
+    let secrets = LazyCell::new(|| KnownSecrets::found_in(texts.clone().map(|(_, text)| text)));
     let is_stale = |finding: &Finding| {
         changed.iter().any(|(file, _)| file.source.path == findings::path_of(finding))
     };
@@ -126,7 +133,7 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
                 }
             }
             let mut sighting = grounder.ground(finding, &attempt.reviewer, exists);
-            make_safe_to_show(&mut sighting.finding);
+            make_safe_to_show(&mut sighting.finding, &secrets);
             // A finding that names no file of its task lives as long as the task's first file.
             let home = files().find(|it| it.source.path == findings::path_of(&sighting.finding));
             by_file.entry(&home.unwrap_or(first).source.path).or_default().push(sighting);
@@ -150,8 +157,8 @@ fn unmasked_quote(location: &Location, text: &str) -> Option<String> {
 }
 
 /// Masks before it clips, since half a secret is no longer recognised.
-fn make_safe_to_show(finding: &mut Finding) {
-    findings::rewrite_text(finding, |text| rules::mask_secrets(text).into_owned());
+fn make_safe_to_show(finding: &mut Finding, secrets: &KnownSecrets) {
+    findings::rewrite_text(finding, |text| secrets.mask(text));
     for quote in finding.affected_files.iter_mut().filter_map(|it| it.quote.as_mut()) {
         *quote = text::join(quote.lines().map(|line| text::clip(line, MAX_QUOTE_LINE_CHARS)), "\n");
     }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jiff::Timestamp;
 
-use super::{Intake, ingest};
+use super::{Intake, ingest, scrub};
 use crate::contract::{Ending, Outcome};
 use crate::store::{Artifacts, Attempt, Store};
 use crate::{process, provider};
@@ -18,10 +18,11 @@ pub fn recover(
 ) -> anyhow::Result<Vec<(Attempt, Ending)>> {
     let mut recovered = Vec::new();
     for run_id in artifacts.run_ids()? {
+        let folder = artifacts.run_folder(&run_id);
         if store.outcome_of(&run_id)?.is_some() {
+            scrub(&folder);
             continue;
         }
-        let folder = artifacts.run_folder(&run_id);
         let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else { continue };
         process::sweep(folder.path());
         let take_in = || {
@@ -43,6 +44,7 @@ pub fn recover(
                 ending
             }
         };
+        scrub(&folder);
         recovered.push((attempt, ending));
     }
     Ok(recovered)

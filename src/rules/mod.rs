@@ -1,6 +1,7 @@
 //! The built-in reviewer: secrets detection and structural rules.
 
 mod excerpt;
+mod known_secrets;
 mod rule;
 mod secrets;
 mod structural;
@@ -14,6 +15,7 @@ use crate::contract::{Finding, Lens};
 use crate::source::Language;
 use rule::{Haystack, Hit};
 
+pub use known_secrets::KnownSecrets;
 pub use secrets::{MASK, mask_secrets};
 
 /// Raise this when a change to the code alters what the same rules find.

@@ -116,12 +116,17 @@ pub fn find(haystack: &Haystack) -> Result<Vec<Secret>, InvalidRule> {
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
     // If nothing can be checked, nothing is safe to show.
     let Ok(secrets) = find(&Haystack::new(text)) else { return Cow::Borrowed(MASK) };
-    if secrets.is_empty() {
+    mask_spans(text, secrets.into_iter().map(|secret| secret.value).collect())
+}
+
+/// `spans` are in order, and do not overlap.
+pub fn mask_spans(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
+    if spans.is_empty() {
         return Cow::Borrowed(text);
     }
     let mut masked = String::with_capacity(text.len());
     let mut copied = 0;
-    for Secret { value, .. } in secrets {
+    for value in spans {
         masked += text.get(copied..text.floor_char_boundary(value.start)).unwrap_or_default();
         masked += MASK;
         copied = text.ceil_char_boundary(value.end);

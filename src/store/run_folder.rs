@@ -94,6 +94,11 @@ impl RunFolder {
         self.path.join("result.json")
     }
 
+    /// Exists once the secrets in the folder are masked.
+    pub fn scrubbed_mark(&self) -> PathBuf {
+        self.path.join("scrubbed")
+    }
+
     pub fn stdout(&self) -> PathBuf {
         self.path.join("stdout.log")
     }

@@ -1,0 +1,43 @@
+//! Masks the secrets in a run folder, since build servers cache and publish it.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+
+use crate::rules::KnownSecrets;
+use crate::store::RunFolder;
+use crate::support::files;
+
+/// Above the size of any log that a keeper leaves.
+const MAX_BYTES: u64 = 48 << 20;
+
+/// Call it only once the attempt is stored: a recovery needs the files as they were written.
+/// A file that cannot be masked is removed.
+pub fn scrub(folder: &RunFolder) {
+    if folder.scrubbed_mark().symlink_metadata().is_ok() {
+        return;
+    }
+    // The prompt is last, so that after a kill it still names the secrets in the others.
+    let paths = [
+        folder.stdout(),
+        folder.stderr(),
+        folder.audit_results(),
+        folder.worker_result(),
+        folder.prompt(),
+    ];
+    let texts = paths.each_ref().map(|path| files::read_text(path, MAX_BYTES));
+    let secrets = KnownSecrets::found_in(texts.iter().flatten());
+    let mut done = true;
+    for (path, text) in paths.iter().zip(&texts) {
+        let clean = match text.as_ref().map(|text| secrets.mask_known(text)) {
+            Ok(Cow::Borrowed(_)) => true,
+            Ok(Cow::Owned(masked)) => files::write_atomic(path, masked.as_bytes()).is_ok(),
+            Err(error) => error.kind() == ErrorKind::NotFound,
+        };
+        done &= clean || fs::remove_file(path).is_ok();
+    }
+    if done {
+        // Without the mark, the next run only does this again.
+        let _ = File::create_new(folder.scrubbed_mark());
+    }
+}
