@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::support::time;
+use crate::support::{text, time};
 
 use super::terminal;
 use crate::audit::Site;
@@ -70,7 +70,7 @@ impl Common {
     ) -> anyhow::Result<()> {
         let default = if std::io::stdout().is_terminal() { Format::Text } else { Format::Json };
         terminal::print(&match self.format.unwrap_or(default) {
-            Format::Json => serde_json::to_string_pretty(value)?,
+            Format::Json => text::printable_json(&serde_json::to_string_pretty(value)?),
             Format::Text => text(value),
         });
         Ok(())

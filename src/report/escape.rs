@@ -34,6 +34,9 @@ fn disarm(plain: &str, shown: &mut String) {
             '<' => shown.push_str("&lt;"),
             '>' => shown.push_str("&gt;"),
             '&' if next.is_alphanumeric() || next == '#' => shown.push_str("&amp;"),
+            // GitHub makes a link of a bare address.
+            ':' if next == '/' => shown.push_str("\\:"),
+            '.' if shown.ends_with("www") => shown.push_str("\\."),
             '_' if previous.is_alphanumeric() && next.is_alphanumeric() => shown.push('_'),
             '\\' | '`' | '*' | '_' | '[' | ']' | '#' | '|' | '~' | '$' => {
                 shown.extend(['\\', character])
@@ -48,7 +51,10 @@ fn disarm(plain: &str, shown: &mut String) {
 pub fn code(untrusted: &str) -> String {
     let line = text::printable(untrusted);
     let ticks = "`".repeat(longest_tick_run(&line) + 1);
-    let padding = if line.is_empty() || line.contains('`') { " " } else { "" };
+    // A reader drops one space from each end, if both have one and there is more between them.
+    let loses_spaces =
+        line.starts_with(' ') && line.ends_with(' ') && line.contains(|it| it != ' ');
+    let padding = if line.is_empty() || line.contains('`') || loses_spaces { " " } else { "" };
     format!("{ticks}{padding}{line}{padding}{ticks}")
 }
 
@@ -78,6 +84,7 @@ mod tests {
             ("<img src=x> ![a](b)", "&lt;img src=x&gt; !\\[a\\](b)"),
             ("odd ` tick <b>", "odd \\` tick &lt;b&gt;"),
             ("\\`<b>`", "\\\\`<b>`"),
+            ("https://a.example www.a.example", "https\\://a.example www\\.a.example"),
             ("1. item", "1\\. item"),
             ("---", "\\---"),
             ("\x1b[2J", "\\\\u{1b}\\[2J"),

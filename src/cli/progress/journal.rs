@@ -9,6 +9,7 @@ use anyhow::Context;
 use nix::fcntl::OFlag;
 
 use crate::contract::EventRecord;
+use crate::support::text;
 
 /// A run that finds the file larger than this moves it to `events.jsonl.1`.
 const ROTATE_BYTES: u64 = 32 << 20;
@@ -40,7 +41,7 @@ impl Journal {
     }
 
     pub fn append(&mut self, record: &EventRecord) -> anyhow::Result<()> {
-        let line = serde_json::to_string(record)?;
+        let line = text::printable_json(&serde_json::to_string(record)?);
         tracing::info!(target: "audit_code::event", "{line}");
         let written = self.file.write_all((line + "\n").as_bytes());
         written.with_context(|| format!("cannot write {}", self.path.display()))
