@@ -60,7 +60,11 @@ impl<'a> Field<'a> {
 
     /// A string that is not blank.
     pub fn text(&self) -> Option<&'a str> {
-        self.value?.as_str().filter(|text| !text.trim().is_empty())
+        self.string().filter(|text| !text.trim().is_empty())
+    }
+
+    pub fn string(&self) -> Option<&'a str> {
+        self.value?.as_str()
     }
 
     /// JSON does not tell 3 from 3.0. An integer beyond `i64` saturates.

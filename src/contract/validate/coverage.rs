@@ -30,6 +30,11 @@ impl<'a> Files<'a> {
         self.lines.get(path).copied().flatten()
     }
 
+    /// The path in `field`. It is blank only if that is the name of a file.
+    pub fn path_in<'f>(&self, field: &Field<'f>) -> Option<&'f str> {
+        field.string().filter(|path| self.contains(path)).or_else(|| field.text())
+    }
+
     /// `path` with `/` between its parts and no leading `./`, unless a file has that very name.
     pub fn normalise(&self, path: &str) -> String {
         if self.contains(path) {
@@ -79,7 +84,7 @@ fn read_entry(
 ) -> Option<FileCoverage> {
     checker.object(entry, "path and total_lines")?;
     let path_field = entry.key("path");
-    let path = path_field.text().map(|path| files.normalise(path));
+    let path = files.path_in(&path_field).map(|path| files.normalise(path));
     let path = match files.task {
         Some(_) => checker.require(&path_field, &*files, path.filter(|path| files.contains(path))),
         None => checker.require(&path_field, "a non-blank string", path),

@@ -90,7 +90,8 @@ fn read_evidence(checker: &mut Checker, field: &Field) -> Option<Vec<String>> {
 }
 
 fn read_locations(checker: &mut Checker, field: &Field, files: &Files) -> Option<Vec<Location>> {
-    let names_a_path = |item: &Field| item.text().is_some() || item.key("path").text().is_some();
+    let names_a_path =
+        |item: &Field| files.path_in(item).or(files.path_in(&item.key("path"))).is_some();
     check_list(checker, field, "objects with a path", names_a_path)?;
     Some(field.items().filter_map(|item| read_location(checker, &item, files)).collect())
 }
@@ -115,7 +116,7 @@ fn read_location(checker: &mut Checker, item: &Field, files: &Files) -> Option<L
 }
 
 fn read_path(checker: &mut Checker, field: &Field, files: &Files) -> Option<String> {
-    let Some(given) = field.text() else {
+    let Some(given) = files.path_in(field) else {
         checker.slip(field, files, "this place was dropped");
         return None;
     };
