@@ -1,5 +1,6 @@
 //! Where an audit reads and writes.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -41,12 +42,14 @@ impl Site {
                 "{shown} is not UTF-8, so JSON cannot name it; rename it"
             );
         }
-        Ok(Self {
-            report: root.join(REPORT_NAME),
-            artifacts: Artifacts::at(artifacts),
-            root,
-            artifacts_as_named,
-        })
+        let artifacts = Artifacts::at(artifacts);
+        ensure!(
+            !(artifacts.folder().starts_with(&root) && artifacts.belongs_to_user()),
+            "{} holds files of the repository, which would go unaudited; give --artifacts-dir a \
+             folder of its own",
+            artifacts.folder().display()
+        );
+        Ok(Self { report: root.join(REPORT_NAME), artifacts, root, artifacts_as_named })
     }
 
     /// Fails if the repository itself supplies the artifacts directory. Its config could then run
@@ -54,21 +57,23 @@ impl Site {
     pub fn check_trust(&self) -> anyhow::Result<()> {
         let mend = "use --artifacts-dir with a folder outside the repository, or pass --trust-repo \
                     if you trust everyone who can commit to it";
-        for link in self.artifacts_as_named.ancestors().filter(|path| path.is_symlink()) {
-            let folder = link.parent().and_then(|folder| folder.canonicalize().ok());
-            ensure!(
-                !folder.is_some_and(|folder| folder.starts_with(&self.root)),
+        if let Some(link) = self.supplied_link(&self.artifacts_as_named) {
+            bail!(
                 "{} is a symlink in the audited repository, which would choose the config and the \
                  store; {mend}",
                 link.display()
             );
         }
         let folder = self.artifacts.folder();
-        if !folder.starts_with(&self.root) || !folder.exists() {
+        if !folder.exists() {
             return Ok(());
         }
         let shown = folder.display();
         match source::tracked_by_git(&self.root, folder) {
+            Ok(false) if self.came_in_the_archive() => bail!(
+                "{shown} was unpacked from the same archive as the source, whose author could \
+                 choose the commands that run and what counts as reviewed; remove it, {mend}"
+            ),
             Ok(false) => Ok(()),
             Ok(true) => bail!(
                 "the audited repository tracks files in {shown}, so a commit could choose the \
@@ -81,11 +86,48 @@ impl Site {
         }
     }
 
+    /// A link on the way to `path` that is below the root, or that the checkout tracks elsewhere.
+    fn supplied_link(&self, path: &Path) -> Option<PathBuf> {
+        // A final slash would hide a link.
+        let path: PathBuf = path.components().collect();
+        let links = path.ancestors().filter(|path| path.is_symlink());
+        links.filter_map(|link| source::locations(link).next()).find(|link| {
+            link.starts_with(&self.root)
+                || source::tracked_by_git(&self.root, link).unwrap_or(false)
+        })
+    }
+
+    /// The archive of a commit gives all its files one time, in whole seconds. A config written by
+    /// hand and a restored cache have times of their own.
+    fn came_in_the_archive(&self) -> bool {
+        let stamp = |path: PathBuf| {
+            let file = path.symlink_metadata().ok()?;
+            (file.mtime_nsec() == 0 && file.mtime() != file.ctime()).then(|| file.mtime())
+        };
+        let folder = self.artifacts.folder();
+        let stamps: Vec<_> = self.artifacts.trusted_paths().into_iter().filter_map(stamp).collect();
+        let beside = self.root.read_dir().into_iter().flatten().flatten().map(|it| it.path());
+        folder.starts_with(&self.root)
+            && beside
+                .filter(|it| !folder.starts_with(it))
+                .filter_map(stamp)
+                .any(|it| stamps.contains(&it))
+            && !source::tracked_by_git(&self.root, &self.root).unwrap_or(false)
+    }
+
     pub fn report_to(&mut self, path: &Path) -> anyhow::Result<()> {
         let name = path.file_name().filter(|_| !path.is_dir());
         let name =
             name.with_context(|| format!("--report {} is a folder; name a file", path.display()))?;
-        self.report = resolve_existing_part(&path.with_file_name("."))?.join(name);
+        let folder = std::path::absolute(path.with_file_name("."))?;
+        if let Some(link) = self.supplied_link(&folder) {
+            bail!(
+                "{} is a symlink in the audited repository, and is never written through; give \
+                 --report a real folder",
+                link.display()
+            );
+        }
+        self.report = resolve_existing_part(&folder)?.join(name);
         Ok(())
     }
 

@@ -29,27 +29,34 @@ const SETTINGS: [&str; 4] = [
     "safe.bareRepository=explicit",
 ];
 
-/// Whether the repository around `root` supplies `path`: it tracks something at or under it, or a
-/// link or submodule above it. False with no repository; an error when git cannot tell.
+/// Whether the checkout around `root` supplies `path`: it, or a repository within it, tracks
+/// something at or under `path`, or a link above it. False with no repository; an error when git
+/// cannot tell.
 pub fn tracked_by_git(root: &Path, path: &Path) -> anyhow::Result<bool> {
     let real_root =
         root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
     let Some(top) = top_of(&real_root) else { return Ok(false) };
     let written = real_root.join(path.strip_prefix(root).unwrap_or(path));
-    let mut places: Vec<PathBuf> = locations(&written).collect();
-    places.push(written);
-    places.retain(|place| place.starts_with(top));
-    if places.is_empty() {
-        return Ok(false);
+    let mut places: BTreeSet<PathBuf> = locations(&written).collect();
+    places.insert(written);
+    let above = places.iter().flat_map(|place| place.ancestors());
+    let repositories: BTreeSet<_> = above.filter(|it| it.starts_with(top) && is_top(it)).collect();
+    for repository in repositories {
+        let index = Index::read(repository, top)?;
+        if places.iter().any(|place| index.supplies(place)) {
+            return Ok(true);
+        }
     }
-    let index = Index::read(top, top)?;
-    let below_an_entry = |place: &Path| place.ancestors().any(|above| index.lists(above));
-    Ok(places.iter().any(|place| index.tracks(place) || below_an_entry(place)))
+    Ok(false)
+}
+
+fn is_top(folder: &Path) -> bool {
+    folder.join(".git").symlink_metadata().is_ok()
 }
 
 /// The top folder of the repository that holds `folder`.
 pub fn top_of(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|above| above.join(".git").symlink_metadata().is_ok())
+    folder.ancestors().find(|above| is_top(above))
 }
 
 /// For a linked worktree at `top`, the git folder that it shares with the main one.
@@ -99,6 +106,23 @@ impl Index {
         let from = (Bound::Included(prefix.as_slice()), Bound::Unbounded);
         let next = self.entries.range::<[u8], _>(from).next();
         self.lists(path) || next.is_some_and(|entry| entry.starts_with(&prefix))
+    }
+
+    /// Ignores letter case, as the file system may.
+    fn supplies(&self, path: &Path) -> bool {
+        let fold = |name: &[u8]| {
+            PathBuf::from(String::from_utf8_lossy(name).to_uppercase().to_lowercase())
+        };
+        let Some(wanted) = self.key(path).map(fold) else { return false };
+        self.entries.iter().any(|entry| {
+            let folded = fold(entry);
+            // A submodule that is checked out has an index of its own to ask.
+            let answers_itself = || {
+                let place = self.folder.join(OsStr::from_bytes(entry));
+                self.submodules.contains(&place) && is_top(&place)
+            };
+            folded.starts_with(&wanted) || (wanted.starts_with(&folded) && !answers_itself())
+        })
     }
 
     fn lists(&self, path: &Path) -> bool {

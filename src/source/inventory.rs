@@ -46,7 +46,7 @@ impl Inventory {
 
 #[derive(Debug, Clone)]
 pub struct ScanOptions {
-    /// The absolute paths of our own output, which are left out without mention.
+    /// The absolute paths of our own output, which is left out.
     pub own_paths: Vec<PathBuf>,
     pub max_file_bytes: u64,
     pub max_files: usize,

@@ -26,6 +26,7 @@ pub enum Reason {
     Submodule,
     AbsentSubmodule,
     Worktree,
+    Artifacts,
     Unreadable(io::ErrorKind),
     NonUtf8Name,
 }
@@ -68,6 +69,7 @@ impl fmt::Display for Reason {
             Self::Submodule => "submodule (audit it with --root)",
             Self::AbsentSubmodule => "submodule that is not checked out",
             Self::Worktree => "another git worktree",
+            Self::Artifacts => "tracked, but in a folder kept for the audit's own files",
             Self::Unreadable(kind) => return write!(formatter, "cannot be read: {kind}"),
             Self::NonUtf8Name => "name is not UTF-8 (rename it)",
         })

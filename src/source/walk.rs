@@ -47,7 +47,8 @@ pub fn walk(root: &Path, options: &ScanOptions) -> anyhow::Result<Found> {
     let walker = Walker {
         root,
         top: git::top_of(root),
-        own_paths: options.own_paths.iter().flat_map(|path| locations(path)).collect(),
+        // Not where they lead: a link in the place of the report must not hide its target.
+        own_paths: options.own_paths.iter().filter_map(|path| locations(path).next()).collect(),
         max_files: options.max_files,
         file_count: AtomicUsize::new(0),
         found: Mutex::default(),
@@ -143,10 +144,14 @@ impl Walker<'_> {
         for (name, file_type) in entries {
             let path = folder.join(&name);
             let is_history = name.to_str().is_some_and(|name| VERSION_CONTROL.has(name));
-            if is_history || self.own_paths.contains(&path) {
+            let is_folder = file_type.is_dir();
+            let is_own = self.own_paths.contains(&path);
+            if is_own && is_folder && scope.tracks(&path) {
+                self.omit(&path, true, Reason::Artifacts);
+            }
+            if is_history || is_own {
                 continue;
             }
-            let is_folder = file_type.is_dir();
             let ignored = scope.ignored || scope.git_rules.hides(&path, is_folder);
             if ignored && !scope.tracks(&path) {
                 self.omit(&path, is_folder, Reason::Ignored);

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
 use super::RunFolder;
 use crate::support::files;
@@ -24,29 +24,76 @@ impl Artifacts {
         Self { folder }
     }
 
-    /// Makes the directory, which ignores itself in git.
+    /// Makes the directory. It ignores itself in git, unless it already holds files of the user's.
     pub fn create(&self) -> anyhow::Result<()> {
-        fs::create_dir_all(self.runs()).with_context(|| {
+        let failed = || {
             let folder = self.folder.display();
             format!("cannot create {folder}; give --artifacts-dir a writable place")
-        })?;
-        if !self.was_made_here() {
-            files::write_atomic(&self.birthmark(), self.identity()?.as_bytes())?;
-        }
+        };
+        fs::create_dir_all(&self.folder).with_context(failed)?;
+        self.refuse_links()?;
         let ignore = self.folder.join(".gitignore");
-        if ignore.symlink_metadata().is_ok() {
-            Ok(())
-        } else {
-            files::write_atomic(&ignore, b"*\n")
+        if ignore.symlink_metadata().is_err() && (self.has_default_name() || self.is_unused()) {
+            files::write_atomic(&ignore, b"*\n").with_context(failed)?;
         }
+        if !self.bears_birthmark() {
+            files::write_atomic(&self.birthmark(), self.identity()?.as_bytes())
+                .with_context(failed)?;
+        }
+        fs::create_dir_all(self.runs()).with_context(failed)
+    }
+
+    /// These are written in place. Every other file is replaced whole, and a link with it.
+    fn refuse_links(&self) -> anyhow::Result<()> {
+        let database =
+            ["db", "db-wal", "db-shm", "db-journal"].map(|it| self.database().with_extension(it));
+        for path in [self.runs(), self.lock(), self.events()].iter().chain(&database) {
+            let shown = path.display();
+            ensure!(
+                !path.is_symlink(),
+                "{shown} is a symlink, and is never written through; remove it"
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether the directory is there for another purpose, and no audit has used it.
+    pub fn belongs_to_user(&self) -> bool {
+        let has_served =
+            [self.birthmark(), self.database(), self.state()].iter().any(|it| it.exists());
+        !(self.has_default_name() || has_served || self.is_unused())
+    }
+
+    fn has_default_name(&self) -> bool {
+        self.folder.ends_with(Self::DEFAULT_NAME)
+    }
+
+    /// Whether it holds no more than what is put there before a first run.
+    fn is_unused(&self) -> bool {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().all(|entry| {
+            let name = entry.file_name();
+            entry.path() == self.config()
+                || name == ".gitignore"
+                || name == ".gitkeep"
+                || name.to_string_lossy().starts_with(files::DRAFT_PREFIX)
+        })
+    }
+
+    /// What decides which commands run, and what counts as reviewed.
+    pub fn trusted_paths(&self) -> [PathBuf; 3] {
+        [self.config(), self.database(), self.runs()]
     }
 
     /// Whether the directory is empty, or is the very one that a run used before and no checkout's
     /// copy. It settles the matter when git cannot say what it tracks.
     pub fn was_made_here(&self) -> bool {
+        self.bears_birthmark()
+            || fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    fn bears_birthmark(&self) -> bool {
         let marked = files::read_text(&self.birthmark(), 200).ok();
         marked.is_some_and(|mark| self.identity().is_ok_and(|identity| mark == identity))
-            || fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_none())
     }
 
     fn birthmark(&self) -> PathBuf {

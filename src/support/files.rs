@@ -15,6 +15,9 @@ use super::text;
 /// Our own JSON files are far smaller; the bound is for what may have replaced one.
 const MAX_JSON_BYTES: u64 = 256 << 20;
 
+/// How the name of a file begins until it is whole.
+pub const DRAFT_PREFIX: &str = ".audit-code-draft-";
+
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is an error, not a wait.
 pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = OpenOptions::new().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
@@ -68,7 +71,7 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     let write = || -> io::Result<()> {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
         let mut draft = tempfile::Builder::new()
-            .prefix(".audit-code-draft-")
+            .prefix(DRAFT_PREFIX)
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder.unwrap_or(Path::new(".")))?;
         let mut out = BufWriter::new(draft.as_file_mut());
