@@ -27,6 +27,7 @@ pub mod fixtures {
             hash: source_text(text).hash,
             lines: text::line_count(text),
             bytes: text.len() as u64,
+            signals: crate::source::Signals::scan(Language::of(path, text), text),
         };
         PacketFile { source: source.into(), lenses: vec![Lens::Security, Lens::Correctness] }
     }

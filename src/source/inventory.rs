@@ -9,10 +9,11 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::graph::{FileId, Graph, Mentions};
 use super::path::shown;
 use super::reader::OpenFolder;
 use super::walk::{self, Batch, Candidate};
-use super::{ContentHash, FileKind, Language, Omission, Reason, content, names};
+use super::{ContentHash, FileKind, Language, Omission, Reason, Signals, content, names};
 use crate::support::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub struct SourceFile {
     pub hash: ContentHash,
     pub lines: u32,
     pub bytes: u64,
+    #[serde(default)]
+    pub signals: Signals,
 }
 
 /// Each list is sorted by the bytes of its paths.
@@ -36,11 +39,21 @@ pub struct Inventory {
     /// In scope as far as can be told: an audit is incomplete without them.
     pub unreadable: Vec<Omission>,
     pub warnings: Vec<String>,
+    pub graph: Graph,
 }
+
 impl Inventory {
-    pub fn file(&self, path: &str) -> Option<&SourceFile> {
+    pub fn id_of(&self, path: &str) -> Option<FileId> {
         let index = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
-        self.files.get(index).map(Arc::as_ref)
+        u32::try_from(index).ok().map(FileId)
+    }
+
+    pub fn get(&self, FileId(index): FileId) -> Option<&SourceFile> {
+        self.files.get(index as usize).map(Arc::as_ref)
+    }
+
+    pub fn file(&self, path: &str) -> Option<&SourceFile> {
+        self.get(self.id_of(path)?)
     }
 }
 
@@ -62,20 +75,19 @@ pub fn scan(root: &Path, options: &ScanOptions) -> anyhow::Result<Inventory> {
         .partition_map(|examined| examined.map_or_else(Either::Right, Either::Left));
     omissions.extend(passed_over);
 
-    files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    files.par_sort_unstable_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+    let (files, mentions): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+    let graph = Graph::build(&root, &files, mentions);
     omissions.sort_unstable_by(|a, b| (&a.path, a.reason).cmp(&(&b.path, b.reason)));
     warnings.sort_unstable();
     let (unreadable, excluded) =
         omissions.into_iter().partition(|omission| omission.reason.leaves_a_gap());
-    Ok(Inventory {
-        files: files.into_iter().map(Arc::new).collect(),
-        excluded,
-        unreadable,
-        warnings,
-    })
+    Ok(Inventory { files, graph, excluded, unreadable, warnings })
 }
 
-fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<SourceFile, Omission>> {
+type Examined = (Arc<SourceFile>, Mentions);
+
+fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined, Omission>> {
     let folder = OpenFolder::below(root, &batch.folder).map_err(|error| error.kind());
     let examine_one = |candidate: &Candidate| {
         let location = batch.folder.join(&candidate.name);
@@ -93,7 +105,7 @@ fn examine(
     path: &str,
     wanted: bool,
     read: impl FnOnce() -> io::Result<Vec<u8>>,
-) -> Result<SourceFile, Reason> {
+) -> Result<Examined, Reason> {
     if !wanted && let Some(reason) = names::file_reason(path) {
         return Err(reason);
     }
@@ -109,12 +121,14 @@ fn examine(
     if !wanted && let Some(reason) = content::reason(path, &text, language) {
         return Err(reason);
     }
-    Ok(SourceFile {
+    let file = SourceFile {
         path: path.to_owned(),
         language,
         kind: FileKind::of(path, &text, language),
         hash: ContentHash::of(&bytes),
         lines: text::line_count(&text),
         bytes: bytes.len() as u64,
-    })
+        signals: Signals::scan(language, &text),
+    };
+    Ok((Arc::new(file), Mentions::scan(path, language, &text)))
 }

@@ -2,6 +2,7 @@
 
 mod content;
 mod git;
+mod graph;
 mod hash;
 mod ignores;
 mod inventory;
@@ -11,11 +12,13 @@ mod names;
 mod omission;
 mod path;
 mod reader;
+mod signals;
 #[cfg(test)]
 mod tests;
 mod walk;
 
 pub use git::tracked_by_git;
+pub use graph::{Edge, EdgeKind, FileId, Graph};
 pub use hash::ContentHash;
 pub use inventory::{Inventory, ScanOptions, SourceFile, scan};
 pub use kind::FileKind;
@@ -23,3 +26,4 @@ pub use language::Language;
 pub use omission::{Omission, Reason};
 pub use path::locations;
 pub use reader::{SourceText, read};
+pub use signals::Signals;
