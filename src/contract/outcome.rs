@@ -77,7 +77,7 @@ impl AddAssign for Usage {
         }
         self.input_tokens = sum(self.input_tokens, other.input_tokens, u64::saturating_add);
         self.output_tokens = sum(self.output_tokens, other.output_tokens, u64::saturating_add);
-        self.cost_usd = sum(self.cost_usd, other.cost_usd, |a, b| a + b);
+        self.cost_usd = sum(self.cost_usd, other.cost_usd, |a, b| (a + b).min(f64::MAX));
     }
 }
 

@@ -12,6 +12,7 @@ use crate::process::Stream;
 use crate::provider::agent::event::{Decoder, Event, plain, total};
 use crate::provider::agent::reset_time::wait_until;
 use crate::provider::agent::wording::Fault;
+use crate::provider::retry_after::LONGEST;
 
 /// The tool through which the model gives an answer that has a schema.
 const ANSWER_TOOL: &str = "StructuredOutput";
@@ -159,6 +160,7 @@ impl Events {
             cause.outcome = Outcome::Network;
         }
         let sleep = retry.retry_delay_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1e3).ok());
+        let sleep = sleep.filter(|sleep| *sleep <= LONGEST);
         let stated = sleep.filter(|sleep| *sleep > longest_own_backoff(retry.attempt.unwrap_or(1)));
         cause.retry_after = cause.retry_after.or(stated);
         Event::Retry { cause, sleep }

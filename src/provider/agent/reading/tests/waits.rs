@@ -66,6 +66,16 @@ fn waits_that_are_long_add_up_or_keep_coming_end_it() {
 }
 
 #[test]
+fn a_sleep_longer_than_any_limit_counts_as_unstated() {
+    let mut live = start(Agent::ClaudeCode);
+    let signals = live.claude_retries(429, 1_000_000_000_000);
+    assert!(matches!(&signals[..], [Signal::Throttled(it)] if it.retry_after.is_none()));
+    let ending = live.hang().ending;
+    assert_eq!((ending.outcome, ending.retry_after), (Outcome::RateLimited, None));
+    assert_eq!(live.seconds(), 40);
+}
+
+#[test]
 fn waits_with_progress_between_them_do_not_add_up() {
     let mut live = start(Agent::ClaudeCode);
     for step in 0..15 {
