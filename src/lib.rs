@@ -9,6 +9,8 @@ mod cli;
 mod config;
 mod contract;
 mod findings;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod ingest;
 mod plan;
 mod process;

@@ -4,10 +4,10 @@ pub mod agent;
 pub mod answer;
 pub mod builtin;
 mod lane;
-mod retry_after;
+pub mod retry_after;
 mod roster;
 mod template;
-mod throttle;
+pub mod throttle;
 
 use std::path::Path;
 

@@ -10,7 +10,7 @@ use regex::{Captures, Regex};
 use crate::support::time::between;
 
 /// No limit lasts longer than a month; a longer wait is a figure in some other unit.
-pub(super) const LONGEST: Duration = Duration::from_secs(32 * 86_400);
+pub const LONGEST: Duration = Duration::from_secs(32 * 86_400);
 
 const NUMBER: &str = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?";
 const UNIT: &str =

@@ -1,6 +1,6 @@
 //! One model of an audit's results, and its views.
 
-mod escape;
+pub mod escape;
 mod markdown;
 
 use std::collections::BTreeMap;

@@ -9,9 +9,9 @@ pub mod launch;
 mod limits;
 pub mod monitor;
 mod opencode;
-mod reading;
-mod reset_time;
-mod wording;
+pub mod reading;
+pub mod reset_time;
+pub mod wording;
 
 pub(super) use exchange::{prepare, read_reply};
 pub use limits::limits_in;
