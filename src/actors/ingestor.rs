@@ -66,6 +66,7 @@ impl Ingestor {
                 pruner.add(attempt.run_id.clone(), outcome);
             }
             Message::SetAside { packet, reason } => {
+                fail::fail_point!("ingest-set-aside");
                 store.set_aside(*run, audit.rubric.kind, &packet, &reason)?;
                 events.emit(Event::PacketSetAside {
                     paths: packet.paths(),

@@ -1,6 +1,6 @@
 //! The ProviderWorker: one attempt, from the prompt to the classified reply.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Context;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
@@ -18,6 +18,9 @@ use crate::source::SourceText;
 use crate::support::text;
 
 const MAX_ECHO_CHARS: usize = 2000;
+
+/// Logs are read whole, so one at a time: memory must not grow with the number of workers.
+static READING: Mutex<()> = Mutex::new(());
 
 pub struct ProviderWorker {
     pub mission: Arc<Mission>,
@@ -74,39 +77,57 @@ impl ProviderWorker {
         let echoed =
             sources.iter().filter(|_| self.mission.audit.settings.ui_mode == UiMode::Visible);
         let secrets = KnownSecrets::found_in(echoed.map(|source| &source.text));
-        let (running, _kept) = match self.launch(assignment, sources) {
-            Ok(launched) => launched,
+        let launchable = match self.prepare(assignment, &sources) {
+            Ok(launchable) => launchable,
+            Err(error) => return our_fault(&error).into(),
+        };
+        drop(sources);
+        let running = match self.launch(assignment, &launchable) {
+            Ok(running) => running,
             Err(error) => return Ending::new(Outcome::Crash, format!("{error:#}")).into(),
         };
         let witnessed = self.watch(running, assignment, &secrets).await;
         let folder = self.mission.audit.site.artifacts.run_folder(&attempt.run_id);
         let now = self.mission.clock.now();
-        let (reply, limits) =
-            block_in_place(|| provider::read_reply(attempt, &folder, Some(witnessed), now));
+        let (mut reply, limits) = block_in_place(|| {
+            let _turn = READING.lock();
+            provider::read_reply(attempt, &folder, Some(witnessed), now)
+        });
+        // On a full disk a worker fails in many ways, none of which says anything about its files.
+        if matches!(reply.ending.outcome, Outcome::Crash | Outcome::BadOutput | Outcome::Timeout)
+            && let Err(error) = self.mission.audit.site.artifacts.check_room()
+        {
+            reply.ending = Ending { usage: reply.ending.usage, ..our_fault(&error) };
+        }
         limits.into_iter().for_each(|limits| assignment.signal(Signal::Limits(limits)));
         reply
     }
 
-    fn launch(
+    fn prepare(
         &self,
         assignment: &Assignment,
-        sources: Vec<SourceText>,
-    ) -> anyhow::Result<(Running, Launchable)> {
+        sources: &[SourceText],
+    ) -> anyhow::Result<Launchable> {
         let audit = &self.mission.audit;
+        audit.site.artifacts.check_room()?;
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         folder.create(&assignment.attempt)?;
-        let launchable = assignment.lane.prepare(&Order {
+        assignment.lane.prepare(&Order {
             root: &audit.site.root,
             artifacts: &audit.site.artifacts,
             settings: &audit.settings,
             attempt: &assignment.attempt,
-            sources: &sources,
+            sources,
             feedback: &assignment.feedback,
-        })?;
+        })
+    }
+
+    fn launch(&self, assignment: &Assignment, launchable: &Launchable) -> anyhow::Result<Running> {
+        let audit = &self.mission.audit;
+        let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         let live = audit.settings.ui_mode == UiMode::Visible || assignment.lane.agent().is_some();
-        let running =
-            process::spawn(launchable.command(), folder.path(), audit.settings.timeout, live);
-        Ok((running.context("cannot start a worker")?, launchable))
+        process::spawn(launchable.command(), folder.path(), audit.settings.timeout, live)
+            .context("cannot start a worker")
     }
 
     /// Follows the worker to its end, and brings that about if its output or the run calls for it.
@@ -155,6 +176,11 @@ impl ProviderWorker {
             });
         }
     }
+}
+
+/// Closes the lane, and charges nothing to the packet.
+fn our_fault(error: &anyhow::Error) -> Ending {
+    Ending::new(Outcome::ConfigError, format!("{error:#}"))
 }
 
 impl Assignment {

@@ -199,7 +199,8 @@ impl Supervisor {
             let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
             events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
         }
-        if first && *fresh {
+        // Whoever interrupts `--fresh` before it has begun wants to keep the reviews.
+        if first && *fresh && !self.mission.is_called_off() {
             store.supersede_reviews(audit.rubric.kind)?;
         }
         let packets = audit.pending(&store.coverage(&audit.rubric)?, *run);

@@ -11,14 +11,14 @@ use super::envelope::Envelope;
 use super::progress::Observer;
 use super::{Exit, signals, summary, terminal};
 use crate::actors::{self, Events, Finish, Mission};
-use crate::audit::{Audit, Closing};
+use crate::audit::{Audit, Closing, Site};
 use crate::config::{Overrides, UiMode};
 use crate::contract::{AuditState, AuditStatus, Event};
 use crate::plan::ReviewerKind;
 use crate::provider::{Lane, Roster, builtin};
-use crate::quota::Policy;
+use crate::quota::{self, Policy};
 use crate::report::{Report, Status};
-use crate::store::{RunLock, Store};
+use crate::store::{self, RunLock, Store};
 use crate::support::time::{self, Clock};
 use crate::support::{files, memory};
 
@@ -91,7 +91,8 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     audit.site.prepare()?;
     let artifacts = audit.site.artifacts.clone();
     let _lock = RunLock::acquire(&artifacts, clock.now())?;
-    let mut store = Store::open(&artifacts.database())?;
+    artifacts.check_room()?;
+    let mut store = Store::open_checked(&artifacts)?;
     let run = store.begin_run(clock.now())?;
     files::write_json(&artifacts.state(), &AuditState::new(AuditStatus::Active, Vec::new()))?;
 
@@ -161,8 +162,23 @@ fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
         terminal::warning("--model applies to every lane; the config can give each its own");
     }
     roster.lanes.iter_mut().try_for_each(|lane| lane.check(&site.root, &settings))?;
+    clear_drafts(&site);
     let audit = Audit::survey(site, settings, roster)?;
     Ok((Audit { retry_failed: args.retry_failed, ..audit }, policy))
+}
+
+/// Before the scan, which would take a draft of the report for a file of the repository.
+fn clear_drafts(site: &Site) {
+    if RunLock::holder(&site.artifacts).is_none() {
+        let home = quota::home_folder();
+        let folders = [
+            Some(&*site.root),
+            site.report.parent(),
+            Some(site.artifacts.folder()),
+            home.as_deref(),
+        ];
+        store::remove_abandoned_drafts(folders.into_iter().flatten());
+    }
 }
 
 fn supervise(mission: &Arc<Mission>) -> Finish {

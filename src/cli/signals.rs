@@ -1,27 +1,54 @@
-//! The first signal asks a run to stop. The second ends the process at once.
+//! The first signal asks a run to stop. The second, or a stop that takes too long, ends the process.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use nix::sys::signal::{SigHandler, Signal};
 use signal_hook::iterator::Signals;
 use tokio::sync::watch;
 
-use super::Exit;
+use super::{Exit, terminal};
+
+/// Ends the workers and writes a report, unless a scan or a blocked stream is in the way.
+const TIME_TO_STOP: Duration = Duration::from_millis(4500);
+const TIME_FOR_LAST_WORDS: Duration = Duration::from_millis(100);
 
 pub fn listen() -> std::io::Result<watch::Receiver<Option<Signal>>> {
+    // Once caught, a limit on file size is a failed write, as a full disk is.
+    signal_hook::flag::register(Signal::SIGXFSZ as i32, Arc::default())?;
     let hangup = (!hangup_is_ignored()?).then_some(Signal::SIGHUP);
     let wanted = [Signal::SIGINT, Signal::SIGTERM].into_iter().chain(hangup);
     let mut signals = Signals::new(wanted.map(|signal| signal as i32))?;
     let (sender, receiver) = watch::channel(None);
-    std::thread::Builder::new().name("signals".into()).spawn(move || {
-        for signal in signals.forever().filter_map(|number| Signal::try_from(number).ok()) {
-            // A closing terminal sends two hangups, and nobody is there to be impatient.
-            if sender.borrow().is_some() && signal != Signal::SIGHUP {
-                // The keepers end the workers, and the next run takes in what they left.
-                signal_hook::low_level::exit(Exit::Signalled(signal).code().into());
-            }
-            sender.send_modify(|first| *first = first.or(Some(signal)));
+    thread::Builder::new().name("signals".into()).spawn(move || {
+        let mut signals = signals.forever().filter_map(|number| Signal::try_from(number).ok());
+        let Some(first) = signals.next() else { return };
+        sender.send_replace(Some(first));
+        let _ = thread::Builder::new().spawn(move || exit_when_overdue(first));
+        // A closing terminal sends two hangups, and nobody is there to be impatient.
+        if let Some(second) = signals.find(|signal| *signal != Signal::SIGHUP) {
+            exit(second);
         }
     })?;
     Ok(receiver)
+}
+
+fn exit_when_overdue(signal: Signal) {
+    thread::sleep(TIME_TO_STOP);
+    // On a thread of its own, since stderr may be what is blocked.
+    let _ = thread::Builder::new().spawn(move || {
+        terminal::note(&format!(
+            "Stopped by {signal}. The report may be an earlier run's; run again to resume"
+        ));
+    });
+    thread::sleep(TIME_FOR_LAST_WORDS);
+    exit(signal);
+}
+
+/// As safe as a kill: the keepers end the workers, and the next run takes in what they left.
+fn exit(signal: Signal) -> ! {
+    signal_hook::low_level::exit(Exit::Signalled(signal).code().into())
 }
 
 /// Whether we run under `nohup`. It leaves the signal ignored.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Intake, ingest, scrub};
 use crate::contract::{Ending, Outcome};
-use crate::store::{Artifacts, Attempt, Store};
+use crate::store::{self, Artifacts, Attempt, Store};
 use crate::{process, provider};
 
 /// Ingests every attempt that has a folder but is not in the store, and says how each ended.
@@ -23,7 +23,12 @@ pub fn recover(
             scrub(&folder);
             continue;
         }
-        let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else { continue };
+        let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else {
+            // A run that died as it made the folder left nothing else in it.
+            store::remove_drafts(folder.path());
+            let _ = std::fs::remove_dir(folder.path());
+            continue;
+        };
         process::sweep(folder.path());
         let take_in = || {
             ingest(

@@ -3,9 +3,11 @@
 mod artifacts;
 mod attempts;
 mod cleanup;
+mod drafts;
 mod lock;
 mod pruner;
 mod reviews;
+mod room;
 mod run_folder;
 mod schema;
 
@@ -18,6 +20,7 @@ use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 
 pub use artifacts::Artifacts;
 pub use attempts::{AttemptSummary, RunNumber};
+pub use drafts::{remove_abandoned_drafts, remove_drafts};
 pub use lock::RunLock;
 pub use pruner::Pruner;
 pub use reviews::{Coverage, Failure, Review};

@@ -6,11 +6,29 @@ use std::time::Duration;
 use anyhow::{anyhow, bail};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
+use super::{Artifacts, Store};
+
 /// Entry `n` takes the format from version `n` to `n + 1`. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
 
 /// "audc": tells our databases from other programs'.
 pub const APPLICATION_ID: u32 = 0x6175_6463;
+
+const DAMAGED: &str =
+    "it looks damaged: restore it from a backup, or move it away to audit from the start";
+
+impl Store {
+    /// Opens the store after reading all of it, so that no review is bought for a damaged one.
+    pub fn open_checked(artifacts: &Artifacts) -> anyhow::Result<Self> {
+        let path = artifacts.database();
+        // SQLite takes an empty file for a new database.
+        if path.metadata().is_ok_and(|it| it.len() == 0) && artifacts.findings().exists() {
+            bail!("cannot use {}: the file is empty; {DAMAGED}", path.display());
+        }
+        let store = Self::open(&path)?;
+        store.check().map(|()| store)
+    }
+}
 
 pub fn open(path: &Path) -> anyhow::Result<Connection> {
     let explained = |error| explain(error, path);
@@ -88,7 +106,13 @@ pub fn explain(error: rusqlite::Error, path: &Path) -> anyhow::Error {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             "close the program that holds it, then run again"
         }
-        _ => "it looks damaged: restore it from a backup, or move it away to audit from the start",
+        _ => DAMAGED,
     };
-    anyhow!("cannot use {}: {error}; {mend}", path.display())
+    let cause = match error {
+        rusqlite::Error::FromSqlConversionFailure(.., cause) => {
+            cause.to_string().replace('\n', " ")
+        }
+        error => error.to_string(),
+    };
+    anyhow!("cannot use {}: {cause}; {mend}", path.display())
 }

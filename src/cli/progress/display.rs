@@ -6,8 +6,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
 use super::Tally;
+use super::outlet::Outlet;
 use crate::cli::terminal;
-use crate::contract::{Event, LaneState, Outcome};
+use crate::contract::{Event, EventRecord, LaneState, Outcome};
 use crate::support::{text, time};
 
 /// Plain lines start this far apart and spread out, so that a night's log stays short.
@@ -18,6 +19,7 @@ const SHOWN_WORKERS: usize = 8;
 pub struct Display {
     began: Timestamp,
     mode: Mode,
+    outlet: Outlet,
 }
 
 enum Mode {
@@ -34,14 +36,16 @@ impl Display {
             }
             _ => Mode::Plain { next_line: time::after(now, FIRST_INTERVAL) },
         };
-        Self { began: now, mode }
+        Self { began: now, mode, outlet: Outlet::default() }
     }
 
     pub fn refresh(&mut self, tally: &Tally, now: Timestamp) {
         let totals = || text::join([tally.totals()].into_iter().chain(tally.time_left(now)), ", ");
         let elapsed = time::between(self.began, now);
         match &mut self.mode {
-            Mode::Live(bar) if !tally.lanes.is_empty() && tally.result.is_none() => {
+            Mode::Live(bar)
+                if !tally.lanes.is_empty() && tally.result.is_none() && self.outlet.is_open() =>
+            {
                 let workers = tally.running.values().take(SHOWN_WORKERS).map(|attempt| {
                     let age = time::human(time::between(attempt.started_at.0, now));
                     format!("  {age:>7}  {}", attempt.packet_id)
@@ -59,7 +63,7 @@ impl Display {
             }
             Mode::Plain { next_line } if now >= *next_line => {
                 let lanes = text::join(tally.lane_lines(now), "; ");
-                terminal::note(&format!("[{}] {}; {lanes}", time::human(elapsed), totals()));
+                self.outlet.note(&format!("[{}] {}; {lanes}", time::human(elapsed), totals()));
                 *next_line =
                     time::after(now, (elapsed / 4).clamp(FIRST_INTERVAL, LONGEST_INTERVAL));
             }
@@ -67,14 +71,26 @@ impl Display {
         }
     }
 
+    /// Gives the event to `RUST_LOG`.
+    pub fn log(&mut self, record: &EventRecord) {
+        if record.event.is_logged()
+            && tracing::enabled!(target: "audit_code::event", tracing::Level::INFO)
+            && self.outlet.is_open()
+            && let Ok(line) = serde_json::to_string(record)
+        {
+            tracing::info!(target: "audit_code::event", "{}", text::printable_json(&line));
+        }
+    }
+
     /// Prints a line for an event that deserves one.
-    pub fn show(&self, event: &Event, now: Timestamp) {
+    pub fn show(&mut self, event: &Event, now: Timestamp) {
         match (&self.mode, line_for(event, now)) {
+            (Mode::Live(_), _) if !self.outlet.is_open() => {}
             (Mode::Live(bar), _) if matches!(event, Event::RunEnded { .. }) => {
                 bar.finish_and_clear()
             }
-            (Mode::Live(bar), Some(line)) => bar.suspend(|| terminal::note(&line)),
-            (Mode::Plain { .. }, Some(line)) => terminal::note(&line),
+            (Mode::Live(bar), Some(line)) => bar.suspend(|| self.outlet.note(&line)),
+            (Mode::Plain { .. }, Some(line)) => self.outlet.note(&line),
             (_, None) => {}
         }
     }

@@ -1,4 +1,4 @@
-//! `events.jsonl`, and the same events for `RUST_LOG`.
+//! `events.jsonl`.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -42,7 +42,6 @@ impl Journal {
 
     pub fn append(&mut self, record: &EventRecord) -> anyhow::Result<()> {
         let line = text::printable_json(&serde_json::to_string(record)?);
-        tracing::info!(target: "audit_code::event", "{line}");
         let written = self.file.write_all((line + "\n").as_bytes());
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }

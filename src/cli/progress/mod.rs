@@ -2,6 +2,7 @@
 
 mod display;
 mod journal;
+mod outlet;
 mod tally;
 
 use std::path::PathBuf;
@@ -77,6 +78,7 @@ impl Sinks {
     }
 
     fn take(&mut self, record: &EventRecord) {
+        self.display.log(record);
         if record.event.is_logged()
             && let Some(Err(error)) = self.journal.as_mut().map(|journal| journal.append(record))
         {
