@@ -4,8 +4,13 @@
 
 mod bad_input;
 mod builtin;
+mod concurrency;
+#[cfg(target_os = "linux")]
+mod faults;
 mod harness;
 mod keeper;
+#[cfg(target_os = "linux")]
+mod kills;
 mod lanes;
 mod odd_repositories;
 mod outputs;
@@ -14,6 +19,8 @@ mod quota;
 mod resume;
 mod retries;
 mod saved_files;
+#[cfg(target_os = "linux")]
+mod signals;
 mod template;
 mod throttles;
 mod untrusted;
