@@ -101,6 +101,16 @@ fn kill_in(phase: Phase, sandbox: &Sandbox, dice: &mut Rng) -> bool {
     run.wait().signal() == Some(Signal::SIGKILL as i32)
 }
 
+/// A worker that is killed as it logs its launch leaves half a line.
+fn drop_torn_launches(sandbox: &Sandbox) {
+    let path = sandbox.outside.join("stage/launches.jsonl");
+    let log = fs::read(&path).unwrap_or_default();
+    let lines = log.split_inclusive(|&byte| byte == b'\n');
+    let whole =
+        lines.filter(|it| it.ends_with(b"\n") && serde_json::from_slice::<Value>(it).is_ok());
+    write(path, whole.collect::<Vec<_>>().concat());
+}
+
 fn audit_with_kills(dice: &mut Rng, expected: &(String, Value), figures: &mut Figures) {
     let sandbox = repository();
     let phases =
@@ -114,6 +124,7 @@ fn audit_with_kills(dice: &mut Rng, expected: &(String, Value), figures: &mut Fi
         let killed = Instant::now();
         wait_until(|| survivors(&sandbox) == 0);
         figures.slowest_clean_up = figures.slowest_clean_up.max(killed.elapsed());
+        drop_torn_launches(&sandbox);
         paid.push((answered_on_disk(&sandbox), sandbox.launches().len()));
         if dice.bool() {
             let exits = sandbox.artifact_files().into_iter().filter(|it| it.ends_with("exit.json"));
