@@ -19,6 +19,7 @@ fn generated() -> BTreeMap<String, String> {
         ("audit-task", schema_for!(AuditTask)),
         ("envelope", schema_for!(crate::cli::Envelope)),
         ("event", schema_for!(EventRecord)),
+        ("file-anchors", schema_for!(crate::contract::FileAnchors)),
         ("finding", schema_for!(Finding)),
         ("session-config", crate::config::schema()),
         ("worker-result", schema_for!(WorkerResult)),

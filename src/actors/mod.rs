@@ -85,6 +85,8 @@ pub struct Assignment {
     attempt: Arc<Attempt>,
     /// Why the previous answer was rejected.
     feedback: Vec<String>,
+    /// Whether the packet is one file that is too long to be sent.
+    anchors_only: bool,
     lane: Lane,
     scheduler: ractor::ActorRef<scheduler::Message>,
 }

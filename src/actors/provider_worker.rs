@@ -8,14 +8,16 @@ use tokio::task::block_in_place;
 
 use super::{Assignment, Mission, ingestor, scheduler};
 use crate::config::UiMode;
-use crate::contract::{Ending, Event, Outcome};
+use crate::contract::{Ending, Event, FileAnchors, Outcome};
 use crate::ingest::read_unchanged;
+use crate::plan::{self, ReviewerKind};
 use crate::process::{self, Progress, Running};
+use crate::prompt::Presentation;
 use crate::provider::agent::{Monitor, Patience, Signal};
 use crate::provider::{self, Launchable, Order, Reply, Witnessed};
 use crate::rules::KnownSecrets;
 use crate::source::SourceText;
-use crate::support::text;
+use crate::support::{files, text};
 
 const MAX_ECHO_CHARS: usize = 2000;
 
@@ -77,7 +79,7 @@ impl ProviderWorker {
         let echoed =
             sources.iter().filter(|_| self.mission.audit.settings.ui_mode == UiMode::Visible);
         let secrets = KnownSecrets::found_in(echoed.map(|source| &source.text));
-        let launchable = match self.prepare(assignment, &sources) {
+        let launchable = match block_in_place(|| self.prepare(assignment, &sources)) {
             Ok(launchable) => launchable,
             Err(error) => return our_fault(&error).into(),
         };
@@ -112,6 +114,10 @@ impl ProviderWorker {
         audit.site.artifacts.check_room()?;
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         folder.create(&assignment.attempt)?;
+        let anchors = self.anchors(assignment, sources);
+        if let Some(anchors) = &anchors {
+            files::write_json(&folder.anchors(), anchors)?;
+        }
         assignment.lane.prepare(&Order {
             root: &audit.site.root,
             artifacts: &audit.site.artifacts,
@@ -119,7 +125,24 @@ impl ProviderWorker {
             attempt: &assignment.attempt,
             sources,
             feedback: &assignment.feedback,
+            presentation: match &anchors {
+                Some(anchors) if assignment.anchors_only => Presentation::AnchorsOnly(anchors),
+                Some(anchors) => Presentation::Anchored(anchors),
+                None => Presentation::Plain,
+            },
         })
+    }
+
+    /// For a model that is given one large file.
+    fn anchors(&self, assignment: &Assignment, sources: &[SourceText]) -> Option<FileAnchors> {
+        let audit = &self.mission.audit;
+        let ([file], [source]) = (&assignment.attempt.packet.files[..], sources) else {
+            return None;
+        };
+        let is_large =
+            assignment.anchors_only || file.source.lines > audit.settings.packet_target_lines;
+        (is_large && assignment.lane.reviewer_kind() == ReviewerKind::Model)
+            .then(|| plan::anchors(&file.source, &source.text, &audit.inventory, &[]))
     }
 
     fn launch(&self, assignment: &Assignment, launchable: &Launchable) -> anyhow::Result<Running> {

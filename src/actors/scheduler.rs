@@ -48,6 +48,8 @@ pub struct Arguments {
 struct Work {
     packet: Packet,
     feedback: Vec<String>,
+    /// Whether a provider found its one file too long.
+    overflowed: bool,
 }
 
 pub struct State {
@@ -140,7 +142,7 @@ impl Actor for Scheduler {
 
 impl State {
     fn submit(&mut self, packet: Packet) {
-        self.submit_work(Work { packet, feedback: Vec::new() });
+        self.submit_work(Work { packet, feedback: Vec::new(), overflowed: false });
     }
 
     fn submit_work(&mut self, work: Work) {
@@ -150,10 +152,12 @@ impl State {
         }
         self.jobs_submitted += 1;
         let id = JobId(self.jobs_submitted);
+        // Of a file that no context holds, only parts are read.
+        let room = self.mission.lanes().iter().map(|lane| lane.prompt_tokens).max();
         self.dispatcher.submit(Job {
             id,
             priority: packet.priority(),
-            input_tokens: packet.estimated_tokens(),
+            input_tokens: packet.estimated_tokens().min(room.unwrap_or(u64::MAX)),
             splittable: packet.files.len() > 1,
             tier: packet.tier(),
             avoid: None,
@@ -175,7 +179,9 @@ impl State {
     fn settle(&mut self, assignment: &Assignment, receipt: Receipt, now: Timestamp) {
         let Some(job) = self.running.remove(&assignment.id) else { return };
         let Receipt { ending, remaining, mut feedback, findings } = receipt;
-        if let Some(work) = self.take_work(job).filter(|_| feedback.is_empty()) {
+        let work = self.take_work(job);
+        let overflowed = work.as_ref().is_some_and(|work| work.overflowed);
+        if let Some(work) = work.filter(|_| feedback.is_empty()) {
             feedback = work.feedback;
         }
         let partly_answered =
@@ -212,15 +218,18 @@ impl State {
         let halves = matches!(disposition, Some(Disposition::Split)).then(|| remaining.halves());
         match (disposition, halves.flatten()) {
             (None | Some(Disposition::Done), _) => {
-                self.submit_work(Work { packet: remaining, feedback })
+                self.submit_work(Work { packet: remaining, feedback, overflowed })
             }
             (Some(Disposition::Requeued { .. }), _) => {
-                self.put_work(job, Work { packet: remaining, feedback });
+                self.put_work(job, Work { packet: remaining, feedback, overflowed });
             }
             (_, Some(halves)) => {
                 let into = halves.iter().map(|half| half.id.clone()).collect();
                 self.mission.events.emit(Event::PacketSplit { packet_id: remaining.id, into });
                 halves.into_iter().for_each(|half| self.submit(half));
+            }
+            (_, None) if ending.outcome == Outcome::ContextTooLong && !assignment.anchors_only => {
+                self.submit_work(Work { packet: remaining, feedback, overflowed: true });
             }
             (Some(Disposition::Split | Disposition::SetAside), None) => {
                 let reason = format!("{}: {}", ending.outcome, ending.detail);
@@ -271,6 +280,7 @@ impl State {
             id: launch.attempt,
             attempt: Arc::new(attempt),
             feedback: work.feedback.clone(),
+            anchors_only: work.overflowed || lane.is_too_small_for(&work.packet),
             lane: lane.clone(),
             scheduler: myself.clone(),
         })));

@@ -1,5 +1,6 @@
 //! Wire types and their validation, outcomes and events.
 
+mod anchors;
 mod event;
 mod lens;
 mod outcome;
@@ -9,6 +10,7 @@ mod task;
 mod validate;
 mod worker;
 
+pub use anchors::{Anchor, AnchorCounts, AnchorKind, FileAnchors};
 pub use event::{Event, EventRecord, LaneState};
 pub use lens::Lens;
 pub use outcome::{Ending, Outcome, Spending, Usage};

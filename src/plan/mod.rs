@@ -1,9 +1,11 @@
 //! Decides what is reviewed, through which lenses, and together with what.
 
+mod anchors;
 mod lenses;
 mod packet;
 mod packing;
 
+pub use anchors::anchors;
 pub use lenses::{ReviewerKind, Rubric, definition};
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};

@@ -10,13 +10,15 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 use schemars::transform::{RecursiveTransform, Transform};
 use serde::Serialize;
 
-use crate::contract::{AuditResult, Lens};
+use crate::contract::{Anchor, AuditResult, FileAnchors, Lens};
 use crate::plan::{self, Packet};
 use crate::source::SourceText;
 use crate::support::text;
 
 /// More errors than this add cost to a retry, and no insight.
 const MAX_FEEDBACK: usize = 20;
+/// How many anchors go with a file that is sent whole.
+const LEADING_ANCHORS: usize = 24;
 
 static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
     let mut templates = Environment::new();
@@ -33,10 +35,22 @@ pub struct Request<'a> {
     pub packet: &'a Packet,
     /// The text of the packet's files, in their order.
     pub sources: &'a [SourceText],
+    pub presentation: Presentation<'a>,
     /// Why the previous answer was rejected.
     pub feedback: &'a [String],
     pub root: &'a Path,
     pub delivery: Delivery<'a>,
+}
+
+/// How the source is put before the reviewer. A file is never sliced.
+#[derive(Clone, Copy)]
+pub enum Presentation<'a> {
+    /// Every file, whole.
+    Plain,
+    /// One large file, whole, with its leading anchors.
+    Anchored(&'a FileAnchors),
+    /// All the anchors of one file, which the reviewer has to read by itself.
+    AnchorsOnly(&'a FileAnchors),
 }
 
 /// How the reviewer hands in its answer.
@@ -54,6 +68,7 @@ struct ReviewView<'a> {
     mark: String,
     lenses: Vec<LensView<'a>>,
     files: Vec<FileView>,
+    outline: Option<OutlineView>,
     blank_results: String,
     feedback: Vec<String>,
     root: String,
@@ -74,9 +89,31 @@ struct FileView {
     numbered: String,
 }
 
+#[derive(Serialize)]
+struct OutlineView {
+    quoted_path: String,
+    lines: u32,
+    anchors: Vec<String>,
+}
+
+impl OutlineView {
+    fn new(file: &FileAnchors, most: usize) -> Self {
+        let entry = |Anchor { kind, name, line, detail, .. }: &Anchor| {
+            let line = line.map_or_else(|| "-".to_owned(), |line| line.to_string());
+            let detail = detail.as_ref().map(|it| format!(" | {it}")).unwrap_or_default();
+            format!("{line} {kind} {name}{detail}")
+        };
+        Self {
+            quoted_path: quoted(&file.path),
+            lines: file.total_lines,
+            anchors: file.anchors.iter().filter(|it| it.rank < most).map(entry).collect(),
+        }
+    }
+}
+
 /// The prompt for one packet. What all packets share comes first, so that providers can cache it.
 pub fn review(request: &Request) -> anyhow::Result<String> {
-    let Request { packet, sources, feedback, root, delivery } = request;
+    let Request { packet, sources, presentation, feedback, root, delivery } = request;
     let tasks = packet.tasks();
     let mut lenses = Vec::new();
     let mut blank_results = Vec::new();
@@ -92,15 +129,21 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         blank["findings"] = "FILL IN".into();
         blank_results.push(blank.to_string());
     }
-    let files = packet.files.iter().zip(*sources).map(|(file, source)| FileView {
-        quoted_path: serde_json::Value::from(file.source.path.as_str()).to_string(),
+    let (sent, outline) = match presentation {
+        Presentation::Plain => (*sources, None),
+        Presentation::Anchored(file) => (*sources, Some(OutlineView::new(file, LEADING_ANCHORS))),
+        Presentation::AnchorsOnly(file) => (&[][..], Some(OutlineView::new(file, usize::MAX))),
+    };
+    let files = packet.files.iter().zip(sent).map(|(file, source)| FileView {
+        quoted_path: quoted(&file.source.path),
         lines: file.source.lines,
         numbered: number_lines(&source.text),
     });
     let one_line = |error: &String| text::clip(&text::printable(error), 400).into_owned();
     let view = ReviewView {
         packet_id: &packet.id,
-        mark: mark(packet, sources),
+        mark: mark(packet, sources, outline.iter().flat_map(|it| &it.anchors)),
+        outline,
         lenses,
         files: files.collect(),
         blank_results: format!("[\n{}\n]", blank_results.join(",\n")),
@@ -141,12 +184,23 @@ fn render(name: &str, view: &impl Serialize) -> anyhow::Result<String> {
 }
 
 /// A digest of everything that it fences, which therefore cannot contain it.
-fn mark(packet: &Packet, sources: &[SourceText]) -> String {
+fn mark<'a>(
+    packet: &Packet,
+    sources: &[SourceText],
+    entries: impl Iterator<Item = &'a String>,
+) -> String {
     let mut digest = blake3::Hasher::new();
     for (file, source) in packet.files.iter().zip(sources) {
         digest.update(format!("{}\0{}", file.source.path, source.hash).as_bytes());
     }
+    for entry in entries {
+        digest.update(entry.as_bytes());
+    }
     digest.finalize().to_hex()[..20].to_owned()
+}
+
+fn quoted(path: &str) -> String {
+    serde_json::Value::from(path).to_string()
 }
 
 fn number_lines(source: &str) -> String {
@@ -168,6 +222,7 @@ mod tests {
         review(&Request {
             packet: &packet,
             sources: &sources,
+            presentation: Presentation::Plain,
             feedback,
             root: Path::new("/r"),
             delivery: Delivery::FinalMessage,

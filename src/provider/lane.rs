@@ -7,10 +7,12 @@ use anyhow::{Context, bail, ensure};
 use super::agent::{self, Agent, launch};
 use super::{Launchable, Order, builtin, template};
 use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings, Template};
-use crate::plan::ReviewerKind;
+use crate::plan::{Packet, ReviewerKind};
 use crate::quota::{LaneSpec, RateLimits};
 
 const AGENT_CEILING: u32 = 8;
+/// Above what a prompt holds besides its source.
+const INSTRUCTION_BYTES: u64 = 32 << 10;
 
 #[derive(Debug, Clone)]
 pub struct Lane {
@@ -88,6 +90,17 @@ impl Lane {
             Launcher::Agent { agent, settings, .. } => Some((*agent, settings)),
             Launcher::Builtin | Launcher::Template(_) => None,
         }
+    }
+
+    /// Whether `packet` is a single file that the model's context, or its agent's input, cannot hold.
+    pub fn is_too_small_for(&self, packet: &Packet) -> bool {
+        let [file] = &packet.files[..] else { return false };
+        let numbering =
+            u64::from(file.source.lines) * u64::from(file.source.lines.max(1).ilog10() + 2);
+        let bytes = INSTRUCTION_BYTES + file.source.bytes + numbering;
+        let input_limit = self.agent().and_then(|(agent, _)| agent.max_prompt_bytes());
+        packet.estimated_tokens() > self.prompt_tokens
+            || input_limit.is_some_and(|limit| bytes > limit)
     }
 
     pub fn reviewer_kind(&self) -> ReviewerKind {

@@ -20,6 +20,7 @@ pub use template::read_results_file;
 use crate::config::Settings;
 use crate::contract::{Ending, Outcome};
 use crate::process::{self, CutShort, Exit, Status, Transcript, WorkerCommand};
+use crate::prompt::{self, Delivery, Presentation};
 use crate::quota::RateLimits;
 use crate::source::SourceText;
 use crate::store::{Artifacts, Attempt, RunFolder};
@@ -36,11 +37,23 @@ pub struct Order<'a> {
     pub sources: &'a [SourceText],
     /// Why the previous answer was rejected.
     pub feedback: &'a [String],
+    pub presentation: Presentation<'a>,
 }
 
 impl Order<'_> {
     fn folder(&self) -> RunFolder {
         self.artifacts.run_folder(&self.attempt.run_id)
+    }
+
+    fn prompt(&self, delivery: Delivery) -> anyhow::Result<String> {
+        prompt::review(&prompt::Request {
+            packet: &self.attempt.packet,
+            sources: self.sources,
+            presentation: self.presentation,
+            feedback: self.feedback,
+            root: self.root,
+            delivery,
+        })
     }
 }
 

@@ -60,13 +60,7 @@ struct RunStatus<'a> {
 pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Result<WorkerCommand> {
     let folder = order.folder();
     let task = worker_task(order)?;
-    let prompt = prompt::review(&prompt::Request {
-        packet: &order.attempt.packet,
-        sources: order.sources,
-        feedback: order.feedback,
-        root: order.root,
-        delivery: prompt::Delivery::File(&task.audit_results_path),
-    })?;
+    let prompt = order.prompt(prompt::Delivery::File(&task.audit_results_path))?;
     files::write_atomic(&folder.prompt(), prompt.as_bytes())?;
     files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
     files::write_json(&folder.task(), &task)?;

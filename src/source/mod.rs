@@ -13,6 +13,7 @@ mod omission;
 mod path;
 mod reader;
 mod signals;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -27,3 +28,4 @@ pub use omission::{Omission, Reason};
 pub use path::locations;
 pub use reader::{SourceText, read};
 pub use signals::Signals;
+pub use symbols::{Symbol, SymbolKind, is_comment, symbols};

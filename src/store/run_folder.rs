@@ -82,6 +82,10 @@ impl RunFolder {
         self.path.join("prompt.md")
     }
 
+    pub fn anchors(&self) -> PathBuf {
+        self.path.join("anchors.json")
+    }
+
     pub fn status(&self) -> PathBuf {
         self.path.join("status.json")
     }

@@ -12,6 +12,7 @@ mod keeper;
 #[cfg(target_os = "linux")]
 mod kills;
 mod lanes;
+mod large_files;
 mod odd_repositories;
 mod outputs;
 mod panics;

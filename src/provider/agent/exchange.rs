@@ -11,7 +11,7 @@ use super::reading;
 use crate::config::AgentSettings;
 use crate::contract::{AuditResult, AuditTask, Ending};
 use crate::process::Transcript;
-use crate::prompt::{self, Delivery, Request};
+use crate::prompt::{self, Delivery};
 use crate::provider::{Order, Reply};
 use crate::support::files;
 
@@ -23,13 +23,7 @@ pub fn prepare(
     order: &Order,
 ) -> anyhow::Result<Prepared> {
     let folder = order.folder();
-    let prompt = prompt::review(&Request {
-        packet: &order.attempt.packet,
-        sources: order.sources,
-        feedback: order.feedback,
-        root: order.root,
-        delivery: Delivery::FinalMessage,
-    })?;
+    let prompt = order.prompt(Delivery::FinalMessage)?;
     files::write_atomic(&folder.prompt(), launch::defuse(agent, prompt).as_bytes())?;
     files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
     launch::prepare(

@@ -49,6 +49,15 @@ impl Agent {
         }
     }
 
+    /// It rejects a longer prompt, whatever the model's context.
+    pub fn max_prompt_bytes(self) -> Option<u64> {
+        match self {
+            Self::ClaudeCode => Some(10_000_000),
+            Self::Opencode => None,
+            Self::Codex => Some(1 << 20),
+        }
+    }
+
     pub fn settings(self, settings: &Settings) -> &AgentSettings {
         match self {
             Self::ClaudeCode => &settings.claude_code,
