@@ -77,7 +77,7 @@ impl Audit {
             let lenses: Vec<_> = missing.collect();
             (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })
         });
-        plan::pack(files.collect(), self.packet_limits())
+        plan::pack(files.collect(), &self.inventory, self.packet_limits())
     }
 
     /// Rules cost nothing, so they are always tried again.

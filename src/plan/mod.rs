@@ -1,14 +1,22 @@
 //! Decides what is reviewed, through which lenses, and together with what.
 
 mod anchors;
+mod default_lenses;
+mod description;
 mod lenses;
+mod metrics;
 mod packet;
 mod packing;
+mod risk;
 
 pub use anchors::anchors;
+pub use default_lenses::default_lenses;
+pub use description::{KeyEdge, Quality, ReviewPacket, RouteEntry, describe, routes};
 pub use lenses::{ReviewerKind, Rubric, definition};
+pub use metrics::{EdgeShare, PlanMetrics, metrics};
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
+pub use risk::ModelHint;
 
 #[cfg(test)]
 pub mod fixtures {

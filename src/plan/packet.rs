@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::risk::{ModelHint, Risk};
 use crate::contract::{AuditTask, Lens, Priority, Tier};
-use crate::source::{FileKind, SourceFile};
+use crate::source::SourceFile;
 use crate::support::text;
 
 /// The instructions and the tasks, which every prompt holds besides its source.
@@ -28,14 +29,6 @@ impl PacketFile {
     pub(super) fn folder(&self) -> &str {
         self.source.path.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
-
-    pub(super) fn priority(&self) -> Priority {
-        match self.source.kind {
-            FileKind::Source | FileKind::Schema => Priority::High,
-            FileKind::Script | FileKind::Config | FileKind::Deployment => Priority::Medium,
-            FileKind::Test | FileKind::Example => Priority::Low,
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +36,12 @@ pub struct Packet {
     /// The first file's folder and a digest of the paths: safe in a file name and on a terminal.
     pub id: String,
     pub files: Vec<PacketFile>,
+    /// Its one file is over the limits.
+    #[serde(default)]
+    pub(super) large: bool,
+    /// The paths of its files that much of the product depends on.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) widely_used: BTreeSet<String>,
 }
 
 impl Packet {
@@ -58,19 +57,39 @@ impl Packet {
         // The end of a long path says more than its start.
         let slug = slug[slug.len().saturating_sub(32)..].trim_start_matches('-');
         let slug = if slug.is_empty() { "root" } else { slug };
-        Self { id: format!("{slug}-{}", &digest.finalize().to_hex()[..10]), files }
+        let id = format!("{slug}-{}", &digest.finalize().to_hex()[..10]);
+        Self { id, files, large: false, widely_used: BTreeSet::new() }
     }
 
+    /// Whether it is one file that is over the limits, and so alone.
+    pub fn is_large(&self) -> bool {
+        self.large
+    }
+
+    pub(super) fn risks(&self) -> impl Iterator<Item = Risk> {
+        let sources = self.files.iter().map(|file| &file.source);
+        sources.map(|file| Risk::of(file, self.widely_used.contains(&file.path)))
+    }
+
+    /// That of its riskiest file.
     pub fn priority(&self) -> Priority {
-        self.files.iter().map(PacketFile::priority).max().unwrap_or_default()
+        self.risks().map(|risk| risk.priority).max().unwrap_or_default()
+    }
+
+    pub fn model_hint(&self) -> ModelHint {
+        ModelHint::of(self)
     }
 
     pub fn tier(&self) -> Tier {
-        match self.priority() {
-            Priority::High => Tier::Deep,
-            Priority::Medium => Tier::Standard,
-            Priority::Low => Tier::Small,
-        }
+        self.model_hint().tier
+    }
+
+    pub fn tags(&self) -> Vec<String> {
+        self.large.then(|| "large_file".to_owned()).into_iter().collect()
+    }
+
+    pub fn lines(&self) -> u64 {
+        self.files.iter().map(|file| u64::from(file.source.lines)).sum()
     }
 
     pub fn estimated_tokens(&self) -> u64 {
@@ -90,10 +109,14 @@ impl Packet {
         self.lenses().into_iter().map(|lens| self.task(lens)).collect()
     }
 
+    pub(super) fn task_id(&self, lens: &Lens) -> String {
+        format!("{}:{lens}", self.id)
+    }
+
     fn task(&self, lens: &Lens) -> AuditTask {
         let files = || self.files.iter().filter(|it| it.lenses.contains(lens)).map(|it| &it.source);
         AuditTask {
-            task_id: format!("{}:{lens}", self.id),
+            task_id: self.task_id(lens),
             unit_id: self.id.clone(),
             pass_id: format!("pass:{lens}"),
             lens: lens.clone(),
@@ -101,7 +124,7 @@ impl Packet {
             rationale: format!("Review {} for {lens}.", text::count(files().count(), "file")),
             file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
             priority: self.priority(),
-            tags: Vec::new(),
+            tags: self.tags(),
         }
     }
 
@@ -112,7 +135,12 @@ impl Packet {
             file.lenses.retain(|lens| keep(&file.source, lens));
             !file.lenses.is_empty()
         });
-        Self { id: self.id.clone(), files }
+        Self {
+            id: self.id.clone(),
+            files,
+            large: self.large,
+            widely_used: self.widely_used.clone(),
+        }
     }
 
     /// Two packets of about the same size. A file is never cut.
@@ -125,7 +153,11 @@ impl Packet {
         let cuts = (1..self.files.len()).zip(sizes);
         let (cut, _) = cuts.min_by_key(|(_, size)| size.abs_diff(total / 2))?;
         let (first, second) = self.files.split_at(cut);
-        Some([Self::new(first.to_vec()), Self::new(second.to_vec())])
+        let half = |files: &[PacketFile]| Self {
+            widely_used: self.widely_used.clone(),
+            ..Self::new(files.to_vec())
+        };
+        Some([half(first), half(second)])
     }
 }
 

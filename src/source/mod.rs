@@ -27,5 +27,5 @@ pub use language::Language;
 pub use omission::{Omission, Reason};
 pub use path::locations;
 pub use reader::{SourceText, read};
-pub use signals::Signals;
+pub use signals::{Route, Signal, Signals};
 pub use symbols::{Symbol, SymbolKind, is_comment, symbols};

@@ -1,0 +1,136 @@
+//! Evidence in a file's content of what can go wrong in it.
+
+mod clues;
+mod routes;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use serde::{Deserialize, Serialize};
+use strum::{EnumCount, VariantArray};
+
+use super::Language;
+use clues::Clue;
+pub use routes::Route;
+
+/// From this many lines on, a signal is what a file is about and not a passing mention.
+const REPEATED_LINES: u8 = 3;
+/// How far a line is read on each side of a clue, so that a huge line costs no more than others.
+const REACH: usize = 240;
+
+/// A variant's position is its bit in saved files: add new ones at the end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, EnumCount, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Signal {
+    /// Declares an HTTP route.
+    Route,
+    RequestInput,
+    Auth,
+    Sql,
+    Process,
+    /// Runs or loads code that is chosen at run time.
+    DynamicCode,
+    Deserialization,
+    Crypto,
+    UnsafeCode,
+    /// Writes HTML past the escaping.
+    RawMarkup,
+    FileAccess,
+    Network,
+    Concurrency,
+    Transaction,
+    /// Defines a program's main function.
+    Main,
+}
+
+impl Signal {
+    fn bit(self) -> u32 {
+        1 << self as u32
+    }
+}
+
+/// Two sets of [`Signal`]s. Bits that this version does not know are kept and ignored.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Signals {
+    seen: u32,
+    repeated: u32,
+}
+
+static CLUES: LazyLock<Vec<Clue>> = LazyLock::new(|| clues::all().collect());
+
+// The tests prove that it builds. No prefilter pays with this many first bytes.
+static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    let texts = CLUES.iter().map(|clue| clue.text);
+    AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(texts).ok()
+});
+
+impl Signals {
+    /// One pass over the text. Lines that are comments do not count.
+    pub fn scan(language: Language, text: &str) -> Self {
+        let mut signals = Self::default();
+        if matches!(language, Language::Json | Language::Toml | Language::Yaml) {
+            return signals;
+        }
+        let mut tallies = [Tally::default(); Signal::COUNT];
+        for hit in FINDER.iter().flat_map(|finder| finder.find_overlapping_iter(text)) {
+            let clue = &CLUES[hit.pattern()];
+            let tally = &mut tallies[clue.signal as usize];
+            if tally.lines >= REPEATED_LINES
+                || hit.start() < tally.judged_until
+                || !clue.holds(language, &text.as_bytes()[..hit.start()])
+            {
+                continue;
+            }
+            let (line, end) = line_around(text, hit.start());
+            tally.judged_until = end;
+            if is_comment(line) || (clue.signal == Signal::Route && Route::on(line).is_none()) {
+                continue;
+            }
+            tally.lines += 1;
+            signals.seen |= clue.signal.bit();
+            if tally.lines == REPEATED_LINES {
+                signals.repeated |= clue.signal.bit();
+            }
+        }
+        signals
+    }
+
+    pub fn has(self, signal: Signal) -> bool {
+        self.seen & signal.bit() != 0
+    }
+
+    /// Whether several lines show `signal`.
+    pub fn repeats(self, signal: Signal) -> bool {
+        self.repeated & signal.bit() != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Signal> {
+        Signal::VARIANTS.iter().copied().filter(move |&signal| self.has(signal))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    lines: u8,
+    judged_until: usize,
+}
+
+/// The line that holds the byte `at`, and where it ends.
+fn line_around(text: &str, at: usize) -> (&str, usize) {
+    let first = text.floor_char_boundary(at.saturating_sub(REACH));
+    let last = text.floor_char_boundary(at + REACH);
+    let start = text[first..at].rfind('\n').map_or(first, |offset| first + offset + 1);
+    let end = text[at..last].find('\n').map_or(last, |offset| at + offset);
+    (&text[start..end], end)
+}
+
+fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    ["//", "/*", "* ", "# ", "## ", "-- ", "<!--", "\"\"\"", ">>> "]
+        .iter()
+        .any(|mark| line.starts_with(mark))
+}

@@ -1,0 +1,99 @@
+//! What counts as evidence, and what only looks like it.
+
+use super::Signal::{
+    Auth, Concurrency, Crypto, Deserialization, DynamicCode, FileAccess, Main, Network, Process,
+    RawMarkup, RequestInput, Sql, Transaction, UnsafeCode,
+};
+use super::{Language, Route, Signal, Signals, clues};
+
+fn scan(path: &str, text: &str) -> Signals {
+    Signals::scan(Language::of(path, text), text)
+}
+
+#[test]
+fn finds_evidence_across_languages() {
+    let cases: &[(&str, &str, &[Signal])] = &[
+        ("a.py", "os.system(request.args['x'])", &[RequestInput, Process]),
+        ("a.py", "data = pickle.loads(open(name).read())", &[Deserialization, FileAccess]),
+        ("a.ts", "node.innerHTML = eval(code)", &[DynamicCode, RawMarkup]),
+        ("a.js", "await fetch(url, { apiKey })", &[Auth, Network]),
+        ("a.go", "go func() { tx.Commit() }()", &[Concurrency, Transaction]),
+        ("a.rs", "fn main() { unsafe { run() } }", &[UnsafeCode, Main]),
+        ("A.java", "s.executeQuery(q); Cipher.getInstance(n);", &[Sql, Crypto]),
+        ("a.c", "strcpy(to, from);", &[UnsafeCode]),
+        ("a.php", "echo unserialize($_GET['a']);", &[RequestInput, Deserialization]),
+        ("a.rb", "user.checkPassword(params[:word])", &[RequestInput, Auth]),
+    ];
+    for (path, text, expected) in cases {
+        assert_eq!(scan(path, text).iter().collect::<Vec<_>>(), *expected, "{text}");
+    }
+}
+
+#[test]
+fn names_comments_and_lookalikes_are_no_evidence() {
+    for (path, text) in [
+        ("auth/login.py", "x = 1"),
+        ("a.py", "x = 1\n  # os.system(password)"),
+        ("a.rs", "/// Calls `Command::new(..)` in unsafe { }"),
+        ("a.js", "pattern.exec(text); retrieval(1); prefetch(2)"),
+        ("a.py", "def eval(self): return ecosystem(1)"),
+        ("a.py", "free(1)"),
+        ("a.json", r#"{"label": "Password"}"#),
+        ("a.js", "client.post('/users', user); cache.get('/a')"),
+        ("a.py", "@mock.patch('os.path') or join('/a')"),
+    ] {
+        assert_eq!(scan(path, text), Signals::default(), "{text}");
+    }
+}
+
+#[test]
+fn a_signal_repeats_by_lines() {
+    assert!(!scan("a.py", "password = password or password\n").repeats(Auth));
+    assert!(scan("a.py", &"check(password)\n".repeat(3)).repeats(Auth));
+}
+
+#[test]
+fn reads_the_routes_of_common_frameworks() {
+    for (path, line, expected) in [
+        ("a.py", "@app.route('/a/<id>')", "- /a/<id>"),
+        ("a.py", "@router.post(\"/a\")", "POST /a"),
+        ("a.py", "    re_path(r'^a/b$', views.b),", "- /a/b$"),
+        ("a.rs", "#[get(\"/a\")]", "GET /a"),
+        ("a.rs", "    .route(\"/a\", get(show))", "- /a"),
+        ("a.ts", "  @Delete(':id')", "DELETE /:id"),
+        ("a.js", "router.put('/a', auth, (req, res) => {", "PUT /a"),
+        ("A.java", "@GetMapping(value = \"/a\", produces = \"b\")", "GET /a"),
+        ("A.java", "@PostMapping", "POST /"),
+        ("A.cs", "[HttpGet(\"{id}\")]", "GET /{id}"),
+        ("a.go", "mux.HandleFunc(\"GET /a\", show)", "GET /a"),
+        ("a.go", "r.POST(\"/a\", create)", "POST /a"),
+        ("a.php", "Route::get('a', [A::class, 'show']);", "GET /a"),
+        ("a.rb", "get '/a' do", "GET /a"),
+    ] {
+        assert!(scan(path, line).has(Signal::Route), "{line}");
+        let [Route { method, path }] = &Route::all_in(line)[..] else { panic!("{line}") };
+        assert_eq!(format!("{} {path}", method.as_deref().unwrap_or("-")), expected);
+    }
+}
+
+#[test]
+fn saved_signals_may_come_from_another_version() {
+    assert_eq!(serde_json::from_str::<Signals>("{}").unwrap(), Signals::default());
+    let later: Signals = serde_json::from_str(r#"{"seen": 2147483652, "more": 1}"#).unwrap();
+    assert_eq!(later.iter().collect::<Vec<_>>(), [Auth]);
+}
+
+#[test]
+fn no_clue_is_short_enough_to_be_everywhere() {
+    assert!(clues::all().all(|clue| clue.text.len() >= 3 && clue.text.is_ascii()));
+}
+
+#[test]
+fn a_clue_is_found_in_a_line_of_any_width() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for width in 0..200 {
+        let noise: String =
+            (0..width).filter_map(|_| random.choice(['a', 'é', '€', '😀'])).collect();
+        assert!(scan("a.py", &format!("{noise} os.system({noise}")).has(Process));
+    }
+}
