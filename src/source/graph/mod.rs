@@ -1,14 +1,42 @@
 //! Which files use which.
+//!
+//! Each language has a `scan`, which sees one text, and a resolver, which sees every file's scan.
+
+mod c;
+mod csharp;
+mod files;
+mod go;
+mod javascript;
+mod jvm;
+mod lexer;
+mod names;
+mod namespaces;
+mod node;
+mod php;
+mod python;
+mod ruby;
+mod rust;
+mod subjects;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
+use self::files::Files;
+use self::names::Lines;
 use super::{Language, SourceFile};
+
+/// A file that uses more keeps its surest edges, and among those the nearest.
+const MAX_OUTGOING: usize = 256;
 
 /// An index into [`super::Inventory::files`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
 
+/// The surest comes first, and wins where several apply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum EdgeKind {
@@ -20,6 +48,17 @@ pub enum EdgeKind {
     Test,
 }
 
+impl EdgeKind {
+    /// A fixed weight from 0 to 1 that ranks the kinds. It is not a measured probability.
+    pub fn confidence(self) -> f64 {
+        match self {
+            Self::Import => 0.95,
+            Self::Reference => 0.8,
+            Self::Test => 0.7,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Edge {
     /// The file at the other end.
@@ -27,37 +66,155 @@ pub struct Edge {
     pub kind: EdgeKind,
 }
 
+/// The edges of one file while they are gathered.
+#[derive(Default)]
+struct Links(Vec<Edge>);
+
+impl Links {
+    fn add(&mut self, kind: EdgeKind, targets: impl IntoIterator<Item = FileId>) {
+        self.0.extend(targets.into_iter().map(|other| Edge { other, kind }));
+    }
+
+    fn settle(self, from: FileId) -> Box<[Edge]> {
+        let Self(mut edges) = self;
+        edges.retain(|edge| edge.other != from);
+        edges.sort_unstable_by_key(|edge| (edge.other, edge.kind));
+        edges.dedup_by_key(|edge| edge.other);
+        if edges.len() > MAX_OUTGOING {
+            edges.sort_by_key(|edge| (edge.kind, edge.other.0.abs_diff(from.0)));
+            edges.truncate(MAX_OUTGOING);
+            edges.sort_unstable_by_key(|edge| edge.other);
+        }
+        edges.into()
+    }
+}
+
 /// What one file's text says about other files, not yet resolved.
 #[derive(Debug, Default)]
-pub(super) struct Mentions {}
+pub(super) struct Mentions(Option<Scan>);
+
+#[derive(Debug)]
+enum Scan {
+    C(Lines),
+    CSharp(Box<namespaces::Unit>),
+    Go(Box<go::Unit>),
+    JavaScript(Lines),
+    Jvm(Box<namespaces::Unit>),
+    Php(Box<php::Unit>),
+    Python(Lines),
+    Ruby(Box<ruby::Unit>),
+    Rust(Box<rust::Unit>),
+}
 
 impl Mentions {
-    pub fn scan(_path: &str, _language: Language, _text: &str) -> Self {
-        Self {}
+    pub fn scan(path: &str, language: Language, text: &str) -> Self {
+        Self(Some(match language {
+            Language::C | Language::Cpp => Scan::C(c::scan(text)),
+            Language::CSharp => Scan::CSharp(csharp::scan(text).into()),
+            Language::Go => Scan::Go(go::scan(text).into()),
+            Language::Java | Language::Kotlin => Scan::Jvm(jvm::scan(text, language).into()),
+            Language::JavaScript | Language::TypeScript | Language::Tsx => {
+                Scan::JavaScript(javascript::scan(text))
+            }
+            Language::Php => Scan::Php(php::scan(text).into()),
+            Language::Python => Scan::Python(python::scan(text)),
+            Language::Ruby => Scan::Ruby(ruby::scan(path, text).into()),
+            Language::Rust => Scan::Rust(rust::scan(text).into()),
+            _ if javascript::is_component(path) => {
+                Scan::JavaScript(javascript::scan_component(text))
+            }
+            _ => return Self(None),
+        }))
     }
 }
 
 /// Two files have at most one edge in each direction, and no file has one to itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Graph {}
+pub struct Graph {
+    outgoing: Vec<Box<[Edge]>>,
+    incoming: Vec<Vec<Edge>>,
+}
 
 impl Graph {
     /// `mentions` is in the order of `files`, which are sorted by path.
-    pub(super) fn build(
-        _root: &Path,
-        _files: &[Arc<SourceFile>],
-        _mentions: Vec<Mentions>,
-    ) -> Self {
-        Self {}
+    pub(super) fn build(root: &Path, files: &[Arc<SourceFile>], mentions: Vec<Mentions>) -> Self {
+        let files = Files::new(root, files, &mentions);
+        let resolvers = Resolvers::new(&files);
+        let outgoing: Vec<_> = files.par_iter().map(|(id, _)| resolvers.edges(id)).collect();
+
+        let mut incoming = vec![Vec::new(); outgoing.len()];
+        for (other, edges) in (0..).map(FileId).zip(&outgoing) {
+            for edge in edges {
+                if let Some(users) = incoming.get_mut(edge.other.0 as usize) {
+                    users.push(Edge { other, kind: edge.kind });
+                }
+            }
+        }
+        Self { outgoing, incoming }
     }
 
     /// To the files that `file` uses, by id.
-    pub fn outgoing(&self, _file: FileId) -> &[Edge] {
-        &[]
+    pub fn outgoing(&self, file: FileId) -> &[Edge] {
+        self.outgoing.get(file.0 as usize).map_or(&[], |edges| edges)
     }
 
     /// From the files that use `file`, by id.
-    pub fn incoming(&self, _file: FileId) -> &[Edge] {
-        &[]
+    pub fn incoming(&self, file: FileId) -> &[Edge] {
+        self.incoming.get(file.0 as usize).map_or(&[], |edges| edges)
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.outgoing.iter().map(|edges| edges.len()).sum()
+    }
+}
+
+struct Resolvers<'a> {
+    files: &'a Files<'a>,
+    c: c::Resolver<'a>,
+    csharp: csharp::Resolver<'a>,
+    go: go::Resolver<'a>,
+    javascript: node::Resolver<'a>,
+    jvm: namespaces::Resolver<'a>,
+    php: php::Resolver<'a>,
+    python: python::Resolver<'a>,
+    ruby: ruby::Resolver<'a>,
+    rust: rust::Resolver<'a>,
+    subjects: subjects::Resolver<'a>,
+}
+
+impl<'a> Resolvers<'a> {
+    fn new(files: &'a Files<'a>) -> Self {
+        Self {
+            files,
+            c: c::Resolver::new(files),
+            csharp: csharp::Resolver::new(files),
+            go: go::Resolver::new(files),
+            javascript: node::Resolver::new(files),
+            jvm: jvm::resolver(files),
+            php: php::Resolver::new(files),
+            python: python::Resolver::new(files),
+            ruby: ruby::Resolver::new(files),
+            rust: rust::Resolver::new(files),
+            subjects: subjects::Resolver::new(files),
+        }
+    }
+
+    fn edges(&self, from: FileId) -> Box<[Edge]> {
+        let mut links = Links::default();
+        match self.files.scan(from) {
+            Some(Scan::C(includes)) => self.c.link(from, includes, &mut links),
+            Some(Scan::CSharp(unit)) => self.csharp.link(from, unit, &mut links),
+            Some(Scan::Go(unit)) => self.go.link(from, unit, &mut links),
+            Some(Scan::JavaScript(imports)) => self.javascript.link(from, imports, &mut links),
+            Some(Scan::Jvm(unit)) => self.jvm.link(from, unit, &[], &mut links),
+            Some(Scan::Php(unit)) => self.php.link(from, unit, &mut links),
+            Some(Scan::Python(imports)) => self.python.link(from, imports, &mut links),
+            Some(Scan::Ruby(unit)) => self.ruby.link(from, unit, &mut links),
+            Some(Scan::Rust(unit)) => self.rust.link(from, unit, &mut links),
+            None => {}
+        }
+        let subject = self.subjects.of(from, &links.0);
+        links.add(EdgeKind::Test, subject);
+        links.settle(from)
     }
 }

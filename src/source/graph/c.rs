@@ -1,0 +1,107 @@
+//! C and C++: includes, and the implementation of a header.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+
+use super::files::Files;
+use super::lexer::Lexer;
+use super::names::{Index, Lines, Name, Symbol};
+use super::{EdgeKind, FileId, Links, Scan};
+use crate::source::Language;
+use crate::source::path::{Parts, Words};
+
+/// Files are indexed by this many of their path's last parts.
+const SUFFIX_PARTS: usize = 3;
+const IMPLEMENTATIONS: Words = Words("c cc cpp cxx c++");
+/// Where `<a.h>` may be the project's own.
+const INCLUDE_FOLDERS: Words = Words("include includes inc public");
+/// Projects have headers of these names too, but a distant one is not what is meant.
+const SYSTEM_HEADERS: Words = Words(
+    "assert.h ctype.h errno.h fcntl.h float.h inttypes.h limits.h locale.h math.h memory.h pthread.h
+     signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h",
+);
+
+/// Each include, after its opening `"` or `<`.
+pub fn scan(text: &str) -> Lines {
+    static INCLUDE: LazyLock<Finder> = LazyLock::new(|| Finder::new("include"));
+    let mut includes = Lines::default();
+    let mut lexer = Lexer::new(text, Language::C);
+    for offset in INCLUDE.find_iter(text.as_bytes()) {
+        let Some((before, after)) = text.split_at_checked(offset) else { continue };
+        if before.trim_end().ends_with('#') && lexer.seek_word(offset, "include".len()) {
+            let target = after.trim_start_matches("include").trim_start();
+            let mut closers = target.bytes().take(256).skip(1);
+            if target.starts_with(['"', '<'])
+                && let Some(length) = closers.position(|byte| matches!(byte, b'"' | b'>'))
+            {
+                includes.push(&[target.get(..=length).unwrap_or_default()]);
+            }
+        }
+    }
+    includes
+}
+
+pub struct Resolver<'a> {
+    files: &'a Files<'a>,
+    by_suffix: Index,
+    implementations: Index,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(files: &'a Files<'a>) -> Self {
+        let ours = || files.scans().filter(|(_, scan)| matches!(scan, Scan::C(_)));
+        let by_suffix = ours()
+            .flat_map_iter(|(id, _)| suffixes(files.path(id)).map(move |suffix| (suffix, id)));
+        let implementations = ours().filter_map(|(id, _)| {
+            let file = Parts::of(files.path(id));
+            IMPLEMENTATIONS.has(file.extension).then(|| (Symbol::at(file.stem, '/'), id))
+        });
+        Self {
+            files,
+            by_suffix: Index::new(by_suffix),
+            implementations: Index::new(implementations),
+        }
+    }
+
+    pub fn link(&self, from: FileId, includes: &Lines, links: &mut Links) {
+        links.add(EdgeKind::Import, includes.iter().filter_map(|it| self.resolve(from, it)));
+        links.add(EdgeKind::Reference, self.implementation(from));
+    }
+
+    fn resolve(&self, from: FileId, include: &str) -> Option<FileId> {
+        let (opener, path) = include.split_at_checked(1)?;
+        let quoted = opener == "\"";
+        if quoted && let Some(beside) = self.files.at(self.files.folder(from), path) {
+            return Some(beside);
+        }
+        let found = self.files.nearest(from, self.by_suffix.find(suffixes(path).last()?))?;
+        let base = self.files.path(found).strip_suffix(path)?;
+        let base = if base.is_empty() { base } else { base.strip_suffix('/')? };
+        let is_ours = quoted
+            || base.is_empty()
+            || INCLUDE_FOLDERS.has(Parts::of(base).name)
+            || (path.contains('/') && !path.starts_with("sys/"));
+        (is_ours && !SYSTEM_HEADERS.has(path)).then_some(found)
+    }
+
+    /// The nearest source file that has the header's name and includes it.
+    fn implementation(&self, header: FileId) -> Option<FileId> {
+        let file = Parts::of(self.files.path(header));
+        let namesakes = self.implementations.find(Symbol::at(file.stem, '/'));
+        let found = self.files.nearest(header, namesakes).filter(|&found| found != header)?;
+        let Scan::C(includes) = self.files.scan(found)? else { return None };
+        let mut named = includes.iter().take(256).filter(|include| include.ends_with(file.name));
+        named.any(|include| self.resolve(found, include) == Some(header)).then_some(found)
+    }
+}
+
+/// The keys of `c`, `b/c` and `a/b/c`.
+fn suffixes(path: &str) -> impl Iterator<Item = Symbol> {
+    path.rsplit('/').take(SUFFIX_PARTS).scan(Name::default(), |chain, part| {
+        let symbol = Symbol::new(*chain, part);
+        *chain = chain.join(symbol.name);
+        Some(symbol)
+    })
+}

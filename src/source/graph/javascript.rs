@@ -1,0 +1,62 @@
+//! JavaScript and TypeScript: the specifiers that a file imports. `node` resolves them.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::lexer::Lexer;
+use super::names::Lines;
+use crate::source::Language;
+
+pub fn is_component(path: &str) -> bool {
+    path.ends_with(".vue") || path.ends_with(".svelte")
+}
+
+pub fn scan(text: &str) -> Lines {
+    let mut specifiers = Lines::default();
+    gather(text, &mut specifiers);
+    specifiers
+}
+
+/// Reads the `<script>` blocks of a Vue or Svelte file.
+pub fn scan_component(text: &str) -> Lines {
+    let mut specifiers = Lines::default();
+    for block in text.split("<script").skip(1) {
+        let element = block.split("</script").next().unwrap_or_default();
+        gather(element.split_once('>').unwrap_or_default().1, &mut specifiers);
+    }
+    specifiers
+}
+
+fn gather(text: &str, specifiers: &mut Lines) {
+    static KEYWORDS: LazyLock<[Finder; 3]> =
+        LazyLock::new(|| ["from", "import", "require"].map(Finder::new));
+    let bytes = text.as_bytes();
+    let mut places = Vec::new();
+    for finder in KEYWORDS.iter() {
+        let keyword = finder.needle();
+        // Most are ruled out here, which spares following the text that far.
+        let leads_to_string = |&offset: &usize| {
+            let after = bytes.get(offset + keyword.len()..).unwrap_or_default();
+            match after.trim_ascii_start().first() {
+                Some(b'"' | b'\'') => true,
+                Some(b'(') => keyword != b"from",
+                _ => false,
+            }
+        };
+        places.extend(finder.find_iter(bytes).filter(leads_to_string).map(|at| (at, keyword)));
+    }
+    places.sort_unstable();
+
+    let mut lexer = Lexer::new(text, Language::JavaScript);
+    for (offset, keyword) in places {
+        if lexer.seek_word(offset, keyword.len()) {
+            let is_call = lexer.eat(b'(');
+            if let Some(specifier) = lexer.string()
+                && (!is_call || lexer.eat(b')') || lexer.eat(b','))
+            {
+                specifiers.push(&[specifier.split('?').next().unwrap_or_default()]);
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The file that a test is named after.
+
+use rayon::prelude::*;
+
+use super::files::Files;
+use super::names::{Index, Name, Symbol};
+use super::{Edge, FileId, Scan};
+use crate::source::path::{Parts, Words};
+
+const ENDINGS: [&str; 11] = [
+    "_test",
+    "_tests",
+    "_unittest",
+    "_spec",
+    ".test",
+    ".spec",
+    "-test",
+    "Test",
+    "Tests",
+    "Spec",
+    "IT",
+];
+/// Too common to mean anything in another folder.
+const VAGUE: Words =
+    Words("__init__ base common core helper helpers index lib main mod util utils");
+
+pub struct Resolver<'a> {
+    files: &'a Files<'a>,
+    /// Each file that is not a test, under its language, and under that and its folder's name.
+    by_stem: Index,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(files: &'a Files<'a>) -> Self {
+        let subjects = files.scans().filter(|&(id, _)| !files.is_test(id));
+        let by_stem = subjects.flat_map_iter(|(id, scan)| {
+            let file = Parts::of(files.path(id));
+            // A header would tie with its implementation.
+            let count = if matches!(file.extension, "h" | "hh" | "hpp") { 0 } else { 2 };
+            let scopes = scopes(scan, file).into_iter().take(count);
+            scopes.map(move |scope| (Symbol::new(scope, file.stem), id))
+        });
+        Self { files, by_stem: Index::new(by_stem) }
+    }
+
+    /// `known` are the edges that the test's text gave.
+    pub fn of(&self, test: FileId, known: &[Edge]) -> Option<FileId> {
+        let scan = self.files.scan(test).filter(|_| self.files.is_test(test))?;
+        let file = Parts::of(self.files.path(test));
+        let stem = ENDINGS.iter().find_map(|ending| file.stem.strip_suffix(ending));
+        let stem = stem.or_else(|| file.stem.strip_prefix("test_"));
+        let beside = |stem| format!("{stem}.{}", file.extension);
+        let sibling = stem.and_then(|stem| self.files.at(self.files.folder(test), &beside(stem)));
+        if sibling.is_some() || matches!(scan, Scan::Go(_)) {
+            return sibling;
+        }
+        let is_named_plainly = matches!(scan, Scan::Rust(_) | Scan::JavaScript(_));
+        let stem = stem.or(is_named_plainly.then_some(file.stem))?;
+        let is_namesake = |edge: &Edge| {
+            let other = Parts::of(self.files.path(edge.other));
+            other.stem == stem && !other.extension.starts_with('h')
+        };
+        if known.iter().any(is_namesake) {
+            return None;
+        }
+        let [anywhere, alike] =
+            scopes(scan, file).map(|it| self.by_stem.find(Symbol::new(it, stem)));
+        self.files.nearest(test, alike).or_else(|| {
+            let is_plain = stem == file.stem;
+            let found = self.files.nearest(test, anywhere).filter(|_| !VAGUE.has(stem))?;
+            // Without a test's prefix or ending, it may be a fixture deep among the tests.
+            let is_direct = || file.folders().next().is_some_and(|it| it.contains("test"));
+            (!is_plain || is_direct()).then_some(found)
+        })
+    }
+}
+
+fn scopes(scan: &Scan, file: Parts) -> [Name; 2] {
+    let language = Name::of(match scan {
+        Scan::C(_) => "c",
+        Scan::CSharp(_) => "c#",
+        Scan::Go(_) => "go",
+        Scan::JavaScript(_) => "javascript",
+        Scan::Jvm(_) => "jvm",
+        Scan::Php(_) => "php",
+        Scan::Python(_) => "python",
+        Scan::Ruby(_) => "ruby",
+        Scan::Rust(_) => "rust",
+    });
+    [language, language.join(Name::of(file.folders().next().unwrap_or_default()))]
+}
