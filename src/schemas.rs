@@ -21,6 +21,8 @@ fn generated() -> BTreeMap<String, String> {
         ("event", schema_for!(EventRecord)),
         ("file-anchors", schema_for!(crate::contract::FileAnchors)),
         ("finding", schema_for!(Finding)),
+        ("plan-metrics", schema_for!(crate::plan::PlanMetrics)),
+        ("review-packet", schema_for!(crate::plan::ReviewPacket)),
         ("session-config", crate::config::schema()),
         ("worker-result", schema_for!(WorkerResult)),
         ("worker-task", schema_for!(WorkerTask)),

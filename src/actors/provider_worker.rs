@@ -122,6 +122,7 @@ impl ProviderWorker {
             root: &audit.site.root,
             artifacts: &audit.site.artifacts,
             settings: &audit.settings,
+            lenses: &audit.lenses,
             attempt: &assignment.attempt,
             sources,
             feedback: &assignment.feedback,

@@ -201,9 +201,13 @@ impl Supervisor {
         }
         // Whoever interrupts `--fresh` before it has begun wants to keep the reviews.
         if first && *fresh && !self.mission.is_called_off() {
-            store.supersede_reviews(audit.rubric.kind)?;
+            store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))?;
         }
-        let packets = audit.pending(&store.coverage(&audit.rubric)?, *run);
+        let packets = audit.pending(&store.coverage(&audit.rubric)?, Some(*run));
+        // A run with nothing to do leaves the last plan for `explain-task`.
+        if first && !(packets.is_empty() && artifacts.tasks().exists()) {
+            audit.export_plan(&packets)?;
+        }
         events.emit(Event::Planned {
             files_in_scope: audit.inventory.files.len(),
             files_to_review: packets.iter().map(|packet| packet.files.len()).sum(),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
+use std::time::Duration;
 
 use rayon::prelude::*;
 
@@ -11,7 +12,7 @@ use crate::plan::{ReviewerKind, Rubric};
 use crate::provider::builtin;
 use crate::report::{self, Basis, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
-use crate::source::{self, Omission, SourceFile};
+use crate::source::{self, SourceFile};
 use crate::store::{Coverage, RunNumber, Store};
 use crate::support::{files, text};
 
@@ -32,18 +33,19 @@ enum Drift {
 impl Audit {
     pub fn conclude(&self, store: &Store, closing: &Closing) -> anyhow::Result<Report> {
         let usage = store.spending(closing.run)?;
-        // A run that launched nothing was over too soon for the survey to age.
-        let drift = if usage.launches > 0 { self.drift() } else { HashMap::new() };
-        let asked_for =
-            if self.roster.lacks_agent { &rubric(ReviewerKind::Model) } else { &self.rubric };
+        // A run with nothing to do is over too soon to be worth reading everything twice.
+        let is_brief = usage.launches == 0 && self.surveyed_at.elapsed() < Duration::from_secs(1);
+        let drift = if is_brief { HashMap::new() } else { self.drift() };
+        let for_models = rubric(&self.lenses, ReviewerKind::Model);
+        let asked_for = if self.roster.lacks_agent { &for_models } else { &self.rubric };
         let coverage = self.coverage_lists(asked_for, &store.coverage(asked_for)?, &drift, closing);
 
         let current = |path: &str, hash| {
-            !drift.contains_key(path) && self.inventory.file(path).is_some_and(|it| it.hash == hash)
+            !drift.contains_key(path) && self.file(path).is_some_and(|it| it.hash == hash)
         };
-        let mut sightings = store.sightings(&rubric(ReviewerKind::Model), current)?;
+        let mut sightings = store.sightings(&for_models, current)?;
         let holds_model_findings = !sightings.is_empty();
-        sightings.extend(store.sightings(&rubric(ReviewerKind::Rules), current)?);
+        sightings.extend(store.sightings(&rubric(&self.lenses, ReviewerKind::Rules), current)?);
         let findings = findings::identify(sightings);
 
         Ok(Report {
@@ -72,8 +74,8 @@ impl Audit {
             return Basis { kind, notice: None, unjudged_lenses: Vec::new() };
         }
         let mut notice = builtin::notice();
-        let files = self.inventory.files.iter();
-        let unparsed = files.filter(|file| !rules::has_structural_rules(file.language)).count();
+        let unparsed =
+            self.files().filter(|file| !rules::has_structural_rules(file.language)).count();
         if unparsed > 0 {
             let files = text::count(unparsed, "file");
             notice += &format!(" In {files} of other languages they looked for secrets only.");
@@ -90,7 +92,7 @@ impl Audit {
             Err(error) if error.kind() == ErrorKind::NotFound => Some(Drift::Deleted),
             _ => Some(Drift::Changed),
         };
-        let files = self.inventory.files.par_iter();
+        let files = self.files().par_bridge();
         files.filter_map(|file| Some((file.path.as_str(), drift_of(file)?))).collect()
     }
 
@@ -101,16 +103,11 @@ impl Audit {
         drift: &HashMap<&str, Drift>,
         closing: &Closing,
     ) -> CoverageLists {
-        let skipped =
-            |it: &Omission| Skipped { path: it.path.clone(), reason: it.reason.to_string() };
-        let mut lists = CoverageLists {
-            reviewed: Vec::new(),
-            not_reviewed: self.inventory.unreadable.iter().map(skipped).collect(),
-            excluded: self.inventory.excluded.iter().map(skipped).collect(),
-        };
-        for file in &self.inventory.files {
+        let (excluded, not_reviewed) = self.omissions();
+        let mut lists = CoverageLists { reviewed: Vec::new(), not_reviewed, excluded };
+        for file in self.files() {
             let path = file.path.clone();
-            let lenses: Vec<_> = rubric.lenses_for(file).collect();
+            let lenses = self.lenses_under(rubric, file);
             let reason = match drift.get(file.path.as_str()) {
                 Some(Drift::Changed) => "changed during the run; run again to review it".to_owned(),
                 Some(Drift::Deleted) => "deleted during the run".to_owned(),

@@ -2,19 +2,31 @@
 //! Every way of driving an audit goes through here.
 
 mod conclusion;
+mod forecast;
+mod plan_files;
+mod selection;
 mod site;
 
-use anyhow::bail;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{bail, ensure};
 
 pub use conclusion::Closing;
+pub use forecast::{Prospect, forecast};
 pub use site::Site;
+
+use self::selection::Selection;
+use crate::contract::Lens;
+use crate::report::Skipped;
 
 use crate::config::Settings;
 use crate::ingest::Intake;
-use crate::plan::{self, Packet, PacketFile, PacketLimits, ReviewerKind, Rubric};
+use crate::plan::{self, Lenses, Packet, PacketFile, PacketLimits, ReviewerKind, Rubric};
 use crate::provider::Roster;
 use crate::rules;
-use crate::source::{self, Inventory, ScanOptions, SourceFile};
+use crate::source::{self, Inventory, Omission, ScanOptions, SourceFile};
 use crate::store::{Coverage, Failure, RunNumber};
 use crate::support::text;
 
@@ -26,14 +38,33 @@ pub struct Audit {
     pub settings: Settings,
     pub roster: Roster,
     pub inventory: Inventory,
+    pub lenses: Lenses,
     pub rubric: Rubric,
+    /// For each file of the inventory, why it is not audited, if it is not.
+    left_out: Vec<Option<&'static str>>,
+    selection: Selection,
+    surveyed_at: Instant,
     /// Whether files that earlier runs gave up on are tried again.
     pub retry_failed: bool,
 }
 
 impl Audit {
     /// Reads the repository. It is an error if nothing in it can be audited.
-    pub fn survey(site: Site, settings: Settings, roster: Roster) -> anyhow::Result<Self> {
+    pub fn survey(
+        site: Site,
+        settings: Settings,
+        roster: Roster,
+        kind: ReviewerKind,
+        paths: &[PathBuf],
+    ) -> anyhow::Result<Self> {
+        let selection = Selection::new(&site, &settings, paths)?;
+        let lenses = Lenses::new(&settings)?;
+        let rubric = rubric(&lenses, kind);
+        ensure!(
+            !rubric.versions.is_empty(),
+            "the builtin rules judge only {}; choose one of those lenses, or an agent with --provider",
+            text::join(rules::lenses(), " and ")
+        );
         let options = ScanOptions {
             own_paths: site.own_paths(),
             max_file_bytes: settings.max_file_bytes,
@@ -53,28 +84,88 @@ impl Audit {
                 site.root.display()
             );
         }
+        let left_out = inventory.files.iter().map(|file| {
+            let has_no_lens = || !settings.lenses.is_empty() && lenses.for_file(file).is_empty();
+            selection
+                .omits(&file.path)
+                .or_else(|| has_no_lens().then_some("no chosen lens applies"))
+        });
+        let left_out: Vec<_> = left_out.collect();
+        ensure!(
+            left_out.contains(&None),
+            "nothing to audit: the paths, --include, --exclude and --lens leave out every source \
+             file; `audit-code explain PATH` says why a file is excluded"
+        );
         Ok(Self {
             site,
             settings,
-            inventory,
-            rubric: rubric(roster.kind()),
             roster,
+            inventory,
+            lenses,
+            rubric,
+            left_out,
+            selection,
+            surveyed_at: Instant::now(),
             retry_failed: false,
         })
+    }
+
+    /// The files in scope.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        let files = self.inventory.files.iter().zip(&self.left_out);
+        files.filter(|(_, left_out)| left_out.is_none()).map(|(file, _)| file)
+    }
+
+    /// The file at `path`, if it is in scope.
+    pub fn file(&self, path: &str) -> Option<&SourceFile> {
+        let id = self.inventory.id_of(path)?;
+        self.inventory.get(id).filter(|_| self.left_out.get(id.0 as usize) == Some(&None))
+    }
+
+    /// What is out of scope, and what is in scope but cannot be read.
+    pub fn omissions(&self) -> (Vec<Skipped>, Vec<Skipped>) {
+        let skipped = |path: &String, reason: String| Skipped { path: path.clone(), reason };
+        let omitted = |it: &Omission| skipped(&it.path, it.reason.to_string());
+        let (unreadable, unwanted): (Vec<_>, Vec<_>) = self
+            .inventory
+            .unreadable
+            .iter()
+            .partition(|it| self.selection.omits(&it.path).is_none());
+        let files = self.inventory.files.iter().zip(&self.left_out);
+        let unselected =
+            files.filter_map(|(file, why)| Some(skipped(&file.path, (*why)?.to_owned())));
+        let excluded = self.inventory.excluded.iter().chain(unwanted).map(omitted);
+        let mut excluded: Vec<_> = excluded.chain(unselected).collect();
+        excluded.sort_by(|a, b| a.path.cmp(&b.path));
+        (excluded, unreadable.into_iter().map(omitted).collect())
+    }
+
+    /// The lenses that `file` needs and that the reviewer of `rubric` can apply.
+    fn lenses_under(&self, rubric: &Rubric, file: &SourceFile) -> Vec<Lens> {
+        let mut lenses = self.lenses.for_file(file);
+        lenses.retain(|lens| rubric.versions.contains_key(lens));
+        lenses
+    }
+
+    pub fn missing_lenses(&self, file: &SourceFile, coverage: &Coverage) -> Vec<Lens> {
+        let mut lenses = self.lenses_under(&self.rubric, file);
+        lenses.retain(|lens| !coverage.has(file, lens));
+        lenses
     }
 
     pub fn intake(&self, run: RunNumber) -> Intake<'_> {
         Intake { root: &self.site.root, inventory: &self.inventory, run }
     }
 
-    /// The packets that `run` still has to get reviewed.
-    pub fn pending(&self, coverage: &Coverage, run: RunNumber) -> Vec<Packet> {
+    /// The packets that are still to be reviewed, less what `run` has set aside.
+    pub fn pending(&self, coverage: &Coverage, run: Option<RunNumber>) -> Vec<Packet> {
         let wanted = |file: &SourceFile| {
-            coverage.failure(file).is_none_or(|it| it.last_run != run && !self.gives_up_on(it))
+            coverage
+                .failure(file)
+                .is_none_or(|it| Some(it.last_run) != run && !self.gives_up_on(it))
         };
-        let files = self.inventory.files.iter().filter(|file| wanted(file)).filter_map(|file| {
-            let missing = self.rubric.lenses_for(file).filter(|lens| !coverage.has(file, lens));
-            let lenses: Vec<_> = missing.collect();
+        let files = self.files().filter(|file| wanted(file)).filter_map(|file| {
+            let lenses = self.missing_lenses(file, coverage);
             (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })
         });
         plan::pack(files.collect(), &self.inventory, self.packet_limits())
@@ -95,9 +186,9 @@ impl Audit {
     }
 }
 
-fn rubric(kind: ReviewerKind) -> Rubric {
+fn rubric(lenses: &Lenses, kind: ReviewerKind) -> Rubric {
     match kind {
-        ReviewerKind::Model => Rubric::for_models(),
-        ReviewerKind::Rules => Rubric::for_rules(rules::lenses(), rules::version()),
+        ReviewerKind::Model => lenses.rubric_for_models(),
+        ReviewerKind::Rules => lenses.rubric_for_rules(rules::lenses(), rules::version()),
     }
 }

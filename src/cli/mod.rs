@@ -5,17 +5,22 @@ mod cleanup;
 mod common;
 mod doctor;
 mod envelope;
+mod explain;
+mod explain_task;
+mod plan;
 mod progress;
 mod quota;
 mod run;
 mod signals;
 mod status;
 mod summary;
+mod survey;
 mod terminal;
 mod validate;
 mod worker_run;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -35,6 +40,7 @@ With no command, audit-code runs run-to-completion, whose flags are listed by
 Examples:
   audit-code                          audit this folder with the offline rules
   audit-code --provider claude-code   audit it with an agent
+  audit-code plan                     see what that would cover and cost
   audit-code doctor                   see which agents are ready
   audit-code status                   see how far a run has come
 
@@ -58,6 +64,12 @@ struct Cli {
 enum Command {
     /// Plan, review and report; an earlier run is resumed (the default)
     RunToCompletion(run::Args),
+    /// Show what a model's review would cover and cost; nothing is launched
+    Plan(plan::Args),
+    /// Say why a file is or is not reviewed
+    Explain(explain::Args),
+    /// Show a task of the latest plan, and how far it has come
+    ExplainTask(explain_task::Args),
     /// Show where the audit stands, also while it runs
     Status,
     /// Check the agents, the settings and the cooldowns, without spending tokens
@@ -111,6 +123,9 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
     terminal::start_logging();
     match command {
         Command::RunToCompletion(args) => run::execute(&common, &args),
+        Command::Plan(args) => plan::execute(&common, &args),
+        Command::Explain(args) => explain::execute(&common, &args),
+        Command::ExplainTask(args) => explain_task::execute(&common, &args),
         Command::Status => status::execute(&common),
         Command::Doctor(args) => doctor::execute(&common, &args),
         Command::Quota(args) => quota::execute(&common, &args),
@@ -121,18 +136,29 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
     }
 }
 
-/// Names the default command, unless a word or a request for help follows the common flags.
+/// Names the default command, unless a word that is no path or a request for help follows the common flags.
 fn with_default_command(mut argv: Vec<OsString>) -> Vec<OsString> {
     let cli = Cli::command();
     let mut rest = argv.iter().skip(1).map(|argument| argument.to_string_lossy());
+    let mut root = PathBuf::new();
     while let Some(argument) = rest.next() {
+        let is_path = argument.contains(['/', '.']) || root.join(&*argument).exists();
+        if is_path
+            && argument != "help"
+            && !argument.starts_with('-')
+            && cli.find_subcommand(&*argument).is_none()
+        {
+            break;
+        }
         if !argument.starts_with('-') || argument == "-h" || argument == "--help" {
             return argv;
         }
         let name = argument.strip_prefix("--").and_then(|flag| flag.split('=').next());
         match cli.get_arguments().find(|common| name.is_some() && common.get_long() == name) {
-            Some(common) if common.get_action().takes_values() && !argument.contains('=') => {
-                rest.next();
+            Some(common) if common.get_action().takes_values() => {
+                let attached = argument.split_once('=').map(|(_, value)| value.to_owned());
+                let value = attached.or_else(|| rest.next().map(Into::into));
+                root = value.filter(|_| name == Some("root")).map_or(root, PathBuf::from);
             }
             Some(_) => {}
             None => break,

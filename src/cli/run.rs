@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::common::{self, Common, LaneFlags, one_of};
+use super::common::{self, Common, one_of};
 use super::envelope::Envelope;
 use super::progress::Observer;
+use super::survey::SurveyFlags;
 use super::{Exit, signals, summary, terminal};
 use crate::actors::{self, Events, Finish, Mission};
 use crate::audit::{Audit, Closing, Site};
@@ -25,7 +26,9 @@ use crate::support::{files, memory};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    lane: LaneFlags,
+    survey: SurveyFlags,
+    /// Only these files and folders
+    paths: Vec<PathBuf>,
     /// Review every file again, whatever is stored
     #[arg(long)]
     fresh: bool,
@@ -152,7 +155,7 @@ fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
         max_cost: args.max_cost,
         max_tokens: args.max_tokens,
         max_duration: args.max_duration,
-        ..args.lane.overrides()
+        ..args.survey.overrides()
     };
     let settings = common.settings(&site, &overrides)?;
     let policy = common::policy(&settings);
@@ -163,8 +166,10 @@ fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
     }
     roster.lanes.iter_mut().try_for_each(|lane| lane.check(&site.root, &settings))?;
     clear_drafts(&site);
-    let audit = Audit::survey(site, settings, roster)?;
-    Ok((Audit { retry_failed: args.retry_failed, ..audit }, policy))
+    let kind = roster.kind();
+    let mut audit = Audit::survey(site, settings, roster, kind, &args.paths)?;
+    audit.retry_failed = args.retry_failed;
+    Ok((audit, policy))
 }
 
 /// Before the scan, which would take a draft of the report for a file of the repository.

@@ -29,6 +29,7 @@ macro_rules! section {
 mod check;
 mod durations;
 mod lanes;
+mod lenses;
 mod load;
 mod problem;
 mod quota;

@@ -91,6 +91,14 @@ section! {
         /// The tokens that the account may receive in a minute.
         #[schemars(range(min = 1))]
         pub output_tokens_per_minute: Option<u64> = None,
+
+        /// The US dollars that a million input tokens cost, for the estimate of `plan`.
+        #[schemars(range(min = 0))]
+        pub input_usd_per_million: Option<f64> = None,
+
+        /// The US dollars that a million output tokens cost.
+        #[schemars(range(min = 0))]
+        pub output_usd_per_million: Option<f64> = None,
     }
 }
 

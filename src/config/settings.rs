@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::durations;
 use super::lanes::LaneSettings;
+use super::lenses::CustomLens;
 use super::quota::QuotaSettings;
 use super::shape::NOT_BLANK;
 use super::template::{Template, variables};
@@ -51,6 +52,25 @@ section! {
         /// The most workers that may run at once. Unset, it depends on the provider.
         #[schemars(range(min = 1), extend("x-if-invalid" = "warn"))]
         pub parallel_workers: Option<u32> = None,
+
+        /// Only files that match, as patterns in the syntax of `.gitignore`.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub include: Vec<String> = Vec::new(),
+
+        /// No files that match.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub exclude: Vec<String> = Vec::new(),
+
+        /// The only lenses, applied to every file; `all` is every lens. Unset, content decides.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub lenses: Vec<String> = Vec::new(),
+
+        /// Lenses of your own, by name.
+        #[serde(skip_serializing)]
+        pub custom_lenses: BTreeMap<String, CustomLens> = BTreeMap::new(),
+
+        /// What every reviewer should know about the project.
+        pub project_notes: Option<String> = None,
 
         /// The most source lines in one packet. A longer file gets a packet of its own.
         #[schemars(range(min = 1))]
@@ -181,6 +201,11 @@ pub struct Overrides {
     pub max_cost: Option<f64>,
     pub max_tokens: Option<u64>,
     pub max_duration: Option<Duration>,
+    /// These two replace the files' lists.
+    pub lenses: Vec<String>,
+    pub include: Vec<String>,
+    /// This adds to theirs.
+    pub exclude: Vec<String>,
 }
 
 impl Overrides {
@@ -202,6 +227,9 @@ impl Overrides {
             provider: self.providers.first().copied().unwrap_or(files.provider),
             model: self.model.clone().or(files.model),
             timeout: self.timeout.unwrap_or(files.timeout),
+            lenses: if self.lenses.is_empty() { files.lenses } else { self.lenses.clone() },
+            include: if self.include.is_empty() { files.include } else { self.include.clone() },
+            exclude: [files.exclude, self.exclude.clone()].concat(),
             ui_mode: self.ui_mode.unwrap_or(files.ui_mode),
             parallel_workers: self.parallel_workers.or(files.parallel_workers),
             max_wait: self.max_wait.unwrap_or(files.max_wait),

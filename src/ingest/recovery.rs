@@ -30,6 +30,7 @@ pub fn recover(
             continue;
         };
         process::sweep(folder.path());
+        let now = folder.last_written().unwrap_or(now);
         let take_in = || {
             ingest(
                 store,

@@ -10,13 +10,15 @@ mod packing;
 mod risk;
 
 pub use anchors::anchors;
-pub use default_lenses::default_lenses;
-pub use description::{KeyEdge, Quality, ReviewPacket, RouteEntry, describe, routes};
-pub use lenses::{ReviewerKind, Rubric, definition};
-pub use metrics::{EdgeShare, PlanMetrics, metrics};
+use default_lenses::default_lenses;
+pub use description::{describe, routes};
+pub use lenses::{Lenses, ReviewerKind, Rubric};
+pub use metrics::metrics;
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
-pub use risk::ModelHint;
+use risk::ModelHint;
+#[cfg(test)]
+pub use {description::ReviewPacket, metrics::PlanMetrics};
 
 #[cfg(test)]
 pub mod fixtures {

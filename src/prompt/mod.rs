@@ -11,7 +11,7 @@ use schemars::transform::{RecursiveTransform, Transform};
 use serde::Serialize;
 
 use crate::contract::{Anchor, AuditResult, FileAnchors, Lens};
-use crate::plan::{self, Packet};
+use crate::plan::{Lenses, Packet};
 use crate::source::SourceText;
 use crate::support::text;
 
@@ -33,6 +33,7 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
 /// What goes into the prompt for one packet.
 pub struct Request<'a> {
     pub packet: &'a Packet,
+    pub definitions: &'a Lenses,
     /// The text of the packet's files, in their order.
     pub sources: &'a [SourceText],
     pub presentation: Presentation<'a>,
@@ -113,12 +114,12 @@ impl OutlineView {
 
 /// The prompt for one packet. What all packets share comes first, so that providers can cache it.
 pub fn review(request: &Request) -> anyhow::Result<String> {
-    let Request { packet, sources, presentation, feedback, root, delivery } = request;
+    let Request { packet, definitions, sources, presentation, feedback, root, delivery } = request;
     let tasks = packet.tasks();
     let mut lenses = Vec::new();
     let mut blank_results = Vec::new();
     for task in &tasks {
-        let lens = plan::definition(&task.lens).context("a lens has no definition")?;
+        let lens = definitions.definition(&task.lens).context("a lens has no definition")?;
         lenses.push(LensView {
             name: &task.lens,
             look_for: &lens.look_for,
@@ -220,6 +221,7 @@ mod tests {
         let packet = packet_of(&[("src/a.py", text)]);
         let sources = [source_text(text)];
         review(&Request {
+            definitions: &Lenses::new(&Default::default()).unwrap(),
             packet: &packet,
             sources: &sources,
             presentation: Presentation::Plain,

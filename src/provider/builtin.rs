@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use strum::VariantArray;
 
 use super::Order;
 use crate::contract::{AuditResult, Finding, Lens};
@@ -22,7 +21,7 @@ pub fn default_ceiling() -> u32 {
 }
 
 pub fn unjudged_lenses() -> Vec<Lens> {
-    Lens::VARIANTS.iter().filter(|lens| !rules::lenses().contains(lens)).cloned().collect()
+    Lens::BUILT_IN.iter().filter(|lens| !rules::lenses().contains(lens)).cloned().collect()
 }
 
 /// What every output of a run without a model must say.

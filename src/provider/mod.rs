@@ -19,6 +19,7 @@ pub use template::read_results_file;
 
 use crate::config::Settings;
 use crate::contract::{Ending, Outcome};
+use crate::plan::Lenses;
 use crate::process::{self, CutShort, Exit, Status, Transcript, WorkerCommand};
 use crate::prompt::{self, Delivery, Presentation};
 use crate::quota::RateLimits;
@@ -32,6 +33,7 @@ pub struct Order<'a> {
     pub root: &'a Path,
     pub artifacts: &'a Artifacts,
     pub settings: &'a Settings,
+    pub lenses: &'a Lenses,
     pub attempt: &'a Attempt,
     /// The text of the packet's files, in their order.
     pub sources: &'a [SourceText],
@@ -48,6 +50,7 @@ impl Order<'_> {
     fn prompt(&self, delivery: Delivery) -> anyhow::Result<String> {
         prompt::review(&prompt::Request {
             packet: &self.attempt.packet,
+            definitions: self.lenses,
             sources: self.sources,
             presentation: self.presentation,
             feedback: self.feedback,

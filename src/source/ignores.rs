@@ -43,6 +43,11 @@ impl Ignores {
         self.matched(path, is_folder).is_ignore()
     }
 
+    /// Whether the last rule that matches a file is a `!` rule.
+    pub fn spares(&self, file: &Path) -> bool {
+        self.matched(file, false).is_whitelist()
+    }
+
     /// Whether a `!` rule asks for `path` by name. One with wildcards only undoes other rules.
     pub fn asks_for(&self, path: &Path, is_folder: bool) -> bool {
         matches!(self.matched(path, is_folder), Match::Whitelist(rule) if !rule.original().contains('*'))

@@ -93,7 +93,7 @@ fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined,
         let location = batch.folder.join(&candidate.name);
         let path = shown(&location);
         let read = || folder.as_ref().map_err(|&kind| kind)?.read(&candidate.name, limit);
-        examine(&path, candidate.wanted, read)
+        examine(&path, candidate, read)
             .and_then(|file| location.to_str().map(|_| file).ok_or(Reason::NonUtf8Name))
             .map_err(|reason| Omission { path, reason })
     };
@@ -103,10 +103,13 @@ fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined,
 /// The one place where a file's text passes by.
 fn examine(
     path: &str,
-    wanted: bool,
+    candidate: &Candidate,
     read: impl FnOnce() -> io::Result<Vec<u8>>,
 ) -> Result<Examined, Reason> {
-    if !wanted && let Some(reason) = names::file_reason(path) {
+    let holds = |reason: &Reason| {
+        !(candidate.wanted || (candidate.hand_written && *reason == Reason::Generated))
+    };
+    if let Some(reason) = names::file_reason(path).filter(holds) {
         return Err(reason);
     }
     let bytes = read()?;
@@ -118,7 +121,7 @@ fn examine(
     if content::is_binary(&bytes, &text, language) {
         return Err(Reason::Binary);
     }
-    if !wanted && let Some(reason) = content::reason(path, &text, language) {
+    if let Some(reason) = content::reason(path, &text, language).filter(holds) {
         return Err(reason);
     }
     let file = SourceFile {

@@ -1,5 +1,6 @@
 //! The repository as read: inventory, decoding and languages.
 
+mod attributes;
 mod content;
 mod git;
 mod graph;
@@ -11,6 +12,7 @@ mod language;
 mod names;
 mod omission;
 mod path;
+mod patterns;
 mod reader;
 mod signals;
 mod symbols;
@@ -19,13 +21,14 @@ mod tests;
 mod walk;
 
 pub use git::tracked_by_git;
-pub use graph::{Edge, EdgeKind, FileId, Graph};
+pub use graph::{Edge, EdgeKind, FileId};
 pub use hash::ContentHash;
 pub use inventory::{Inventory, ScanOptions, SourceFile, scan};
 pub use kind::FileKind;
 pub use language::Language;
 pub use omission::{Omission, Reason};
 pub use path::locations;
+pub use patterns::Patterns;
 pub use reader::{SourceText, read};
 pub use signals::{Route, Signal, Signals};
 pub use symbols::{Symbol, SymbolKind, is_comment, symbols};

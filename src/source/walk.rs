@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, ensure};
 
+use super::attributes::Attributes;
 use super::git::{self, Index};
 use super::ignores::Ignores;
 use super::path::{Words, locations, shown};
@@ -18,6 +19,7 @@ use super::{Omission, Reason, ScanOptions, names};
 use crate::support::{files, text};
 
 const GITIGNORE: &str = ".gitignore";
+const GITATTRIBUTES: &str = ".gitattributes";
 const AUDITORIGNORE: &str = ".auditorignore";
 const VERSION_CONTROL: Words = Words(".git .hg .svn .jj");
 const MAX_RULES_BYTES: u64 = 4 << 20;
@@ -39,6 +41,8 @@ pub struct Candidate {
     pub name: OsString,
     /// `.auditorignore` asks for it, whatever it looks like.
     pub wanted: bool,
+    /// `.gitattributes` says that it is not generated, whatever it looks like.
+    pub hand_written: bool,
 }
 
 /// `root` must be canonical.
@@ -79,6 +83,7 @@ struct Walker<'a> {
 struct Scope {
     git_rules: Ignores,
     audit_rules: Ignores,
+    attributes: Attributes,
     /// Absent outside any repository, and empty when git failed.
     index: Option<Arc<Index>>,
     /// Git ignores the folder, which is entered only for what is tracked in it.
@@ -102,6 +107,7 @@ impl Walker<'_> {
             self.root.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
         for folder in above.into_iter().rev() {
             self.add_rules(&mut scope.git_rules, folder, GITIGNORE);
+            scope.attributes.add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
         }
         if top != self.root {
             scope.git_rules.uncover(self.root);
@@ -140,6 +146,9 @@ impl Walker<'_> {
                 self.add_rules(rules, folder, name);
             }
         }
+        if holds(&entries, GITATTRIBUTES) {
+            scope.attributes.add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
+        }
         let mut files = Vec::new();
         for (name, file_type) in entries {
             let path = folder.join(&name);
@@ -165,7 +174,12 @@ impl Walker<'_> {
                     }
                 });
             } else if file_type.is_file() {
-                files.push(Candidate { name, wanted: scope.audit_rules.asks_for(&path, false) });
+                let wanted = scope.audit_rules.asks_for(&path, false);
+                let hand_written = scope.attributes.denies(&path, Reason::Generated);
+                match scope.attributes.reason(&path).filter(|_| !wanted) {
+                    Some(reason) => self.omit(&path, false, reason),
+                    None => files.push(Candidate { name, wanted, hand_written }),
+                }
             } else if file_type.is_symlink() {
                 self.omit(&path, false, Reason::Symlink);
             } else {
@@ -191,7 +205,10 @@ impl Walker<'_> {
         let wanted = scope.audit_rules.asks_for(folder, true);
         let entries = list(folder);
         let has = |name: &str| entries.as_ref().is_ok_and(|entries| holds(entries, name));
-        if !wanted && let Some(reason) = names::folder_reason(&shown(self.relative(folder)), has) {
+        if !wanted
+            && let Some(reason) = names::folder_reason(&shown(self.relative(folder)), has)
+            && !scope.attributes.denies(&folder.join("\u{1}"), reason)
+        {
             return Err(reason);
         }
         let entries = entries?;

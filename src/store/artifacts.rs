@@ -139,6 +139,26 @@ impl Artifacts {
         self.folder.join("audit-findings.json")
     }
 
+    pub fn tasks(&self) -> PathBuf {
+        self.folder.join("audit_tasks.json")
+    }
+
+    pub fn packets(&self) -> PathBuf {
+        self.folder.join("review_packets.json")
+    }
+
+    pub fn plan_metrics(&self) -> PathBuf {
+        self.folder.join("audit_plan_metrics.json")
+    }
+
+    pub fn graph(&self) -> PathBuf {
+        self.folder.join("graph_bundle.json")
+    }
+
+    pub fn plan_files(&self) -> [PathBuf; 4] {
+        [self.tasks(), self.packets(), self.plan_metrics(), self.graph()]
+    }
+
     fn runs(&self) -> PathBuf {
         self.folder.join("runs")
     }

@@ -21,7 +21,27 @@ pub struct AttemptSummary {
     pub started_at: IsoTime,
 }
 
+/// What a lane's latest successful attempts took.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct History {
+    /// Dollars for each token that the prompts were estimated at.
+    pub cost_per_token: Option<f64>,
+    pub seconds_per_packet: Option<f64>,
+}
+
 impl Store {
+    pub fn history(&self, lane: &str) -> anyhow::Result<History> {
+        self.read(|db| {
+            db.query_row(
+                "SELECT sum(cost_usd) / sum(estimated_tokens) FILTER (WHERE cost_usd IS NOT NULL),
+                        avg(unixepoch(ended_at, 'subsec') - unixepoch(started_at, 'subsec'))
+                 FROM (SELECT * FROM attempts WHERE lane = ? AND outcome = 'success'
+                       ORDER BY rowid DESC LIMIT 200)",
+                [lane],
+                |row| Ok(History { cost_per_token: row.get(0)?, seconds_per_packet: row.get(1)? }),
+            )
+        })
+    }
     pub fn begin_run(&mut self, now: Timestamp) -> anyhow::Result<RunNumber> {
         self.write(|db| {
             db.execute("INSERT INTO runs (started_at) VALUES (?)", [time::iso(now)])?;
@@ -42,20 +62,21 @@ impl Store {
         let tokens =
             |count: Option<u64>| count.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
         self.write(|db| {
-            db.prepare_cached("INSERT OR IGNORE INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?)")?
+            db.prepare_cached("INSERT OR IGNORE INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?)")?
                 .execute(params![
-                    attempt.run_id,
-                    run.0,
-                    attempt.packet.id,
-                    attempt.lane,
-                    ending.outcome.to_string(),
-                    ending.detail,
-                    time::iso(attempt.started_at),
-                    time::iso(now),
-                    tokens(ending.usage.input_tokens),
-                    tokens(ending.usage.output_tokens),
-                    ending.usage.cost_usd,
-                ])?;
+                attempt.run_id,
+                run.0,
+                attempt.packet.id,
+                attempt.lane,
+                ending.outcome.to_string(),
+                ending.detail,
+                time::iso(attempt.started_at),
+                time::iso(now),
+                tokens(ending.usage.input_tokens),
+                tokens(ending.usage.output_tokens),
+                ending.usage.cost_usd,
+                tokens(Some(attempt.packet.estimated_tokens())),
+            ])?;
             reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))
         })
     }

@@ -10,7 +10,7 @@ use super::{Artifacts, Attempt};
 impl Artifacts {
     /// Whether a run has ever used this directory.
     pub fn has_been_used(&self) -> bool {
-        self.lock().is_file() || self.database().is_file()
+        self.lock().is_file() || self.database().is_file() || self.plan_metrics().is_file()
     }
 
     /// All that `cleanup` removes, with the database last: until that goes, no run folder can be
@@ -26,6 +26,7 @@ impl Artifacts {
             self.events(),
             rotated_events,
         ]);
+        paths.extend(self.plan_files());
         if !is_foreign_database(&self.database()) {
             paths.extend(["db-shm", "db-wal", "db"].map(|it| self.database().with_extension(it)));
         }

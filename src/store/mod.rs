@@ -19,7 +19,7 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 
 pub use artifacts::Artifacts;
-pub use attempts::{AttemptSummary, RunNumber};
+pub use attempts::{AttemptSummary, History, RunNumber};
 pub use drafts::{remove_abandoned_drafts, remove_drafts};
 pub use lock::RunLock;
 pub use pruner::Pruner;
@@ -54,6 +54,11 @@ impl Store {
             let mut findings = db.prepare("SELECT sighting FROM findings")?;
             findings.query_map([], |row| from_json::<Sighting>(row, 0).map(drop))?.collect()
         })
+    }
+
+    /// For commands that only look.
+    pub fn open_if_present(path: &Path) -> anyhow::Result<Option<Self>> {
+        path.symlink_metadata().is_ok().then(|| Self::open(path)).transpose()
     }
 
     fn read<T>(&self, query: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> anyhow::Result<T> {

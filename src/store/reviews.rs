@@ -144,12 +144,24 @@ impl Store {
         })
     }
 
-    /// Makes every file due for review again.
-    pub fn supersede_reviews(&mut self, kind: ReviewerKind) -> anyhow::Result<()> {
+    /// Makes the files at `paths` due for review again, through the lenses of `rubric`.
+    pub fn supersede_reviews<'a>(
+        &mut self,
+        rubric: &Rubric,
+        mut paths: impl Iterator<Item = &'a str>,
+    ) -> anyhow::Result<()> {
         self.write(|db| {
-            let kind = kind.to_string();
-            db.execute("UPDATE reviews SET superseded = 1 WHERE reviewer_kind = ?", [&kind])?;
-            db.execute("DELETE FROM set_aside WHERE reviewer_kind = ?", [&kind]).map(drop)
+            let (kind, lenses) = (rubric.kind.to_string(), to_json(&rubric.versions)?);
+            let mut supersede = db.prepare(
+                "UPDATE reviews SET superseded = 1
+                 WHERE path = ? AND reviewer_kind = ? AND lens IN (SELECT key FROM json_each(?))",
+            )?;
+            let mut pardon =
+                db.prepare("DELETE FROM set_aside WHERE path = ? AND reviewer_kind = ?")?;
+            paths.try_for_each(|path| {
+                supersede.execute([path, &kind, &lenses])?;
+                pardon.execute([path, &kind]).map(drop)
+            })
         })
     }
 

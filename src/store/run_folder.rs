@@ -62,6 +62,11 @@ impl RunFolder {
         (attempt.format == Attempt::FORMAT).then_some(attempt)
     }
 
+    /// When a file was last added, which is when the worker ended.
+    pub fn last_written(&self) -> Option<Timestamp> {
+        self.path.metadata().and_then(|folder| folder.modified()).ok()?.try_into().ok()
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -16,7 +16,8 @@ CREATE TABLE attempts (
     ended_at      TEXT NOT NULL,
     input_tokens  INTEGER,
     output_tokens INTEGER,
-    cost_usd      REAL
+    cost_usd      REAL,
+    estimated_tokens INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX attempts_by_run ON attempts (run);
 

@@ -16,6 +16,7 @@ mod large_files;
 mod odd_repositories;
 mod outputs;
 mod panics;
+mod planning;
 mod quota;
 mod resume;
 mod retries;

@@ -207,8 +207,11 @@ impl Checker {
     }
 
     /// One of the names of `T`.
-    pub fn choice<T: DeserializeOwned + VariantNames>(&mut self, field: &Field) -> Option<T> {
-        let read = self.name(field);
+    pub fn choice<T: DeserializeOwned + Display + VariantNames>(
+        &mut self,
+        field: &Field,
+    ) -> Option<T> {
+        let read = self.name(field).filter(|name: &T| T::VARIANTS.contains(&&*name.to_string()));
         if read.is_none() {
             self.expected(field, format_args!("one of {}", T::VARIANTS.join(", ")));
         }

@@ -1,0 +1,146 @@
+//! `explain`: why a file is or is not reviewed.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Exit;
+use super::common::Common;
+use super::survey::SurveyFlags;
+use crate::audit::Audit;
+use crate::contract::{Lens, Priority, Tier};
+use crate::source::{Edge, FileKind, Language, SourceFile};
+use crate::store::{Coverage, Store};
+use crate::support::text;
+
+const SHOWN_NEIGHBOURS: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file or folder of the repository
+    path: PathBuf,
+    #[command(flatten)]
+    survey: SurveyFlags,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    path: String,
+    in_scope: bool,
+    reason: String,
+    #[serde(flatten)]
+    file: Option<FileFacts>,
+}
+
+#[derive(Serialize)]
+struct FileFacts {
+    language: Language,
+    kind: FileKind,
+    lines: u32,
+    lenses: Vec<Lens>,
+    /// Those that no model has applied to this content yet.
+    missing_lenses: Vec<Lens>,
+    /// Where the next run would review it.
+    packet: Option<PacketFacts>,
+    uses: Vec<String>,
+    used_by: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct PacketFacts {
+    packet_id: String,
+    priority: Priority,
+    tier: Tier,
+    file_paths: Vec<String>,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let audit = args.survey.for_model_review(common, &[])?;
+    let path = audit.site.relative(&args.path)?.to_string_lossy().into_owned();
+    let (excluded, unreadable) = audit.omissions();
+    let omission =
+        excluded.iter().chain(&unreadable).find(|it| Path::new(&path).starts_with(&it.path));
+    let (in_scope, reason, file) = match (omission, audit.inventory.file(&path)) {
+        (Some(omission), _) if omission.path.trim_end_matches('/') == path => {
+            (false, omission.reason.clone(), None)
+        }
+        (Some(folder), _) => (false, format!("it is in {}: {}", folder.path, folder.reason), None),
+        (None, Some(file)) => {
+            let (reason, facts) = examine(&audit, file)?;
+            (true, reason, Some(facts))
+        }
+        (None, None) => match audit
+            .files()
+            .filter(|it| Path::new(&it.path).starts_with(&path))
+            .count()
+        {
+            0 => (false, "it holds no source, or belongs to git or to audit-code".to_owned(), None),
+            count => (true, format!("a folder with {} in scope", text::count(count, "file")), None),
+        },
+    };
+    common.emit(&Explanation { path, in_scope, reason, file }, describe)?;
+    Ok(Exit::Success)
+}
+
+/// What a model has reviewed, if anything is stored.
+pub fn stored_coverage(audit: &Audit) -> anyhow::Result<Coverage> {
+    let store = Store::open_if_present(&audit.site.artifacts.database())?;
+    store.map_or_else(|| Ok(Coverage::default()), |store| store.coverage(&audit.rubric))
+}
+
+fn examine(audit: &Audit, file: &SourceFile) -> anyhow::Result<(String, FileFacts)> {
+    let coverage = stored_coverage(audit)?;
+    let missing_lenses = audit.missing_lenses(file, &coverage);
+    let mut packets = audit.pending(&coverage, None).into_iter();
+    let packet = packets.find(|packet| packet.files.iter().any(|it| it.source.path == file.path));
+    let reason = match (&packet, coverage.failure(file)) {
+        (Some(_), _) => "no model has reviewed this content through every lens".to_owned(),
+        (None, Some(failure)) if !missing_lenses.is_empty() => {
+            format!("set aside until it changes, or --retry-failed is given: {}", failure.reason)
+        }
+        (None, _) => "a model has reviewed this content, so it is not sent again".to_owned(),
+    };
+    let (inventory, id) = (&audit.inventory, audit.inventory.id_of(&file.path));
+    let paths = |edges: Option<&[Edge]>| {
+        let others = edges.into_iter().flatten().filter_map(|edge| inventory.get(edge.other));
+        others.map(|other| other.path.clone()).collect()
+    };
+    let facts = FileFacts {
+        language: file.language,
+        kind: file.kind,
+        lines: file.lines,
+        lenses: audit.lenses.for_file(file),
+        missing_lenses,
+        packet: packet.map(|packet| PacketFacts {
+            priority: packet.priority(),
+            tier: packet.tier(),
+            file_paths: packet.paths(),
+            packet_id: packet.id,
+        }),
+        uses: paths(id.map(|id| inventory.graph.outgoing(id))),
+        used_by: paths(id.map(|id| inventory.graph.incoming(id))),
+    };
+    Ok((reason, facts))
+}
+
+fn describe(Explanation { path, in_scope, reason, file }: &Explanation) -> String {
+    let mut lines =
+        vec![format!("{path} is {} scope: {reason}", if *in_scope { "in" } else { "out of" })];
+    if let Some(file) = file {
+        lines.push(format!("  Kind     {}, {}, {} lines", file.kind, file.language, file.lines));
+        lines.push(format!("  Lenses   {}", text::join(&file.lenses, ", ")));
+        lines.extend(file.packet.iter().map(
+            |PacketFacts { packet_id, priority, tier, file_paths }| {
+                let files = text::count(file_paths.len(), "file");
+                format!("  Packet   {packet_id}: {files}, {priority} priority, tier {tier}")
+            },
+        ));
+        for (label, paths) in [("Uses", &file.uses), ("Used by", &file.used_by)] {
+            let more =
+                (paths.len() > SHOWN_NEIGHBOURS).then(|| format!("… {} in all", paths.len()));
+            let shown = text::join(paths.iter().take(SHOWN_NEIGHBOURS).chain(&more), ", ");
+            lines.extend((!paths.is_empty()).then(|| format!("  {label:<9}{shown}")));
+        }
+    }
+    text::join(lines.iter().map(|line| text::printable(line)), "\n")
+}

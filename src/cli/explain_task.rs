@@ -1,0 +1,134 @@
+//! `explain-task`: one task of the latest plan, and how far it has come.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use serde::Serialize;
+
+use super::common::Common;
+use super::survey::SurveyFlags;
+use super::{Exit, explain};
+use crate::audit::Audit;
+use crate::contract::{AuditTask, Lens};
+use crate::findings;
+use crate::report::Report;
+use crate::store::Coverage;
+use crate::support::{files, text};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// An id from audit_tasks.json
+    #[arg(required_unless_present = "task_id", conflicts_with = "task_id")]
+    id: Option<String>,
+    #[arg(long, hide = true)]
+    task_id: Option<String>,
+    #[command(flatten)]
+    survey: SurveyFlags,
+}
+
+#[derive(Serialize)]
+pub struct Explanation {
+    artifacts_dir: PathBuf,
+    task_id: String,
+    task: AuditTask,
+    file_count: usize,
+    coverage_entries: Vec<CoverageEntry>,
+    pending_coverage: Vec<PendingCoverage>,
+    matching_result_count: usize,
+    matching_finding_ids: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct CoverageEntry {
+    path: String,
+    audit_status: FileStatus,
+    required_lenses: Vec<Lens>,
+    completed_lenses: Vec<Lens>,
+}
+
+#[derive(Clone, Copy, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+enum FileStatus {
+    Pending,
+    Partial,
+    Complete,
+    Excluded,
+}
+
+#[derive(Serialize)]
+struct PendingCoverage {
+    path: String,
+    missing_lenses: Vec<Lens>,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let id = args.id.as_ref().or(args.task_id.as_ref()).map_or("", String::as_str);
+    let audit = args.survey.for_model_review(common, &[])?;
+    common.emit(&explain_task(&audit, id)?, describe)?;
+    Ok(Exit::Success)
+}
+
+fn explain_task(audit: &Audit, id: &str) -> anyhow::Result<Explanation> {
+    let artifacts = &audit.site.artifacts;
+    let tasks: Vec<AuditTask> = files::read_json(&artifacts.tasks())
+        .context("there is no plan; run `audit-code plan` first")?;
+    let task = tasks.into_iter().find(|task| task.task_id == id);
+    let task = task
+        .with_context(|| format!("there is no task {id:?} in {}", artifacts.tasks().display()))?;
+    let coverage = explain::stored_coverage(audit)?;
+    let entries: Vec<_> =
+        task.file_paths.iter().map(|path| entry(audit, &coverage, path, &task.lens)).collect();
+    let pending = entries.iter().filter_map(|entry| {
+        let missing =
+            entry.required_lenses.iter().filter(|it| !entry.completed_lenses.contains(it));
+        let missing_lenses: Vec<_> = missing.cloned().collect();
+        (!missing_lenses.is_empty())
+            .then(|| PendingCoverage { path: entry.path.clone(), missing_lenses })
+    });
+    let reported = files::read_json::<Report>(&artifacts.findings()).map(|it| it.findings);
+    let found = reported.into_iter().flatten().map(|defect| defect.finding).filter(|finding| {
+        finding.lens == task.lens
+            && task.file_paths.iter().any(|path| path == findings::path_of(finding))
+    });
+    Ok(Explanation {
+        artifacts_dir: artifacts.folder().to_owned(),
+        task_id: task.task_id.clone(),
+        file_count: task.file_paths.len(),
+        pending_coverage: pending.collect(),
+        matching_result_count: entries
+            .iter()
+            .all(|it| it.completed_lenses.contains(&task.lens))
+            .into(),
+        matching_finding_ids: found.map(|finding| finding.id).collect(),
+        coverage_entries: entries,
+        task,
+    })
+}
+
+fn entry(audit: &Audit, coverage: &Coverage, path: &str, lens: &Lens) -> CoverageEntry {
+    let file = audit.inventory.file(path);
+    let mut required_lenses = file.map(|file| audit.lenses.for_file(file)).unwrap_or_default();
+    required_lenses.extend(file.filter(|_| !required_lenses.contains(lens)).map(|_| lens.clone()));
+    let is_done = |lens: &&Lens| file.is_some_and(|file| coverage.has(file, lens));
+    let completed_lenses: Vec<_> = required_lenses.iter().filter(is_done).cloned().collect();
+    let audit_status = match completed_lenses.len() {
+        _ if file.is_none() => FileStatus::Excluded,
+        0 => FileStatus::Pending,
+        done if done < required_lenses.len() => FileStatus::Partial,
+        _ => FileStatus::Complete,
+    };
+    CoverageEntry { path: path.to_owned(), audit_status, required_lenses, completed_lenses }
+}
+
+fn describe(explanation: &Explanation) -> String {
+    let Explanation { task, coverage_entries, matching_finding_ids, .. } = explanation;
+    let mut lines =
+        vec![format!("{} ({} priority): {}", task.task_id, task.priority, task.rationale)];
+    lines.extend(coverage_entries.iter().map(|it| format!("  {:<9}{}", it.audit_status, it.path)));
+    if !matching_finding_ids.is_empty() {
+        lines.push(format!("Findings: {}", matching_finding_ids.join(", ")));
+    }
+    text::join(lines.iter().map(|line| text::printable(line)), "\n")
+}

@@ -1,0 +1,148 @@
+//! `plan`: what a run would review, and what that would take. It launches nothing.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Exit;
+use super::common::{self, Common};
+use super::survey::SurveyFlags;
+use crate::audit::{self, Audit, Prospect};
+use crate::contract::{Lens, Tier};
+use crate::plan::{Packet, ReviewerKind};
+use crate::quota;
+use crate::store::{Coverage, Store};
+use crate::support::{text, time};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    survey: SurveyFlags,
+    /// Only these files and folders
+    paths: Vec<PathBuf>,
+    /// Plan as if nothing had been reviewed
+    #[arg(long)]
+    fresh: bool,
+}
+
+#[derive(Serialize)]
+struct Plan {
+    artifacts_dir: PathBuf,
+    /// Empty if no agent is named, and a run would only apply the free rules.
+    lanes: Vec<String>,
+    files_in_scope: usize,
+    lines_in_scope: u64,
+    files_to_review: usize,
+    /// Files and whole folders, by reason.
+    excluded: BTreeMap<String, usize>,
+    unreadable: BTreeMap<String, usize>,
+    packet_count: usize,
+    task_count: usize,
+    packets_by_tier: BTreeMap<Tier, usize>,
+    files_by_lens: BTreeMap<Lens, usize>,
+    /// Of the prompts. An agent that reads more files uses more.
+    estimated_tokens: u64,
+    estimated_cost_usd: Option<f64>,
+    estimated_seconds: Option<u64>,
+    artifact_paths: Vec<PathBuf>,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let audit = args.survey.for_model_review(common, &args.paths)?;
+    let store = Store::open_if_present(&audit.site.artifacts.database())?;
+    let coverage = match store.as_ref().filter(|_| !args.fresh) {
+        Some(store) => store.coverage(&audit.rubric)?,
+        None => Coverage::default(),
+    };
+    let packets = audit.pending(&coverage, None);
+    audit.site.artifacts.create()?;
+    audit.export_plan(&packets)?;
+    common.emit(&summarize(&audit, &packets, store.as_ref())?, describe)?;
+    Ok(Exit::Success)
+}
+
+fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}
+
+fn summarize(audit: &Audit, packets: &[Packet], store: Option<&Store>) -> anyhow::Result<Plan> {
+    let (learned, policy) =
+        (common::learned_quota().unwrap_or_default(), common::policy(&audit.settings));
+    let mut prospects = Vec::new();
+    for lane in audit.roster.lanes.iter().filter(|it| it.reviewer_kind() == ReviewerKind::Model) {
+        let outlook = quota::describe(&lane.spec, &policy, &learned, Timestamp::now());
+        let history = store.map(|store| store.history(&lane.spec.name)).transpose()?;
+        let window = if outlook.at_limit { outlook.opening_window } else { lane.spec.ceiling };
+        prospects.push(Prospect { lane, history: history.unwrap_or_default(), window });
+    }
+    let forecast =
+        (!prospects.is_empty()).then(|| audit::forecast(packets, &prospects, &audit.settings));
+    let forecast = forecast.unwrap_or_default();
+    let files = || packets.iter().flat_map(|packet| &packet.files);
+    let (excluded, unreadable) = audit.omissions();
+    Ok(Plan {
+        artifacts_dir: audit.site.artifacts.folder().to_owned(),
+        lanes: prospects.iter().map(|prospect| prospect.lane.reviewer()).collect(),
+        files_in_scope: audit.files().count(),
+        lines_in_scope: audit.files().map(|file| u64::from(file.lines)).sum(),
+        files_to_review: files().count(),
+        excluded: tally(excluded.into_iter().map(|skipped| skipped.reason)),
+        unreadable: tally(unreadable.into_iter().map(|skipped| skipped.reason)),
+        packet_count: packets.len(),
+        task_count: packets.iter().map(|packet| packet.lenses().len()).sum(),
+        packets_by_tier: tally(packets.iter().map(Packet::tier)),
+        files_by_lens: tally(files().flat_map(|file| file.lenses.iter().cloned())),
+        estimated_tokens: packets.iter().map(Packet::estimated_tokens).sum(),
+        estimated_cost_usd: forecast.cost_usd,
+        estimated_seconds: forecast.duration.map(|duration| duration.as_secs()),
+        artifact_paths: audit.site.artifacts.plan_files().into(),
+    })
+}
+
+fn describe(plan: &Plan) -> String {
+    fn counted<T: ToString>(counts: &BTreeMap<T, usize>) -> Vec<String> {
+        let mut counts: Vec<_> = counts.iter().collect();
+        counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        counts.iter().map(|(name, count)| format!("{count:>6} {}", name.to_string())).collect()
+    }
+    let figure = |count: usize, words: String| vec![format!("{count:>6} {words}")];
+    let tiers = plan.packets_by_tier.iter().rev().map(|(tier, count)| format!("{count} {tier}"));
+    let unknown = |how: &str| match plan.lanes.is_empty() {
+        true => "none with the builtin rules; --provider names an agent".to_owned(),
+        false => format!("unknown until a first run{how}"),
+    };
+    let cost = plan.estimated_cost_usd.map(|cost| format!("about {}", text::dollars(cost)));
+    let time =
+        plan.estimated_seconds.map(|it| format!("about {}", time::human(Duration::from_secs(it))));
+    let time = time.or((!plan.lanes.is_empty()).then(|| unknown("")));
+    let rows = [
+        (
+            "In scope",
+            figure(
+                plan.files_in_scope,
+                format!("files, {} lines", text::magnitude(plan.lines_in_scope)),
+            ),
+        ),
+        ("Excluded", counted(&plan.excluded)),
+        ("Unreadable", counted(&plan.unreadable)),
+        ("To review", figure(plan.files_to_review, "files that no model has reviewed".to_owned())),
+        ("Lenses", counted(&plan.files_by_lens)),
+        ("Packets", figure(plan.packet_count, text::join(tiers, ", "))),
+        ("Tokens", vec![format!("{:>6} in the prompts", text::magnitude(plan.estimated_tokens))]),
+        ("Cost", vec![cost.unwrap_or_else(|| unknown(", or a price in quota.models"))]),
+        ("Time", time.into_iter().collect()),
+        ("Written to", vec![plan.artifacts_dir.display().to_string()]),
+    ];
+    let lines = rows.iter().flat_map(|(label, lines)| {
+        let labels = std::iter::once(*label).chain(std::iter::repeat(""));
+        labels
+            .zip(lines)
+            .map(|(label, line)| format!("{label:<11}{}", text::printable(line.trim_end())))
+    });
+    text::join(lines, "\n")
+}

@@ -1,0 +1,46 @@
+//! The flags that say what is audited, and by whom.
+
+use std::path::PathBuf;
+
+use super::common::{Common, LaneFlags};
+use super::terminal;
+use crate::audit::Audit;
+use crate::config::Overrides;
+use crate::plan::ReviewerKind;
+use crate::provider::Roster;
+
+#[derive(clap::Args)]
+pub struct SurveyFlags {
+    #[command(flatten)]
+    lanes: LaneFlags,
+    /// Only files that match, in the syntax of .gitignore (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<String>,
+    /// No files that match (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Apply only these lenses, to every file; `all` is every lens [default: by content]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    lens: Vec<String>,
+}
+
+impl SurveyFlags {
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            include: self.include.clone(),
+            exclude: self.exclude.clone(),
+            lenses: self.lens.clone(),
+            ..self.lanes.overrides()
+        }
+    }
+
+    /// The audit as a model would have to do it, whether or not one is named or installed.
+    pub fn for_model_review(&self, common: &Common, paths: &[PathBuf]) -> anyhow::Result<Audit> {
+        let site = common.site()?;
+        let settings = common.settings(&site, &self.overrides())?;
+        let roster = Roster::from_settings(&settings, &site.root)?;
+        let audit = Audit::survey(site, settings, roster, ReviewerKind::Model, paths)?;
+        audit.inventory.warnings.iter().for_each(terminal::warning);
+        Ok(audit)
+    }
+}

@@ -1,0 +1,23 @@
+//! Lenses of the user's own.
+
+use super::shape::NOT_BLANK;
+
+section! {
+    /// A lens that is applied beside the built-in ones.
+    pub struct CustomLens {
+        /// What the reviewer should report.
+        #[schemars(pattern(NOT_BLANK))]
+        pub look_for: Option<String> = None,
+
+        /// What the reviewer should not report.
+        pub leave_out: Option<String> = None,
+
+        /// The only files that it applies to, as patterns in the syntax of `.gitignore`.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub paths: Vec<String> = Vec::new(),
+
+        /// Raise it to have the lens applied again. Rewording alone keeps the stored reviews.
+        #[schemars(range(min = 1))]
+        pub version: u32 = 1,
+    }
+}

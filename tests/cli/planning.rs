@@ -1,0 +1,146 @@
+//! `plan`, `explain`, and what narrows an audit: paths, patterns, attributes and lenses.
+
+use serde_json::json;
+
+use crate::harness::{Sandbox, assert_contains, assert_valid, column, read, read_json, source};
+
+fn reviewed(sandbox: &Sandbox) -> Vec<String> {
+    column(&sandbox.findings()["coverage"]["reviewed"], "/path")
+}
+
+#[test]
+fn plan_launches_nothing_and_writes_the_same_files_each_time() {
+    let mut sandbox = Sandbox::with_packets(0);
+    sandbox.configure(json!({"packet_target_lines": 2}));
+    sandbox.write("a/main.py", "import z.util\n");
+    sandbox.write("m/other.py", "other = 1\n");
+    sandbox.write("z/util.py", "util = 1\n");
+    sandbox.write("README.md", "Hello\n");
+    let plan = || {
+        let run = sandbox.run(&["plan"]).exits(0);
+        assert!(run.launches.is_empty());
+        let written = column(&run.json()["artifact_paths"], "");
+        (run.json(), written.iter().map(read).collect::<Vec<_>>())
+    };
+    let first = plan();
+    assert_eq!(first, plan());
+    assert_eq!(
+        (&first.0["packet_count"], &first.0["excluded"]),
+        (&json!(2), &json!({"documentation": 1}))
+    );
+
+    let packets = read_json(sandbox.artifacts.join("review_packets.json"));
+    assert!(
+        packets
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|it| it["file_paths"] == json!(["a/main.py", "z/util.py"]))
+    );
+    assert_valid("review-packet", packets.as_array().unwrap());
+    assert_valid(
+        "audit-task",
+        read_json(sandbox.artifacts.join("audit_tasks.json")).as_array().unwrap(),
+    );
+    let imports = &read_json(sandbox.artifacts.join("graph_bundle.json"))["graphs"]["imports"];
+    assert_eq!(
+        (column(imports, "/from"), column(imports, "/to")),
+        (vec!["a/main.py".into()], vec!["z/util.py".into()])
+    );
+}
+
+#[test]
+fn plan_gives_cost_and_time_only_where_it_has_grounds() {
+    let mut sandbox = Sandbox::with_packets(2);
+    let plan = sandbox.run(&["plan"]).exits(0).json();
+    assert!(plan["estimated_cost_usd"].is_null() && plan["estimated_seconds"].is_null());
+
+    sandbox
+        .configure(json!({"model": "m", "quota": {"models": {"m": {"input_usd_per_million": 2}}}}));
+    sandbox.run(&[]).exits(0);
+    assert_eq!(sandbox.run(&["plan"]).json()["packet_count"], 0);
+    let plan = sandbox.run(&["plan", "--fresh"]).exits(0).json();
+    let expected = plan["estimated_tokens"].as_f64().unwrap() * 2e-6;
+    assert!((plan["estimated_cost_usd"].as_f64().unwrap() - expected).abs() < 1e-9);
+    assert!(plan["estimated_seconds"].is_u64());
+}
+
+#[test]
+fn paths_and_patterns_narrow_the_scope_and_fresh_stays_within_it() {
+    let sandbox = Sandbox::with_packets(3);
+    sandbox.write("lib/a.js", "let a = 1; // BUG(correctness): In lib\n");
+    assert_eq!(sandbox.run(&["lib"]).exits(0).bought(), ["lib/a.js"]);
+    sandbox.run(&["--include", "*.py", "--exclude", "m1.py"]).exits(0);
+    assert_eq!(reviewed(&sandbox), [source(0), source(2)]);
+    assert!(!sandbox.report().contains("In lib"));
+    assert_eq!(sandbox.run(&["--fresh", "./src/m0.py"]).exits(0).bought(), [source(0)]);
+    assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(1)]);
+
+    assert_contains(&sandbox.run(&["src/gone.py"]).exits(1).stderr, &["there is no src/gone.py"]);
+    assert_contains(&sandbox.run(&["--include", "*.go"]).exits(1).stderr, &["nothing to audit"]);
+    assert_contains(&sandbox.run(&["--include", "a[.py"]).exits(1).stderr, &["--include"]);
+}
+
+#[test]
+fn linguist_attributes_exclude_files_and_bring_them_back() {
+    let sandbox = Sandbox::new();
+    let attributes = "*.pb.py linguist-generated=true\r\nlib/** text linguist-vendored\n\
+        lib/own.py -linguist-vendored\nvendor/** linguist-vendored=false\nkept.py -linguist-generated\n";
+    sandbox.write(".gitattributes", attributes);
+    for path in ["a/b.pb.py", "lib/deep/theirs.py", "lib/own.py", "vendor/fork.py"] {
+        sandbox.write(path, "a = 1\n");
+    }
+    sandbox.write("kept.py", "# @generated once, and edited since\na = 1\n");
+    sandbox.run(&[]).exits(0);
+    assert_eq!(reviewed(&sandbox), ["kept.py", "lib/own.py", "vendor/fork.py"]);
+}
+
+#[test]
+fn chosen_and_custom_lenses_reach_the_reviewer_and_are_bought_once() {
+    let mut sandbox = Sandbox::with_packets(2);
+    sandbox.write(&source(0), "a = 1  # BUG(tenancy): Leaks\n");
+    sandbox.configure(json!({
+        "project_notes": "Amounts are in cents.",
+        "custom_lenses": {"tenancy": {"look_for": "Unscoped queries.", "paths": ["m0.py"]}},
+    }));
+    let run = sandbox.run(&["--lens", "tenancy"]).exits(0);
+    let [launch] = &run.launches[..] else { panic!("{:?}", run.launches) };
+    assert_contains(&launch.stdin, &["Unscoped queries.", "Amounts are in cents."]);
+    assert_eq!(column(&sandbox.findings()["findings"], "/lens"), ["tenancy"]);
+
+    let run = sandbox.run(&["--lens", "all"]).exits(0);
+    assert!(run.launches.iter().all(|launch| column(&launch.tasks, "/lens").len() == 11));
+    assert!(sandbox.run(&[]).exits(0).launches.is_empty());
+    assert_contains(
+        &sandbox.run(&["--lens", "sekurity"]).exits(1).stderr,
+        &["sekurity", "security"],
+    );
+    let rules = sandbox.run(&["--lens", "performance", "--provider", "builtin"]).exits(1);
+    assert_contains(&rules.stderr, &["--provider"]);
+}
+
+#[test]
+fn a_file_and_a_task_explain_themselves() {
+    let sandbox = Sandbox::with_packets(1);
+    sandbox.write(&source(0), "a = 1  # BUG(security): Open\n");
+    sandbox.write("node_modules/x/index.js", "let a;\n");
+    let explain = |path: &str| sandbox.run(&["explain", path]).exits(0).json();
+    assert_eq!(
+        explain("node_modules/x/index.js")["reason"],
+        "it is in node_modules/: third-party code"
+    );
+    let task = format!("{}:security", explain(&source(0))["packet"]["packet_id"].as_str().unwrap());
+
+    sandbox.run(&["plan"]).exits(0);
+    assert_eq!(sandbox.run(&["explain-task", &task]).exits(0).json()["matching_result_count"], 0);
+    sandbox.run(&[]).exits(0);
+    sandbox.run(&[]).exits(0);
+    let done = sandbox.run(&["explain-task", "--task-id", &task]).exits(0).json();
+    assert_eq!(
+        (&done["matching_result_count"], &done["pending_coverage"]),
+        (&json!(1), &json!([]))
+    );
+    assert_eq!(done["matching_finding_ids"], json!(column(&sandbox.findings()["findings"], "/id")));
+    assert_eq!(explain(&source(0))["missing_lenses"], json!([]));
+    sandbox.run(&["explain-task", "nothing:security"]).exits(1);
+}
