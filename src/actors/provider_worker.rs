@@ -124,6 +124,7 @@ impl ProviderWorker {
             settings: &audit.settings,
             lenses: &audit.lenses,
             attempt: &assignment.attempt,
+            inventory: &audit.inventory,
             sources,
             feedback: &assignment.feedback,
             presentation: match &anchors {
@@ -140,8 +141,7 @@ impl ProviderWorker {
         let ([file], [source]) = (&assignment.attempt.packet.files[..], sources) else {
             return None;
         };
-        let is_large =
-            assignment.anchors_only || file.source.lines > audit.settings.packet_target_lines;
+        let is_large = assignment.anchors_only || assignment.attempt.packet.is_large();
         (is_large && assignment.lane.reviewer_kind() == ReviewerKind::Model)
             .then(|| plan::anchors(&file.source, &source.text, &audit.inventory, &[]))
     }

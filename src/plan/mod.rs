@@ -11,14 +11,14 @@ mod risk;
 
 pub use anchors::anchors;
 use default_lenses::default_lenses;
-pub use description::{describe, routes};
+pub use description::{ReviewPacket, describe, routes};
 pub use lenses::{Lenses, ReviewerKind, Rubric};
+#[cfg(test)]
+pub use metrics::PlanMetrics;
 pub use metrics::metrics;
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
 use risk::ModelHint;
-#[cfg(test)]
-pub use {description::ReviewPacket, metrics::PlanMetrics};
 
 #[cfg(test)]
 pub mod fixtures {

@@ -11,7 +11,7 @@ use schemars::transform::{RecursiveTransform, Transform};
 use serde::Serialize;
 
 use crate::contract::{Anchor, AuditResult, FileAnchors, Lens};
-use crate::plan::{Lenses, Packet};
+use crate::plan::{Lenses, Packet, ReviewPacket};
 use crate::source::SourceText;
 use crate::support::text;
 
@@ -34,6 +34,9 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
 pub struct Request<'a> {
     pub packet: &'a Packet,
     pub definitions: &'a Lenses,
+    /// How the packet's files are linked to each other and to the rest.
+    pub context: &'a ReviewPacket,
+    pub project_notes: Option<&'a str>,
     /// The text of the packet's files, in their order.
     pub sources: &'a [SourceText],
     pub presentation: Presentation<'a>,
@@ -67,6 +70,8 @@ pub enum Delivery<'a> {
 struct ReviewView<'a> {
     packet_id: &'a str,
     mark: String,
+    project_notes: Option<&'a str>,
+    context: Vec<String>,
     lenses: Vec<LensView<'a>>,
     files: Vec<FileView>,
     outline: Option<OutlineView>,
@@ -114,7 +119,8 @@ impl OutlineView {
 
 /// The prompt for one packet. What all packets share comes first, so that providers can cache it.
 pub fn review(request: &Request) -> anyhow::Result<String> {
-    let Request { packet, definitions, sources, presentation, feedback, root, delivery } = request;
+    let Request { packet, definitions, sources, presentation, feedback, root, delivery, .. } =
+        request;
     let tasks = packet.tasks();
     let mut lenses = Vec::new();
     let mut blank_results = Vec::new();
@@ -140,15 +146,18 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         lines: file.source.lines,
         numbered: number_lines(&source.text),
     });
-    let one_line = |error: &String| text::clip(&text::printable(error), 400).into_owned();
+    let context = context_lines(request.context);
+    let entries = outline.iter().flat_map(|it| &it.anchors).chain(&context);
     let view = ReviewView {
         packet_id: &packet.id,
-        mark: mark(packet, sources, outline.iter().flat_map(|it| &it.anchors)),
+        mark: mark(packet, sources, entries),
+        project_notes: request.project_notes.map(str::trim),
+        context,
         outline,
         lenses,
         files: files.collect(),
         blank_results: format!("[\n{}\n]", blank_results.join(",\n")),
-        feedback: feedback.iter().take(MAX_FEEDBACK).map(one_line).collect(),
+        feedback: feedback.iter().take(MAX_FEEDBACK).map(|it| one_line(it)).collect(),
         root: root.display().to_string(),
         results_path: match delivery {
             Delivery::File(path) => Some(path.display().to_string()),
@@ -200,6 +209,17 @@ fn mark<'a>(
     digest.finalize().to_hex()[..20].to_owned()
 }
 
+fn context_lines(packet: &ReviewPacket) -> Vec<String> {
+    let entries = packet.entrypoints.iter().map(|entry| format!("entry: {entry}"));
+    let edges = packet.key_edges.iter().map(|it| format!("{}: {} -> {}", it.kind, it.from, it.to));
+    let outside = packet.boundary_files.iter().map(|path| format!("outside: {path}"));
+    entries.chain(edges).chain(outside).map(|line| one_line(&line)).collect()
+}
+
+fn one_line(text: &str) -> String {
+    text::clip(&text::printable(text), 400).into_owned()
+}
+
 fn quoted(path: &str) -> String {
     serde_json::Value::from(path).to_string()
 }
@@ -223,6 +243,8 @@ mod tests {
         review(&Request {
             definitions: &Lenses::new(&Default::default()).unwrap(),
             packet: &packet,
+            context: &crate::plan::describe(&packet, &Default::default(), Path::new("/r")),
+            project_notes: Some("Only staff can reach it."),
             sources: &sources,
             presentation: Presentation::Plain,
             feedback,
@@ -251,6 +273,7 @@ mod tests {
     fn packets_share_everything_before_the_source() {
         let opening = |text| prompt(text, &[]).split("# Source").next().unwrap().to_owned();
         assert_eq!(opening("a = 1\n"), opening("b = 2\n"));
+        assert!(opening("a = 1\n").contains("Only staff can reach it."));
     }
 
     #[test]

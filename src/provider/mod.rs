@@ -19,11 +19,11 @@ pub use template::read_results_file;
 
 use crate::config::Settings;
 use crate::contract::{Ending, Outcome};
-use crate::plan::Lenses;
+use crate::plan::{self, Lenses};
 use crate::process::{self, CutShort, Exit, Status, Transcript, WorkerCommand};
 use crate::prompt::{self, Delivery, Presentation};
 use crate::quota::RateLimits;
-use crate::source::SourceText;
+use crate::source::{Inventory, SourceText};
 use crate::store::{Artifacts, Attempt, RunFolder};
 use crate::support::text;
 use agent::Agent;
@@ -35,6 +35,7 @@ pub struct Order<'a> {
     pub settings: &'a Settings,
     pub lenses: &'a Lenses,
     pub attempt: &'a Attempt,
+    pub inventory: &'a Inventory,
     /// The text of the packet's files, in their order.
     pub sources: &'a [SourceText],
     /// Why the previous answer was rejected.
@@ -51,6 +52,8 @@ impl Order<'_> {
         prompt::review(&prompt::Request {
             packet: &self.attempt.packet,
             definitions: self.lenses,
+            context: &plan::describe(&self.attempt.packet, self.inventory, self.root),
+            project_notes: self.settings.project_notes.as_deref(),
             sources: self.sources,
             presentation: self.presentation,
             feedback: self.feedback,

@@ -30,5 +30,5 @@ pub use omission::{Omission, Reason};
 pub use path::locations;
 pub use patterns::Patterns;
 pub use reader::{SourceText, read};
-pub use signals::{Route, Signal, Signals};
-pub use symbols::{Symbol, SymbolKind, is_comment, symbols};
+pub use signals::{Route, Signal, Signals, is_comment};
+pub use symbols::{Symbol, SymbolKind, symbols};

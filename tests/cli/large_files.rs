@@ -106,3 +106,16 @@ fn a_saved_anchor_holds_no_secret() {
     sandbox.run(&[]).exits(0);
     assert_contains(&read(&saved(&sandbox, "anchors.json")[0]), &["def login(token='[masked]')"]);
 }
+
+#[test]
+fn a_prompt_names_the_entry_points_and_the_files_around_its_packet() {
+    let mut sandbox = with_large_file();
+    sandbox.configure(json!({"project_notes": "Only staff can reach it."}));
+    let view = "from .large import run\n@app.post('/run')\ndef view(code):\n    run(code)\n";
+    sandbox.write("src/web.py", view);
+    let run = sandbox.run(&[]).exits(0);
+    let prompt = |path| &run.launches.iter().find(|it| it.paths == [path]).unwrap().stdin;
+    assert_contains(prompt(LARGE), &["\nOnly staff can reach it.\n", "\noutside: src/web.py\n"]);
+    assert_contains(prompt("src/web.py"), &["\nentry: POST /run -> src/web.py\n"]);
+    assert_contains(&read(&saved(&sandbox, "anchors.json")[0]), &["inbound: src/web.py"]);
+}

@@ -111,7 +111,8 @@ impl<'a> Candidate<'a> {
         let risk = within.map(|it| it.weight).fold(0.0, f64::max);
         let body =
             lines.get((line as usize).saturating_sub(1)..last_line as usize).unwrap_or_default();
-        let code = body.iter().take(1000).filter(|it| !source::is_comment(it)).take(225);
+        let is_code = |it: &&&str| it.trim().len() > 1 && !source::is_comment(it);
+        let code = body.iter().take(1000).filter(is_code).take(225);
         let size = (code.count() as f64).sqrt();
         let (kind, weight) = match symbol.kind {
             SymbolKind::Import => (AnchorKind::Import, 2.0),

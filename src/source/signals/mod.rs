@@ -128,7 +128,7 @@ fn line_around(text: &str, at: usize) -> (&str, usize) {
     (&text[start..end], end)
 }
 
-fn is_comment(line: &str) -> bool {
+pub fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
     ["//", "/*", "* ", "# ", "## ", "-- ", "<!--", "\"\"\"", ">>> "]
         .iter()

@@ -58,7 +58,7 @@ impl Route {
         routes
     }
 
-    pub(super) fn on(line: &str) -> Option<Self> {
+    pub fn on(line: &str) -> Option<Self> {
         let found = PATTERNS.iter().find_map(|pattern| pattern.captures(line.as_bytes()))?;
         let part = |name| found.name(name).and_then(|it| line.get(it.range()));
         let receiver = part("on").unwrap_or_default().to_ascii_lowercase();

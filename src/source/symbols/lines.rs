@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
-use super::{MAX_NAME_CHARS, Symbol, SymbolKind, is_comment, top_level_kind};
-use crate::source::Language;
+use super::{MAX_NAME_CHARS, Symbol, SymbolKind, top_level_kind};
+use crate::source::{Language, Route, is_comment};
 use crate::support::text;
 
 fn pattern(source: &str) -> Regex {
@@ -44,31 +44,13 @@ static EXPORT_LIST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?:(export (?:type )?[{*].*)|(module\.exports|__all__) *=|pub use ([^;]+))")
 });
 
-/// The first group is the method, or a word that stands for any; the second is the path.
-static ROUTE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?xi)
-          (?: ^\s* (?:@|\#?\[) (?:\w+\.|http)? (get|post|put|patch|delete|route|request|path) (?:mapping)?
-            | (?-u:\b) (?:app|api|router|routes|server|mux|group|route|r|e|g) (?:\.|::)
-              (get|post|put|patch|delete|all)
-            | \. (route|handle|handlefunc) )
-          \( \s* (?:(?:value|path)\s*=\s*)? ["'`] ((?:[A-Z]+\ )?/[^"'`]*)
-        | ^\s* (get|post|put|patch|delete) \s+ ["'] (/[^"']*)
-        | ^\s* (?:re_)? (path) \( \s* r?["'] ([^"']*) ["'] \s* ,"#,
-    )
-});
-
 fn code_lines<'a>(lines: &'a [&str]) -> impl Iterator<Item = (u32, &'a str)> {
     (1..=u32::MAX).zip(lines.iter().copied()).filter(|(_, line)| !is_comment(line))
 }
 
-fn groups<'a>(captures: &Captures<'a>) -> impl Iterator<Item = String> {
-    let matched = captures.iter().skip(1).flatten();
-    matched.map(|group| text::clip(group.as_str(), MAX_NAME_CHARS).into_owned())
-}
-
 fn first_group(pattern: &Regex, line: &str) -> Option<String> {
-    groups(&pattern.captures(line)?).next()
+    let group = pattern.captures(line)?.iter().skip(1).flatten().next()?;
+    Some(text::clip(group.as_str(), MAX_NAME_CHARS).into_owned())
 }
 
 /// Each is taken to last until the next one that is indented no further.
@@ -111,12 +93,6 @@ pub fn connections(lines: &[&str]) -> Vec<Symbol> {
 }
 
 fn route(line: &str) -> Option<String> {
-    let captures = ROUTE.captures(line)?;
-    let mut parts = groups(&captures);
-    let (method, path) = (parts.next()?.to_uppercase(), parts.next()?);
-    Some(match method.as_str() {
-        "GET" | "POST" | "PUT" | "PATCH" | "DELETE" => format!("{method} {path}"),
-        _ if path.contains(" /") => path,
-        _ => format!("ANY /{}", path.trim_start_matches('/')),
-    })
+    let Route { method, path } = Route::on(line)?;
+    Some(format!("{} {path}", method.as_deref().unwrap_or("ANY")))
 }

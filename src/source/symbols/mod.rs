@@ -40,16 +40,6 @@ pub fn symbols(language: Language, text: &str) -> Vec<Symbol> {
     symbols
 }
 
-/// Judged by its first characters alone.
-pub fn is_comment(line: &str) -> bool {
-    let line = line.trim_start();
-    let is_directive =
-        ["#[", "#include", "#import", "#define"].iter().any(|it| line.starts_with(it));
-    line == "*"
-        || !is_directive
-            && ["//", "/*", "* ", "*/", "#", "-- ", "<!--"].iter().any(|it| line.starts_with(it))
-}
-
 /// The kind of a declaration at the top level, whose name is on `line`.
 fn top_level_kind(language: Language, line: &str, name: &str) -> SymbolKind {
     let is_public = match language {
