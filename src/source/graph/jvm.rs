@@ -7,6 +7,9 @@ use super::names::{Name, Symbol, Uses, distinct, is_capitalised};
 use super::namespaces::{Resolver, Unit};
 use crate::source::Language;
 
+/// How a type that is written in full begins.
+const TOP_PACKAGES: [&str; 4] = ["com", "org", "net", "io"];
+
 pub fn resolver<'a>(files: &'a Files<'a>) -> Resolver<'a> {
     Resolver::new(files, |scan| if let Scan::Jvm(unit) = scan { Some(unit) } else { None })
 }
@@ -50,7 +53,7 @@ pub fn scan(text: &str, language: Language) -> Unit {
             _ => {
                 if is_capitalised(word) || (kotlin && matches!(lexer.ahead(), [b'(' | b'{', ..])) {
                     uses.add(word);
-                } else if matches!(word, "com" | "org" | "net" | "io") {
+                } else if lexer.ahead().starts_with(b".") && TOP_PACKAGES.contains(&word) {
                     unit.imports.extend(outer_type(lexer.extend(word, ".")));
                 }
                 None

@@ -76,8 +76,11 @@ impl Uses {
         self.0.insert(Name::of(word), false);
     }
 
+    /// In no particular order.
     pub fn finish(self) -> Vec<Name> {
-        distinct(self.0.into_iter().filter_map(|(name, free)| free.then_some(name)).collect())
+        let mut names = Vec::with_capacity(self.0.values().filter(|&&free| free).count());
+        names.extend(self.0.into_iter().filter_map(|(name, free)| free.then_some(name)));
+        names
     }
 }
 

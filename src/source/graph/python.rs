@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use super::files::{Files, ancestors, parent};
+use super::files::{Files, parent};
 use super::lexer::Lexer;
 use super::names::{Index, Lines, Map, Name, Symbol};
 use super::{EdgeKind, FileId, Links, Scan};
 use crate::source::Language;
 use crate::source::path::{Parts, Words};
 
+const MAX_CLAUSE_BYTES: usize = 512;
 const SOURCE_FOLDERS: [&str; 3] = ["src", "lib", "python"];
 const PROJECT_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 /// The standard modules whose names projects like to reuse.
@@ -31,7 +32,8 @@ pub fn scan(text: &str) -> Lines {
         if !lexer.seek_word(offset, "import".len()) {
             continue;
         }
-        let source = text.get(..offset).and_then(from_clause);
+        let start = text.floor_char_boundary(offset.saturating_sub(MAX_CLAUSE_BYTES));
+        let source = text.get(start..offset).and_then(from_clause);
         if lexer.eat(b'*') {
             imports.push(&[source.unwrap_or_default()]);
             continue;
@@ -58,7 +60,7 @@ pub fn scan(text: &str) -> Lines {
 /// The module of the `from` clause with which `before` ends.
 fn from_clause(before: &str) -> Option<&str> {
     let before = before.trim_end_matches([' ', '\t']);
-    let before = before.strip_suffix("\\\n").map_or(before, str::trim_end);
+    let before = before.trim_end().strip_suffix('\\').map_or(before, str::trim_end);
     let rest = before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
     rest.trim_end_matches([' ', '\t']).ends_with("from").then(|| before.get(rest.len()..))?
 }
@@ -124,9 +126,13 @@ impl<'a> Resolver<'a> {
                 None if path.is_empty() => None,
                 None => {
                     let top = path.split('.').next()?;
-                    let local = roots.iter().find_map(|&root| within(root));
-                    let local = local.filter(|&found| !self.is_mistaken(from, found, top));
-                    local
+                    // Inside a package, `import json` is the standard module even beside a `json.py`.
+                    let in_root = |&(root, in_package): &(Name, bool)| {
+                        within(root).filter(|_| !(in_package && STANDARD.has(top)))
+                    };
+                    roots
+                        .iter()
+                        .find_map(in_root)
                         .or_else(|| within(self.offering(from, top)?))
                         .or_else(|| self.in_root_package(path, name))
                 }
@@ -135,23 +141,22 @@ impl<'a> Resolver<'a> {
         links.add(EdgeKind::Import, imports.iter().filter_map(resolve));
     }
 
-    /// Where absolute imports start: the folders above that are not packages, nearest first.
-    fn roots(&self, above: &[Name]) -> Vec<Name> {
-        let is_root = |it: &Name| *it == Name::default() || self.folders.get(it) == Some(&false);
-        let with_sources = |root: Name| {
-            let sources = SOURCE_FOLDERS.map(|name| root.join(Name::of(name)));
-            [root].into_iter().chain(sources.into_iter().filter(is_root))
-        };
-        above.iter().copied().filter(is_root).flat_map(with_sources).collect()
-    }
-
-    /// Inside a package, `import json` means the standard module even beside a `json.py`.
-    fn is_mistaken(&self, from: FileId, found: FileId, top: &str) -> bool {
-        let is_package = |folder| self.folders.get(&Name::chain(folder, '/')) == Some(&true);
-        let holds_both = |folder: &str| self.files.path(from).starts_with(folder);
-        STANDARD.has(top)
-            && ancestors(self.files.folder(found))
-                .any(|it| Parts::of(it).name != top && holds_both(it) && is_package(it))
+    /// Where absolute imports start, nearest first: the folders above that are not packages, and
+    /// their source folders. With each, whether it lies inside a package.
+    fn roots(&self, above: &[Name]) -> Vec<(Name, bool)> {
+        let mut roots = Vec::new();
+        let mut in_package = false;
+        for &folder in above.iter().rev() {
+            let is_package = self.folders.get(&folder) == Some(&true);
+            in_package |= is_package;
+            if !is_package || folder == Name::default() {
+                let sources = SOURCE_FOLDERS.iter().map(|name| folder.join(Name::of(name)));
+                let sources = sources.filter(|source| self.folders.get(source) == Some(&false));
+                roots.extend(sources.chain([folder]).map(|root| (root, in_package)));
+            }
+        }
+        roots.reverse();
+        roots
     }
 
     /// The folder of another project that holds the package `top`.

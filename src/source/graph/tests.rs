@@ -360,6 +360,31 @@ fn ends_on_cycles_and_deep_nesting() {
     assert_eq!(build(&fixture).1.edge_count(), 0);
 }
 
+#[test]
+fn passes_over_broken_manifests() {
+    let deep = "[".repeat(100_000);
+    let manifests = ["Cargo.toml", "go.mod", "package.json", "tsconfig.json"];
+    let broken = manifests.map(|name| format!("=== {name}\n{deep}\n=== b/{name}\na = {deep}\n"));
+    check(&format!("{}=== a.js\nimport './c'\n=== c.js\n", broken.concat()), "a.js: c.js");
+}
+
+#[test]
+fn tells_standard_python_modules_from_their_namesakes() {
+    check(
+        "=== app/__init__.py\n=== app/loose/json.py\n=== app/loose/run.py\nimport json
+=== test/__init__.py\n=== test/a/__init__.py\n=== test/a/b.py\nfrom test.a import c\n=== test/a/c.py\n",
+        "test/a/b.py: test/a/c.py",
+    );
+}
+
+#[test]
+fn finds_a_crate_that_shares_its_name_with_an_item() {
+    check(
+        "=== a.rs\nuse log::log;\n=== log/Cargo.toml\nlib.name = 'log'\n=== log/src/lib.rs\n",
+        "a.rs: log/src/lib.rs",
+    );
+}
+
 const PIECES: &str = "import|from|require|use|mod|class|fun|func|namespace|package|#include|<?php|?>| \
     |\n|a|B|é|r#|R|@|$|.|..|::|,|;|*|/|\\|'|\"|\"\"\"|`|${|{|}|(|)|<|>|<<<|<<~|%|=a|/*|*/|//|#";
 

@@ -147,8 +147,8 @@ impl Unit {
         if is_leaf && let Some(&last) = path.last() {
             let alias = lexer.eat_word("as").then(|| identifier(lexer)).flatten();
             let binding = Binding::Use(count(&self.paths));
-            // `use a;` gives `a` no new meaning.
-            if alias.is_some() || path.len() > 1 {
+            // After `use a;` or `use a::a;`, a path that starts with `a` still names the crate.
+            if alias.is_some() || path.first() != Some(&last) {
                 self.bindings.push((within, alias.map_or(last, Name::of), binding));
             }
             self.add_path(within, true, path.iter().copied());
