@@ -15,6 +15,8 @@ use crate::source::path::{Parts, Words};
 /// Files are indexed by this many of their path's last parts.
 const SUFFIX_PARTS: usize = 3;
 const IMPLEMENTATIONS: Words = Words("c cc cpp cxx c++");
+/// Included, though not counted as C.
+const FRAGMENTS: [&str; 3] = [".def", ".inc", ".tcc"];
 /// Where `<a.h>` may be the project's own.
 const INCLUDE_FOLDERS: Words = Words("include includes inc public");
 /// Projects have headers of these names too, but a distant one is not what is meant.
@@ -52,8 +54,12 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(files: &'a Files<'a>) -> Self {
         let ours = || files.scans().filter(|(_, scan)| matches!(scan, Scan::C(_)));
+        let fragments =
+            files.par_iter().filter(|(_, path)| FRAGMENTS.iter().any(|it| path.ends_with(it)));
         let by_suffix = ours()
-            .flat_map_iter(|(id, _)| suffixes(files.path(id)).map(move |suffix| (suffix, id)));
+            .map(|(id, _)| id)
+            .chain(fragments.map(|(id, _)| id))
+            .flat_map_iter(|id| suffixes(files.path(id)).map(move |suffix| (suffix, id)));
         let implementations = ours().filter_map(|(id, _)| {
             let file = Parts::of(files.path(id));
             IMPLEMENTATIONS.has(file.extension).then(|| (Symbol::at(file.stem, '/'), id))

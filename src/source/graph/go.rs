@@ -7,14 +7,37 @@ use super::lexer::{Lexer, Token};
 use super::names::{Index, Lines, Map, Name, Symbol, Uses, distinct, is_capitalised};
 use super::{EdgeKind, FileId, Links, Scan};
 use crate::source::Language;
-use crate::source::path::Parts;
+use crate::source::path::{Parts, Words};
 
 /// A name may be defined once for each platform.
 const MAX_VARIANTS: usize = 4;
 
+const SYSTEMS: Words =
+    Words("aix darwin dragonfly freebsd js linux netbsd openbsd plan9 solaris wasip1 windows");
+const ARCHITECTURES: Words = Words(
+    "386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm",
+);
+
+/// The system and the architecture to which a name such as `a_linux_arm.go` confines a file.
+#[derive(Debug, Default, Clone, Copy)]
+struct Platform([Option<Name>; 2]);
+
+impl Platform {
+    fn of(path: &str) -> Self {
+        let (_, tags) = Parts::of(path).stem.split_once('_').unwrap_or_default();
+        let mut tags = tags.trim_end_matches("_test").rsplit('_').peekable();
+        Self([ARCHITECTURES, SYSTEMS].map(|known| tags.next_if(|it| known.has(it)).map(Name::of)))
+    }
+
+    fn overlaps(self, other: Self) -> bool {
+        self.0.into_iter().zip(other.0).all(|(a, b)| a.zip(b).is_none_or(|(a, b)| a == b))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Unit {
     package: Name,
+    platform: Platform,
     /// The alias, which may be empty, a blank and the path.
     imports: Lines,
     defines: Vec<Name>,
@@ -23,8 +46,8 @@ pub struct Unit {
     selections: Vec<Symbol>,
 }
 
-pub fn scan(text: &str) -> Unit {
-    let mut unit = Unit::default();
+pub fn scan(path: &str, text: &str) -> Unit {
+    let mut unit = Unit { platform: Platform::of(path), ..Unit::default() };
     let mut uses = Uses::new();
     let mut lexer = Lexer::new(text, Language::Go);
     let mut depth = 0_usize;
@@ -199,6 +222,12 @@ impl<'a> Resolver<'a> {
             if alias == "_" && links.0.len() == known {
                 links.add(EdgeKind::Import, [leader]);
             }
+        }
+        if unit.platform.0 != [None; 2] {
+            links.0.retain(|edge| match self.files.scan(edge.other) {
+                Some(Scan::Go(other)) => unit.platform.overlaps(other.platform),
+                _ => true,
+            });
         }
     }
 

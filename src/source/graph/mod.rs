@@ -111,7 +111,7 @@ impl Mentions {
         Self(Some(match language {
             Language::C | Language::Cpp => Scan::C(c::scan(text)),
             Language::CSharp => Scan::CSharp(csharp::scan(text).into()),
-            Language::Go => Scan::Go(go::scan(text).into()),
+            Language::Go => Scan::Go(go::scan(path, text).into()),
             Language::Java | Language::Kotlin => Scan::Jvm(jvm::scan(text, language).into()),
             Language::JavaScript | Language::TypeScript | Language::Tsx => {
                 Scan::JavaScript(javascript::scan(text))

@@ -66,12 +66,19 @@ impl<'a> Resolver<'a> {
         let [anywhere, alike] =
             scopes(scan, file).map(|it| self.by_stem.find(Symbol::new(it, stem)));
         self.files.nearest(test, alike).or_else(|| {
-            let is_plain = stem == file.stem;
             let found = self.files.nearest(test, anywhere).filter(|_| !VAGUE.has(stem))?;
             // Without a test's prefix or ending, it may be a fixture deep among the tests.
-            let is_direct = || file.folders().next().is_some_and(|it| it.contains("test"));
-            (!is_plain || is_direct()).then_some(found)
+            let is_test = stem != file.stem || file.folders().take(1).any(|it| it.contains("test"));
+            (is_test && self.is_related(test, self.files.folder(found), known)).then_some(found)
         })
+    }
+
+    /// A name alone is too little: the folder must be a main one, or one that the test uses or names.
+    fn is_related(&self, test: FileId, folder: &str, known: &[Edge]) -> bool {
+        let name = Parts::of(folder).name;
+        matches!(name, "" | "src" | "lib")
+            || self.files.folder(test).split(['/', '_', '-', '.']).any(|word| word == name)
+            || known.iter().any(|edge| self.files.folder(edge.other) == folder)
     }
 }
 

@@ -255,13 +255,15 @@ fn follows_includes() {
 #include "util.h"
 === src/time.h
 === x/deep/near.c
+#include "ops.def"
 #include "util.h"
 === x/util.h
+=== y/ops.def
 === y/util.h
 "#,
         "include/lib/api.h: ~src/api.c
          src/api.c: include/lib/api.h x/util.h
-         x/deep/near.c: x/util.h",
+         x/deep/near.c: x/util.h y/ops.def",
     );
 }
 
@@ -382,6 +384,24 @@ fn finds_a_crate_that_shares_its_name_with_an_item() {
     check(
         "=== a.rs\nuse log::log;\n=== log/Cargo.toml\nlib.name = 'log'\n=== log/src/lib.rs\n",
         "a.rs: log/src/lib.rs",
+    );
+}
+
+#[test]
+fn keeps_go_platforms_apart() {
+    check(
+        "=== a_linux_arm.go\npackage p\nvar a = f()\n=== f_linux.go\npackage p\nfunc f() {}
+=== f_linux_386.go\npackage p\nfunc f() {}\n=== f_windows.go\npackage p\nfunc f() {}\n",
+        "a_linux_arm.go: ~f_linux.go",
+    );
+}
+
+#[test]
+fn links_a_test_only_to_a_related_namesake() {
+    check(
+        "=== app/mail/queue.py\n=== app/web/error.py
+=== tests/mail_tests/test_error.py\n=== tests/mail_tests/test_queue.py\n",
+        "tests/mail_tests/test_queue.py: ?app/mail/queue.py",
     );
 }
 
