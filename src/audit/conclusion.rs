@@ -59,6 +59,7 @@ impl Audit {
             work_blocks: findings::work_blocks(&findings),
             findings,
             coverage,
+            warnings: self.inventory.warnings.clone(),
             usage,
         })
     }

@@ -1,12 +1,16 @@
 //! Where an audit reads and writes.
 
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
+use crate::report::MARKDOWN_MARKER;
 use crate::source;
 use crate::store::Artifacts;
+use crate::support::text;
 
 const REPORT_NAME: &str = "audit-report.md";
 
@@ -127,7 +131,18 @@ impl Site {
                 link.display()
             );
         }
-        self.report = resolve_existing_part(&folder)?.join(name);
+        let report = resolve_existing_part(&folder)?.join(name);
+        let shown = path.display();
+        ensure!(
+            !self.artifacts.reserves(&report),
+            "--report {shown} is a path that the stored audit needs; name another file"
+        );
+        ensure!(
+            report == self.root.join(REPORT_NAME) || is_replaceable(&report),
+            "--report {shown} exists and is not a report of audit-code's; remove it, or name \
+             another file"
+        );
+        self.report = report;
         Ok(())
     }
 
@@ -151,6 +166,16 @@ impl Site {
             .and_then(|()| tempfile::tempfile_in(folder).map(drop))
             .with_context(failed)
     }
+}
+
+/// Whether nothing of the user's is lost: `path` is free, a link, empty, or an earlier report.
+fn is_replaceable(path: &Path) -> bool {
+    let Ok(found) = path.symlink_metadata() else { return true };
+    let mut start = Vec::new();
+    found.is_symlink()
+        || (found.is_file()
+            && File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
+            && (start.is_empty() || text::decode(&start).starts_with(MARKDOWN_MARKER)))
 }
 
 fn resolve_existing_part(path: &Path) -> anyhow::Result<PathBuf> {

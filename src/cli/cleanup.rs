@@ -45,7 +45,10 @@ enum Action {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let artifacts = common.site()?.artifacts;
-    let status = files::read_json::<AuditState>(&artifacts.state()).ok().map(|state| state.status);
+    // What was paid for decides, whatever the rules have finished since.
+    let paid = Some(artifacts.model_state()).filter(|path| path.exists());
+    let state = files::read_json::<AuditState>(&paid.unwrap_or_else(|| artifacts.state()));
+    let status = state.ok().map(|state| state.status);
     let reason = objection(&artifacts, status, args.force);
     let (action, paths) = match reason {
         Some(_) => (Action::Skipped, Vec::new()),

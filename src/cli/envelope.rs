@@ -50,6 +50,8 @@ struct Totals {
     files_reviewed: usize,
     files_not_reviewed: usize,
     files_excluded: usize,
+    /// What went wrong as the files were listed, and may have changed the scope.
+    warnings: Vec<String>,
     usage: Spending,
 }
 
@@ -86,6 +88,7 @@ impl Envelope {
                 files_reviewed: report.coverage.reviewed.len(),
                 files_not_reviewed: report.coverage.not_reviewed.len(),
                 files_excluded: report.coverage.excluded.len(),
+                warnings: report.warnings.clone(),
                 usage: report.usage,
             },
             audit_state: state,

@@ -20,8 +20,8 @@ use crate::provider::{Lane, Roster, builtin};
 use crate::quota::{self, Policy};
 use crate::report::{Report, Status};
 use crate::store::{self, RunLock, Store};
+use crate::support::memory;
 use crate::support::time::{self, Clock};
-use crate::support::{files, memory};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -97,7 +97,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     artifacts.check_room()?;
     let mut store = Store::open_checked(&artifacts)?;
     let run = store.begin_run(clock.now())?;
-    files::write_json(&artifacts.state(), &AuditState::new(AuditStatus::Active, Vec::new()))?;
+    artifacts.save_state(&AuditState::new(AuditStatus::Active, Vec::new()), audit.rubric.kind)?;
 
     let (events, stream) = Events::channel(clock);
     let observer = Observer::start(stream, &artifacts, clock)?;
@@ -219,7 +219,7 @@ fn conclude(
         Status::Incomplete => AuditStatus::Blocked,
     };
     let state = AuditState::new(status, summary::blockers(&report));
-    files::write_json(&audit.site.artifacts.state(), &state)?;
+    audit.site.artifacts.save_state(&state, audit.rubric.kind)?;
 
     Ok((report, state))
 }

@@ -2,6 +2,7 @@
 
 mod recovery;
 mod scrub;
+mod waiting;
 
 use std::cell::LazyCell;
 use std::collections::HashMap;

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jiff::Timestamp;
 
-use super::{Intake, ingest, scrub};
+use super::{Intake, ingest, scrub, waiting};
 use crate::contract::{Ending, Outcome};
 use crate::store::{self, Artifacts, Attempt, Store};
 use crate::{process, provider};
@@ -21,6 +21,7 @@ pub fn recover(
         let folder = artifacts.run_folder(&run_id);
         if store.outcome_of(&run_id)?.is_some() {
             scrub(&folder);
+            waiting::resume(store, intake, &folder, now)?;
             continue;
         }
         let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else {
@@ -30,6 +31,7 @@ pub fn recover(
             continue;
         };
         process::sweep(folder.path());
+        waiting::begin(intake, &attempt, &folder, now)?;
         let now = folder.last_written().unwrap_or(now);
         let take_in = || {
             ingest(

@@ -79,19 +79,21 @@ pub fn try_lock(folder: &Path) -> io::Result<Option<File>> {
 
 /// What proves a process to be the worker's once its keeper is gone.
 ///
-/// The mark is written before the worker starts, and the worker is added after, so no kill leaves
-/// a tree with no record.
+/// The mark and the keeper are written before the worker starts, and the worker is added after, so
+/// no kill leaves a tree with no record.
 pub struct Record {
     /// The value of [`super::tree::MARK_VARIABLE`] that the tree inherits.
     pub mark: String,
+    pub keeper: Option<Identity>,
     pub worker: Option<Identity>,
 }
 
 impl Record {
-    pub fn begin(folder: &Path, mark: &str) -> anyhow::Result<File> {
+    pub fn begin(folder: &Path, mark: &str, keeper: Option<&Identity>) -> anyhow::Result<File> {
         let path = folder.join(RECORD);
         let mut file = create(&path)?;
-        file.write_all(format!("{mark}\n").as_bytes())
+        let keeper = keeper.map(|it| format!(" {} {}", it.pid, it.started)).unwrap_or_default();
+        file.write_all(format!("{mark}{keeper}\n").as_bytes())
             .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(file)
     }
@@ -102,10 +104,13 @@ impl Record {
 
     pub fn read(folder: &Path) -> Option<Self> {
         let text = files::read_text(&folder.join(RECORD), MAX_RECORD_BYTES).ok()?;
-        let (mark, rest) = text.split_once('\n').filter(|(mark, _)| !mark.is_empty())?;
-        let worker = rest.trim_end().split_once(' ').and_then(|(pid, started)| {
+        let (first, worker) = text.split_once('\n')?;
+        let (mark, keeper) = first.split_once(' ').unwrap_or((first, ""));
+        let identity = |text: &str| {
+            let (pid, started) = text.trim_end().split_once(' ')?;
             Some(Identity { pid: pid.parse().ok()?, started: started.to_owned() })
-        });
-        Some(Self { mark: mark.to_owned(), worker })
+        };
+        let (keeper, worker) = (identity(keeper), identity(worker));
+        (!mark.is_empty()).then(|| Self { mark: mark.to_owned(), keeper, worker })
     }
 }

@@ -5,6 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::folder::{self, Record};
+use super::table::{self, Identity};
 use super::tree::Tree;
 
 /// More than a keeper needs to end its tree.
@@ -16,19 +17,28 @@ const LOCK_RECHECK: Duration = Duration::from_millis(10);
 /// Blocks for at most about five seconds, and not at all when the keeper finished its work.
 pub fn sweep(run_folder: &Path) {
     let give_up_at = Instant::now() + KEEPER_WAIT;
-    while matches!(folder::try_lock(run_folder), Ok(None)) && Instant::now() < give_up_at {
+    let is_held = || matches!(folder::try_lock(run_folder), Ok(None));
+    while is_held() && Instant::now() < give_up_at {
         thread::sleep(LOCK_RECHECK);
     }
     if folder::read_exit(run_folder).is_some() {
         return;
     }
-    let Some(Record { mark, worker }) = Record::read(run_folder) else { return };
+    let Some(Record { mark, keeper, worker }) = Record::read(run_folder) else { return };
+    // A keeper that lives and does not hold this folder is at work in the one it was copied from.
+    if keeper.as_ref().is_some_and(is_alive) && !is_held() {
+        return;
+    }
     let mut tree =
         Tree { known: worker.into_iter().collect(), mark: Some(mark), ..Tree::default() };
     tree.end(|tree, wait| {
         thread::sleep(wait);
         tree.is_gone()
     });
+}
+
+fn is_alive(process: &Identity) -> bool {
+    table::find(process.pid).is_some_and(|found| found.identity == *process && !found.is_zombie)
 }
 
 #[cfg(test)]
@@ -38,7 +48,6 @@ mod tests {
     use std::process::{Child, Command, Stdio};
 
     use super::*;
-    use crate::process::table::{self, Identity};
     use crate::process::tree::MARK_VARIABLE;
 
     /// Returns once the script has printed a line.
@@ -57,7 +66,7 @@ mod tests {
 
     fn sweep_after(mark: &str, worker: &Identity) {
         let folder = tempfile::tempdir().unwrap();
-        Record::add_worker(Record::begin(folder.path(), mark).unwrap(), worker).unwrap();
+        Record::add_worker(Record::begin(folder.path(), mark, None).unwrap(), worker).unwrap();
         sweep(folder.path());
     }
 

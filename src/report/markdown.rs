@@ -11,6 +11,9 @@ use crate::support::text;
 /// Of the excluded files, this many are named for each reason. The JSON report has them all.
 const NAMED_EXCLUSIONS: usize = 10;
 
+/// The first line of every report.
+pub const MARKDOWN_MARKER: &str = "<!-- audit-tools/audit-report/v1 -->";
+
 pub fn markdown(report: &Report) -> String {
     Markdown(report).to_string()
 }
@@ -20,7 +23,7 @@ struct Markdown<'a>(&'a Report);
 impl Display for Markdown<'_> {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let report = self.0;
-        writeln!(out, "<!-- audit-tools/audit-report/v1 -->\n# Audit Report")?;
+        writeln!(out, "{MARKDOWN_MARKER}\n# Audit Report")?;
         summary(out, report)?;
         section(out, "Work Blocks", "There is nothing to mend.", &report.work_blocks, work_block)?;
         let none = match report.status {
@@ -55,6 +58,9 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
     }
     if let Some(notice) = &report.review.notice {
         writeln!(out, "\n> {}", prose(notice))?;
+    }
+    for warning in &report.warnings {
+        writeln!(out, "\n> **Warning:** {}", prose(warning))?;
     }
     writeln!(out, "\n## Summary\n")?;
     writeln!(out, "- Status: {}", report.status)?;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use markdown::markdown;
+pub use markdown::{MARKDOWN_MARKER, markdown};
 
 use crate::contract::Spending;
 use crate::contract::{Lens, Severity};
@@ -26,6 +26,9 @@ pub struct Report {
     pub findings: Vec<Defect>,
     pub work_blocks: Vec<WorkBlock>,
     pub coverage: CoverageLists,
+    /// What went wrong as the files were listed, and may have changed the scope.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// What the latest run launched and spent.
     pub usage: Spending,
 }

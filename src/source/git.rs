@@ -1,7 +1,7 @@
 //! What git tracks, asked so that nothing in the repository can run.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::ops::Bound;
 use std::os::unix::ffi::OsStrExt;
@@ -13,13 +13,20 @@ use std::{env, thread};
 
 use anyhow::{Context, bail, ensure};
 
-use super::path::locations;
+use super::path::{Words, locations};
 use crate::support::{files, text};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_LISTING_BYTES: u64 = 1 << 30;
 const MAX_NOTE_BYTES: u64 = 64 << 10;
+const MAX_INDEX_BYTES: u64 = 256 << 20;
 const SUBMODULE_MODE: &[u8] = b"160000 ";
+const SKIP_WORKTREE_TAG: &[u8] = b"S ";
+/// They keep a folder in git, and supply nothing.
+const PLACEHOLDERS: Words = Words(".gitkeep .gitignore");
+/// Where git finds the user's own settings.
+const KEPT_VARIABLES: Words =
+    Words("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM");
 
 /// These outrank the repository's own settings, each of which could name a program.
 const SETTINGS: [&str; 4] = [
@@ -30,8 +37,8 @@ const SETTINGS: [&str; 4] = [
 ];
 
 /// Whether the checkout around `root` supplies `path`: it, or a repository within it, tracks
-/// something at or under `path`, or a link above it. False with no repository; an error when git
-/// cannot tell.
+/// something at or under `path` (but for a placeholder), or a link above it. False with no
+/// repository; an error when git cannot tell.
 pub fn tracked_by_git(root: &Path, path: &Path) -> anyhow::Result<bool> {
     let real_root =
         root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
@@ -42,12 +49,38 @@ pub fn tracked_by_git(root: &Path, path: &Path) -> anyhow::Result<bool> {
     let above = places.iter().flat_map(|place| place.ancestors());
     let repositories: BTreeSet<_> = above.filter(|it| it.starts_with(top) && is_top(it)).collect();
     for repository in repositories {
-        let index = Index::read(repository, top)?;
+        if find_git(&real_root).is_err() && index_cannot_hold(repository, &places) {
+            continue;
+        }
+        let index = Index::read(repository, &real_root)?;
         if places.iter().any(|place| index.supplies(place)) {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// Whether the bytes of the index rule out every one of `places`. Any entry at, under or above a
+/// place starts with the place's first name, which formats 2 and 3 spell out. Format 4 shares
+/// prefixes between entries, and a split index keeps them in a second file, so neither can tell.
+fn index_cannot_hold(top: &Path, places: &BTreeSet<PathBuf>) -> bool {
+    let folder = git_folder(top);
+    let is_whole = folder.read_dir().is_ok_and(|mut entries| {
+        entries.all(|it| it.is_ok_and(|it| !it.file_name().as_bytes().starts_with(b"sharedindex.")))
+    });
+    let Ok(index) = files::read_bounded(&folder.join("index"), MAX_INDEX_BYTES) else {
+        return false;
+    };
+    let spells_out = index.starts_with(b"DIRC\0\0\0\x02") || index.starts_with(b"DIRC\0\0\0\x03");
+    let index = fold_case(&index);
+    // Outside ASCII, how a letter folds can depend on its neighbours.
+    let is_absent = |name: &OsStr| name.is_ascii() && !index.contains(&fold_case(name.as_bytes()));
+    let mut inside = places.iter().filter_map(|place| place.strip_prefix(top).ok());
+    is_whole && spells_out && inside.all(|path| path.iter().next().is_some_and(is_absent))
+}
+
+fn fold_case(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).to_uppercase().to_lowercase()
 }
 
 fn is_top(folder: &Path) -> bool {
@@ -71,6 +104,21 @@ pub fn exclude_file(top: &Path) -> PathBuf {
     shared_git_folder(top).unwrap_or_else(|| git_folder(top)).join("info/exclude")
 }
 
+/// The file that `core.excludesFile` names for the repository at `top`, or git's default for it.
+pub fn global_ignore_file(top: &Path, root: &Path) -> Option<PathBuf> {
+    let named = run(git(top, root).ok()?.args(["config", "-z", "--path", "core.excludesFile"]));
+    let file = match named {
+        Ok(named) => PathBuf::from(OsStr::from_bytes(named.strip_suffix(b"\0")?)),
+        Err(_) => {
+            let settings = env::var_os("XDG_CONFIG_HOME").filter(|it| !it.is_empty());
+            let default = || Some(env::home_dir()?.join(".config"));
+            settings.map(PathBuf::from).or_else(default)?.join("git/ignore")
+        }
+    };
+    // It is often a link into a repository of dotfiles.
+    top.join(file).canonicalize().ok()
+}
+
 fn git_folder(top: &Path) -> PathBuf {
     let pointer = files::read_text(&top.join(".git"), MAX_NOTE_BYTES).unwrap_or_default();
     top.join(pointer.strip_prefix("gitdir:").map_or(".git", str::trim))
@@ -82,17 +130,22 @@ pub struct Index {
     folder: PathBuf,
     entries: BTreeSet<Vec<u8>>,
     pub submodules: BTreeSet<PathBuf>,
+    /// What a sparse checkout may lack.
+    pub skipped: Vec<PathBuf>,
 }
 
 impl Index {
-    /// No program below `untrusted` is run.
-    pub fn read(folder: &Path, untrusted: &Path) -> anyhow::Result<Self> {
-        let listing = run(git(untrusted)?.current_dir(folder).args(["ls-files", "--stage", "-z"]))?;
+    /// No program from the checkout around `root` is run.
+    pub fn read(folder: &Path, root: &Path) -> anyhow::Result<Self> {
+        let listing = run(git(folder, root)?.args(["ls-files", "--stage", "-t", "-z"]))?;
         let mut index = Self { folder: folder.to_owned(), ..Self::default() };
         for record in listing.split(|&byte| byte == 0) {
             let Some(path) = record.splitn(2, |&byte| byte == b'\t').nth(1) else { continue };
-            if record.starts_with(SUBMODULE_MODE) {
+            let Some((tag, mode)) = record.split_at_checked(2) else { continue };
+            if mode.starts_with(SUBMODULE_MODE) {
                 index.submodules.insert(folder.join(OsStr::from_bytes(path)));
+            } else if tag == SKIP_WORKTREE_TAG {
+                index.skipped.push(folder.join(OsStr::from_bytes(path)));
             }
             index.entries.insert(path.to_vec());
         }
@@ -110,9 +163,7 @@ impl Index {
 
     /// Ignores letter case, as the file system may.
     fn supplies(&self, path: &Path) -> bool {
-        let fold = |name: &[u8]| {
-            PathBuf::from(String::from_utf8_lossy(name).to_uppercase().to_lowercase())
-        };
+        let fold = |name: &[u8]| PathBuf::from(fold_case(name));
         let Some(wanted) = self.key(path).map(fold) else { return false };
         self.entries.iter().any(|entry| {
             let folded = fold(entry);
@@ -121,7 +172,10 @@ impl Index {
                 let place = self.folder.join(OsStr::from_bytes(entry));
                 self.submodules.contains(&place) && is_top(&place)
             };
-            folded.starts_with(&wanted) || (wanted.starts_with(&folded) && !answers_itself())
+            match folded.strip_prefix(&wanted) {
+                Ok(below) => !PLACEHOLDERS.has(&below.to_string_lossy()),
+                Err(_) => wanted.starts_with(&folded) && !answers_itself(),
+            }
         })
     }
 
@@ -134,17 +188,35 @@ impl Index {
     }
 }
 
-fn git(untrusted: &Path) -> anyhow::Result<Command> {
+/// A git that the checkout around `root` cannot have supplied, and the PATH to give it.
+fn find_git(root: &Path) -> anyhow::Result<(PathBuf, OsString)> {
+    // A repository at the home folder holds the user's own dotfiles and programs.
+    let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+    let untrusted = top_of(root).filter(|&top| Some(top) != home.as_deref()).unwrap_or(root);
     let search = trusted_folders(&env::var_os("PATH").unwrap_or_default(), untrusted);
     let search = env::join_paths(search)?;
     let program = which::which_in_all("git", Some(&search), "/")
         .ok()
-        .and_then(|mut found| found.find(|program| is_outside(program, untrusted)))
-        .context("git is not on PATH")?;
+        .and_then(|mut found| found.find(|program| is_outside(program, untrusted)));
+    match program {
+        Some(program) => Ok((program, search)),
+        None if which::which("git").is_ok() => {
+            bail!("the only git on PATH could come from the audited repository, and is not run")
+        }
+        None => bail!("git is not on PATH"),
+    }
+}
+
+fn git(folder: &Path, root: &Path) -> anyhow::Result<Command> {
+    let (program, search) = find_git(root)?;
     let mut command = Command::new(program);
-    // The user's own settings stay in reach, since `safe.directory` lives there.
-    let kept = env::vars_os().filter(|(name, _)| name == "HOME" || name == "XDG_CONFIG_HOME");
-    command.env_clear().envs(kept).env("PATH", search);
+    let kept = env::vars_os().filter(|(name, _)| KEPT_VARIABLES.has(&name.to_string_lossy()));
+    command.current_dir(folder).env_clear().envs(kept).env("PATH", search);
+    // In a container the checkout is often another user's. Git refuses it for fear of its
+    // settings, which are taken for hostile here whoever owns them.
+    let mut owned_by_anyone = OsString::from("safe.directory=");
+    owned_by_anyone.push(top_of(folder).unwrap_or(folder));
+    command.arg("-c").arg(owned_by_anyone);
     // A partial clone would otherwise fetch what it lacks, by a transport of its own choosing.
     command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")]);
     command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));

@@ -22,6 +22,10 @@ const TOOL_FOLDERS: Words = Words(
      .terraform .tox .turbo lcov-report",
 );
 
+/// In a name such as `.env.example`, these promise made-up values.
+const SAMPLE_MARKS: Words =
+    Words("example examples sample template tpl tmpl dist default defaults schema");
+
 const BINARY_EXTENSIONS: Words = Words(
     "png jpg jpeg gif webp avif bmp ico icns tif tiff psd heic mp3 mp4 m4a mov avi mkv webm ogg wav
      flac woff woff2 ttf otf eot pdf docx xlsx pptx zip gz tgz bz2 xz zst 7z rar tar jar war whl
@@ -115,4 +119,13 @@ pub fn is_build_text(file: Parts) -> bool {
             || file.folders().next() == Some("requirements");
     file.extension == "txt"
         && (names_packages || Words("cmakelists conanfile meson_options").has(file.stem))
+}
+
+/// Whether a file of this name holds one machine's variables, and so most likely its secrets.
+pub fn is_local_environment(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let mut parts = name.split(['.', '-', '_']).skip(1);
+    name.starts_with('.')
+        && matches!(parts.next(), Some("env" | "envrc"))
+        && !parts.any(|part| SAMPLE_MARKS.has(part))
 }

@@ -14,6 +14,7 @@ pub struct Omission {
 pub enum Reason {
     Ignored,
     AuditorIgnored,
+    LocalEnvironment,
     Binary,
     Generated,
     Vendored,
@@ -25,6 +26,7 @@ pub enum Reason {
     SpecialFile,
     Submodule,
     AbsentSubmodule,
+    NotCheckedOut,
     Worktree,
     Artifacts,
     Unreadable(io::ErrorKind),
@@ -57,6 +59,7 @@ impl fmt::Display for Reason {
         formatter.write_str(match self {
             Self::Ignored => "ignored by git",
             Self::AuditorIgnored => "listed in .auditorignore",
+            Self::LocalEnvironment => "untracked environment file, which may hold secrets",
             Self::Binary => "binary",
             Self::Generated => "generated",
             Self::Vendored => "third-party code",
@@ -68,6 +71,7 @@ impl fmt::Display for Reason {
             Self::SpecialFile => "not a regular file",
             Self::Submodule => "submodule (audit it with --root)",
             Self::AbsentSubmodule => "submodule that is not checked out",
+            Self::NotCheckedOut => "tracked, but outside the sparse checkout",
             Self::Worktree => "another git worktree",
             Self::Artifacts => "tracked, but in a folder kept for the audit's own files",
             Self::Unreadable(kind) => return write!(formatter, "cannot be read: {kind}"),

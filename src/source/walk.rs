@@ -117,7 +117,10 @@ impl Walker<'_> {
 
     /// Takes up the index and private rules of the repository at `top`, of which `folder` is walked.
     fn enter_repository(&self, top: &Path, folder: &Path, scope: &mut Scope) {
-        let index = Index::read(folder, self.top.unwrap_or(self.root)).unwrap_or_else(|error| {
+        let index = Index::read(folder, self.root);
+        // Without the index, one machine's rules could hide tracked files.
+        let global = index.is_ok().then(|| git::global_ignore_file(top, self.root)).flatten();
+        let index = index.unwrap_or_else(|error| {
             let loss = "tracked files that .gitignore also matches are left out";
             self.warn(&top.join(".git"), format_args!("{error:#}; {loss}"));
             Index::default()
@@ -126,9 +129,24 @@ impl Walker<'_> {
         for submodule in index.submodules.iter().filter(is_missing) {
             self.omit(submodule, true, Reason::AbsentSubmodule);
         }
+        self.omit_absent(&index.skipped);
         scope.index = Some(Arc::new(index));
-        if let Ok(rules) = files::read_text(&git::exclude_file(top), MAX_RULES_BYTES) {
-            scope.git_rules.add(top, &rules);
+        for file in global.into_iter().chain([git::exclude_file(top)]) {
+            scope.git_rules.add(top, &files::read_text(&file, MAX_RULES_BYTES).unwrap_or_default());
+        }
+    }
+
+    /// Lists what a sparse checkout lacks of the sorted `paths`, and a missing folder only once.
+    fn omit_absent(&self, paths: &[PathBuf]) {
+        let mut listed: Option<&Path> = None;
+        for path in paths {
+            if listed.is_some_and(|folder| path.starts_with(folder)) {
+                continue;
+            }
+            listed = path.ancestors().take_while(|it| it.symlink_metadata().is_err()).last();
+            if let Some(absent) = listed {
+                self.omit(absent, absent != path, Reason::NotCheckedOut);
+            }
         }
     }
 
@@ -173,6 +191,8 @@ impl Walker<'_> {
                         self.omit(&path, true, reason);
                     }
                 });
+            } else if names::is_local_environment(&name.to_string_lossy()) && !scope.tracks(&path) {
+                self.omit(&path, false, Reason::LocalEnvironment);
             } else if file_type.is_file() {
                 let wanted = scope.audit_rules.asks_for(&path, false);
                 let hand_written = scope.attributes.denies(&path, Reason::Generated);

@@ -6,9 +6,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 
 use super::RunFolder;
+use crate::contract::AuditState;
+use crate::plan::ReviewerKind;
 use crate::support::files;
 
 #[derive(Debug, Clone)]
@@ -30,9 +32,16 @@ impl Artifacts {
             let folder = self.folder.display();
             format!("cannot create {folder}; give --artifacts-dir a writable place")
         };
+        if let Some(path) = self.namesake() {
+            bail!(
+                "{} is not from audit-code, which needs that name; move it, or give \
+                 --artifacts-dir a folder of its own",
+                path.display()
+            );
+        }
         fs::create_dir_all(&self.folder).with_context(failed)?;
         self.refuse_links()?;
-        let ignore = self.folder.join(".gitignore");
+        let ignore = self.ignore_file();
         if ignore.symlink_metadata().is_err() && (self.has_default_name() || self.is_unused()) {
             files::write_atomic(&ignore, b"*\n").with_context(failed)?;
         }
@@ -45,9 +54,7 @@ impl Artifacts {
 
     /// These are written in place. Every other file is replaced whole, and a link with it.
     fn refuse_links(&self) -> anyhow::Result<()> {
-        let database =
-            ["db", "db-wal", "db-shm", "db-journal"].map(|it| self.database().with_extension(it));
-        for path in [self.runs(), self.lock(), self.events()].iter().chain(&database) {
+        for path in [self.runs(), self.lock(), self.events()].iter().chain(&self.database_files()) {
             let shown = path.display();
             ensure!(
                 !path.is_symlink(),
@@ -55,6 +62,49 @@ impl Artifacts {
             );
         }
         Ok(())
+    }
+
+    /// A file of the user's with one of our names, in a directory that no audit has used.
+    pub(super) fn namesake(&self) -> Option<PathBuf> {
+        let is_there = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
+        let found = self.written_paths().find(is_there)?;
+        // Asked second, as a run that starts meanwhile writes the birthmark first.
+        let mark = files::read_text(&self.birthmark(), 200).unwrap_or_default();
+        let is_number = |text: &str| text.parse::<u128>().is_ok();
+        let is_marked =
+            mark.trim_end().split_once(' ').is_some_and(|(a, b)| is_number(a) && is_number(b));
+        (!(self.has_default_name() || is_marked || self.holds_our_database())).then_some(found)
+    }
+
+    /// Whether a file written at `path` would take the place of one that the audit needs.
+    pub fn reserves(&self, path: &Path) -> bool {
+        let mut reserved = self.written_paths().chain([self.config(), self.ignore_file()]);
+        self.folder.starts_with(path) || reserved.any(|it| path.starts_with(it))
+    }
+
+    fn written_paths(&self) -> impl Iterator<Item = PathBuf> {
+        let others = [self.birthmark(), self.lock(), self.runs()];
+        self.exports().into_iter().chain(self.database_files()).chain(others)
+    }
+
+    /// The files that tell others about the audit.
+    pub(super) fn exports(&self) -> Vec<PathBuf> {
+        let logs = [self.progress(), self.events(), self.events().with_added_extension("1")];
+        let results = [self.findings(), self.state(), self.model_state()];
+        results.into_iter().chain(logs).chain(self.plan_files()).collect()
+    }
+
+    /// The database is the last.
+    pub(super) fn database_files(&self) -> [PathBuf; 4] {
+        ["db-journal", "db-shm", "db-wal", "db"].map(|it| self.database().with_extension(it))
+    }
+
+    /// Records where the audit stands after, or during, a run by this kind of reviewer.
+    pub fn save_state(&self, state: &AuditState, kind: ReviewerKind) -> anyhow::Result<()> {
+        if kind == ReviewerKind::Model {
+            files::write_json(&self.model_state(), state)?;
+        }
+        files::write_json(&self.state(), state)
     }
 
     /// Whether the directory is there for another purpose, and no audit has used it.
@@ -84,11 +134,13 @@ impl Artifacts {
         [self.config(), self.database(), self.runs()]
     }
 
-    /// Whether the directory is empty, or is the very one that a run used before and no checkout's
-    /// copy. It settles the matter when git cannot say what it tracks.
+    /// Whether the directory supplies nothing, or is the very one that a run used before and no
+    /// checkout's copy. It settles the matter when git cannot say what it tracks.
     pub fn was_made_here(&self) -> bool {
         self.bears_birthmark()
-            || fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_none())
+            || (self.folder.read_dir().is_ok()
+                && self.is_unused()
+                && self.config().symlink_metadata().is_err())
     }
 
     fn bears_birthmark(&self) -> bool {
@@ -129,6 +181,15 @@ impl Artifacts {
 
     pub fn state(&self) -> PathBuf {
         self.folder.join("audit_state.json")
+    }
+
+    /// The state that the last run with a model left. A run of the rules does not touch it.
+    pub fn model_state(&self) -> PathBuf {
+        self.folder.join("model_audit_state.json")
+    }
+
+    fn ignore_file(&self) -> PathBuf {
+        self.folder.join(".gitignore")
     }
 
     pub fn progress(&self) -> PathBuf {

@@ -10,7 +10,12 @@ use super::{Artifacts, Attempt};
 impl Artifacts {
     /// Whether a run has ever used this directory.
     pub fn has_been_used(&self) -> bool {
-        self.lock().is_file() || self.database().is_file() || self.plan_metrics().is_file()
+        (self.lock().is_file() || self.database().is_file() || self.plan_metrics().is_file())
+            && self.namesake().is_none()
+    }
+
+    pub(super) fn holds_our_database(&self) -> bool {
+        owner(&self.database()) == Some(APPLICATION_ID)
     }
 
     /// All that `cleanup` removes, with the database last: until that goes, no run folder can be
@@ -18,30 +23,21 @@ impl Artifacts {
     pub fn removable(&self) -> anyhow::Result<Vec<PathBuf>> {
         let runs = self.run_ids()?.into_iter().filter(|id| Attempt::is_id(id));
         let mut paths: Vec<_> = runs.map(|id| self.run_folder(&id).path().to_owned()).collect();
-        let rotated_events = self.events().with_added_extension("1");
-        paths.extend([
-            self.findings(),
-            self.state(),
-            self.progress(),
-            self.events(),
-            rotated_events,
-        ]);
-        paths.extend(self.plan_files());
-        if !is_foreign_database(&self.database()) {
-            paths.extend(["db-shm", "db-wal", "db"].map(|it| self.database().with_extension(it)));
+        paths.extend(self.exports());
+        if owner(&self.database()).is_none_or(|owner| owner == APPLICATION_ID) {
+            paths.extend(self.database_files());
         }
         paths.retain(|path| path.symlink_metadata().is_ok());
         Ok(paths)
     }
 }
 
-/// Read from the header, as SQLite may refuse to open a damaged file of ours.
-fn is_foreign_database(path: &Path) -> bool {
+/// The application id of a database that has tables. It is read from the header, as SQLite may
+/// refuse to open a damaged file of ours.
+fn owner(path: &Path) -> Option<u32> {
     let mut header = [0; 72];
-    let read = File::open(path).and_then(|file| file.read_exact_at(&mut header, 0));
+    path.is_file().then(|| File::open(path))?.ok()?.read_exact_at(&mut header, 0).ok()?;
     let has_tables = header[40..44] != [0; 4];
-    read.is_ok()
-        && header.starts_with(b"SQLite format 3\0")
-        && has_tables
-        && header[68..] != APPLICATION_ID.to_be_bytes()
+    let id = u32::from_be_bytes(*header.last_chunk()?);
+    (header.starts_with(b"SQLite format 3\0") && has_tables).then_some(id)
 }

@@ -20,7 +20,8 @@ impl Pruner {
         let (successes, failures) = Default::default();
         let mut pruner = Self { artifacts: artifacts.clone(), successes, failures };
         for run_id in artifacts.run_ids()? {
-            if let Some(outcome) = store.outcome_of(&run_id)? {
+            let is_needed = artifacts.run_folder(&run_id).waiting().exists();
+            if !is_needed && let Some(outcome) = store.outcome_of(&run_id)? {
                 pruner.add(run_id, outcome);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use nix::sys::statvfs::fstatvfs;
 
 use super::Artifacts;
@@ -13,6 +13,12 @@ const RESERVE_MIB: u64 = 2;
 impl Artifacts {
     /// Fails if a worker that started now might have nowhere to put its answer.
     pub fn check_room(&self) -> anyhow::Result<()> {
+        ensure!(
+            self.folder().exists(),
+            "{} was removed during the run, and the stored reviews with it; --artifacts-dir can \
+             keep them out of the way of `git clean`",
+            self.folder().display()
+        );
         let reserve = RESERVE_MIB << 20;
         let probe = || -> io::Result<()> {
             let mut file = tempfile::tempfile_in(self.folder())?;

@@ -108,6 +108,11 @@ impl RunFolder {
         self.path.join("scrubbed")
     }
 
+    /// Exists while a part of the answer waits for its files to come back.
+    pub fn waiting(&self) -> PathBuf {
+        self.path.join("waiting.json")
+    }
+
     pub fn stdout(&self) -> PathBuf {
         self.path.join("stdout.log")
     }

@@ -216,3 +216,51 @@ fn leftover_drafts_are_removed_and_never_audited() {
     assert_eq!(conclusions(&sandbox), expected);
     assert_eq!((drafts(&sandbox), stillborn.exists()), (0, false));
 }
+
+#[test]
+fn an_answer_waits_for_a_file_that_differs_after_the_kill() {
+    const PAID: &str = "x = 1  # BUG(security): Paid for\n";
+    for is_overdue in [false, true] {
+        let mut sandbox = Sandbox::with_packets(2);
+        sandbox.configure(json!({"packet_target_lines": 2000}));
+        sandbox.write(&source(0), PAID);
+        kill_at(&sandbox, "ingest-before-commit", |_| !answered_on_disk(&sandbox).is_empty());
+        sandbox.write(&source(0), "x = 2\n");
+        assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)]);
+        let note = sandbox.artifact_files().into_iter().find(|it| it.ends_with("waiting.json"));
+        let note = note.unwrap();
+        if is_overdue {
+            write(
+                &note,
+                json!({"since": "2020-01-01T00:00:00Z", "paths": [source(0)]}).to_string(),
+            );
+        }
+        assert!(sandbox.run(&[]).exits(0).launches.is_empty());
+        assert!(!sandbox.report().contains("Paid for"));
+
+        sandbox.write(&source(0), PAID);
+        let back = sandbox.run(&[]).exits(0);
+        assert_eq!(back.launches.len(), usize::from(is_overdue));
+        assert_eq!(back.json()["summary"]["usage"]["launches"], back.launches.len());
+        assert_eq!(sandbox.findings()["findings"].as_array().unwrap().len(), 1);
+        assert!(!note.exists());
+    }
+}
+
+#[test]
+fn a_run_on_a_copy_of_a_live_audit_spares_its_workers() {
+    let sandbox = Sandbox::with_packets(1);
+    sandbox.hold();
+    let mut live = sandbox.spawn(&[]);
+    live.wait_for(|run| !run.launches.is_empty());
+    let copy = sandbox.outside.join("copy");
+    for file in sandbox.artifact_files() {
+        // A draft may be gone by now.
+        if let Ok(bytes) = fs::read(&file) {
+            write(copy.join(file.strip_prefix(&sandbox.artifacts).unwrap()), bytes);
+        }
+    }
+    sandbox.run(&["--artifacts-dir", "../copy", "--provider", "builtin"]).exits(0);
+    sandbox.release();
+    assert_eq!(live.finish().exits(0).outcomes(), ["success"]);
+}

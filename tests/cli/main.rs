@@ -7,6 +7,7 @@ mod builtin;
 mod concurrency;
 #[cfg(target_os = "linux")]
 mod faults;
+mod git;
 mod harness;
 mod keeper;
 #[cfg(target_os = "linux")]

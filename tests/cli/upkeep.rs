@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::harness::{Sandbox, assert_contains, column, write};
+use crate::harness::{Sandbox, assert_contains, column, read, source, write};
 
 fn left_in(sandbox: &Sandbox) -> Vec<String> {
     let relative = |path: &std::path::PathBuf| {
@@ -92,4 +92,61 @@ fn validate_checks_the_config_the_provider_and_the_store() {
         column(issues, "/path"),
         ["session_config.tmeout_ms", "session_config.provider", "audit.db"]
     );
+}
+
+#[test]
+fn cleanup_spares_an_unfinished_paid_audit_after_a_run_of_the_rules() {
+    let sandbox = Sandbox::with_packets(2);
+    sandbox.run(&["--max-runs", "1"]).exits(3);
+    sandbox.run(&["--provider", "builtin"]).exits(0);
+    assert_contains(&sandbox.run(&["cleanup"]).exits(1).stdout, &["--force"]);
+    assert_eq!(sandbox.run(&[]).exits(0).launches.len(), 1);
+    sandbox.run(&["cleanup"]).exits(0);
+}
+
+#[test]
+fn a_file_of_the_users_with_one_of_our_names_is_left_alone() {
+    let sandbox = Sandbox::with_packets(1);
+    for name in ["events.jsonl", "progress.json", "run.lock", "folder-id", "audit.db", "runs/a"] {
+        let folder = tempfile::tempdir_in(&sandbox.outside).unwrap();
+        write(folder.path().join(name), "mine");
+        let flag = format!("--artifacts-dir={}", folder.path().display());
+        assert_contains(&sandbox.run(&[&flag]).exits(1).stderr, &["is not from audit-code"]);
+        sandbox.run(&["cleanup", "--force", &flag]).exits(0);
+        assert_eq!(read(folder.path().join(name)), "mine");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_report_replaces_nothing_but_a_report() {
+    let sandbox = Sandbox::with_packets(1);
+    for name in ["audit.db", "session-config.json", "runs/a.md", "events.jsonl"] {
+        let run = sandbox.run(&["--report", &format!(".audit-artifacts/{name}")]).exits(1);
+        assert_contains(&run.stderr, &["the stored audit needs"]);
+    }
+    assert_contains(&sandbox.run(&["--report", &source(0)]).exits(1).stderr, &["is not a report"]);
+    assert!(sandbox.launches().is_empty());
+
+    sandbox.write("audit-report.md", "ours by name");
+    sandbox.write("empty.md", "");
+    std::os::unix::fs::symlink(source(0), sandbox.root.join("link.md")).unwrap();
+    for path in ["audit-report.md", "empty.md", "empty.md", "link.md", ".audit-artifacts/a.md"] {
+        sandbox.run(&["--report", path]).exits(0);
+        assert_contains(&read(sandbox.root.join(path)), &["# Audit Report"]);
+    }
+    assert_contains(&read(sandbox.root.join(source(0))), &["def value"]);
+}
+
+#[test]
+fn artifacts_that_are_removed_during_a_run_are_named_as_the_cause() {
+    let sandbox = Sandbox::with_packets(2);
+    sandbox.hold();
+    let mut live = sandbox.spawn(&[]);
+    live.wait_for(|run| !run.launches.is_empty());
+    fs::rename(&sandbox.artifacts, sandbox.outside.join("gone")).unwrap();
+    sandbox.release();
+    let stderr = live.finish().exits(1).stderr;
+    assert_contains(&stderr, &["was removed during the run"]);
+    assert!(!stderr.contains("no room"), "{stderr}");
 }

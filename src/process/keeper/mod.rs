@@ -94,7 +94,8 @@ fn keep(
     let (stdout, stdout_end) = open(Stream::Stdout)?;
     let (stderr, stderr_end) = open(Stream::Stderr)?;
     let mark = format!("{}-{:016x}", getpid(), fastrand::u64(..));
-    let record = Record::begin(&orders.folder, &mark)?;
+    let keeper = table::find(getpid().as_raw()).map(|it| it.identity);
+    let record = Record::begin(&orders.folder, &mark, keeper.as_ref())?;
 
     let pid = start(orders, &mark, stdout_end.into(), stderr_end.into())?.id().cast_signed();
     if let Some(worker) = table::find(pid) {

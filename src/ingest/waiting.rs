@@ -1,0 +1,69 @@
+//! Keeps a recovered answer for files that differ for now, as they do on another branch.
+
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Intake, ground, judge, read_unchanged};
+use crate::provider::{self, Reply};
+use crate::store::{Attempt, RunFolder, Store};
+use crate::support::{files, time};
+
+const PATIENCE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+
+/// `waiting.json`: the files whose reviews are still only in the run folder.
+#[derive(Serialize, Deserialize)]
+struct Waiting {
+    since: Timestamp,
+    paths: BTreeSet<String>,
+}
+
+/// Notes the files that differ. Call it before the attempt is stored, so that no kill loses them.
+pub fn begin(
+    intake: Intake,
+    attempt: &Attempt,
+    folder: &RunFolder,
+    now: Timestamp,
+) -> anyhow::Result<()> {
+    let sources = attempt.packet.files.iter().map(|file| &file.source);
+    let changed = sources.filter(|file| read_unchanged(intake.root, file).is_none());
+    save(folder, &Waiting { since: now, paths: changed.map(|file| file.path.clone()).collect() })
+}
+
+/// Stores the reviews of the files that have come back. The attempt's cost is not counted again.
+pub fn resume(
+    store: &mut Store,
+    intake: Intake,
+    folder: &RunFolder,
+    now: Timestamp,
+) -> anyhow::Result<()> {
+    let Ok(mut waiting) = files::read_json::<Waiting>(&folder.waiting()) else { return Ok(()) };
+    // An answer that makes this panic must not stop every later run.
+    let read = catch_unwind(AssertUnwindSafe(|| {
+        let attempt = folder.attempt()?;
+        let Reply { answer, ending } = provider::read_reply(&attempt, folder, None, now).0;
+        let (results, _) = judge(&answer?, &attempt.packet.tasks());
+        Some((ground(intake, &attempt, results), attempt, ending))
+    }));
+    let Ok(Some((mut reviews, attempt, ending))) = read else {
+        waiting.paths.clear();
+        return save(folder, &waiting);
+    };
+    reviews.retain(|review| waiting.paths.contains(&review.file.path));
+    store.commit(intake.run, &attempt, &ending, &reviews, now)?;
+    let is_overdue = time::between(waiting.since, now) > PATIENCE;
+    waiting.paths.retain(|path| !is_overdue && reviews.iter().all(|it| it.file.path != *path));
+    save(folder, &waiting)
+}
+
+fn save(folder: &RunFolder, waiting: &Waiting) -> anyhow::Result<()> {
+    if waiting.paths.is_empty() {
+        // If it stays, the next run only does this again.
+        let _ = std::fs::remove_file(folder.waiting());
+        return Ok(());
+    }
+    files::write_json(&folder.waiting(), waiting)
+}
