@@ -21,9 +21,9 @@ pub struct PacketFile {
 }
 
 impl PacketFile {
-    /// Code runs at about four bytes a token, and each line gains a number.
+    /// Code runs at about four bytes a token, and each line gains a number, a mark and a break.
     pub(super) fn estimated_tokens(&self) -> u64 {
-        self.source.bytes / 4 + 2 * u64::from(self.source.lines)
+        self.source.bytes / 4 + 3 * u64::from(self.source.lines)
     }
 
     pub(super) fn folder(&self) -> &str {

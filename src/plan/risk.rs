@@ -10,8 +10,8 @@ use crate::contract::{Priority, Tier};
 use crate::source::{FileId, FileKind, Inventory, Signal, SourceFile};
 
 const HIGH_POINTS: u32 = 6;
-const WIDELY_USED_POINTS: u32 = 2;
-const WIDELY_USED_BY: usize = 10;
+const WIDELY_USED_POINTS: u32 = 4;
+const WIDELY_USED_BY: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Risk {
@@ -38,8 +38,8 @@ impl Risk {
 fn points(signal: Signal) -> u32 {
     use Signal::*;
     match signal {
-        Route | RequestInput | Sql | Process | Deserialization | UnsafeCode => 3,
-        Auth | DynamicCode | Crypto | RawMarkup => 2,
+        Route | RequestInput | Sql | Process | Deserialization => 3,
+        Auth | DynamicCode | Crypto | UnsafeCode | RawMarkup => 2,
         FileAccess | Network | Concurrency | Transaction => 1,
         Main => 0,
     }

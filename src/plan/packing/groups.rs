@@ -7,9 +7,8 @@ use std::mem;
 use super::size::{PacketLimits, Size};
 use super::ties::Tie;
 
-const SETTLING_ROUNDS: usize = 3;
 /// How many unfinished packets a leftover may choose from. More would be fuller, and less local.
-const OPEN_PACKETS: usize = 12;
+const OPEN_PACKETS: usize = 32;
 /// Below this mean load, groups are broken up to save packets.
 const WELL_FILLED: f64 = 0.75;
 
@@ -97,16 +96,14 @@ impl<'a> Groups<'a> {
     /// Moves single files to the group that they are most tied to, where it has room.
     pub fn settle(&mut self) {
         let mut pull = Pull::new(self.groups.len());
-        for _ in 0..SETTLING_ROUNDS {
-            for file in 0..self.sizes.len() {
-                pull.measure(&[file], self);
-                let at_home = pull.weights[self.group_of[file]];
-                let better = pull.groups.iter().copied().filter(|&group| {
-                    pull.weights[group] > at_home && self.has_room(group, self.sizes[file])
-                });
-                if let Some(group) = better.max_by_key(|&group| pull.weights[group]) {
-                    self.transfer(file, group);
-                }
+        for file in 0..self.sizes.len() {
+            pull.measure(&[file], self);
+            let at_home = pull.weights[self.group_of[file]];
+            let better = pull.groups.iter().copied().filter(|&group| {
+                pull.weights[group] > at_home && self.has_room(group, self.sizes[file])
+            });
+            if let Some(group) = better.max_by_key(|&group| pull.weights[group]) {
+                self.transfer(file, group);
             }
         }
     }

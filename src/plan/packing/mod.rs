@@ -2,6 +2,8 @@
 
 mod groups;
 mod size;
+#[cfg(test)]
+mod tests;
 mod ties;
 
 use std::cmp::Reverse;

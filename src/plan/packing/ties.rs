@@ -1,5 +1,6 @@
 //! How much each pair of files gains from being read together.
 
+use super::size::MAX_FILES;
 use crate::contract::Priority;
 use crate::plan::PacketFile;
 use crate::plan::risk::Risk;
@@ -7,8 +8,6 @@ use crate::source::{EdgeKind, FileId, Inventory};
 
 /// The weight of an ordinary import.
 const FULL: u32 = 64;
-/// A file that more files use than a packet could hold beside it.
-const HUB_USERS: usize = 24;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Tie {
@@ -38,8 +37,8 @@ pub fn between(nodes: &[Node], inventory: &Inventory) -> Vec<Vec<Tie>> {
     for (from, user) in (0..).zip(nodes) {
         for edge in user.id.map_or(&[][..], |id| inventory.graph.outgoing(id)) {
             let Some(&Some(to)) = places.get(edge.other.0 as usize) else { continue };
-            let users = inventory.graph.incoming(edge.other).len();
-            let weight = weight(user, &nodes[to as usize], edge.kind, users);
+            let to_hub = is_hub(edge.other, inventory);
+            let weight = weight(user, &nodes[to as usize], edge.kind, to_hub);
             if weight > 0 {
                 ties[from as usize].push(Tie { other: to, weight });
                 ties[to as usize].push(Tie { other: from, weight });
@@ -49,18 +48,24 @@ pub fn between(nodes: &[Node], inventory: &Inventory) -> Vec<Vec<Tie>> {
     ties
 }
 
-fn weight(user: &Node, used: &Node, kind: EdgeKind, users: usize) -> u32 {
+fn weight(user: &Node, used: &Node, kind: EdgeKind, to_hub: bool) -> u32 {
     let weight = match (user.risk.priority, used.risk.priority) {
         // The strongest model would be paid to read tests.
         (Priority::Low, Priority::High) | (Priority::High, Priority::Low) => 0,
         (Priority::Low, Priority::Medium) if kind == EdgeKind::Test => FULL / 2,
-        (Priority::Low, Priority::Medium) => FULL / 8,
+        (Priority::Low, Priority::Medium) => FULL / 4,
         _ => FULL,
     };
     // Using a hub says little about a file, unless they are of the same module.
-    match (users > HUB_USERS, user.file.folder() == used.file.folder()) {
+    match (to_hub, user.file.folder() == used.file.folder()) {
         (false, _) => weight,
         (true, true) => weight / 2,
         (true, false) => 0,
     }
+}
+
+/// A hub is used by more than a quarter of the repository, or by more files than a packet holds.
+fn is_hub(file: FileId, inventory: &Inventory) -> bool {
+    let most_users = (inventory.files.len() / 4).clamp(12, MAX_FILES as usize);
+    inventory.graph.incoming(file).len() > most_users
 }
