@@ -17,7 +17,7 @@ use crate::contract::{Ending, Event, Outcome};
 use crate::ingest;
 use crate::plan::Packet;
 use crate::quota::{Policy, StopReason};
-use crate::store::Store;
+use crate::store::{Coverage, Store};
 
 /// A fault that comes back this often will not go away.
 const MAX_REBUILDS: u32 = 5;
@@ -199,17 +199,19 @@ impl Supervisor {
             let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
             events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
         }
+        let mut coverage = audit.coverage(&mut store)?;
         // Whoever interrupts `--fresh` before it has begun wants to keep the reviews.
         if first && *fresh && !self.mission.is_called_off() {
             store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))?;
+            coverage = Coverage::default();
         }
-        let packets = audit.pending(&store.coverage(&audit.rubric)?, Some(*run));
+        let packets = audit.pending(&coverage, Some(*run));
         // A run with nothing to do leaves the last plan for `explain-task`.
         if first && !(packets.is_empty() && artifacts.tasks().exists()) {
             audit.export_plan(&packets)?;
         }
         events.emit(Event::Planned {
-            files_in_scope: audit.inventory.files.len(),
+            files_in_scope: audit.files().count(),
             files_to_review: packets.iter().map(|packet| packet.files.len()).sum(),
             packets: packets.len(),
         });

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use super::history::{Listed, Record};
 use super::{Audit, RUNS_BEFORE_GIVING_UP, rubric};
 use crate::findings;
 use crate::plan::{ReviewerKind, Rubric};
 use crate::provider::builtin;
-use crate::report::{self, Basis, CoverageLists, Report, Reviewed, Skipped, Status};
+use crate::report::{self, Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
 use crate::source::{self, SourceFile};
 use crate::store::{Coverage, RunNumber, Store};
@@ -31,22 +32,22 @@ enum Drift {
 }
 
 impl Audit {
-    pub fn conclude(&self, store: &Store, closing: &Closing) -> anyhow::Result<Report> {
+    pub fn conclude(&self, store: &mut Store, closing: &Closing) -> anyhow::Result<Report> {
         let usage = store.spending(closing.run)?;
         // A run with nothing to do is over too soon to be worth reading everything twice.
         let is_brief = usage.launches == 0 && self.surveyed_at.elapsed() < Duration::from_secs(1);
         let drift = if is_brief { HashMap::new() } else { self.drift() };
-        let for_models = rubric(&self.lenses, ReviewerKind::Model);
-        let asked_for = if self.roster.lacks_agent { &for_models } else { &self.rubric };
-        let coverage = self.coverage_lists(asked_for, &store.coverage(asked_for)?, &drift, closing);
-
-        let current = |path: &str, hash| {
-            !drift.contains_key(path) && self.file(path).is_some_and(|it| it.hash == hash)
+        let record = |kind| {
+            let rubric = rubric(&self.lenses, kind);
+            store.coverage(&rubric).map(|coverage| Record { rubric, coverage })
         };
-        let mut sightings = store.sightings(&for_models, current)?;
-        let holds_model_findings = !sightings.is_empty();
-        sightings.extend(store.sightings(&rubric(&self.lenses, ReviewerKind::Rules), current)?);
-        let findings = findings::identify(sightings);
+        let records = [record(ReviewerKind::Model)?, record(ReviewerKind::Rules)?];
+        let wants_model = self.roster.lacks_agent || self.rubric.kind == ReviewerKind::Model;
+        let asked_for = &records[usize::from(!wants_model)];
+        let coverage = self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing);
+        let Listed { findings, resolved } =
+            self.track(store, closing.run, &records, |path| drift.contains_key(path))?;
+        let holds_model_findings = findings.iter().any(|defect| !defect.is_from_rules());
 
         Ok(Report {
             contract_version: Report::VERSION.to_owned(),
@@ -57,7 +58,12 @@ impl Audit {
             },
             review: self.basis(holds_model_findings),
             work_blocks: findings::work_blocks(&findings),
+            compared_with: match self.references.baseline {
+                Some(_) => Comparison::Baseline,
+                None => Comparison::AcceptedState,
+            },
             findings,
+            resolved,
             coverage,
             warnings: self.inventory.warnings.clone(),
             usage,

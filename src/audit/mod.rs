@@ -3,7 +3,9 @@
 
 mod conclusion;
 mod forecast;
+mod history;
 mod plan_files;
+mod references;
 mod selection;
 mod site;
 
@@ -15,6 +17,7 @@ use anyhow::{bail, ensure};
 
 pub use conclusion::Closing;
 pub use forecast::{Prospect, forecast};
+pub use references::{Dismissals, References, read_baseline};
 pub use site::Site;
 
 use self::selection::Selection;
@@ -27,7 +30,7 @@ use crate::plan::{self, Lenses, Packet, PacketFile, PacketLimits, ReviewerKind, 
 use crate::provider::Roster;
 use crate::rules;
 use crate::source::{self, Inventory, Omission, ScanOptions, SourceFile};
-use crate::store::{Coverage, Failure, RunNumber};
+use crate::store::{Coverage, Failure, RunNumber, Store};
 use crate::support::text;
 
 /// A file that has been set aside in this many runs is not bought again until it changes.
@@ -40,6 +43,7 @@ pub struct Audit {
     pub inventory: Inventory,
     pub lenses: Lenses,
     pub rubric: Rubric,
+    pub references: References,
     /// For each file of the inventory, why it is not audited, if it is not.
     left_out: Vec<Option<&'static str>>,
     selection: Selection,
@@ -105,6 +109,7 @@ impl Audit {
             rubric,
             left_out,
             selection,
+            references: References::default(),
             surveyed_at: Instant::now(),
             retry_failed: false,
         })
@@ -145,6 +150,18 @@ impl Audit {
         let mut lenses = self.lenses.for_file(file);
         lenses.retain(|lens| rubric.versions.contains_key(lens));
         lenses
+    }
+
+    /// What has been reviewed, under the present names of the files.
+    pub fn coverage(&self, store: &mut Store) -> anyhow::Result<Coverage> {
+        let coverage = store.coverage(&self.rubric)?;
+        let is_unknown = |file: &&Arc<SourceFile>| !self.missing_lenses(file, &coverage).is_empty();
+        let unknown = self.files().filter(is_unknown).map(Arc::as_ref);
+        if store.follow_renames(unknown, &self.inventory)? {
+            store.coverage(&self.rubric)
+        } else {
+            Ok(coverage)
+        }
     }
 
     pub fn missing_lenses(&self, file: &SourceFile, coverage: &Coverage) -> Vec<Lens> {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
+use super::Dismissals;
 use crate::report::MARKDOWN_MARKER;
 use crate::source;
 use crate::store::Artifacts;
@@ -146,9 +147,14 @@ impl Site {
         Ok(())
     }
 
+    pub fn dismissals(&self) -> PathBuf {
+        self.root.join(Dismissals::NAME)
+    }
+
     /// What we write, and so must not audit.
     pub fn own_paths(&self) -> Vec<PathBuf> {
-        let defaults = [Artifacts::DEFAULT_NAME, REPORT_NAME].map(|name| self.root.join(name));
+        let defaults = [Artifacts::DEFAULT_NAME, REPORT_NAME, Dismissals::NAME]
+            .map(|name| self.root.join(name));
         [self.artifacts.folder().to_owned(), self.report.clone()]
             .into_iter()
             .chain(defaults)

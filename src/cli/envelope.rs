@@ -11,7 +11,8 @@ use crate::audit::Audit;
 use crate::config::ProviderName;
 use crate::contract::Spending;
 use crate::contract::{AuditState, AuditStatus, Severity};
-use crate::report::{Basis, Report};
+use crate::findings::Change;
+use crate::report::{Basis, Gate, Report};
 
 /// What a run prints when stdout is not a terminal.
 #[derive(Serialize, JsonSchema)]
@@ -45,8 +46,16 @@ struct Totals {
     report_path: PathBuf,
     findings_path: PathBuf,
     review: Basis,
+    /// Those that count; with `--only-new`, only the new and the regressed ones.
     findings: usize,
     findings_by_severity: BTreeMap<Severity, usize>,
+    /// Of those, the ones that meet `--fail-on`.
+    failing: usize,
+    new: usize,
+    regressed: usize,
+    persisting: usize,
+    resolved: usize,
+    dismissed: usize,
     files_reviewed: usize,
     files_not_reviewed: usize,
     files_excluded: usize,
@@ -56,9 +65,9 @@ struct Totals {
 }
 
 impl Envelope {
-    pub fn new(audit: &Audit, report: &Report, state: AuditState) -> Self {
+    pub fn new(audit: &Audit, report: &Report, gate: Gate, state: AuditState) -> Self {
         let site = &audit.site;
-        let sentences = [Some(report.headline()), report.review.notice.clone()];
+        let sentences = [Some(report.headline(gate)), report.review.notice.clone()];
         let sentences = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let written = [site.report.clone(), site.artifacts.findings(), site.artifacts.state()];
         let names = written.iter().filter_map(|path| path.file_name());
@@ -83,8 +92,14 @@ impl Envelope {
                 report_path: site.report.clone(),
                 findings_path: site.artifacts.findings(),
                 review: report.review.clone(),
-                findings: report.standing().count(),
-                findings_by_severity: report.severity_counts(),
+                findings: gate.counted(report).count(),
+                findings_by_severity: report.severity_counts(gate),
+                failing: gate.failing(report),
+                new: report.count_of(Change::New),
+                regressed: report.count_of(Change::Regressed),
+                persisting: report.count_of(Change::Persisting),
+                resolved: report.resolved.len(),
+                dismissed: report.dismissed_count(),
                 files_reviewed: report.coverage.reviewed.len(),
                 files_not_reviewed: report.coverage.not_reviewed.len(),
                 files_excluded: report.coverage.excluded.len(),

@@ -85,7 +85,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 /// What a model has reviewed, if anything is stored.
 pub fn stored_coverage(audit: &Audit) -> anyhow::Result<Coverage> {
     let store = Store::open_if_present(&audit.site.artifacts.database())?;
-    store.map_or_else(|| Ok(Coverage::default()), |store| store.coverage(&audit.rubric))
+    store.map_or_else(|| Ok(Coverage::default()), |mut store| audit.coverage(&mut store))
 }
 
 fn examine(audit: &Audit, file: &SourceFile) -> anyhow::Result<(String, FileFacts)> {

@@ -45,7 +45,7 @@ Examples:
   audit-code status                   see how far a run has come
 
 Exit codes: 0 complete, 1 error, 2 usage, 3 incomplete (run again to resume),
-128 plus the number of a signal that stopped the run.";
+4 --fail-on was met, 128 plus the number of a signal that stopped the run.";
 
 /// Audits a whole repository with coding agents, unattended.
 #[derive(Parser)]
@@ -92,6 +92,8 @@ enum Exit {
     Success,
     Failure,
     Incomplete,
+    /// `--fail-on` was met.
+    Findings,
     Signalled(Signal),
 }
 
@@ -101,6 +103,7 @@ impl Exit {
             Self::Success => 0,
             Self::Failure => 1,
             Self::Incomplete => 3,
+            Self::Findings => 4,
             Self::Signalled(signal) => 128 + signal as u8,
         }
     }

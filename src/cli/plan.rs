@@ -52,9 +52,9 @@ struct Plan {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let audit = args.survey.for_model_review(common, &args.paths)?;
-    let store = Store::open_if_present(&audit.site.artifacts.database())?;
-    let coverage = match store.as_ref().filter(|_| !args.fresh) {
-        Some(store) => store.coverage(&audit.rubric)?,
+    let mut store = Store::open_if_present(&audit.site.artifacts.database())?;
+    let coverage = match store.as_mut().filter(|_| !args.fresh) {
+        Some(store) => audit.coverage(store)?,
         None => Coverage::default(),
     };
     let packets = audit.pending(&coverage, None);

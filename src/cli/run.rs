@@ -12,13 +12,13 @@ use super::progress::Observer;
 use super::survey::SurveyFlags;
 use super::{Exit, signals, summary, terminal};
 use crate::actors::{self, Events, Finish, Mission};
-use crate::audit::{Audit, Closing, Site};
+use crate::audit::{Audit, Closing, Dismissals, References, Site, read_baseline};
 use crate::config::{Overrides, UiMode};
-use crate::contract::{AuditState, AuditStatus, Event};
+use crate::contract::{AuditState, AuditStatus, Event, Severity};
 use crate::plan::ReviewerKind;
 use crate::provider::{Lane, Roster, builtin};
 use crate::quota::{self, Policy};
-use crate::report::{Report, Status};
+use crate::report::{Gate, Report, Status};
 use crate::store::{self, RunLock, Store};
 use crate::support::memory;
 use crate::support::time::{self, Clock};
@@ -32,6 +32,15 @@ pub struct Args {
     /// Review every file again, whatever is stored
     #[arg(long)]
     fresh: bool,
+    /// Exit 4 if a finding is this grave or worse
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>())]
+    fail_on: Option<Severity>,
+    /// Limit --fail-on and the summary to new and regressed findings
+    #[arg(long)]
+    only_new: bool,
+    /// Tell what is new against this earlier audit-findings.json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     /// Try again the files that two runs have set aside
     #[arg(long)]
     retry_failed: bool,
@@ -119,9 +128,10 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let finish = supervise(&mission);
 
     memory::give_back();
-    let concluded = conclude(&mission, &store, &finish);
+    let gate = Gate { fail_on: args.fail_on, only_new: args.only_new };
+    let concluded = conclude(&mission, &mut store, &finish);
     let (complete, summary) = match &concluded {
-        Ok((report, _)) => (report.status == Status::Complete, report.headline()),
+        Ok((report, _)) => (report.status == Status::Complete, report.headline(gate)),
         Err(error) => (false, format!("{error:#}")),
     };
     mission.events.emit(Event::RunEnded { complete, summary });
@@ -130,14 +140,20 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         terminal::error(error);
     }
     let (report, state) = concluded?;
-    let envelope = Envelope::new(&mission.audit, &report, state);
-    common.emit(&envelope, |_| summary::text(&mission.audit, &report))?;
-    Ok(match (finish, report.status) {
+    let envelope = Envelope::new(&mission.audit, &report, gate, state);
+    common.emit(&envelope, |_| summary::text(&mission.audit, &report, gate))?;
+    let exit = match (finish, report.status) {
         (Finish::Interrupted(signal), _) => Exit::Signalled(signal),
         (Finish::Failed(_), _) => Exit::Failure,
+        _ if gate.failing(&report) > 0 => Exit::Findings,
         (_, Status::Incomplete) => Exit::Incomplete,
         (_, Status::Complete) => Exit::Success,
-    })
+    };
+    // Last of all, so that a run that is killed has not made its findings old.
+    if matches!(exit, Exit::Success | Exit::Incomplete) {
+        store.accept(run)?;
+    }
+    Ok(exit)
 }
 
 /// Everything that can be refused before anything is written or launched.
@@ -166,9 +182,14 @@ fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
     }
     roster.lanes.iter_mut().try_for_each(|lane| lane.check(&site.root, &settings))?;
     clear_drafts(&site);
+    let references = References {
+        baseline: args.baseline.as_deref().map(read_baseline).transpose()?,
+        dismissals: Dismissals::read(&site.dismissals())?.dismissals,
+    };
     let kind = roster.kind();
     let mut audit = Audit::survey(site, settings, roster, kind, &args.paths)?;
     audit.retry_failed = args.retry_failed;
+    audit.references = references;
     Ok((audit, policy))
 }
 
@@ -197,7 +218,7 @@ fn supervise(mission: &Arc<Mission>) -> Finish {
 /// Writes the reports, however the run ended.
 fn conclude(
     mission: &Mission,
-    store: &Store,
+    store: &mut Store,
     finish: &Finish,
 ) -> anyhow::Result<(Report, AuditState)> {
     let Mission { audit, run, .. } = mission;

@@ -6,7 +6,7 @@ use crate::audit::Audit;
 use crate::findings;
 use crate::plan::ReviewerKind;
 use crate::provider::agent::Agent;
-use crate::report::{self, Report};
+use crate::report::{self, Gate, Report};
 use crate::support::text;
 
 const SHOWN_FINDINGS: usize = 10;
@@ -38,15 +38,26 @@ pub fn hint(report: &Report) -> Option<String> {
     ))
 }
 
-pub fn text(audit: &Audit, report: &Report) -> String {
-    let mut lines = vec![report.headline()];
-    lines.extend(report.standing().take(SHOWN_FINDINGS).map(|defect| {
+pub fn text(audit: &Audit, report: &Report, gate: Gate) -> String {
+    let mut lines = vec![report.headline(gate)];
+    lines.extend(gate.counted(report).take(SHOWN_FINDINGS).flat_map(|defect| {
         let finding = &defect.finding;
-        let title = text::clip(&finding.title, 80);
-        format!("  {:<8}  {}  {title}", finding.severity, findings::place_of(finding))
+        [
+            format!("  {:<8}  {}", finding.severity, text::clip(&finding.title, 68)),
+            format!("{:12}{}  {}", "", findings::place_of(finding), finding.id),
+        ]
     }));
-    if let Some(more @ 1..) = report.standing().count().checked_sub(SHOWN_FINDINGS) {
+    if let Some(more @ 1..) = gate.counted(report).count().checked_sub(SHOWN_FINDINGS) {
         lines.push(format!("  and {more} more"));
+    }
+    lines.extend(
+        Some(report.changes()).filter(|it| !it.is_empty()).map(|it| format!("Changes: {it}")),
+    );
+    if let (Some(severity), failing @ 1..) = (gate.fail_on, gate.failing(report)) {
+        lines.push(format!(
+            "Failed: {} at or above --fail-on {severity}",
+            text::count(failing, "finding")
+        ));
     }
     if report.review.kind == ReviewerKind::Model && report.usage.launches > 0 {
         lines.push(format!("Launches: {}; {}", report.usage.launches, report.usage));

@@ -16,6 +16,9 @@ pub struct AuditResult {
     #[schemars(length(min = 1))]
     pub file_coverage: Vec<FileCoverage>,
     pub findings: Vec<Finding>,
+    /// Of the earlier findings that the prompt lists, the ids of those that have been mended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resolved_findings: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent_role: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -42,6 +45,7 @@ impl AuditResult {
             lens: task.lens.clone(),
             file_coverage: task.file_paths.iter().map(coverage).collect(),
             findings,
+            resolved_findings: Vec::new(),
             agent_role: None,
             notes: Vec::new(),
             requires_followup: None,

@@ -5,8 +5,9 @@ use std::cell::OnceCell;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Sighting;
+use super::anchor::Sheet;
 use super::listing::{Lines, Listing, distance};
-use super::{Anchor, Sighting};
 use crate::contract::{Finding, Location};
 
 /// Reports show this much of the code at a location.
@@ -32,6 +33,7 @@ struct File<'a> {
     path: &'a str,
     text: &'a str,
     listing: OnceCell<Listing<'a>>,
+    sheet: OnceCell<Sheet>,
 }
 
 impl<'a> File<'a> {
@@ -48,7 +50,8 @@ pub struct Grounder<'a> {
 impl<'a> Grounder<'a> {
     /// Takes each file's path and text.
     pub fn new(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let file = |(path, text)| File { path, text, listing: OnceCell::new() };
+        let file =
+            |(path, text)| File { path, text, listing: OnceCell::new(), sheet: OnceCell::new() };
         Self { files: files.into_iter().map(file).collect() }
     }
 
@@ -66,12 +69,12 @@ impl<'a> Grounder<'a> {
             leading.rotate_right(1);
         }
         let mut locations = locations.into_iter();
-        let (mut grounding, mut anchor) = (Grounding::Ungrounded, Anchor::default());
+        let (mut grounding, mut anchor) = (Grounding::Ungrounded, None);
         if let Some(mut first) = locations.next() {
             grounding = self.place(&mut first, &code_in(&finding.evidence));
             let file = self.named(&first.path).filter(|_| grounding != Grounding::Ungrounded);
             if let Some((file, lines)) = file.zip(claimed_lines(&first)) {
-                anchor = Anchor::at(file.listing(), &lines);
+                anchor = file.sheet.get_or_init(|| Sheet::new(file.text)).anchor(&lines);
             }
             finding.affected_files.push(first);
         }

@@ -36,13 +36,6 @@ impl<'a> Listing<'a> {
         self.lines.get(number.checked_sub(1)? as usize).copied()
     }
 
-    /// A line without its whitespace; empty outside the file.
-    pub fn dense_line(&self, number: u32) -> &str {
-        let end_of = |number: u32| self.line_ends.get(number.checked_sub(1)? as usize).copied();
-        let start = end_of(number.saturating_sub(1)).unwrap_or(0);
-        end_of(number).and_then(|end| self.dense.get(start..end)).unwrap_or("")
-    }
-
     /// The occurrence of `quote` that is nearest to the `claimed` lines.
     pub fn find(&self, quote: &str, claimed: Option<&Lines>) -> Option<Lines> {
         let verbatim: String = quote.split_whitespace().collect();

@@ -1,44 +1,27 @@
 //! Checks findings against the source, names them, and groups them into work. No I/O.
 
+mod anchor;
 mod blocks;
+mod defect;
 mod grounding;
-mod identity;
+mod ledger;
+mod likeness;
 mod listing;
+mod merging;
+mod pairing;
+mod renames;
+mod tracking;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
+pub use anchor::Anchor;
 pub use blocks::{WorkBlock, work_blocks};
+pub use defect::{Change, Defect, Sighting, Verdict};
 pub use grounding::{Grounder, Grounding};
-pub use identity::{Anchor, identify};
+pub use ledger::{Dismissal, Entry, Standing};
+pub use merging::merge;
+pub use renames::{Terrain, follow_renames};
+pub use tracking::{Dossier, Present, Tracker};
 
 use crate::contract::{Finding, Location};
-
-/// A finding as one review reported it, checked against the file that was reviewed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
-    pub finding: Finding,
-    pub grounding: Grounding,
-    pub anchor: Anchor,
-    pub reviewer: String,
-}
-
-/// A defect as reports list it: its sightings merged, under an id of our own.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Defect {
-    #[serde(flatten)]
-    pub finding: Finding,
-    /// The provider, and the model if one was named.
-    pub reviewer: String,
-    pub grounding: Grounding,
-}
-
-impl Defect {
-    /// Whether it counts: the others are kept in an appendix.
-    pub fn stands(&self) -> bool {
-        self.grounding != Grounding::Ungrounded
-    }
-}
 
 /// The file that holds the faulty code.
 pub fn path_of(finding: &Finding) -> &str {
@@ -53,6 +36,11 @@ pub fn place_of(finding: &Finding) -> String {
 
 fn line_of(finding: &Finding) -> Option<u32> {
     finding.affected_files.first().and_then(|location: &Location| location.line_start)
+}
+
+pub fn rename_in(finding: &mut Finding, old_path: &str, new_path: &str) {
+    let moved = finding.affected_files.iter_mut().filter(|location| location.path == old_path);
+    moved.for_each(|location| new_path.clone_into(&mut location.path));
 }
 
 /// Applies `change` to all the prose and code in a finding.

@@ -143,6 +143,7 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
             file: file.source.clone(),
             lens: result.lens.clone(),
             sightings: by_file.remove(file.source.path.as_str()).unwrap_or_default(),
+            mended: result.resolved_findings.clone(),
         }));
     }
     reviews

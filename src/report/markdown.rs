@@ -3,7 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::escape::{code, code_block, prose};
-use super::{Report, Status, by_reason};
+use super::{Gate, Report, Status, by_reason};
 use crate::contract::Location;
 use crate::findings::{Defect, WorkBlock};
 use crate::support::text;
@@ -54,7 +54,11 @@ fn section<'a, T: 'a>(
 fn summary(out: &mut Formatter, report: &Report) -> Result {
     let coverage = &report.coverage;
     if report.status == Status::Incomplete {
-        writeln!(out, "\n> **{}** See [Not reviewed](#not-reviewed).", report.headline())?;
+        writeln!(
+            out,
+            "\n> **{}** See [Not reviewed](#not-reviewed).",
+            report.headline(Gate::default())
+        )?;
     }
     if let Some(notice) = &report.review.notice {
         writeln!(out, "\n> {}", prose(notice))?;
@@ -66,7 +70,7 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
     writeln!(out, "- Status: {}", report.status)?;
     writeln!(out, "- Findings: {}", report.standing().count())?;
     writeln!(out, "- Work blocks: {}", report.work_blocks.len())?;
-    writeln!(out, "- Severity breakdown: {}", report.severity_breakdown())?;
+    writeln!(out, "- Severity breakdown: {}", report.severity_breakdown(Gate::default()))?;
     writeln!(out, "- Fully audited files: {}", coverage.reviewed.len())?;
     writeln!(out, "- Files not reviewed: {}", coverage.not_reviewed.len())?;
     writeln!(out, "- Excluded non-auditable files: {}", coverage.excluded.len())

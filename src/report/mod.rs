@@ -12,7 +12,7 @@ pub use markdown::{MARKDOWN_MARKER, markdown};
 
 use crate::contract::Spending;
 use crate::contract::{Lens, Severity};
-use crate::findings::{Defect, WorkBlock};
+use crate::findings::{Change, Defect, WorkBlock};
 use crate::plan::ReviewerKind;
 use crate::support::text;
 
@@ -22,8 +22,12 @@ pub struct Report {
     pub contract_version: String,
     pub status: Status,
     pub review: Basis,
-    /// The gravest first.
+    /// What each finding's `change` is told against.
+    pub compared_with: Comparison,
+    /// The gravest first. Those that are ungrounded, refuted or dismissed do not count.
     pub findings: Vec<Defect>,
+    /// What was open and is no longer, as it was last seen.
+    pub resolved: Vec<Defect>,
     pub work_blocks: Vec<WorkBlock>,
     pub coverage: CoverageLists,
     /// What went wrong as the files were listed, and may have changed the scope.
@@ -40,6 +44,35 @@ pub enum Status {
     Complete,
     /// Some file in scope was not reviewed.
     Incomplete,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Comparison {
+    /// The last accepted state of each file.
+    AcceptedState,
+    Baseline,
+}
+
+/// Which findings a summary counts, and which of those fail a build.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Gate {
+    pub fail_on: Option<Severity>,
+    pub only_new: bool,
+}
+
+impl Gate {
+    pub fn counted(self, report: &Report) -> impl Iterator<Item = &Defect> + Clone {
+        report
+            .standing()
+            .filter(move |defect| !self.only_new || defect.change != Change::Persisting)
+    }
+
+    pub fn failing(self, report: &Report) -> usize {
+        let is_grave =
+            |defect: &&Defect| self.fail_on.is_some_and(|it| defect.finding.severity >= it);
+        self.counted(report).filter(is_grave).count()
+    }
 }
 
 /// What "reviewed" means in this report.
@@ -82,28 +115,56 @@ impl Report {
         self.findings.iter().filter(|defect| defect.stands())
     }
 
-    pub fn severity_counts(&self) -> BTreeMap<Severity, usize> {
+    pub fn severity_counts(&self, gate: Gate) -> BTreeMap<Severity, usize> {
         let mut counts = BTreeMap::new();
-        for defect in self.standing() {
+        for defect in gate.counted(self) {
             *counts.entry(defect.finding.severity).or_default() += 1;
         }
         counts
     }
 
     /// "high: 2, low: 1", or "none".
-    pub fn severity_breakdown(&self) -> String {
-        let counts = self.severity_counts();
+    pub fn severity_breakdown(&self, gate: Gate) -> String {
+        let counts = self.severity_counts(gate);
         let parts = counts.iter().rev().map(|(severity, count)| format!("{severity}: {count}"));
         if counts.is_empty() { "none".to_owned() } else { text::join(parts, ", ") }
     }
 
+    /// How many of the findings that count have this `change`.
+    pub fn count_of(&self, change: Change) -> usize {
+        self.standing().filter(|defect| defect.change == change).count()
+    }
+
+    pub fn dismissed_count(&self) -> usize {
+        self.findings.iter().filter(|defect| defect.dismissed.is_some()).count()
+    }
+
+    /// "2 new, 1 resolved, 14 persisting"; empty if there is nothing to tell.
+    pub fn changes(&self) -> String {
+        let counts = [
+            (self.count_of(Change::New), "new"),
+            (self.count_of(Change::Regressed), "regressed"),
+            (self.resolved.len(), "resolved"),
+            (self.count_of(Change::Persisting), "persisting"),
+            (self.dismissed_count(), "dismissed"),
+        ];
+        text::join(
+            counts
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, word)| format!("{count} {word}")),
+            ", ",
+        )
+    }
+
     /// The result in one sentence.
-    pub fn headline(&self) -> String {
+    pub fn headline(&self, gate: Gate) -> String {
         let reviewed = self.coverage.reviewed.len();
         let in_scope = text::count(reviewed + self.coverage.not_reviewed.len(), "file");
-        let findings = match self.standing().count() {
-            0 => "no findings".to_owned(),
-            count => format!("{} ({})", text::count(count, "finding"), self.severity_breakdown()),
+        let noun = if gate.only_new { "new or regressed finding" } else { "finding" };
+        let findings = match gate.counted(self).count() {
+            0 => format!("no {noun}s"),
+            count => format!("{} ({})", text::count(count, noun), self.severity_breakdown(gate)),
         };
         format!("Audit {}: {reviewed} of {in_scope} reviewed, {findings}.", self.status)
     }

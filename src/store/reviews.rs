@@ -18,6 +18,16 @@ pub struct Review {
     pub file: Arc<SourceFile>,
     pub lens: Lens,
     pub sightings: Vec<Sighting>,
+    /// The ids of earlier findings that the reviewer declared mended.
+    pub mended: Vec<String>,
+}
+
+/// What all the reviews of one version of a file say.
+#[derive(Debug)]
+pub struct Reviewed {
+    pub hash: ContentHash,
+    pub sightings: Vec<Sighting>,
+    pub mended: Vec<String>,
 }
 
 /// Why a file was set aside.
@@ -56,12 +66,12 @@ fn review_key(path: &str, hash: ContentHash, lens: &Lens) -> [u8; 16] {
 }
 
 pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite::Result<()> {
-    let Review { file, lens, sightings } = review;
+    let Review { file, lens, sightings, mended } = review;
     let (hash, kind) = (file.hash.to_string(), attempt.rubric.kind.to_string());
     db.prepare_cached(
         "INSERT OR REPLACE INTO reviews
-         (path, hash, file_kind, lens, lens_version, reviewer_kind, reviewer, attempt)
-         VALUES (?,?,?,?,?,?,?,?)",
+         (path, hash, file_kind, lens, lens_version, reviewer_kind, reviewer, attempt, mended)
+         VALUES (?,?,?,?,?,?,?,?,?)",
     )?
     .execute(params![
         file.path,
@@ -72,6 +82,7 @@ pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> ru
         kind,
         attempt.reviewer,
         attempt.run_id,
+        (!mended.is_empty()).then(|| to_json(mended)).transpose()?,
     ])?;
     let id = db.last_insert_rowid();
     for sighting in sightings {
@@ -119,28 +130,50 @@ impl Store {
         })
     }
 
-    /// What the reviews that count under `rubric` found in the file versions that are `current`.
-    /// A superseded review's findings stand until its replacement is stored.
-    pub fn sightings(
+    /// By path, what the reviews that count under `rubrics` say of the file versions that are
+    /// `current`. A superseded review stands until its replacement is stored.
+    pub fn reviewed(
         &self,
-        rubric: &Rubric,
+        rubrics: &[&Rubric],
         current: impl Fn(&str, ContentHash) -> bool,
-    ) -> anyhow::Result<Vec<Sighting>> {
+    ) -> anyhow::Result<HashMap<String, Reviewed>> {
         self.read(|db| {
             let mut query = db.prepare(
-                "SELECT path, hash, lens, lens_version, sighting
+                "SELECT path, hash, reviewer_kind, lens, lens_version, sighting, NULL
                  FROM findings JOIN reviews ON reviews.id = findings.review
-                 WHERE reviewer_kind = ?",
+                 UNION ALL
+                 SELECT path, hash, reviewer_kind, lens, lens_version, NULL, mended
+                 FROM reviews WHERE mended IS NOT NULL",
             )?;
-            let mut rows = query.query([rubric.kind.to_string()])?;
-            let mut sightings = Vec::new();
+            let mut rows = query.query([])?;
+            let mut files = HashMap::new();
             while let Some(row) = rows.next()? {
-                let counts = rubric.versions.get(&parsed(row, 2)?) == Some(&row.get(3)?);
-                if counts && current(row.get_ref(0)?.as_str()?, parsed(row, 1)?) {
-                    sightings.push(from_json(row, 4)?);
+                let (path, hash): (String, _) = (row.get(0)?, parsed(row, 1)?);
+                let (kind, lens, version) = (parsed(row, 2)?, parsed(row, 3)?, row.get(4)?);
+                let counts =
+                    |it: &&Rubric| it.kind == kind && it.versions.get(&lens) == Some(&version);
+                if !(current(&path, hash) && rubrics.iter().any(counts)) {
+                    continue;
+                }
+                let blank = || Reviewed { hash, sightings: Vec::new(), mended: Vec::new() };
+                let file = files.entry(path).or_insert_with(blank);
+                match row.get_ref(5)?.as_str_or_null()? {
+                    Some(_) => file.sightings.push(from_json(row, 5)?),
+                    None => file.mended.extend(from_json::<Vec<String>>(row, 6)?),
                 }
             }
-            Ok(sightings)
+            Ok(files)
+        })
+    }
+
+    /// Some of the paths that `run` has had reviewed.
+    pub fn recently_reviewed(&self, run: RunNumber, limit: u32) -> anyhow::Result<Vec<String>> {
+        self.read(|db| {
+            let mut query = db.prepare(
+                "SELECT DISTINCT path FROM reviews
+                 WHERE attempt IN (SELECT id FROM attempts WHERE run = ?) ORDER BY path LIMIT ?",
+            )?;
+            query.query_map(params![run.0, limit], |row| row.get(0))?.collect()
         })
     }
 

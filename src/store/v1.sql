@@ -1,7 +1,9 @@
 -- One invocation that could launch workers.
 CREATE TABLE runs (
     number     INTEGER PRIMARY KEY,
-    started_at TEXT NOT NULL
+    started_at TEXT NOT NULL,
+    -- Whether what it staged in the ledger is the state that later runs are compared with.
+    accepted   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- One launch. Its id is the name of its folder under runs/.
@@ -34,8 +36,11 @@ CREATE TABLE reviews (
     reviewer      TEXT NOT NULL,
     attempt       TEXT NOT NULL,
     superseded    INTEGER NOT NULL DEFAULT 0,
+    -- The ids of earlier findings that the reviewer declared mended, as JSON, if there are any.
+    mended        TEXT,
     UNIQUE (path, hash, lens, reviewer_kind)
 ) STRICT;
+CREATE INDEX reviews_by_hash ON reviews (hash);
 
 -- What a review found: a grounded finding, as JSON.
 CREATE TABLE findings (
@@ -44,6 +49,13 @@ CREATE TABLE findings (
     sighting TEXT NOT NULL
 ) STRICT;
 CREATE INDEX findings_by_review ON findings (review);
+
+-- Every finding that is open, or was resolved, as JSON; and the run that last wrote it.
+CREATE TABLE ledger (
+    id    TEXT PRIMARY KEY,
+    run   INTEGER NOT NULL REFERENCES runs,
+    entry TEXT NOT NULL
+) STRICT;
 
 -- A file that a run gave up on.
 CREATE TABLE set_aside (

@@ -127,6 +127,7 @@ fn read_result(
         lens: lens?,
         file_coverage,
         findings: findings?,
+        resolved_findings: optional::texts(&result.key("resolved_findings")),
         agent_role: optional::text(&result.key("agent_role")),
         notes: optional::texts(&result.key("notes")),
         requires_followup: optional::flag(&result.key("requires_followup")),

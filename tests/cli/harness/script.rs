@@ -22,6 +22,11 @@ pub enum Act {
     },
     /// Prints this text, with a valid answer in the place of `ANSWER`.
     Print(String),
+    /// Answers with these findings, filled up to be valid, and declares these earlier ones mended.
+    Report {
+        findings: Vec<Value>,
+        resolved: Vec<String>,
+    },
     /// Answers the first task only.
     Subset,
     /// Answers, with a wrong line count in the first result.

@@ -99,6 +99,14 @@ fn perform(act: &Act, launch: &Launch) -> i32 {
             return *code;
         }
         Act::Print(text) => print(&text.replace("ANSWER", &format!("{answer:#}"))),
+        Act::Report { findings, resolved } => {
+            for result in answer.as_array_mut().unwrap() {
+                let own = findings.iter().filter(|finding| finding["lens"] == result["lens"]);
+                result["findings"] = own.map(filled_up).collect();
+                result["resolved_findings"] = json!(resolved);
+            }
+            save(&answer);
+        }
         Act::Subset => save(&json!([answer[0]])),
         Act::Invalid => {
             answer[0]["file_coverage"][0]["total_lines"] = json!(9999);
@@ -118,6 +126,14 @@ fn perform(act: &Act, launch: &Launch) -> i32 {
         Act::Hang => wait_until(|| false),
     }
     0
+}
+
+fn filled_up(given: &Value) -> Value {
+    let mut finding = json!({
+        "id": "1", "severity": "medium", "confidence": "high", "summary": "It fails.", "evidence": ["Seen."],
+    });
+    finding.as_object_mut().unwrap().extend(given.as_object().unwrap().clone());
+    finding
 }
 
 fn review(task: &Value) -> Value {

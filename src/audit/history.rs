@@ -1,0 +1,188 @@
+//! Holds what the reviews found against what was known before.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::Audit;
+use crate::contract::Finding;
+use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
+use crate::plan::{ReviewerKind, Rubric};
+use crate::source::{self, ContentHash, SourceFile};
+use crate::store::{Coverage, RunNumber, Store};
+
+/// Of the files that a run reviewed, this many are searched for code that has moved.
+const RECENT_FILES: u32 = 200;
+
+/// What one kind of reviewer has covered.
+pub(super) struct Record {
+    pub rubric: Rubric,
+    pub coverage: Coverage,
+}
+
+/// The findings of a report, the gravest first.
+pub(super) struct Listed {
+    pub findings: Vec<Defect>,
+    pub resolved: Vec<Defect>,
+}
+
+impl Audit {
+    /// Brings the ledger up to date. A file that is `unsettled` is left out, as it was.
+    pub(super) fn track(
+        &self,
+        store: &mut Store,
+        run: RunNumber,
+        [models, rules]: &[Record; 2],
+        unsettled: impl Fn(&str) -> bool,
+    ) -> anyhow::Result<Listed> {
+        let mut dossiers = self.gather(store, run, [&models.rubric, &rules.rubric])?;
+        let entries = dossiers.values().flat_map(|it| it.ledger.iter().chain(&it.baseline));
+        // A dismissal with no path can only be met by minting its id.
+        let dismissed = self.references.dismissals.iter().filter(|it| !it.path.is_empty());
+        let taken = entries.map(|it| &it.defect.finding.id).chain(dismissed.map(|it| &it.id));
+        let mut tracker = Tracker {
+            has_baseline: self.references.baseline.is_some(),
+            in_view: &|lens| {
+                models.rubric.versions.contains_key(lens) || self.settings.lenses.is_empty()
+            },
+            taken: taken.cloned().collect(),
+            ledger: Vec::new(),
+            findings: Vec::new(),
+            resolved: Vec::new(),
+        };
+        self.follow_renames(&mut dossiers, &store.recently_reviewed(run, RECENT_FILES)?);
+
+        for (path, dossier) in dossiers {
+            let file = self.file(&path);
+            let is_in_scope =
+                file.is_some() || (self.is_gone(&path) && self.selection.omits(&path).is_none());
+            if !is_in_scope || unsettled(&path) {
+                tracker.ledger.extend(dossier.ledger);
+                continue;
+            }
+            let covers = |record: &Record| file.is_some_and(|file| self.is_covered(record, file));
+            let (by_model, by_rules) = (covers(models), covers(rules));
+            let is_reviewed =
+                if self.rubric.kind == ReviewerKind::Model { by_model } else { by_rules };
+            let present = Present {
+                path: &path,
+                hash: file.map(|file| file.hash),
+                by_model,
+                by_rules,
+                may_accept: is_reviewed || file.is_none(),
+                read: &|| self.text_of(&path),
+            };
+            tracker.track(&present, dossier);
+        }
+
+        let Tracker { ledger, mut findings, mut resolved, .. } = tracker;
+        store.replace_ledger(run, &ledger)?;
+        let reasons: HashMap<_, _> =
+            self.references.dismissals.iter().map(|it| (&it.id, &it.reason)).collect();
+        for defect in findings.iter_mut().filter(|defect| defect.dismissed.is_none()) {
+            defect.dismissed = reasons.get(&defect.finding.id).map(|&reason| reason.clone());
+        }
+        for defects in [&mut findings, &mut resolved] {
+            defects.sort_by(|a, b| a.rank().cmp(&b.rank()));
+        }
+        Ok(Listed { findings, resolved })
+    }
+
+    fn gather(
+        &self,
+        store: &Store,
+        run: RunNumber,
+        rubrics: [&Rubric; 2],
+    ) -> anyhow::Result<BTreeMap<String, Dossier>> {
+        let mut dossiers: BTreeMap<String, Dossier> = BTreeMap::new();
+        let is_current = |path: &str, hash| self.file(path).is_some_and(|file| file.hash == hash);
+        for (path, reviewed) in store.reviewed(&rubrics, is_current)? {
+            let seen = findings::merge(reviewed.sightings, reviewed.hash);
+            dossiers.insert(path, Dossier { seen, mended: reviewed.mended, ..Dossier::default() });
+        }
+        let mut homes = HashMap::new();
+        for entry in store.ledger(Some(run))? {
+            homes.insert(entry.defect.finding.id.clone(), entry.path.clone());
+            dossiers.entry(entry.path.clone()).or_default().ledger.push(entry);
+        }
+        // An id that the ledger knows is filed where the ledger has it, whatever was renamed since.
+        let home = |id: &String, path: &String| homes.get(id).unwrap_or(path).clone();
+        let mut listed = HashSet::new();
+        for entry in self
+            .references
+            .baseline
+            .iter()
+            .flatten()
+            .filter(|it| listed.insert(&it.defect.finding.id))
+        {
+            dossiers
+                .entry(home(&entry.defect.finding.id, &entry.path))
+                .or_default()
+                .baseline
+                .push(entry.clone());
+        }
+        for dismissal in self.references.dismissals.iter().filter(|it| !it.path.is_empty()) {
+            dossiers
+                .entry(home(&dismissal.id, &dismissal.path))
+                .or_default()
+                .dismissals
+                .push(dismissal.clone());
+        }
+        Ok(dossiers)
+    }
+
+    fn follow_renames(&self, dossiers: &mut BTreeMap<String, Dossier>, recent: &[String]) {
+        let by_hash = LazyCell::new(|| {
+            let mut paths: HashMap<ContentHash, Vec<&str>> = HashMap::new();
+            self.inventory
+                .files
+                .iter()
+                .for_each(|it| paths.entry(it.hash).or_default().push(&it.path));
+            paths
+        });
+        let terrain = Terrain {
+            is_gone: &|path| self.is_gone(path),
+            with_hash: &|hash| by_hash.get(&hash).cloned().unwrap_or_default(),
+            recent,
+            read: &|path| self.text_of(path),
+        };
+        findings::follow_renames(dossiers, &terrain);
+    }
+
+    /// Deleted or emptied. A file that is merely excluded keeps its findings for its return.
+    fn is_gone(&self, path: &str) -> bool {
+        let is_void = || match self.site.root.join(path).symlink_metadata() {
+            Ok(file) => file.is_file() && file.len() == 0,
+            Err(error) => error.kind() != std::io::ErrorKind::PermissionDenied,
+        };
+        self.inventory.file(path).is_none() && is_void()
+    }
+
+    fn text_of(&self, path: &str) -> Option<String> {
+        let file = self.inventory.file(path)?;
+        source::read(&self.site.root, path).ok().filter(|it| it.hash == file.hash).map(|it| it.text)
+    }
+
+    fn is_covered(&self, record: &Record, file: &SourceFile) -> bool {
+        let lenses = self.lenses_under(&record.rubric, file);
+        !lenses.is_empty() && lenses.iter().all(|lens| record.coverage.has(file, lens))
+    }
+
+    /// By path, the findings that were open in an earlier version of a file, for its next reviewer.
+    pub fn open_findings(&self, store: &Store) -> anyhow::Result<HashMap<String, Vec<Finding>>> {
+        let mut open: HashMap<String, Vec<Finding>> = HashMap::new();
+        let mut asked = HashSet::new();
+        for entry in store
+            .ledger(None)?
+            .into_iter()
+            .chain(self.references.baseline.iter().flatten().cloned())
+        {
+            let has_changed =
+                self.file(&entry.path).is_some_and(|it| Some(it.hash) != entry.sighted_in);
+            let is_models = entry.is_open && entry.defect.stands() && !entry.defect.is_from_rules();
+            if asked.insert(entry.defect.finding.id.clone()) && has_changed && is_models {
+                open.entry(entry.path).or_default().push(entry.defect.finding);
+            }
+        }
+        Ok(open)
+    }
+}

@@ -1,0 +1,100 @@
+//! A finding as a review reported it, and as reports list it.
+
+use std::cmp::Reverse;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::listing::Lines;
+use super::{Anchor, Grounding, line_of, path_of};
+use crate::config::ProviderName;
+use crate::contract::Finding;
+use crate::source::ContentHash;
+
+/// A finding as one review reported it, checked against the file that was reviewed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub finding: Finding,
+    pub grounding: Grounding,
+    /// Absent if it points at no lines of the file.
+    pub anchor: Option<Anchor>,
+    pub reviewer: String,
+}
+
+/// A defect as reports list it: its sightings merged, under an id of our own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Defect {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The provider, and the model if one was named.
+    pub reviewer: String,
+    pub grounding: Grounding,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict_reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verified_by: Option<String>,
+    pub change: Change,
+    /// Why the team dismissed it, if they did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dismissed: Option<String>,
+    /// Opaque. It finds the code again after an edit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub anchor: Option<Anchor>,
+    /// The version of the file for which the lines hold.
+    #[serde(default)]
+    #[schemars(with = "Option<String>")]
+    pub file_hash: Option<ContentHash>,
+}
+
+/// What a second reviewer made of a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    Unverified,
+    Confirmed,
+    Refuted,
+    Uncertain,
+}
+
+/// How a finding stands against the accepted state of its file, or against a baseline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Change {
+    New,
+    /// It had been resolved, and is back.
+    Regressed,
+    Persisting,
+}
+
+impl Defect {
+    /// Whether it counts. The others are kept in an appendix.
+    pub fn stands(&self) -> bool {
+        self.is_credible() && self.dismissed.is_none()
+    }
+
+    pub(super) fn is_credible(&self) -> bool {
+        self.grounding != Grounding::Ungrounded && self.verdict != Verdict::Refuted
+    }
+
+    pub fn is_from_rules(&self) -> bool {
+        self.reviewer.parse() == Ok(ProviderName::Builtin)
+    }
+
+    pub(super) fn lines(&self) -> Option<Lines> {
+        let location = self.finding.affected_files.first().filter(|_| self.anchor.is_some())?;
+        location.line_start.map(|start| start..=location.line_end.unwrap_or(start).max(start))
+    }
+
+    /// Sorts the gravest first, and otherwise always alike.
+    pub fn rank(&self) -> impl Ord {
+        let Finding { severity, confidence, lens, title, summary, id, .. } = &self.finding;
+        let place = (path_of(&self.finding), line_of(&self.finding));
+        (Reverse((severity, confidence)), place, lens, title, summary, id)
+    }
+}

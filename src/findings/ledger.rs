@@ -1,0 +1,97 @@
+//! What is remembered of a finding from one run to the next, and what a team says about one.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Anchor, Change, Defect, path_of};
+use crate::contract::Lens;
+use crate::source::ContentHash;
+
+/// How a finding stood in an accepted run, or in a baseline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Open,
+    /// Ungrounded or refuted. If it comes to count, it is new.
+    Discounted,
+    Resolved,
+}
+
+impl Standing {
+    pub fn of_listed(defect: &Defect) -> Self {
+        if defect.is_credible() { Self::Open } else { Self::Discounted }
+    }
+
+    /// How `defect` has changed since it stood as `earlier`.
+    pub(super) fn change(earlier: Option<Self>, defect: &Defect) -> Change {
+        match earlier {
+            Some(Self::Resolved) => Change::Regressed,
+            Some(Self::Open) => Change::Persisting,
+            Some(Self::Discounted) if !defect.is_credible() => Change::Persisting,
+            Some(Self::Discounted) | None => Change::New,
+        }
+    }
+}
+
+/// One finding in the ledger.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// The file that it lives and dies with, even if it names one that does not exist.
+    pub path: String,
+    pub defect: Defect,
+    /// The version of that file in which it was last reported.
+    pub sighted_in: Option<ContentHash>,
+    /// False once it is resolved. It is then kept to recognise its return.
+    pub is_open: bool,
+    pub accepted: Option<Standing>,
+    /// What `accepted` becomes if the run that wrote this is accepted.
+    pub staged: Option<Standing>,
+}
+
+impl Entry {
+    /// A finding of a baseline.
+    pub fn listed(defect: Defect, standing: Standing) -> Self {
+        Self {
+            path: path_of(&defect.finding).to_owned(),
+            sighted_in: defect.file_hash,
+            is_open: standing != Standing::Resolved,
+            accepted: Some(standing),
+            staged: None,
+            defect,
+        }
+    }
+
+    /// Applies, or else forgets, what was staged.
+    pub fn settle(&mut self, run_was_accepted: bool) {
+        if let Some(standing) = self.staged.take().filter(|_| run_was_accepted) {
+            self.accepted = Some(standing);
+            self.is_open = standing != Standing::Resolved;
+        }
+    }
+
+    pub fn move_to(&mut self, path: &str) {
+        super::rename_in(&mut self.defect.finding, &self.path, path);
+        path.clone_into(&mut self.path);
+    }
+}
+
+/// A team's decision that a finding does not count. Only `id` and `reason` are required; the rest
+/// recognises the finding under another id.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Dismissal {
+    pub id: String,
+    pub reason: String,
+    #[serde(default)]
+    pub path: String,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default)]
+    pub category: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lens: Option<Lens>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cwe: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub anchor: Option<Anchor>,
+}

@@ -1,0 +1,80 @@
+//! Pairs findings of one file with those of another time, one to one.
+
+use std::cmp::Reverse;
+
+use super::anchor::Whereabouts::{self, Edited, Intact, Lost};
+use super::likeness::{Gist, Likeness};
+use super::listing::distance;
+
+/// A model may point this many lines off.
+const NEAR_LINES: u32 = 2;
+/// Or this many, if it says much the same.
+const FAR_LINES: u32 = 6;
+
+/// What a finding is recognised by.
+#[derive(Debug, Clone)]
+pub struct Mark {
+    /// Ours, if it has one.
+    pub id: Option<String>,
+    /// In the file as it is now; absent if it never pointed at lines.
+    pub whereabouts: Option<Whereabouts>,
+    pub gist: Gist,
+    pub is_grounded: bool,
+    /// An open finding is the likelier match than one that was resolved.
+    pub is_open: bool,
+}
+
+/// For each of `theirs`, the index of its partner in `ours`. The best pairs are made first.
+pub fn pair(ours: &[&Mark], theirs: &[Mark]) -> Vec<Option<usize>> {
+    let mut candidates = Vec::new();
+    for (our_index, our) in ours.iter().enumerate() {
+        let scored = theirs
+            .iter()
+            .enumerate()
+            .filter_map(|(index, their)| Some((score(our, their)?, index)));
+        candidates
+            .extend(scored.map(|(score, their_index)| (Reverse(score), our_index, their_index)));
+    }
+    candidates.sort_unstable();
+    let (mut partners, mut taken) = (vec![None; theirs.len()], vec![false; ours.len()]);
+    for (_, our_index, their_index) in candidates {
+        if !taken[our_index] && partners[their_index].is_none() {
+            (taken[our_index], partners[their_index]) = (true, Some(our_index));
+        }
+    }
+    partners
+}
+
+/// Higher is better; `None` if they cannot be the same defect.
+fn score(a: &Mark, b: &Mark) -> Option<usize> {
+    if a.id.is_some() && a.id == b.id {
+        return Some(usize::MAX);
+    }
+    let (closeness, needed) = match (&a.whereabouts, &b.whereabouts) {
+        _ if a.is_grounded != b.is_grounded => return None,
+        (Some(Intact(a)), Some(Intact(b))) => match distance(a, b) {
+            _ if a.start() == b.start() => (400, Likeness::Unrelated),
+            0 => (330, Likeness::Related),
+            gap if gap <= NEAR_LINES => (300 - 10 * gap as usize, Likeness::Related),
+            gap if gap <= FAR_LINES => (100, Likeness::Alike),
+            _ => return None,
+        },
+        (Some(Intact(lines)), Some(Edited(line))) | (Some(Edited(line)), Some(Intact(lines))) => {
+            match distance(lines, &(*line..=*line)) {
+                0 => (200, Likeness::Related),
+                gap if gap <= FAR_LINES => (100, Likeness::Alike),
+                _ => return None,
+            }
+        }
+        // With no place to go by, only nearly the same words will do.
+        (Some(Lost) | None, _) | (_, Some(Lost) | None) if a.gist.wording(&b.gist) >= 60 => {
+            (0, Likeness::Alike)
+        }
+        _ => return None,
+    };
+    let likeness = a.gist.likeness(&b.gist);
+    let bonus = 30 * likeness as usize
+        + a.gist.wording(&b.gist) / 2
+        + usize::from(a.gist.lens == b.gist.lens);
+    (likeness >= needed).then_some(closeness + bonus + 5 * usize::from(a.is_open && b.is_open))
+}

@@ -1,0 +1,194 @@
+//! Night after night: what is sent again, what keeps its id, and what turns a build red.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Act, Sandbox, Script, assert_contains, column, source};
+
+const GATE: [&str; 3] = ["--fail-on", "medium", "--only-new"];
+const PAY: &str = "src/pay.py";
+const FAULTY: &str = "def share(total, n):\n    log(total)\n    return total / n\n";
+const MENDED: &str = "def share(total, n):\n    log(total)\n    return total / max(n, 1)\n";
+
+/// Makes the reviewer of `path` report each title at its line, under its lens.
+fn reports(sandbox: &Sandbox, path: &str, findings: &[(&str, u32, &str)]) {
+    let finding = |&(lens, line, title): &(&str, u32, &str)| json!({"lens": lens, "title": title, "category": title, "affected_files": [{"path": path, "line_start": line}]});
+    let act =
+        Act::Report { findings: findings.iter().map(finding).collect(), resolved: Vec::new() };
+    sandbox.script(Script::default().always(path, act));
+}
+
+/// The id, line and change of each finding.
+fn listed(sandbox: &Sandbox) -> Vec<(String, u64, String)> {
+    let row = |it: &Value| {
+        let text = |key: &str| it[key].as_str().unwrap().to_owned();
+        (text("id"), it["affected_files"][0]["line_start"].as_u64().unwrap(), text("change"))
+    };
+    sandbox.findings()["findings"].as_array().unwrap().iter().map(row).collect()
+}
+
+fn resolved(sandbox: &Sandbox) -> Vec<String> {
+    column(&sandbox.findings()["resolved"], "/id")
+}
+
+/// An accepted audit with one finding, at line 3 of `PAY`, and its id.
+fn first_night() -> (Sandbox, String) {
+    let sandbox = Sandbox::with_packets(2);
+    sandbox.write(PAY, FAULTY);
+    reports(&sandbox, PAY, &[("correctness", 3, "Division by zero")]);
+    assert_eq!(sandbox.run(&[]).exits(0).bought().len(), 3);
+    let [(id, 3, change)] = &listed(&sandbox)[..] else { panic!("{}", sandbox.report()) };
+    assert_eq!(change, "new");
+    let id = id.clone();
+    (sandbox, id)
+}
+
+#[test]
+fn five_nights() {
+    let (sandbox, id) = first_night();
+    let only = |line, change: &str| [(id.clone(), line, change.to_owned())];
+
+    assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
+    assert_eq!(listed(&sandbox), only(3, "persisting"));
+
+    sandbox.write(PAY, format!("import math\n\n{FAULTY}"));
+    reports(&sandbox, PAY, &[("security", 5, "An empty group crashes the handler")]);
+    assert_eq!(sandbox.run(&GATE).exits(0).bought(), [PAY]);
+    assert_eq!(listed(&sandbox), only(5, "persisting"));
+
+    sandbox.write(PAY, MENDED);
+    reports(&sandbox, PAY, &[]);
+    assert_eq!(sandbox.run(&GATE).exits(0).bought(), [PAY]);
+    assert_eq!((listed(&sandbox), resolved(&sandbox)), (vec![], vec![id.clone()]));
+
+    sandbox.write(PAY, format!("# Faster.\n{FAULTY}"));
+    reports(&sandbox, PAY, &[("correctness", 4, "Unguarded divisor")]);
+    assert_eq!(sandbox.run(&GATE).exits(4).bought(), [PAY]);
+    assert_eq!((listed(&sandbox), resolved(&sandbox)), (only(4, "regressed").into(), vec![]));
+    // Running a red job again does not turn it green.
+    assert!(sandbox.run(&GATE).exits(4).launches.is_empty());
+    assert_eq!(listed(&sandbox), only(4, "regressed"));
+}
+
+#[test]
+fn silence_on_unchanged_code_resolves_nothing_but_a_verdict_does() {
+    let (sandbox, id) = first_night();
+    reports(&sandbox, PAY, &[]);
+    sandbox.run(&["--fresh"]).exits(0);
+    sandbox.write(PAY, format!("import math\n{FAULTY}"));
+    sandbox.run(&[]).exits(0);
+    assert_eq!(listed(&sandbox), [(id.clone(), 4, "persisting".into())]);
+
+    sandbox.write(PAY, FAULTY.replace("log(total)", "if n == 0: return 0"));
+    let mended = Act::Report { findings: Vec::new(), resolved: vec![id.clone()] };
+    sandbox.script(Script::default().always(PAY, mended));
+    sandbox.run(&[]).exits(0);
+    assert_eq!((listed(&sandbox), resolved(&sandbox)), (vec![], vec![id]));
+}
+
+#[test]
+fn only_a_models_review_resolves_a_models_finding() {
+    let (sandbox, id) = first_night();
+    sandbox.write(PAY, MENDED);
+    sandbox.run(&["--provider", "builtin"]).exits(0);
+    sandbox.script(Script::default().always(PAY, Act::crash()));
+    sandbox.run(&["--max-runs", "1"]).exits(3);
+    assert_eq!((listed(&sandbox)[0].0.clone(), resolved(&sandbox)), (id, vec![]));
+}
+
+#[test]
+fn a_finding_that_turned_the_build_red_survives_an_unrelated_edit() {
+    let (sandbox, _) = first_night();
+    sandbox.write(&source(0), "run(user_input)\n");
+    reports(&sandbox, &source(0), &[("security", 1, "Injection")]);
+    sandbox.run(&GATE).exits(4);
+    sandbox.write(&source(0), "run(user_input)\n# Try again.\n");
+    reports(&sandbox, &source(0), &[]);
+    sandbox.run(&GATE).exits(4);
+}
+
+#[test]
+fn an_id_outlasts_a_line_off_a_rename_and_a_rename_with_an_edit() {
+    let (sandbox, id) = first_night();
+    let rename =
+        |from: &str, to: &str| fs::rename(sandbox.root.join(from), sandbox.root.join(to)).unwrap();
+    reports(&sandbox, PAY, &[("correctness", 2, "Divides by a count that may be 0")]);
+    sandbox.run(&["--fresh"]).exits(0);
+    assert_eq!(listed(&sandbox), [(id.clone(), 2, "persisting".into())]);
+
+    rename(PAY, "src/billing.py");
+    assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
+    assert_eq!(
+        column(&sandbox.findings()["findings"], "/affected_files/0/path"),
+        ["src/billing.py"]
+    );
+
+    rename("src/billing.py", "src/money.py");
+    sandbox.write("src/money.py", format!("{FAULTY}\nprint(1)\n"));
+    assert_eq!(sandbox.run(&GATE).exits(0).bought(), ["src/money.py"]);
+    assert_eq!(
+        (listed(&sandbox), resolved(&sandbox)),
+        (vec![(id.clone(), 2, "persisting".into())], vec![])
+    );
+
+    fs::remove_file(sandbox.root.join("src/money.py")).unwrap();
+    assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
+    assert_eq!((listed(&sandbox), resolved(&sandbox)), (vec![], vec![id]));
+    sandbox.run(&GATE).exits(0);
+    assert!(resolved(&sandbox).is_empty());
+}
+
+#[test]
+fn lenses_merge_but_neighbours_and_identical_lines_stay_apart() {
+    let sandbox = Sandbox::with_packets(0);
+    let twins = "def a():\n    x = 1 / n\n    x = 1 / n\n    y = 2 / n\n    return x\n";
+    sandbox.write(PAY, twins);
+    let each = [2, 3, 4].map(|line| ("correctness", line, "Division by zero"));
+    reports(&sandbox, PAY, &[&each[..], &[("security", 4, "Denial of service")]].concat());
+    sandbox.run(&[]).exits(0);
+    let before = listed(&sandbox);
+    assert_eq!(before.iter().map(|it| it.1).collect::<Vec<_>>(), [2, 3, 4]);
+
+    sandbox.write(PAY, twins.replacen("x = 1 / n", "x = 1", 1));
+    reports(&sandbox, PAY, &each[1..]);
+    sandbox.run(&GATE).exits(0);
+    assert_eq!(resolved(&sandbox), [before[0].0.clone()]);
+    assert_eq!(
+        column(&sandbox.findings()["findings"], "/id"),
+        [before[1].0.clone(), before[2].0.clone()]
+    );
+}
+
+#[test]
+fn a_baseline_stands_in_for_a_store_that_is_lost() {
+    let (sandbox, id) = first_night();
+    let baseline = sandbox.outside.join("baseline.json");
+    fs::rename(sandbox.artifacts.join("audit-findings.json"), &baseline).unwrap();
+    fs::remove_dir_all(&sandbox.artifacts).unwrap();
+    let gated = [&GATE[..], &["--baseline", baseline.to_str().unwrap()]].concat();
+
+    fs::remove_file(sandbox.root.join(PAY)).unwrap();
+    sandbox.write("lib/pay.py", format!("import math\n{FAULTY}"));
+    reports(&sandbox, "lib/pay.py", &[("correctness", 4, "Crashes on an empty group")]);
+    sandbox.run(&gated).exits(0);
+    assert_eq!(listed(&sandbox), [(id, 4, "persisting".into())]);
+
+    sandbox.write(&source(1), "a = 1  # BUG(security): Open door\n");
+    sandbox.run(&[]).exits(0);
+    assert_eq!(sandbox.run(&gated).exits(4).json()["summary"]["findings"], 1);
+    assert_contains(&sandbox.run(&["--baseline", PAY]).exits(1).stderr, &["--baseline takes"]);
+}
+
+#[test]
+fn fail_on_outranks_incomplete_and_spares_what_does_not_count() {
+    let (sandbox, _) = first_night();
+    sandbox.run(&["--fail-on", "high"]).exits(0);
+    sandbox.write("src/new.py", "a = 1\n");
+    sandbox.script(Script::default().always("src/new.py", Act::crash()));
+    sandbox.run(&["--fail-on", "medium", "--max-runs", "1"]).exits(4);
+
+    reports(&sandbox, "src/new.py", &[("security", 900, "Invented")]);
+    sandbox.run(&GATE).exits(0);
+    assert!(column(&sandbox.findings()["findings"], "/grounding").contains(&"ungrounded".into()));
+}
