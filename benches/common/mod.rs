@@ -1,6 +1,7 @@
-//! What the benchmarks share: generated repositories, a scratch home, measuring, and verdicts.
+//! What the benchmarks share: generated code, a scratch home, a mock worker, measuring, and verdicts.
 
+pub mod code;
 pub mod measure;
-pub mod repository;
 pub mod sandbox;
 pub mod target;
+pub mod worker;

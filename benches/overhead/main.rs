@@ -2,27 +2,28 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-mod worker;
+mod repository;
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, fmt};
 
 use anyhow::ensure;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use common::measure::Measurement;
-use common::repository::{self, Generated, Shape};
 use common::sandbox::{Binary, Sandbox};
 use common::target::{self, Target};
+use common::worker::{self, WORKERS};
+use repository::{Generated, Shape};
 
 const FEW_PACKETS: u32 = 500;
 const MANY_PACKETS: u32 = 5000;
 /// A folder of these fills one packet of the default size, 2,000 lines.
-const FILE_LINES: [usize; 8] = [40, 80, 120, 160, 220, 300, 420, 660];
-const WORKERS: u32 = 8;
+const EIGHT_FILES: &[usize] = &[40, 80, 120, 160, 220, 300, 420, 660];
+const ONE_FILE: &[usize] = &[2000];
 
 const MAX_CPU_MS: f64 = 10.0;
 const MAX_PEAK_MB: f64 = 100.0;
@@ -30,27 +31,28 @@ const MAX_PEAK_MB: f64 = 100.0;
 const MAX_GROWTH: f64 = 1.5;
 
 fn main() -> anyhow::Result<ExitCode> {
-    let mut arguments = env::args_os().skip(1).map(PathBuf::from);
-    if arguments.next().is_some_and(|first| first == Path::new(worker::ARGUMENT))
-        && let Some(tasks) = arguments.next()
-    {
-        return worker::answer(&tasks, arguments.next().as_deref()).map(|()| ExitCode::SUCCESS);
-    }
-    target::judge(compare_sizes)
+    worker::answer_if_asked().unwrap_or_else(|| target::judge(compare_sizes))
 }
 
 fn compare_sizes() -> anyhow::Result<Vec<Target>> {
     let binary = Binary::locate()?;
     println!("Measuring {binary}\n");
-    let few = Trial::run(&binary, FEW_PACKETS)?;
-    let many = Trial::run(&binary, MANY_PACKETS)?;
-    println!("{}", Table([&few, &many]));
+    let few = Trial::run(&binary, FEW_PACKETS, EIGHT_FILES)?;
+    let many = Trial::run(&binary, MANY_PACKETS, EIGHT_FILES)?;
+    let few_single = Trial::run(&binary, FEW_PACKETS, ONE_FILE)?;
+    let many_single = Trial::run(&binary, MANY_PACKETS, ONE_FILE)?;
+    let trials = [&few, &many, &few_single, &many_single];
+    println!("{}", Table(trials));
+    let worst = |figure: fn(&Trial) -> f64| trials.map(figure).into_iter().fold(0.0, f64::max);
+    let growth = |figure: fn(&Trial) -> f64| {
+        (figure(&many) / figure(&few)).max(figure(&many_single) / figure(&few_single))
+    };
     let target = |name, figure, limit| Target { name, figure, limit };
     Ok(vec![
-        target("supervisor CPU an attempt, ms", few.cpu_ms().max(many.cpu_ms()), MAX_CPU_MS),
-        target("growth of that CPU", many.cpu_ms() / few.cpu_ms(), MAX_GROWTH),
-        target("supervisor peak memory, MB", few.peak_mb().max(many.peak_mb()), MAX_PEAK_MB),
-        target("growth of that memory", many.peak_mb() / few.peak_mb(), MAX_GROWTH),
+        target("supervisor CPU an attempt, ms", worst(Trial::cpu_ms), MAX_CPU_MS),
+        target("growth of that CPU", growth(Trial::cpu_ms), MAX_GROWTH),
+        target("supervisor peak memory, MB", worst(Trial::peak_mb), MAX_PEAK_MB),
+        target("growth of that memory", growth(Trial::peak_mb), MAX_GROWTH),
     ])
 }
 
@@ -63,14 +65,14 @@ struct Trial {
 }
 
 impl Trial {
-    fn run(binary: &Binary, packets: u32) -> anyhow::Result<Self> {
+    fn run(binary: &Binary, packets: u32, file_lines: &[usize]) -> anyhow::Result<Self> {
         let sandbox = Sandbox::new()?;
-        let shape = Shape { folders: packets.try_into()?, file_lines: &FILE_LINES };
+        let shape = Shape { folders: packets.try_into()?, file_lines };
         let repository = repository::generate(&sandbox.root(), &shape)?;
         let tasks = sandbox.path("tasks");
         fs::create_dir(&tasks)?;
 
-        let audit = run_audit(binary, &sandbox, &tasks)?;
+        let audit = sandbox.measure(&mut worker::audit(binary, &sandbox, Some(&tasks))?)?;
         let envelope: Value = serde_json::from_slice(&fs::read(sandbox.stdout())?)?;
         let summary = &envelope["summary"];
         ensure!(
@@ -101,25 +103,6 @@ impl Trial {
     }
 }
 
-/// Leaves each packet's tasks in the folder `tasks`.
-fn run_audit(binary: &Binary, sandbox: &Sandbox, tasks: &Path) -> anyhow::Result<Measurement> {
-    let (artifacts, config) = (sandbox.path("artifacts"), sandbox.path("config.json"));
-    let settings = json!({
-        "provider": "subprocess-template",
-        "parallel_workers": WORKERS,
-        "subprocess_template": { "command_template": [
-            env::current_exe()?,
-            worker::ARGUMENT,
-            artifacts.join("runs/{runId}/pending-audit-tasks.json"),
-            tasks.join("{runId}.json"),
-        ] },
-    });
-    fs::write(&config, settings.to_string())?;
-    let mut audit = sandbox.command(&binary.path);
-    audit.arg("run-to-completion").arg("--config").arg(config);
-    sandbox.measure(audit.arg("--artifacts-dir").arg(artifacts))
-}
-
 fn run_xargs(sandbox: &Sandbox, tasks: &Path) -> anyhow::Result<Measurement> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(tasks)? {
@@ -133,13 +116,13 @@ fn run_xargs(sandbox: &Sandbox, tasks: &Path) -> anyhow::Result<Measurement> {
     sandbox.measure(xargs.arg(env::current_exe()?).arg(worker::ARGUMENT))
 }
 
-struct Table<'a>([&'a Trial; 2]);
+struct Table<'a>([&'a Trial; 4]);
 
 impl fmt::Display for Table<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut row = |name: &str, decimals: usize, figure: fn(&Trial) -> f64| {
-            let [few, many] = self.0.map(figure);
-            writeln!(out, "{name:<32}{few:>10.decimals$}{many:>10.decimals$}")
+            let cells = self.0.map(|trial| format!("{:>10.decimals$}", figure(trial)));
+            writeln!(out, "{name:<32}{}", cells.concat())
         };
         row("packets", 0, |it| it.packets.into())?;
         row("files", 0, |it| it.repository.files as f64)?;
