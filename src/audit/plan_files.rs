@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 use super::Audit;
 use crate::plan::{self, Packet};
 use crate::source::{EdgeKind, FileId};
+use crate::store::Coverage;
 use crate::support::files;
 
 /// Serializes the items of an iterator that it makes when asked.
@@ -40,37 +41,49 @@ struct GraphEdge<'a> {
 }
 
 fn by_name<S: Serializer>(kind: &EdgeKind, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(kind)
+    serializer.serialize_str(kind.into())
 }
 
 impl Audit {
     pub fn export_plan(&self, packets: &[Packet]) -> anyhow::Result<()> {
+        let (graph, packets) = rayon::join(|| self.export_graph(), || self.export_packets(packets));
+        graph.and(packets)
+    }
+
+    /// Packs what is pending and exports it. Packing takes one core, so the graph is written meanwhile.
+    pub fn plan_and_export(&self, coverage: &Coverage) -> anyhow::Result<Vec<Packet>> {
+        let plan = || {
+            let packets = self.pending(coverage, None);
+            self.export_packets(&packets).map(|()| packets)
+        };
+        let (packets, graph) = rayon::join(plan, || self.export_graph());
+        graph.and(packets)
+    }
+
+    fn export_graph(&self) -> anyhow::Result<()> {
+        let graphs = Graphs {
+            imports: Lazy(|| self.edges(true)),
+            calls: [],
+            references: Lazy(|| self.edges(false)),
+            routes: plan::routes(&self.inventory, &self.site.root),
+        };
+        files::write_json_rows(&self.site.artifacts.graph(), &GraphBundle { graphs })
+    }
+
+    fn export_packets(&self, packets: &[Packet]) -> anyhow::Result<()> {
         let (artifacts, inventory) = (&self.site.artifacts, &self.inventory);
-        let write_graph = || {
-            let graphs = Graphs {
-                imports: Lazy(|| self.edges(true)),
-                calls: [],
-                references: Lazy(|| self.edges(false)),
-                routes: plan::routes(inventory, &self.site.root),
-            };
-            files::write_json(&artifacts.graph(), &GraphBundle { graphs })
+        let write_tasks_and_metrics = || {
+            let tasks = Lazy(|| packets.iter().flat_map(Packet::tasks));
+            files::write_json(&artifacts.tasks(), &tasks)?;
+            let metrics = plan::metrics(packets, inventory, self.packet_limits());
+            files::write_json(&artifacts.plan_metrics(), &metrics)
         };
         let write_packets = || {
-            let described = Lazy(|| {
-                packets.iter().map(|packet| plan::describe(packet, inventory, &self.site.root))
-            });
-            files::write_json(
-                &artifacts.tasks(),
-                &Lazy(|| packets.iter().flat_map(Packet::tasks)),
-            )?;
-            files::write_json(&artifacts.packets(), &described)?;
-            files::write_json(
-                &artifacts.plan_metrics(),
-                &plan::metrics(packets, inventory, self.packet_limits()),
-            )
+            let describe = |packet| plan::describe(packet, inventory, &self.site.root);
+            files::write_json(&artifacts.packets(), &Lazy(|| packets.iter().map(describe)))
         };
-        let (graph, packets) = rayon::join(write_graph, write_packets);
-        graph.and(packets)
+        let (tasks, packets) = rayon::join(write_tasks_and_metrics, write_packets);
+        tasks.and(packets)
     }
 
     fn edges(&self, imports: bool) -> impl Iterator<Item = GraphEdge<'_>> {

@@ -57,10 +57,11 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         Some(store) => audit.coverage(store)?,
         None => Coverage::default(),
     };
-    let packets = audit.pending(&coverage, None);
     audit.site.artifacts.create()?;
-    audit.export_plan(&packets)?;
+    let packets = audit.plan_and_export(&coverage)?;
     common.emit(&summarize(&audit, &packets, store.as_ref())?, describe)?;
+    // The process ends here, which frees them far sooner than dropping them file by file.
+    std::mem::forget((audit, packets));
     Ok(Exit::Success)
 }
 

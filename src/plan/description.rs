@@ -80,13 +80,13 @@ pub fn describe(packet: &Packet, inventory: &Inventory, root: &Path) -> ReviewPa
     let links = Links::of(packet, inventory);
     let quality = links.quality();
     let sources = || packet.files.iter().map(|file| &file.source);
-    let tasks = packet.tasks();
+    let lenses = packet.lenses();
     ReviewPacket {
         packet_id: packet.id.clone(),
-        task_ids: tasks.iter().map(|task| task.task_id.clone()).collect(),
+        task_ids: lenses.iter().map(|lens| packet.task_id(lens)).collect(),
         unit_ids: vec![packet.id.clone()],
-        pass_ids: tasks.iter().map(|task| task.pass_id.clone()).collect(),
-        lenses: tasks.into_iter().map(|task| task.lens).collect(),
+        pass_ids: lenses.iter().copied().map(Packet::pass_id).collect(),
+        lenses: lenses.into_iter().cloned().collect(),
         file_paths: packet.paths(),
         file_line_counts: sources().map(|file| (file.path.clone(), file.lines)).collect(),
         total_lines: packet.lines(),
@@ -189,7 +189,7 @@ impl Links {
 
     fn key_edges(&self, inventory: &Inventory) -> Vec<KeyEdge> {
         let mut edges = self.internal.clone();
-        edges.sort_by_key(|(from, to, kind)| {
+        edges.sort_by_cached_key(|(from, to, kind)| {
             (Reverse(self.members[from] + self.members[to]), *kind)
         });
         let path = |id| inventory.get(id).map(|file| file.path.clone());

@@ -27,7 +27,8 @@ impl PacketFile {
     }
 
     pub(super) fn folder(&self) -> &str {
-        self.source.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+        let path = &self.source.path;
+        &path[..memchr::memrchr(b'/', path.as_bytes()).unwrap_or(0)]
     }
 }
 
@@ -113,12 +114,16 @@ impl Packet {
         format!("{}:{lens}", self.id)
     }
 
+    pub(super) fn pass_id(lens: &Lens) -> String {
+        format!("pass:{lens}")
+    }
+
     fn task(&self, lens: &Lens) -> AuditTask {
         let files = || self.files.iter().filter(|it| it.lenses.contains(lens)).map(|it| &it.source);
         AuditTask {
             task_id: self.task_id(lens),
             unit_id: self.id.clone(),
-            pass_id: format!("pass:{lens}"),
+            pass_id: Self::pass_id(lens),
             lens: lens.clone(),
             file_paths: files().map(|file| file.path.clone()).collect(),
             rationale: format!("Review {} for {lens}.", text::count(files().count(), "file")),

@@ -35,8 +35,11 @@ static GENERATOR_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A stray control character, even a NUL, does not make source code binary.
 pub fn is_binary(bytes: &[u8], text: &str, language: Language) -> bool {
-    let is_control = |byte: &u8| matches!(byte, 0..=6 | 0x0e..=0x1a | 0x1c..=0x1f);
-    let controls = text.bytes().filter(is_control).count();
+    // Comparisons without branches, summed in a byte, compile to vector instructions.
+    let is_control =
+        |&byte: &u8| u8::from((byte < 0x20) & (byte.wrapping_sub(7) > 6) & (byte != 0x1b));
+    let count = |block: &[u8]| usize::from(block.iter().map(is_control).sum::<u8>());
+    let controls: usize = text.as_bytes().chunks(128).map(count).sum();
     let has_utf16_mark = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
     (controls > 1 && controls > text.len() / 50)
         || (controls > 0 && language == Language::Other && text.contains('\0'))
@@ -89,8 +92,9 @@ fn opening_comments(text: &str) -> &str {
 fn is_minified(text: &str) -> bool {
     let long_lines = || text.lines().filter(|line| line.len() > LONG_LINE_BYTES);
     let long_bytes: usize = long_lines().map(str::len).sum();
-    let syntax = long_lines().flat_map(str::bytes).filter(|byte| b";{}()".contains(byte)).count();
-    long_bytes > text.len() / 5 * 4 && syntax > long_bytes / 50
+    let syntax =
+        || long_lines().flat_map(str::bytes).filter(|byte| b";{}()".contains(byte)).count();
+    long_bytes > text.len() / 5 * 4 && syntax() > long_bytes / 50
 }
 
 fn ends_in_source_map(text: &str) -> bool {

@@ -14,6 +14,7 @@ use super::text;
 
 /// Our own JSON files are far smaller; the bound is for what may have replaced one.
 const MAX_JSON_BYTES: u64 = 256 << 20;
+const WRITE_BUFFER_BYTES: usize = 64 << 10;
 
 /// How the name of a file begins until it is whole.
 pub const DRAFT_PREFIX: &str = ".audit-code-draft-";
@@ -67,14 +68,33 @@ pub fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> anyhow::Res
     })
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+/// As [`write_json`], for long lists of small objects: each begins a line, and nothing is indented.
+pub fn write_json_rows(path: &Path, value: &impl Serialize) -> anyhow::Result<()> {
+    replace(path, |out| {
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Rows))?;
+        out.write_all(b"\n")
+    })
+}
+
+struct Rows;
+
+impl serde_json::ser::Formatter for Rows {
+    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        out.write_all(if first { b"\n" } else { b",\n" })
+    }
+}
+
+fn replace(
+    path: &Path,
+    fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
+) -> anyhow::Result<()> {
     let write = || -> io::Result<()> {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
         let mut draft = tempfile::Builder::new()
             .prefix(DRAFT_PREFIX)
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder.unwrap_or(Path::new(".")))?;
-        let mut out = BufWriter::new(draft.as_file_mut());
+        let mut out = BufWriter::with_capacity(WRITE_BUFFER_BYTES, draft.as_file_mut());
         fill(&mut out)?;
         out.flush()?;
         drop(out);

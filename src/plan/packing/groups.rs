@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
+use std::ops::Range;
 
 use super::size::{PacketLimits, Size};
 use super::ties::Tie;
@@ -69,10 +70,22 @@ impl<'a> Groups<'a> {
     /// A score is checked only when it reaches the top of the heap, which spares most updates.
     pub fn merge_related(&mut self) {
         let mut pull = Pull::new(self.groups.len());
-        let entry = |group| Some((self.best_partner(group, &mut pull)?.0, Reverse(group)));
-        let mut heap: BinaryHeap<_> = (0..self.groups.len()).filter_map(entry).collect();
+        // A stretch of files with no tie to the rest is merged by itself, while it is in the cache.
+        let (mut start, mut reach) = (0, 0);
+        for (file, ties) in self.ties.iter().enumerate() {
+            reach = ties.iter().map(|tie| tie.other as usize).fold(reach, usize::max);
+            if reach <= file {
+                self.merge_within(start..file + 1, &mut pull);
+                start = file + 1;
+            }
+        }
+    }
+
+    fn merge_within(&mut self, groups: Range<usize>, pull: &mut Pull) {
+        let entry = |group| Some((self.best_partner(group, pull)?.0, Reverse(group)));
+        let mut heap: BinaryHeap<_> = groups.filter_map(entry).collect();
         while let Some((promised, Reverse(group))) = heap.pop() {
-            let Some((score, partner)) = self.best_partner(group, &mut pull) else { continue };
+            let Some((score, partner)) = self.best_partner(group, pull) else { continue };
             if score >= promised {
                 self.merge(partner, group);
             }

@@ -37,7 +37,7 @@ const MAX_OUTGOING: usize = 256;
 pub struct FileId(pub u32);
 
 /// The surest comes first, and wins where several apply.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum EdgeKind {
     /// An import, include or module declaration.

@@ -1,18 +1,19 @@
 //! Evidence in a file's content of what can go wrong in it.
 
 mod clues;
+mod finder;
 mod routes;
 #[cfg(test)]
 mod tests;
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, VariantArray};
 
 use super::Language;
 use clues::Clue;
+use finder::Finder;
 pub use routes::Route;
 
 /// From this many lines on, a signal is what a file is about and not a passing mention.
@@ -62,11 +63,7 @@ pub struct Signals {
 
 static CLUES: LazyLock<Vec<Clue>> = LazyLock::new(|| clues::all().collect());
 
-// The tests prove that it builds. No prefilter pays with this many first bytes.
-static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let texts = CLUES.iter().map(|clue| clue.text);
-    AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(texts).ok()
-});
+static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(CLUES.iter().map(|clue| clue.text)));
 
 impl Signals {
     /// One pass over the text. Lines that are comments do not count.
@@ -76,26 +73,26 @@ impl Signals {
             return signals;
         }
         let mut tallies = [Tally::default(); Signal::COUNT];
-        for hit in FINDER.iter().flat_map(|finder| finder.find_overlapping_iter(text)) {
-            let clue = &CLUES[hit.pattern()];
+        FINDER.each(text.as_bytes(), |start, number| {
+            let clue = &CLUES[number];
             let tally = &mut tallies[clue.signal as usize];
             if tally.lines >= REPEATED_LINES
-                || hit.start() < tally.judged_until
-                || !clue.holds(language, &text.as_bytes()[..hit.start()])
+                || start < tally.judged_until
+                || !clue.holds(language, &text.as_bytes()[..start])
             {
-                continue;
+                return;
             }
-            let (line, end) = line_around(text, hit.start());
+            let (line, end) = line_around(text, start);
             tally.judged_until = end;
             if is_comment(line) || (clue.signal == Signal::Route && Route::on(line).is_none()) {
-                continue;
+                return;
             }
             tally.lines += 1;
             signals.seen |= clue.signal.bit();
             if tally.lines == REPEATED_LINES {
                 signals.repeated |= clue.signal.bit();
             }
-        }
+        });
         signals
     }
 

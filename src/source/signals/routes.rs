@@ -51,7 +51,9 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 impl Route {
     /// Each route of `text` once, sorted.
     pub fn all_in(text: &str) -> Vec<Self> {
-        let code = text.lines().filter(|line| !super::is_comment(line));
+        let may_declare =
+            |line: &&str| line.contains(['"', '\'', '`', '@', '[']) && !super::is_comment(line);
+        let code = text.lines().filter(may_declare);
         let mut routes: Vec<_> = code.filter_map(Self::on).collect();
         routes.sort_unstable_by(|a, b| (&a.path, &a.method).cmp(&(&b.path, &b.method)));
         routes.dedup();
@@ -59,7 +61,9 @@ impl Route {
     }
 
     pub fn on(line: &str) -> Option<Self> {
-        let found = PATTERNS.iter().find_map(|pattern| pattern.captures(line.as_bytes()))?;
+        // Most lines are no route, and to capture costs an allocation.
+        let pattern = PATTERNS.iter().find(|pattern| pattern.is_match(line.as_bytes()))?;
+        let found = pattern.captures(line.as_bytes())?;
         let part = |name| found.name(name).and_then(|it| line.get(it.range()));
         let receiver = part("on").unwrap_or_default().to_ascii_lowercase();
         if CLIENTS.contains(&receiver.as_str()) || receiver.ends_with("client") {
