@@ -163,7 +163,8 @@ impl Graph {
         self.incoming.get(file.0 as usize).map_or(&[], |edges| edges)
     }
 
-    pub fn edge_count(&self) -> usize {
+    #[cfg(test)]
+    fn edge_count(&self) -> usize {
         self.outgoing.iter().map(|edges| edges.len()).sum()
     }
 }
