@@ -65,7 +65,7 @@ impl Audit {
             findings,
             resolved,
             coverage,
-            warnings: self.inventory.warnings.clone(),
+            warnings: self.warnings(),
             usage,
         })
     }
@@ -73,6 +73,16 @@ impl Audit {
     pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
         files::write_json(&self.site.artifacts.findings(), report)?;
         files::write_atomic(&self.site.report, report::markdown(report).as_bytes())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let in_parts = self.read_in_parts().into_iter().map(|path| {
+            let path = text::printable(path);
+            format!(
+                "{path} is too large for the model's context, so a review reads only parts of it"
+            )
+        });
+        self.inventory.warnings.iter().cloned().chain(in_parts).collect()
     }
 
     fn basis(&self, holds_model_findings: bool) -> Basis {

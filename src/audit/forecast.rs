@@ -34,7 +34,8 @@ pub fn forecast(packets: &[Packet], prospects: &[Prospect], settings: &Settings)
         let all_room: f64 = prospects.iter().map(room).sum();
         for (prospect, (count, tokens)) in prospects.iter().zip(&mut loads) {
             *count += room(prospect) / all_room;
-            *tokens += room(prospect) / all_room * packet.estimated_tokens() as f64;
+            let read = packet.estimated_tokens().min(prospect.lane.prompt_tokens);
+            *tokens += room(prospect) / all_room * read as f64;
         }
     }
     let loaded = || prospects.iter().zip(&loads).filter(|(_, (count, _))| *count > 0.0);

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{bail, ensure};
+use strum::VariantArray;
 
 pub use conclusion::Closing;
 pub use forecast::{Prospect, forecast};
@@ -21,7 +22,7 @@ pub use references::{Dismissals, References, read_baseline};
 pub use site::Site;
 
 use self::selection::Selection;
-use crate::contract::Lens;
+use crate::contract::{Lens, Tier};
 use crate::report::Skipped;
 
 use crate::config::Settings;
@@ -74,7 +75,8 @@ impl Audit {
             max_file_bytes: settings.max_file_bytes,
             max_files: settings.max_files,
         };
-        let inventory = source::scan(&site.root, &options)?;
+        let mut inventory = source::scan(&site.root, &options)?;
+        inventory.warnings.extend(selection::idle_patterns(&site, &settings, &inventory));
         if inventory.files.is_empty() {
             let omitted = inventory.unreadable.iter().chain(&inventory.excluded);
             let examples = omitted.take(3).map(|it| format!("{} ({})", it.path, it.reason));
@@ -113,6 +115,22 @@ impl Audit {
             surveyed_at: Instant::now(),
             retry_failed: false,
         })
+    }
+
+    /// The files in scope that are too large for a prompt, of which a model reads only parts.
+    pub fn read_in_parts(&self) -> Vec<&str> {
+        let is_long = |file: &&Arc<SourceFile>| {
+            file.lines > self.settings.packet_target_lines || file.bytes > 50_000
+        };
+        let alone = |file: &Arc<SourceFile>| {
+            Packet::new(vec![PacketFile { source: file.clone(), lenses: Vec::new() }])
+        };
+        let files =
+            self.files().filter(|_| self.rubric.kind == ReviewerKind::Model).filter(is_long);
+        files
+            .filter(|file| self.roster.cannot_hold(&alone(file)))
+            .map(|file| file.path.as_str())
+            .collect()
     }
 
     /// The files in scope.
@@ -185,7 +203,16 @@ impl Audit {
             let lenses = self.missing_lenses(file, coverage);
             (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })
         });
-        plan::pack(files.collect(), &self.inventory, self.packet_limits())
+        let limits = self.packet_limits();
+        let mut packets = plan::pack(files.collect(), &self.inventory, limits);
+        // A packet's tier is known only now, and a lane for that tier may have less room.
+        let room = |tier| self.roster.prompt_tokens(tier);
+        let overflows =
+            |it: &mut Packet| it.files.len() > 1 && it.estimated_tokens() > room(it.tier());
+        let loose = packets.extract_if(.., overflows).flat_map(|packet| packet.files).collect();
+        let tokens = Tier::VARIANTS.iter().copied().map(room).min().unwrap_or(limits.tokens);
+        packets.extend(plan::pack(loose, &self.inventory, PacketLimits { tokens, ..limits }));
+        packets
     }
 
     /// Rules cost nothing, so they are always tried again.
@@ -198,7 +225,7 @@ impl Audit {
     fn packet_limits(&self) -> PacketLimits {
         PacketLimits {
             lines: self.settings.packet_target_lines,
-            tokens: self.roster.prompt_tokens(),
+            tokens: self.roster.prompt_tokens(Tier::Deep),
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Context;
 
 use super::Site;
 use crate::config::Settings;
-use crate::source::{self, Patterns};
+use crate::source::{self, Inventory, Patterns};
 
 /// What it leaves out is still read, as context for the rest.
 #[derive(Debug, Clone)]
@@ -21,8 +21,8 @@ impl Selection {
     pub fn new(site: &Site, settings: &Settings, paths: &[PathBuf]) -> anyhow::Result<Self> {
         Ok(Self {
             paths: paths.iter().map(|path| site.relative(path)).collect::<Result<_, _>>()?,
-            include: Patterns::unless_empty(&settings.include).context("--include")?,
-            exclude: Patterns::unless_empty(&settings.exclude).context("--exclude")?,
+            include: site.patterns(&settings.include).context("--include")?,
+            exclude: site.patterns(&settings.exclude).context("--exclude")?,
         })
     }
 
@@ -44,7 +44,34 @@ impl Selection {
     }
 }
 
+/// A warning for each pattern that matches nothing: what it meant to keep back would be sent.
+pub fn idle_patterns(site: &Site, settings: &Settings, inventory: &Inventory) -> Vec<String> {
+    let is_idle = |pattern: &&String| {
+        let Ok(Some(alone)) = site.patterns(std::slice::from_ref(*pattern)) else { return false };
+        let omitted = inventory.excluded.iter().chain(&inventory.unreadable).map(|it| &it.path);
+        let mut paths = inventory.files.iter().map(|file| &file.path).chain(omitted);
+        !pattern.starts_with('!') && !paths.any(|path| alone.matches(path))
+    };
+    let idle = settings.include.iter().chain(&settings.exclude).filter(is_idle);
+    idle.map(|pattern| {
+        format!("the pattern {pattern:?} matches no file; give one pattern to each flag")
+    })
+    .collect()
+}
+
 impl Site {
+    /// One that spells out the root starts there.
+    fn patterns(&self, patterns: &[String]) -> anyhow::Result<Option<Patterns>> {
+        let root = self.root.to_string_lossy();
+        let anchored = |pattern: &String| {
+            pattern
+                .strip_prefix(&*root)
+                .filter(|rest| rest.starts_with('/'))
+                .unwrap_or(pattern)
+                .to_owned()
+        };
+        Patterns::unless_empty(&patterns.iter().map(anchored).collect::<Vec<_>>())
+    }
     /// A path that the user gave, from the working folder or else from the root, as one below the root.
     pub fn relative(&self, path: &Path) -> anyhow::Result<PathBuf> {
         let readings = std::path::absolute(path).into_iter().chain([self.root.join(path)]);

@@ -124,6 +124,7 @@ fn examine(audit: &Audit, file: &SourceFile) -> anyhow::Result<(String, FileFact
 }
 
 fn describe(Explanation { path, in_scope, reason, file }: &Explanation) -> String {
+    let path = if path.is_empty() { "." } else { path };
     let mut lines =
         vec![format!("{path} is {} scope: {reason}", if *in_scope { "in" } else { "out of" })];
     if let Some(file) = file {

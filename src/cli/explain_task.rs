@@ -74,9 +74,15 @@ fn explain_task(audit: &Audit, id: &str) -> anyhow::Result<Explanation> {
     let artifacts = &audit.site.artifacts;
     let tasks: Vec<AuditTask> = files::read_json(&artifacts.tasks())
         .context("there is no plan; run `audit-code plan` first")?;
-    let task = tasks.into_iter().find(|task| task.task_id == id);
-    let task = task
-        .with_context(|| format!("there is no task {id:?} in {}", artifacts.tasks().display()))?;
+    let task = tasks.iter().find(|task| task.task_id == id).cloned().with_context(|| {
+        let of_packet = tasks.iter().filter(|task| task.unit_id == id).map(|task| &task.task_id);
+        match text::join(of_packet, ", ") {
+            ids if ids.is_empty() => {
+                format!("there is no task {id:?} in {}", artifacts.tasks().display())
+            }
+            ids => format!("{id} is a packet; its tasks are {ids}"),
+        }
+    })?;
     let coverage = explain::stored_coverage(audit)?;
     let entries: Vec<_> =
         task.file_paths.iter().map(|path| entry(audit, &coverage, path, &task.lens)).collect();

@@ -45,6 +45,8 @@ struct Plan {
     files_by_lens: BTreeMap<Lens, usize>,
     /// Of the prompts. An agent that reads more files uses more.
     estimated_tokens: u64,
+    /// Files too large for the model's context. Each counts as one context's worth of tokens.
+    read_in_parts: Vec<String>,
     estimated_cost_usd: Option<f64>,
     estimated_seconds: Option<u64>,
     artifact_paths: Vec<PathBuf>,
@@ -77,7 +79,8 @@ fn summarize(audit: &Audit, packets: &[Packet], store: Option<&Store>) -> anyhow
     let mut prospects = Vec::new();
     for lane in audit.roster.lanes.iter().filter(|it| it.reviewer_kind() == ReviewerKind::Model) {
         let outlook = quota::describe(&lane.spec, &policy, &learned, Timestamp::now());
-        let history = store.map(|store| store.history(&lane.spec.name)).transpose()?;
+        let history =
+            store.map(|store| store.history(&lane.spec.name, lane.prompt_tokens)).transpose()?;
         let window = if outlook.at_limit { outlook.opening_window } else { lane.spec.ceiling };
         prospects.push(Prospect { lane, history: history.unwrap_or_default(), window });
     }
@@ -98,7 +101,11 @@ fn summarize(audit: &Audit, packets: &[Packet], store: Option<&Store>) -> anyhow
         task_count: packets.iter().map(|packet| packet.lenses().len()).sum(),
         packets_by_tier: tally(packets.iter().map(Packet::tier)),
         files_by_lens: tally(files().flat_map(|file| file.lenses.iter().cloned())),
-        estimated_tokens: packets.iter().map(Packet::estimated_tokens).sum(),
+        estimated_tokens: packets
+            .iter()
+            .map(|it| it.estimated_tokens().min(audit.roster.prompt_tokens(it.tier())))
+            .sum(),
+        read_in_parts: audit.read_in_parts().into_iter().map(str::to_owned).collect(),
         estimated_cost_usd: forecast.cost_usd,
         estimated_seconds: forecast.duration.map(|duration| duration.as_secs()),
         artifact_paths: audit.site.artifacts.plan_files().into(),
@@ -132,6 +139,7 @@ fn describe(plan: &Plan) -> String {
         ("Excluded", counted(&plan.excluded)),
         ("Unreadable", counted(&plan.unreadable)),
         ("To review", figure(plan.files_to_review, "files that no model has reviewed".to_owned())),
+        ("In parts", plan.read_in_parts.iter().map(|path| format!("{:6} {path}", "")).collect()),
         ("Lenses", counted(&plan.files_by_lens)),
         ("Packets", figure(plan.packet_count, text::join(tiers, ", "))),
         ("Tokens", vec![format!("{:>6} in the prompts", text::magnitude(plan.estimated_tokens))]),

@@ -194,7 +194,7 @@ impl Links {
         });
         let path = |id| inventory.get(id).map(|file| file.path.clone());
         let named = edges.into_iter().filter_map(|(from, to, kind)| {
-            let confidence = if kind == EdgeKind::Import { 0.95 } else { 0.8 };
+            let confidence = kind.confidence();
             Some(KeyEdge { from: path(from)?, to: path(to)?, kind: kind.to_string(), confidence })
         });
         named.take(MAX_KEY_EDGES).collect()

@@ -10,6 +10,12 @@ use crate::contract::{Priority, Tier};
 use crate::source::{FileId, FileKind, Inventory, Signal, SourceFile};
 
 const HIGH_POINTS: u32 = 6;
+/// With the least that input and a sink are worth themselves, this makes a file high.
+const INJECTION_POINTS: u32 = 2;
+const SINKS: &[Signal] = {
+    use Signal::*;
+    &[Sql, Process, Deserialization, DynamicCode, RawMarkup, FileAccess, Network]
+};
 const WIDELY_USED_POINTS: u32 = 4;
 const WIDELY_USED_BY: usize = 20;
 
@@ -24,7 +30,11 @@ impl Risk {
     pub fn of(file: &SourceFile, widely_used: bool) -> Self {
         let signals = file.signals;
         let content = signals.iter().map(|it| points(it) * (1 + u32::from(signals.repeats(it))));
-        let points = content.sum::<u32>() + u32::from(widely_used) * WIDELY_USED_POINTS;
+        let has = |wanted: &[Signal]| signals.iter().any(|signal| wanted.contains(&signal));
+        let input_meets_sink = has(&[Signal::RequestInput]) && has(SINKS);
+        let points = content.sum::<u32>()
+            + u32::from(input_meets_sink) * INJECTION_POINTS
+            + u32::from(widely_used) * WIDELY_USED_POINTS;
         let priority = match file.kind {
             FileKind::Test | FileKind::Example => Priority::Low,
             _ if points >= HIGH_POINTS => Priority::High,
@@ -93,6 +103,14 @@ mod tests {
             (packet.priority(), packet.tier())
         };
         assert_eq!(rank("colours.py", RISKY), (Priority::High, Tier::Deep));
+        for (path, injection) in [
+            ("a.php", "<?php eval($_POST['p']);\n"),
+            ("b.php", "<?php include($_GET['p']);\n"),
+            ("a.rb", "User.where(\"id = #{params[:id]}\")\n"),
+            ("A.java", "Runtime.getRuntime().exec(request.getParameter(\"a\"));\n"),
+        ] {
+            assert_eq!(rank(path, injection).0, Priority::High, "{path}");
+        }
         assert_eq!(rank("auth/login.py", "x = 1\n"), (Priority::Medium, Tier::Standard));
         assert_eq!(rank("test_login.py", RISKY), (Priority::Low, Tier::Small));
     }

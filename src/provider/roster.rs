@@ -10,7 +10,7 @@ use super::Lane;
 use super::agent::{Agent, launch};
 use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings};
 use crate::contract::Tier;
-use crate::plan::ReviewerKind;
+use crate::plan::{Packet, ReviewerKind};
 use crate::support::text;
 
 #[derive(Debug, Clone)]
@@ -55,9 +55,21 @@ impl Roster {
         self.lanes.first().map_or(ReviewerKind::Rules, Lane::reviewer_kind)
     }
 
-    /// The largest prompt that every lane can take.
-    pub fn prompt_tokens(&self) -> u64 {
-        self.lanes.iter().map(|lane| lane.prompt_tokens).min().unwrap_or(u64::MAX)
+    /// Whether some lane's reviewer would get the packet's anchors in the place of its source.
+    pub fn cannot_hold(&self, packet: &Packet) -> bool {
+        self.lanes
+            .iter()
+            .any(|lane| lane.spec.takes(packet.tier()) && lane.is_too_small_for(packet))
+    }
+
+    /// The largest prompt that every lane for `tier` can take.
+    pub fn prompt_tokens(&self, tier: Tier) -> u64 {
+        self.lanes
+            .iter()
+            .filter(|lane| lane.spec.takes(tier))
+            .map(|lane| lane.prompt_tokens)
+            .min()
+            .unwrap_or(u64::MAX)
     }
 
     fn validate(&self) -> anyhow::Result<()> {

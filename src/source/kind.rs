@@ -107,13 +107,13 @@ fn is_test(file: Parts, cased_stem: &str, language: Language) -> bool {
         || (is_spec && language == Language::Ruby)
 }
 
-/// `com/example/` is a package name.
+/// `com/example/` is a package name, as is everything below `main/java/`.
 fn is_example(file: Parts) -> bool {
-    let parents = file.folders().skip(1).chain([""]);
+    let folders = || file.folders().zip(file.folders().skip(1).chain([""]));
+    let source_root = folders().position(|it| matches!(it, ("java" | "kotlin" | "scala", "main")));
     let in_package = |parent: &str| Words("com org net io example").has(parent);
-    file.folders()
-        .zip(parents)
-        .any(|(name, parent)| EXAMPLE_FOLDERS.has(name) && !in_package(parent))
+    let mut above = folders().skip(source_root.unwrap_or(0));
+    above.any(|(name, parent)| EXAMPLE_FOLDERS.has(name) && !in_package(parent))
 }
 
 fn is_schema(file: Parts, language: Language) -> bool {
@@ -153,7 +153,8 @@ mod tests {
                 "tests/a.rs a_test.go test_a.py a.spec.ts UserTest.java spec/a.rb App.Tests/A.cs",
             ),
             (Test, "tests/a.toml test/certs/server.pem"),
-            (Example, "examples/a.rs docs/samples/a.py"),
+            (Source, "v/src/main/java/com/acme/demo/C.java"),
+            (Example, "samples/web/src/main/java/com/acme/C.java examples/a.rs docs/samples/a.py"),
             (Script, "install.sh scripts/release.py Makefile CMakeLists.txt"),
             (Config, "package.json .env.example pom.xml requirements-dev.txt go.mod"),
             (

@@ -22,6 +22,9 @@ impl Patterns {
     /// Whether a pattern matches `path` or a folder above it. A folder's path ends in `/`.
     pub fn matches(&self, path: &str) -> bool {
         let relative = path.trim_matches('/');
-        self.0.matched_path_or_any_parents(relative, path.ends_with('/')).is_ignore()
+        // As in git, no `!` pattern brings back a file of a folder that matches.
+        let mut folders = relative.match_indices('/').map(|(end, _)| &relative[..end]);
+        folders.any(|folder| self.0.matched(folder, true).is_ignore())
+            || self.0.matched(relative, path.ends_with('/')).is_ignore()
     }
 }

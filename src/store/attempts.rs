@@ -30,14 +30,15 @@ pub struct History {
 }
 
 impl Store {
-    pub fn history(&self, lane: &str) -> anyhow::Result<History> {
+    /// No attempt counts as larger than `room`: of a file beyond that, only parts are read.
+    pub fn history(&self, lane: &str, room: u64) -> anyhow::Result<History> {
         self.read(|db| {
             db.query_row(
-                "SELECT sum(cost_usd) / sum(estimated_tokens) FILTER (WHERE cost_usd IS NOT NULL),
+                "SELECT sum(cost_usd) / sum(min(estimated_tokens, ?)) FILTER (WHERE cost_usd IS NOT NULL),
                         avg(unixepoch(ended_at, 'subsec') - unixepoch(started_at, 'subsec'))
                  FROM (SELECT * FROM attempts WHERE lane = ? AND outcome = 'success'
                        ORDER BY rowid DESC LIMIT 200)",
-                [lane],
+                params![i64::try_from(room).unwrap_or(i64::MAX), lane],
                 |row| Ok(History { cost_per_token: row.get(0)?, seconds_per_packet: row.get(1)? }),
             )
         })

@@ -76,6 +76,13 @@ fn paths_and_patterns_narrow_the_scope_and_fresh_stays_within_it() {
     assert_eq!(sandbox.run(&["--fresh", "./src/m0.py"]).exits(0).bought(), [source(0)]);
     assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(1)]);
 
+    let absolute = sandbox.root.join("src");
+    sandbox.run(&["--exclude", absolute.to_str().unwrap(), "--exclude", "!*.py"]).exits(0);
+    assert_eq!(reviewed(&sandbox), ["lib/a.js"]);
+    assert_contains(
+        &sandbox.run(&["plan", "--exclude", "src,lib"]).exits(0).stderr,
+        &["matches no file"],
+    );
     assert_contains(&sandbox.run(&["src/gone.py"]).exits(1).stderr, &["there is no src/gone.py"]);
     assert_contains(&sandbox.run(&["--include", "*.go"]).exits(1).stderr, &["nothing to audit"]);
     assert_contains(&sandbox.run(&["--include", "a[.py"]).exits(1).stderr, &["--include"]);
@@ -143,4 +150,29 @@ fn a_file_and_a_task_explain_themselves() {
     assert_eq!(done["matching_finding_ids"], json!(column(&sandbox.findings()["findings"], "/id")));
     assert_eq!(explain(&source(0))["missing_lenses"], json!([]));
     sandbox.run(&["explain-task", "nothing:security"]).exits(1);
+}
+
+#[test]
+fn a_small_context_limits_only_its_own_tier_and_what_cannot_fit_is_named() {
+    let mut sandbox = Sandbox::with_packets(0);
+    for index in 0..4 {
+        sandbox.write(&format!("src/m{index}.py"), "value = compute(value)\n".repeat(400));
+    }
+    sandbox.write("tests/test_big.py", "assert compute(value) == value\n".repeat(9000));
+    sandbox.configure(json!({
+        "packet_target_lines": 2000,
+        "quota": {"models": {"cheap": {"context_tokens": 9000}}},
+        "lanes": [{"model": "strong", "tiers": ["deep", "standard"]}, {"model": "cheap", "tiers": ["small"]}],
+    }));
+    let plan = sandbox.run(&["plan"]).exits(0).json();
+    assert_eq!(
+        (&plan["packet_count"], &plan["read_in_parts"]),
+        (&json!(2), &json!(["tests/test_big.py"]))
+    );
+    assert!(plan["estimated_tokens"].as_u64().unwrap() < 30_000);
+    sandbox.run(&[]).exits(0);
+    assert_contains(
+        &sandbox.findings()["warnings"].to_string(),
+        &["tests/test_big.py", "only parts"],
+    );
 }

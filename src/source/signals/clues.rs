@@ -67,7 +67,8 @@ const TABLE: &[(Signal, &[Language], &str)] = &[
         echo.Context|HttpServletRequest|@RequestParam|@RequestBody|@PathVariable|@RequestHeader
         @QueryParam|@PathParam|@Body(|@Query(|[FromBody|[FromQuery|Request.Form|Request.Query
         $_GET|$_POST|$_REQUEST|$_COOKIE|$_FILES|$request->|params[:|params.require(|web::Json
-        web::Query|extract::|location.search|location.hash|searchParams.get(|call.receive",
+        web::Query|extract::|location.search|location.hash|searchParams.get(|call.receive
+        .getParameter(",
     ),
     (
         Auth,
@@ -97,6 +98,8 @@ const TABLE: &[(Signal, &[Language], &str)] = &[
     ),
     (DynamicCode, SCRIPTED, "^eval(|^exec("),
     (DynamicCode, &[Shell], "^eval "),
+    (DynamicCode, &[Php], "^include($|^include $|^require($|^require $|_once($|_once $"),
+    (Signal::Sql, &[Ruby], r#".where("|.order("|.execute("#),
     (
         DynamicCode,
         ANY,
