@@ -17,6 +17,7 @@ fn generated() -> BTreeMap<String, String> {
         ("audit-results", schema_for!(Vec<AuditResult>)),
         ("audit-state", schema_for!(AuditState)),
         ("audit-task", schema_for!(AuditTask)),
+        ("dismissals", schema_for!(crate::audit::Dismissals)),
         ("envelope", schema_for!(crate::cli::Envelope)),
         ("event", schema_for!(EventRecord)),
         ("file-anchors", schema_for!(crate::contract::FileAnchors)),

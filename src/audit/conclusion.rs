@@ -62,6 +62,7 @@ impl Audit {
                 Some(_) => Comparison::Baseline,
                 None => Comparison::AcceptedState,
             },
+            since: self.since.clone(),
             findings,
             resolved,
             coverage,

@@ -2,12 +2,16 @@
 //! Every way of driving an audit goes through here.
 
 mod conclusion;
+mod dismissals;
 mod forecast;
 mod history;
+mod listing;
 mod plan_files;
 mod references;
 mod selection;
+mod since;
 mod site;
+mod triage;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,13 +21,16 @@ use anyhow::{bail, ensure};
 use strum::VariantArray;
 
 pub use conclusion::Closing;
+pub use dismissals::{Dismissals, DismissalsEditor};
 pub use forecast::{Prospect, forecast};
-pub use references::{Dismissals, References, read_baseline};
+pub use listing::{Listing, Query};
+pub use references::{References, read_baseline};
 pub use site::Site;
+pub use triage::{Item, State, Triage, complete_id, retrace};
 
 use self::selection::Selection;
 use crate::contract::{Lens, Tier};
-use crate::report::Skipped;
+use crate::report::{Since, Skipped};
 
 use crate::config::Settings;
 use crate::ingest::Intake;
@@ -45,6 +52,8 @@ pub struct Audit {
     pub lenses: Lenses,
     pub rubric: Rubric,
     pub references: References,
+    /// Set if only a change is audited.
+    pub since: Option<Since>,
     /// For each file of the inventory, why it is not audited, if it is not.
     left_out: Vec<Option<&'static str>>,
     selection: Selection,
@@ -112,6 +121,7 @@ impl Audit {
             left_out,
             selection,
             references: References::default(),
+            since: None,
             surveyed_at: Instant::now(),
             retry_failed: false,
         })

@@ -1,5 +1,6 @@
 //! The part of the repository that a command was asked about.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -15,6 +16,8 @@ pub struct Selection {
     paths: Vec<PathBuf>,
     include: Option<Patterns>,
     exclude: Option<Patterns>,
+    /// With `--since`, the paths that differ, deleted ones included.
+    changed: Option<BTreeSet<String>>,
 }
 
 impl Selection {
@@ -23,7 +26,12 @@ impl Selection {
             paths: paths.iter().map(|path| site.relative(path)).collect::<Result<_, _>>()?,
             include: site.patterns(&settings.include).context("--include")?,
             exclude: site.patterns(&settings.exclude).context("--exclude")?,
+            changed: None,
         })
+    }
+
+    pub fn limit_to(&mut self, changed: BTreeSet<String>) {
+        self.changed = Some(changed);
     }
 
     /// Why `path` is left out, if it is. A folder's path ends in `/`.
@@ -38,6 +46,8 @@ impl Selection {
             Some("matched by --exclude")
         } else if !self.include.as_ref().is_none_or(is_included) {
             Some("not matched by --include")
+        } else if self.changed.as_ref().is_some_and(|changed| !changed.contains(path)) {
+            Some("unchanged since the ref given to --since")
         } else {
             None
         }

@@ -67,7 +67,8 @@ struct Totals {
 impl Envelope {
     pub fn new(audit: &Audit, report: &Report, gate: Gate, state: AuditState) -> Self {
         let site = &audit.site;
-        let sentences = [Some(report.headline(gate)), report.review.notice.clone()];
+        let scope = report.since.as_ref().map(summary::scope);
+        let sentences = [Some(report.headline(gate)), scope, report.review.notice.clone()];
         let sentences = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let written = [site.report.clone(), site.artifacts.findings(), site.artifacts.state()];
         let names = written.iter().filter_map(|path| path.file_name());

@@ -3,14 +3,18 @@
 mod builtin_worker;
 mod cleanup;
 mod common;
+mod dismiss;
 mod doctor;
 mod envelope;
 mod explain;
 mod explain_task;
+mod findings;
+mod page;
 mod plan;
 mod progress;
 mod quota;
 mod run;
+mod show;
 mod signals;
 mod status;
 mod summary;
@@ -41,6 +45,8 @@ Examples:
   audit-code                          audit this folder with the offline rules
   audit-code --provider claude-code   audit it with an agent
   audit-code plan                     see what that would cover and cost
+  audit-code --since origin/main      audit only what this branch changes
+  audit-code findings                 list what was found
   audit-code doctor                   see which agents are ready
   audit-code status                   see how far a run has come
 
@@ -66,6 +72,12 @@ enum Command {
     RunToCompletion(run::Args),
     /// Show what a model's review would cover and cost; nothing is launched
     Plan(plan::Args),
+    /// List the findings of the latest report
+    Findings(findings::Args),
+    /// Show one finding, with the source around it
+    Show(show::Args),
+    /// Record that findings do not count, in a file to commit
+    Dismiss(dismiss::Args),
     /// Say why a file is or is not reviewed
     Explain(explain::Args),
     /// Show a task of the latest plan, and how far it has come
@@ -127,6 +139,9 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
     match command {
         Command::RunToCompletion(args) => run::execute(&common, &args),
         Command::Plan(args) => plan::execute(&common, &args),
+        Command::Findings(args) => findings::execute(&common, args),
+        Command::Show(args) => show::execute(&common, &args),
+        Command::Dismiss(args) => dismiss::execute(&common, &args),
         Command::Explain(args) => explain::execute(&common, &args),
         Command::ExplainTask(args) => explain_task::execute(&common, &args),
         Command::Status => status::execute(&common),

@@ -150,7 +150,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         (_, Status::Complete) => Exit::Success,
     };
     // Last of all, so that a run that is killed has not made its findings old.
-    if matches!(exit, Exit::Success | Exit::Incomplete) {
+    if matches!(exit, Exit::Success | Exit::Incomplete) && mission.audit.since.is_none() {
         store.accept(run)?;
     }
     Ok(exit)
@@ -190,6 +190,7 @@ fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
     let mut audit = Audit::survey(site, settings, roster, kind, &args.paths)?;
     audit.retry_failed = args.retry_failed;
     audit.references = references;
+    args.survey.narrow(&mut audit)?;
     Ok((audit, policy))
 }
 

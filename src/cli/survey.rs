@@ -22,6 +22,9 @@ pub struct SurveyFlags {
     /// Apply only these lenses, to every file; `all` is every lens [default: by content]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     lens: Vec<String>,
+    /// Only files that differ from where HEAD left this git ref, uncommitted ones included
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
 }
 
 impl SurveyFlags {
@@ -34,12 +37,18 @@ impl SurveyFlags {
         }
     }
 
+    /// Applies `--since`.
+    pub fn narrow(&self, audit: &mut Audit) -> anyhow::Result<()> {
+        self.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))
+    }
+
     /// The audit as a model would have to do it, whether or not one is named or installed.
     pub fn for_model_review(&self, common: &Common, paths: &[PathBuf]) -> anyhow::Result<Audit> {
         let site = common.site()?;
         let settings = common.settings(&site, &self.overrides())?;
         let roster = Roster::from_settings(&settings, &site.root)?;
-        let audit = Audit::survey(site, settings, roster, ReviewerKind::Model, paths)?;
+        let mut audit = Audit::survey(site, settings, roster, ReviewerKind::Model, paths)?;
+        self.narrow(&mut audit)?;
         audit.inventory.warnings.iter().for_each(terminal::warning);
         Ok(audit)
     }

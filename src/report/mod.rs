@@ -24,6 +24,9 @@ pub struct Report {
     pub review: Basis,
     /// What each finding's `change` is told against.
     pub compared_with: Comparison,
+    /// Present if only the files changed since a ref were in scope.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
     /// The gravest first. Those that are ungrounded, refuted or dismissed do not count.
     pub findings: Vec<Defect>,
     /// What was open and is no longer, as it was last seen.
@@ -52,6 +55,15 @@ pub enum Comparison {
     /// The last accepted state of each file.
     AcceptedState,
     Baseline,
+}
+
+/// What `--since` compared the files with.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Since {
+    /// The ref, as it was given.
+    pub reference: String,
+    /// The commit at which HEAD left it.
+    pub merge_base: String,
 }
 
 /// Which findings a summary counts, and which of those fail a build.

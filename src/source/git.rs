@@ -207,7 +207,8 @@ fn find_git(root: &Path) -> anyhow::Result<(PathBuf, OsString)> {
     }
 }
 
-fn git(folder: &Path, root: &Path) -> anyhow::Result<Command> {
+/// A git command in `folder`. Give it only verbs that read no file through a filter.
+pub fn git(folder: &Path, root: &Path) -> anyhow::Result<Command> {
     let (program, search) = find_git(root)?;
     let mut command = Command::new(program);
     let kept = env::vars_os().filter(|(name, _)| KEPT_VARIABLES.has(&name.to_string_lossy()));
@@ -233,8 +234,12 @@ fn is_outside(path: &Path, folder: &Path) -> bool {
     locations(path).all(|place| !place.starts_with(folder))
 }
 
-fn run(command: &mut Command) -> anyhow::Result<Vec<u8>> {
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+pub fn run(command: &mut Command) -> anyhow::Result<Vec<u8>> {
+    run_on(command, Stdio::null())
+}
+
+pub fn run_on(command: &mut Command, input: Stdio) -> anyhow::Result<Vec<u8>> {
+    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context("cannot start git")?;
     let output = await_output(&mut child, Instant::now() + TIMEOUT);
     // Both do nothing once it has exited.

@@ -1,6 +1,7 @@
 //! The repository as read: inventory, decoding and languages.
 
 mod attributes;
+mod changes;
 mod content;
 mod git;
 mod graph;
@@ -20,6 +21,7 @@ mod symbols;
 mod tests;
 mod walk;
 
+pub use changes::{Fork, RULE_FILES};
 pub use git::tracked_by_git;
 pub use graph::{Edge, EdgeKind, FileId};
 pub use hash::ContentHash;

@@ -25,7 +25,9 @@ mod retries;
 mod saved_files;
 #[cfg(target_os = "linux")]
 mod signals;
+mod since;
 mod template;
 mod throttles;
+mod triage;
 mod untrusted;
 mod upkeep;

@@ -1,0 +1,39 @@
+//! Text for a terminal of 80 columns, which nothing in it can steer.
+
+use crate::support::text;
+
+const WIDTH: usize = 80;
+
+#[derive(Default)]
+pub struct Page(Vec<String>);
+
+impl Page {
+    pub fn line(&mut self, line: &str) {
+        self.0.push(text::printable(line.trim_end()).into_owned());
+    }
+
+    pub fn gap(&mut self) {
+        self.line("");
+    }
+
+    /// Wraps `prose` beside `label`. A word is never broken, so that a path can be copied.
+    pub fn paragraph(&mut self, label: &str, prose: &str) {
+        let margin = label.chars().count();
+        let (mut line, mut is_begun) = (label.to_owned(), false);
+        for word in prose.split_whitespace().map(text::printable) {
+            if is_begun && line.chars().count() + 1 + word.chars().count() > WIDTH {
+                self.line(&line);
+                line = " ".repeat(margin);
+            } else if is_begun {
+                line.push(' ');
+            }
+            line += &word;
+            is_begun = true;
+        }
+        self.line(&line);
+    }
+
+    pub fn finish(self) -> String {
+        self.0.join("\n")
+    }
+}

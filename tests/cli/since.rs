@@ -1,0 +1,189 @@
+//! `--since`: the audit of one branch.
+
+use std::fs;
+
+use crate::harness::{Sandbox, assert_contains, column, read, source};
+
+const SINCE: [&str; 2] = ["--since", "trunk"];
+const GATED: [&str; 5] = ["--since", "trunk", "--fail-on", "info", "--only-new"];
+const BUG: &str = "def door():\n    a = 1  # BUG(security): Open door\n    return a\n";
+const DISMISSALS: &str = ".audit-dismissals.json";
+
+/// Commits what is there as `trunk`, and leaves it for the branch `topic`.
+fn fork(sandbox: &Sandbox) {
+    sandbox.write(".gitignore", "audit-report.md\n");
+    sandbox.commit();
+    sandbox.git(&["checkout", "-B", "trunk"]);
+    sandbox.git(&["checkout", "-B", "topic"]);
+}
+
+fn forked(files: usize) -> Sandbox {
+    let sandbox = Sandbox::with_packets(files);
+    fork(&sandbox);
+    sandbox
+}
+
+fn warnings(sandbox: &Sandbox) -> String {
+    column(&sandbox.findings()["warnings"], "").join("\n")
+}
+
+#[test]
+fn the_scope_is_what_differs_from_the_merge_base() {
+    let sandbox = forked(6);
+    let base = sandbox.git(&["rev-parse", "HEAD"]);
+    sandbox.git(&["checkout", "trunk"]);
+    sandbox.write(&source(0), "theirs = 1\n");
+    sandbox.commit();
+    sandbox.git(&["checkout", "topic"]);
+    sandbox.write("NOTES.md", "Words.\n");
+    assert!(sandbox.run(&SINCE).exits(0).launches.is_empty());
+    assert_eq!(sandbox.findings()["status"], "complete");
+
+    let reverted = read(sandbox.root.join(source(4)));
+    [1, 4].iter().for_each(|&it| sandbox.write(&source(it), "committed = 1\n"));
+    sandbox.commit();
+    sandbox.write(&source(4), reverted);
+    sandbox.write(&source(2), "def value():\n    return 9\n");
+    sandbox.git(&["update-index", "--assume-unchanged", &source(2)]);
+    sandbox.write(&source(3), read(sandbox.root.join(source(3))).replace('\n', "\r\n"));
+    sandbox.write("src/ü new.py", "untracked = 1\n");
+    assert_eq!(sandbox.run(&["plan", "--since", "trunk"]).exits(0).json()["files_in_scope"], 3);
+    assert_eq!(sandbox.run(&SINCE).exits(0).bought(), [&source(1), &source(2), "src/ü new.py"]);
+    let report = sandbox.findings();
+    assert_eq!(report["since"]["merge_base"], base.trim());
+    let reasons = column(&report["coverage"]["excluded"], "/reason");
+    assert!(reasons.iter().filter(|it| it.contains("--since")).count() >= 4, "{reasons:?}");
+}
+
+#[test]
+fn findings_follow_a_rename_resolve_with_a_deletion_and_are_never_accepted() {
+    let sandbox = Sandbox::with_packets(0);
+    for name in ["kept", "moved", "gone"] {
+        sandbox.write(&format!("{name}.py"), BUG.replace("a =", &format!("{name} =")));
+    }
+    fork(&sandbox);
+    sandbox.run(&[]).exits(0);
+    sandbox.git(&["mv", "moved.py", "there.py"]);
+    fs::remove_file(sandbox.root.join("gone.py")).unwrap();
+    assert!(sandbox.run(&GATED).exits(0).launches.is_empty());
+    let paths = |list: &str| column(&sandbox.findings()[list], "/affected_files/0/path");
+    assert_eq!([paths("findings"), paths("resolved")], [["there.py"], ["gone.py"]]);
+
+    sandbox.write("new.py", "b = 2  # BUG(security): Open window\n");
+    sandbox.run(&SINCE).exits(0);
+    sandbox.run(&GATED).exits(4);
+    sandbox.run(&GATED[2..]).exits(4);
+}
+
+#[test]
+fn a_branch_cannot_excuse_itself() {
+    let sandbox = forked(1);
+    let dismiss_all = || {
+        let ids = column(&sandbox.findings()["findings"], "/id");
+        sandbox.run(&["dismiss", &ids[0], "--reason", "Agreed"]).exits(0);
+        ids[0].clone()
+    };
+    sandbox.write("door.py", BUG);
+    sandbox.run(&GATED).exits(4);
+    let id = dismiss_all();
+    sandbox.commit();
+    assert_contains(&sandbox.run(&GATED).exits(4).stderr, &["does not apply"]);
+    assert_contains(&warnings(&sandbox), &[DISMISSALS, &id]);
+    let listed = sandbox.run(&["findings"]).exits(0).json();
+    assert_eq!(column(&listed["findings"], "/unmerged_dismissal"), ["Agreed"]);
+
+    // The trunk takes the dismissal, after the merge base.
+    sandbox.git(&["checkout", "trunk"]);
+    sandbox.git(&["checkout", "topic", "--", DISMISSALS]);
+    sandbox.commit();
+    sandbox.git(&["checkout", "topic"]);
+    sandbox.run(&GATED).exits(0);
+    assert_eq!(warnings(&sandbox), "");
+
+    sandbox.write(DISMISSALS, read(sandbox.root.join(DISMISSALS)).replace("Agreed", "Edited"));
+    sandbox.run(&GATED).exits(0);
+    assert_eq!(column(&sandbox.findings()["findings"], "/dismissed"), ["Agreed"]);
+    assert_contains(&warnings(&sandbox), &[&id]);
+
+    // The trunk revokes, and then garbles, what the merge base still has.
+    sandbox.commit();
+    for file in [r#"{"version": 1, "dismissals": []}"#, "<<<<<<<"] {
+        sandbox.git(&["checkout", "-B", "trunk", "topic"]);
+        sandbox.write(DISMISSALS, file);
+        sandbox.commit();
+        sandbox.git(&["checkout", "topic"]);
+        sandbox.write("door.py", format!("{BUG}# Edited.\n"));
+        assert_contains(&sandbox.run(&GATED).exits(4).stderr, &[DISMISSALS]);
+        sandbox.write("door.py", BUG);
+    }
+}
+
+#[test]
+fn a_change_that_hides_itself_is_warned_of_also_below_the_top() {
+    let sandbox = forked(2);
+    let artifacts = sandbox.artifacts.to_str().unwrap();
+    let below = ["--since", "trunk", "--root", "src", "--artifacts-dir", artifacts];
+    sandbox.write("outside.py", "a = 1\n");
+    sandbox.write(&source(1), "a = 2\n");
+    assert_eq!(sandbox.run(&below).exits(0).bought(), ["m1.py"]);
+    sandbox.write(".gitattributes", "m1.py linguist-generated\n");
+    sandbox.run(&below).exits(0);
+    assert_contains(&warnings(&sandbox), &["../.gitattributes", "m1.py (generated)"]);
+
+    fs::remove_file(sandbox.root.join(".gitattributes")).unwrap();
+    sandbox.write(".auditorignore", "hidden/\n");
+    sandbox.run(&SINCE).exits(0);
+    assert_eq!(warnings(&sandbox), "");
+    sandbox.write("hidden/door.py", BUG);
+    sandbox.commit();
+    sandbox.run(&SINCE).exits(0);
+    assert_contains(&warnings(&sandbox), &[".auditorignore", "hidden/door.py"]);
+}
+
+#[test]
+fn nothing_that_the_repository_names_is_run() {
+    let sandbox = Sandbox::with_packets(2);
+    sandbox.write(".gitattributes", "* filter=x diff=x\n");
+    sandbox.write(DISMISSALS, r#"{"version": 1, "dismissals": [{"id": "F-1", "reason": "x"}]}"#);
+    fork(&sandbox);
+    let mark = sandbox.outside.join("ran");
+    let keys = "filter.x.clean filter.x.smudge filter.x.process diff.x.textconv diff.x.command \
+                diff.external core.fsmonitor core.pager";
+    for key in keys.split_whitespace() {
+        sandbox.git(&["config", key, &format!("echo > {}; false", mark.display())]);
+    }
+    sandbox.write(&source(1), "def value():\n    return 7\n");
+    assert_eq!(sandbox.run(&SINCE).exits(0).bought(), [source(1)]);
+    assert!(!mark.exists());
+    sandbox.command("git").args(["diff", "trunk"]).output().unwrap();
+    assert!(mark.exists(), "git's own diff runs them");
+}
+
+#[test]
+fn what_git_cannot_answer_is_a_clear_error() {
+    let sandbox = Sandbox::with_packets(1);
+    let fails = |reference: &str, words: &str| {
+        let run = sandbox.run(&[&format!("--since={reference}")]).exits(1);
+        assert_contains(&run.stderr, &["--since", words]);
+        assert!(!sandbox.artifacts.exists());
+    };
+    fails("trunk", "not in a git repository");
+    sandbox.git(&["init"]);
+    fails("HEAD", "no commit yet");
+    fork(&sandbox);
+    fails("--output=x", "no ref");
+    fails("", "no ref");
+    fails("trunc", "no such commit");
+    fails("trunk..topic", "no such commit");
+
+    sandbox.write(&source(0), "a = 1\n");
+    sandbox.commit();
+    sandbox.write(".git/shallow", sandbox.git(&["rev-parse", "HEAD"]));
+    fails("trunk", "--unshallow");
+    fs::remove_file(sandbox.root.join(".git/shallow")).unwrap();
+    sandbox.git(&["checkout", "--orphan", "apart"]);
+    sandbox.commit();
+    fails("trunk", "no merge base");
+    fs::remove_file(sandbox.bin.join("git")).unwrap();
+    fails("trunk", "git is not on PATH");
+}
