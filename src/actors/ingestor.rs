@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 
 use super::{Assignment, Mission, scheduler};
 use crate::contract::Event;
-use crate::ingest::{ingest, scrub};
+use crate::ingest::{ingest, scrub, set_aside};
 use crate::plan::Packet;
 use crate::provider::Reply;
 use crate::store::{Pruner, Store};
@@ -56,8 +56,10 @@ impl Ingestor {
         match message {
             Message::Reply(replied) => {
                 let (assignment, reply) = *replied;
-                let receipt =
+                let mut receipt =
                     ingest(store, audit.intake(*run), &assignment.attempt, reply, clock.now())?;
+                receipt.follow_ups =
+                    audit.follow_ups(store, &assignment.attempt.packet, &receipt.remaining)?;
                 let (attempt, outcome) = (assignment.attempt.clone(), receipt.ending.outcome);
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
@@ -67,7 +69,7 @@ impl Ingestor {
             }
             Message::SetAside { packet, reason } => {
                 fail::fail_point!("ingest-set-aside");
-                store.set_aside(*run, audit.rubric.kind, &packet, &reason)?;
+                set_aside(store, *run, audit.rubric.kind, &packet, &reason)?;
                 events.emit(Event::PacketSetAside {
                     paths: packet.paths(),
                     packet_id: packet.id,

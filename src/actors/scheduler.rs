@@ -12,8 +12,9 @@ use super::{Assignment, Mission, ingestor, supervisor};
 use crate::contract::{Ending, Event, LaneState, Outcome, Usage};
 use crate::ingest::Receipt;
 use crate::plan::Packet;
+use crate::provider::Lane;
 use crate::provider::agent::Signal;
-use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, Launch, Policy};
+use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, LaneId, Launch, Policy};
 use crate::store::Attempt;
 use crate::support::time::{self, IsoTime};
 
@@ -50,6 +51,12 @@ struct Work {
     feedback: Vec<String>,
     /// Whether a provider found its one file too long.
     overflowed: bool,
+}
+
+impl Work {
+    fn new(packet: Packet) -> Self {
+        Self { packet, feedback: Vec::new(), overflowed: false }
+    }
 }
 
 pub struct State {
@@ -142,10 +149,20 @@ impl Actor for Scheduler {
 
 impl State {
     fn submit(&mut self, packet: Packet) {
-        self.submit_work(Work { packet, feedback: Vec::new(), overflowed: false });
+        self.submit_work(Work::new(packet));
     }
 
     fn submit_work(&mut self, work: Work) {
+        let claimant = |name: &String| self.lane_where(|lane| lane.reviewer() == *name);
+        let avoid = work.packet.claimant.as_ref().and_then(claimant);
+        self.submit_avoiding(work, avoid);
+    }
+
+    fn lane_where(&self, fits: impl Fn(&Lane) -> bool) -> Option<LaneId> {
+        self.mission.lanes().iter().position(fits).map(LaneId)
+    }
+
+    fn submit_avoiding(&mut self, work: Work, avoid: Option<LaneId>) {
         let packet = &work.packet;
         if packet.files.is_empty() {
             return;
@@ -160,7 +177,7 @@ impl State {
             input_tokens: packet.estimated_tokens().min(room.unwrap_or(u64::MAX)),
             splittable: packet.files.len() > 1,
             tier: packet.tier(),
-            avoid: None,
+            avoid,
         });
         self.put_work(id, work);
     }
@@ -178,14 +195,14 @@ impl State {
 
     fn settle(&mut self, assignment: &Assignment, receipt: Receipt, now: Timestamp) {
         let Some(job) = self.running.remove(&assignment.id) else { return };
-        let Receipt { ending, remaining, mut feedback, findings } = receipt;
+        let Receipt { ending, remaining, mut feedback, findings, follow_ups } = receipt;
         let work = self.take_work(job);
         let overflowed = work.as_ref().is_some_and(|work| work.overflowed);
         if let Some(work) = work.filter(|_| feedback.is_empty()) {
             feedback = work.feedback;
         }
-        let partly_answered =
-            ending.outcome == Outcome::BadOutput && remaining != assignment.attempt.packet;
+        let partly_answered = matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused)
+            && remaining != assignment.attempt.packet;
         // An attempt that we ended ourselves says nothing about its packet.
         let disposition = if self.halted && ending.outcome == Outcome::Killed {
             self.dispatcher.withdraw(assignment.id);
@@ -201,6 +218,8 @@ impl State {
             self.dispatcher.settle(assignment.id, &ending, now)
         };
         let attempt = &assignment.attempt;
+        let own_lane = self.lane_where(|lane| lane.spec.name == attempt.lane);
+        follow_ups.into_iter().for_each(|it| self.submit_avoiding(Work::new(it), own_lane));
         self.mission.events.emit(Event::AttemptEnded {
             run_id: attempt.run_id.clone(),
             packet_id: attempt.packet.id.clone(),

@@ -205,14 +205,17 @@ impl Supervisor {
             store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))?;
             coverage = Coverage::default();
         }
-        let packets = audit.pending(&coverage, Some(*run));
+        let mut packets = audit.pending(&coverage, Some(*run));
+        audit.recall(&store, &mut packets)?;
         // A run with nothing to do leaves the last plan for `explain-task`.
         if first && !(packets.is_empty() && artifacts.tasks().exists()) {
             audit.export_plan(&packets)?;
         }
+        let files_to_review = packets.iter().map(|packet| packet.files.len()).sum();
+        packets.extend(audit.verifications(&store, &coverage)?);
         events.emit(Event::Planned {
             files_in_scope: audit.files().count(),
-            files_to_review: packets.iter().map(|packet| packet.files.len()).sum(),
+            files_to_review,
             packets: packets.len(),
         });
         Ok((store, packets))

@@ -47,6 +47,15 @@ impl Audit {
         let coverage = self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing);
         let Listed { findings, resolved } =
             self.track(store, closing.run, &records, |path| drift.contains_key(path))?;
+        let mut warnings = self.warnings();
+        if closing.stopped_by.is_some() {
+            let left = self.verifications(store, &records[0].coverage)?;
+            let claims: usize = left.iter().map(|packet| packet.claims.len()).sum();
+            warnings.extend((claims > 0).then(|| {
+                let findings = text::count(claims, "finding");
+                format!("the run stopped with {findings} still to verify; run again to go on")
+            }));
+        }
         let holds_model_findings = findings.iter().any(|defect| !defect.is_from_rules());
 
         Ok(Report {
@@ -66,7 +75,7 @@ impl Audit {
             findings,
             resolved,
             coverage,
-            warnings: self.warnings(),
+            warnings,
             usage,
         })
     }

@@ -4,9 +4,10 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Audit;
-use crate::contract::Finding;
+use super::verification::judged_defects;
+use crate::contract::Claim;
 use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
-use crate::plan::{ReviewerKind, Rubric};
+use crate::plan::{Packet, ReviewerKind, Rubric};
 use crate::source::{self, ContentHash, SourceFile};
 use crate::store::{Coverage, RunNumber, Store};
 
@@ -34,7 +35,7 @@ impl Audit {
         [models, rules]: &[Record; 2],
         unsettled: impl Fn(&str) -> bool,
     ) -> anyhow::Result<Listed> {
-        let mut dossiers = self.gather(store, run, [&models.rubric, &rules.rubric])?;
+        let mut dossiers = self.gather(store, run)?;
         let entries = dossiers.values().flat_map(|it| it.ledger.iter().chain(&it.baseline));
         // A dismissal with no path can only be met by minting its id.
         let dismissed = self.references.dismissals.iter().filter(|it| !it.path.is_empty());
@@ -87,16 +88,10 @@ impl Audit {
         Ok(Listed { findings, resolved })
     }
 
-    fn gather(
-        &self,
-        store: &Store,
-        run: RunNumber,
-        rubrics: [&Rubric; 2],
-    ) -> anyhow::Result<BTreeMap<String, Dossier>> {
+    fn gather(&self, store: &Store, run: RunNumber) -> anyhow::Result<BTreeMap<String, Dossier>> {
         let mut dossiers: BTreeMap<String, Dossier> = BTreeMap::new();
-        let is_current = |path: &str, hash| self.file(path).is_some_and(|file| file.hash == hash);
-        for (path, reviewed) in store.reviewed(&rubrics, is_current)? {
-            let seen = findings::merge(reviewed.sightings, reviewed.hash);
+        for (path, reviewed) in self.reviewed(store, None)? {
+            let seen = judged_defects(store, &path, reviewed.hash, reviewed.sightings)?;
             dossiers.insert(path, Dossier { seen, mended: reviewed.mended, ..Dossier::default() });
         }
         let mut homes = HashMap::new();
@@ -167,9 +162,12 @@ impl Audit {
         !lenses.is_empty() && lenses.iter().all(|lens| record.coverage.has(file, lens))
     }
 
-    /// By path, the findings that were open in an earlier version of a file, for its next reviewer.
-    pub fn open_findings(&self, store: &Store) -> anyhow::Result<HashMap<String, Vec<Finding>>> {
-        let mut open: HashMap<String, Vec<Finding>> = HashMap::new();
+    /// Tells each packet's reviewer what was open in earlier versions of its files.
+    pub fn recall(&self, store: &Store, packets: &mut [Packet]) -> anyhow::Result<()> {
+        if packets.is_empty() || self.rubric.kind == ReviewerKind::Rules {
+            return Ok(());
+        }
+        let mut open: HashMap<String, Vec<Claim>> = HashMap::new();
         let mut asked = HashSet::new();
         for entry in store
             .ledger(None)?
@@ -180,9 +178,16 @@ impl Audit {
                 self.file(&entry.path).is_some_and(|it| Some(it.hash) != entry.sighted_in);
             let is_models = entry.is_open && entry.defect.stands() && !entry.defect.is_from_rules();
             if asked.insert(entry.defect.finding.id.clone()) && has_changed && is_models {
-                open.entry(entry.path).or_default().push(entry.defect.finding);
+                let finding = &entry.defect.finding;
+                let claim = Claim::of(finding, finding.id.clone());
+                let brief = claim.map(|claim| Claim { evidence: Vec::new(), ..claim });
+                open.entry(entry.path).or_default().extend(brief);
             }
         }
-        Ok(open)
+        for packet in packets {
+            let files = packet.files.iter().filter_map(|file| open.remove(&file.source.path));
+            packet.open_findings = files.flatten().collect();
+        }
+        Ok(())
     }
 }

@@ -12,6 +12,7 @@ mod selection;
 mod since;
 mod site;
 mod triage;
+mod verification;
 
 use std::path::PathBuf;
 use std::sync::Arc;

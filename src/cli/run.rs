@@ -13,7 +13,7 @@ use super::survey::SurveyFlags;
 use super::{Exit, signals, summary, terminal};
 use crate::actors::{self, Events, Finish, Mission};
 use crate::audit::{Audit, Closing, Dismissals, References, Site, read_baseline};
-use crate::config::{Overrides, UiMode};
+use crate::config::{Overrides, UiMode, Verify};
 use crate::contract::{AuditState, AuditStatus, Event, Severity};
 use crate::plan::ReviewerKind;
 use crate::provider::{Lane, Roster, builtin};
@@ -32,6 +32,9 @@ pub struct Args {
     /// Review every file again, whatever is stored
     #[arg(long)]
     fresh: bool,
+    /// Which findings a second reviewer tries to refute; `high` includes critical [default: high]
+    #[arg(long, value_name = "WHICH", value_parser = one_of::<Verify>())]
+    verify: Option<Verify>,
     /// Exit 4 if a finding is this grave or worse
     #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>())]
     fail_on: Option<Severity>,
@@ -166,6 +169,7 @@ fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
     let overrides = Overrides {
         timeout: args.timeout,
         ui_mode: args.ui,
+        verify: args.verify,
         max_wait: args.max_wait,
         max_runs: args.max_runs,
         max_cost: args.max_cost,

@@ -46,5 +46,5 @@ pub use problem::{Invalid, Problem};
 pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;
-pub use settings::{AgentSettings, Overrides, ProviderName, Settings, UiMode};
+pub use settings::{AgentSettings, Overrides, ProviderName, Settings, UiMode, Verify};
 pub use template::{Placeholder, Template};

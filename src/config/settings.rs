@@ -13,6 +13,7 @@ use super::lenses::CustomLens;
 use super::quota::QuotaSettings;
 use super::shape::NOT_BLANK;
 use super::template::{Template, variables};
+use crate::contract::Severity;
 
 section! {
     /// The settings of audit-code: `session-config.json`, or the file given to `--config`.
@@ -68,6 +69,9 @@ section! {
         /// Lenses of your own, by name.
         #[serde(skip_serializing)]
         pub custom_lenses: BTreeMap<String, CustomLens> = BTreeMap::new(),
+
+        /// Which findings go to a second reviewer, who tries to refute them.
+        pub verify: Verify = Verify::default(),
 
         /// What every reviewer should know about the project.
         pub project_notes: Option<String> = None,
@@ -187,6 +191,29 @@ pub enum UiMode {
     Visible,
 }
 
+/// Which findings are verified.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verify {
+    None,
+    #[default]
+    High,
+    All,
+}
+
+impl Verify {
+    /// The least severity that is verified.
+    pub fn threshold(self) -> Option<Severity> {
+        match self {
+            Self::None => None,
+            Self::High => Some(Severity::High),
+            Self::All => Some(Severity::Info),
+        }
+    }
+}
+
 /// What flags say. It wins over every file.
 #[derive(Debug, Clone, Default)]
 pub struct Overrides {
@@ -195,6 +222,7 @@ pub struct Overrides {
     pub model: Option<String>,
     pub timeout: Option<Duration>,
     pub ui_mode: Option<UiMode>,
+    pub verify: Option<Verify>,
     pub parallel_workers: Option<u32>,
     pub max_wait: Option<Duration>,
     pub max_runs: Option<u64>,
@@ -231,6 +259,7 @@ impl Overrides {
             include: if self.include.is_empty() { files.include } else { self.include.clone() },
             exclude: [files.exclude, self.exclude.clone()].concat(),
             ui_mode: self.ui_mode.unwrap_or(files.ui_mode),
+            verify: self.verify.unwrap_or(files.verify),
             parallel_workers: self.parallel_workers.or(files.parallel_workers),
             max_wait: self.max_wait.unwrap_or(files.max_wait),
             max_runs: self.max_runs.or(files.max_runs),

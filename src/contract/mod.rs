@@ -1,6 +1,7 @@
 //! Wire types and their validation, outcomes and events.
 
 mod anchors;
+mod claim;
 mod event;
 mod lens;
 mod outcome;
@@ -11,6 +12,7 @@ mod validate;
 mod worker;
 
 pub use anchors::{Anchor, AnchorCounts, AnchorKind, FileAnchors};
+pub use claim::{Claim, Ruling, Verdict};
 pub use event::{Event, EventRecord, LaneState};
 pub use lens::Lens;
 pub use outcome::{Ending, Outcome, Spending, Usage};

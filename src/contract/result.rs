@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AuditTask, Lens};
+use super::{AuditTask, Lens, Ruling};
 
 /// The answer to one task.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +19,9 @@ pub struct AuditResult {
     /// Of the earlier findings that the prompt lists, the ids of those that have been mended.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resolved_findings: Vec<String>,
+    /// On the task's claims, at most one each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<Ruling>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent_role: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -46,6 +49,7 @@ impl AuditResult {
             file_coverage: task.file_paths.iter().map(coverage).collect(),
             findings,
             resolved_findings: Vec::new(),
+            verdicts: Vec::new(),
             agent_role: None,
             notes: Vec::new(),
             requires_followup: None,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Lens;
+use super::{Claim, Lens};
 
 /// One lens applied to some files.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,21 @@ pub struct AuditTask {
     pub priority: Priority,
     #[serde(default)]
     pub tags: Vec<String>,
+    /// What the result's `verdicts` are asked to rule on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+    /// What was open in earlier versions of the files. `resolved_findings` names those that are mended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub open_findings: Vec<Claim>,
+}
+
+impl AuditTask {
+    /// The tag of a task that checks other reviews, and looks for nothing new.
+    pub const VERIFICATION_TAG: &str = "lens_verification";
+
+    pub fn is_verification(&self) -> bool {
+        self.tags.iter().any(|tag| tag == Self::VERIFICATION_TAG)
+    }
 }
 
 /// How soon work should be done.

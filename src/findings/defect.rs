@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::listing::Lines;
 use super::{Anchor, Grounding, line_of, path_of};
 use crate::config::ProviderName;
-use crate::contract::Finding;
+use crate::contract::{Finding, Verdict};
 use crate::source::ContentHash;
 
 /// A finding as one review reported it, checked against the file that was reviewed.
@@ -46,18 +46,6 @@ pub struct Defect {
     #[serde(default)]
     #[schemars(with = "Option<String>")]
     pub file_hash: Option<ContentHash>,
-}
-
-/// What a second reviewer made of a finding.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Verdict {
-    Unverified,
-    Confirmed,
-    Refuted,
-    Uncertain,
 }
 
 /// How a finding stands against the accepted state of its file, or against a baseline.

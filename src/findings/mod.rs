@@ -11,16 +11,20 @@ mod merging;
 mod pairing;
 mod renames;
 mod tracking;
+mod verdicts;
 
 pub use anchor::Anchor;
 pub use blocks::{WorkBlock, work_blocks};
-pub use defect::{Change, Defect, Sighting, Verdict};
+pub use defect::{Change, Defect, Sighting};
 pub use grounding::{Grounder, Grounding};
 pub use ledger::{Dismissal, Entry, Standing};
 pub use merging::merge;
 pub use renames::{Terrain, follow_renames};
 pub use tracking::{Dossier, Present, Tracker};
 
+pub use verdicts::Judgement;
+
+pub use crate::contract::Verdict;
 use crate::contract::{Finding, Location};
 
 /// The file that holds the faulty code.

@@ -2,6 +2,7 @@
 
 mod recovery;
 mod scrub;
+mod verdicts;
 mod waiting;
 
 use std::cell::LazyCell;
@@ -17,11 +18,11 @@ use crate::contract::{
     AuditResult, AuditTask, Completeness, Ending, Finding, Location, Outcome, Strictness, validate,
 };
 use crate::findings::{self, Grounder, Sighting};
-use crate::plan::Packet;
+use crate::plan::{Packet, ReviewerKind};
 use crate::provider::Reply;
 use crate::rules::{self, KnownSecrets};
 use crate::source::{self, Inventory, SourceFile, SourceText};
-use crate::store::{Attempt, Review, RunNumber, Store};
+use crate::store::{Attempt, Harvest, Review, RunNumber, Store};
 use crate::support::text;
 
 const MAX_DETAIL_CHARS: usize = 300;
@@ -45,6 +46,8 @@ pub struct Receipt {
     /// The errors in the answer, for the next prompt.
     pub feedback: Vec<String>,
     pub findings: usize,
+    /// The verifications that its findings call for.
+    pub follow_ups: Vec<Packet>,
 }
 
 /// Judges a reply, and stores the attempt together with every valid result in it.
@@ -59,7 +62,8 @@ pub fn ingest(
     let packet = &attempt.packet;
     let (results, mut feedback) =
         answer.as_ref().map(|it| judge(it, &packet.tasks())).unwrap_or_default();
-    let remaining = packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
+    let mut remaining =
+        packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
     if remaining.files.is_empty() {
         ending = Ending { usage: ending.usage, ..Ending::new(Outcome::Success, "") };
         feedback.clear();
@@ -75,12 +79,31 @@ pub fn ingest(
         ending.detail = text::clip(&text::printable(&detail), MAX_DETAIL_CHARS).into_owned();
     }
 
-    let reviews = ground(intake, attempt, results);
+    let mut harvest = harvest(intake, attempt, results);
+    // A verifier that has answered, however badly, is not asked again.
+    if packet.is_verification() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
+        harvest.verdicts = verdicts::unverified(packet, &format!(" ({})", ending.outcome));
+        remaining = packet.narrowed(|_, _| false);
+    }
     fail::fail_point!("ingest-before-commit");
-    store.commit(intake.run, attempt, &ending, &reviews, now)?;
+    store.commit(intake.run, attempt, &ending, &harvest, now)?;
     fail::fail_point!("ingest-after-commit");
-    let findings = reviews.iter().map(|review| review.sightings.len()).sum();
-    Ok(Receipt { ending, remaining, feedback, findings })
+    let findings = harvest.reviews.iter().map(|review| review.sightings.len()).sum();
+    Ok(Receipt { ending, remaining, feedback, findings, follow_ups: Vec::new() })
+}
+
+/// Records that a packet is given up on.
+pub fn set_aside(
+    store: &mut Store,
+    run: RunNumber,
+    kind: ReviewerKind,
+    packet: &Packet,
+    reason: &str,
+) -> anyhow::Result<()> {
+    match packet.is_verification() {
+        true => store.record_verdicts(&verdicts::unverified(packet, &format!(" ({reason})"))),
+        false => store.set_aside(run, kind, packet, reason),
+    }
 }
 
 /// The valid results in an answer, and what is wrong with the rest.
@@ -101,11 +124,11 @@ pub fn read_unchanged(root: &Path, file: &SourceFile) -> Option<SourceText> {
     source::read(root, &file.path).ok().filter(|source| source.hash == file.hash)
 }
 
-/// One review for each file and lens that `results` answer. A file that has changed gets none:
-/// the reviewer may have read either version.
-fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<Review> {
+/// One review for each file and lens that `results` answer, and their verdicts. A file that has
+/// changed gets none: the reviewer may have read either version.
+fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Harvest {
     if results.is_empty() {
-        return Vec::new();
+        return Harvest::default();
     }
     let files = attempt.packet.files.iter();
     let (unchanged, changed): (Vec<_>, Vec<_>) = files
@@ -121,8 +144,12 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
     };
     let exists = |path: &str| intake.inventory.file(path).is_some();
 
+    let mut verdicts = verdicts::unverified(&attempt.packet, "");
+    verdicts.extend(verdicts::given(attempt, &results, || &secrets));
+    verdicts.retain(|judged| unchanged.iter().any(|(file, _)| file.source == judged.file));
+
     let mut reviews = Vec::new();
-    for result in results {
+    for result in results.into_iter().filter(|_| !attempt.packet.is_verification()) {
         let files =
             || unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens));
         let Some(first) = files().next() else { continue };
@@ -146,7 +173,7 @@ fn ground(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Vec<R
             mended: result.resolved_findings.clone(),
         }));
     }
-    reviews
+    Harvest { reviews, verdicts }
 }
 
 /// The real lines behind a quote whose secrets were masked, as the builtin worker's are.

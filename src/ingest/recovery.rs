@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Intake, ingest, scrub, waiting};
 use crate::contract::{Ending, Outcome};
-use crate::store::{self, Artifacts, Attempt, Store};
+use crate::store::{self, Artifacts, Attempt, Harvest, Store};
 use crate::{process, provider};
 
 /// Ingests every attempt that has a folder but is not in the store, and says how each ended.
@@ -48,7 +48,7 @@ pub fn recover(
             Err(_) => {
                 let ending =
                     Ending::new(Outcome::BadOutput, "audit-code failed to read the answer");
-                store.commit(intake.run, &attempt, &ending, &[], now)?;
+                store.commit(intake.run, &attempt, &ending, &Harvest::default(), now)?;
                 ending
             }
         };

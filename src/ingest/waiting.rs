@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Intake, ground, judge, read_unchanged};
+use super::{Intake, harvest, judge, read_unchanged};
 use crate::provider::{self, Reply};
 use crate::store::{Attempt, RunFolder, Store};
 use crate::support::{files, time};
@@ -46,16 +46,20 @@ pub fn resume(
         let attempt = folder.attempt()?;
         let Reply { answer, ending } = provider::read_reply(&attempt, folder, None, now).0;
         let (results, _) = judge(&answer?, &attempt.packet.tasks());
-        Some((ground(intake, &attempt, results), attempt, ending))
+        Some((harvest(intake, &attempt, results), attempt, ending))
     }));
-    let Ok(Some((mut reviews, attempt, ending))) = read else {
+    let Ok(Some((mut harvest, attempt, ending))) = read else {
         waiting.paths.clear();
         return save(folder, &waiting);
     };
-    reviews.retain(|review| waiting.paths.contains(&review.file.path));
-    store.commit(intake.run, &attempt, &ending, &reviews, now)?;
+    harvest.reviews.retain(|review| waiting.paths.contains(&review.file.path));
+    harvest.verdicts.retain(|judged| waiting.paths.contains(&judged.file.path));
+    store.commit(intake.run, &attempt, &ending, &harvest, now)?;
+    let reviewed = harvest.reviews.iter().map(|review| &review.file.path);
+    let stored: BTreeSet<_> =
+        reviewed.chain(harvest.verdicts.iter().map(|it| &it.file.path)).collect();
     let is_overdue = time::between(waiting.since, now) > PATIENCE;
-    waiting.paths.retain(|path| !is_overdue && reviews.iter().all(|it| it.file.path != *path));
+    waiting.paths.retain(|path| !is_overdue && !stored.contains(path));
     save(folder, &waiting)
 }
 

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::risk::{ModelHint, Risk};
-use crate::contract::{AuditTask, Lens, Priority, Tier};
+use crate::contract::{AuditTask, Claim, Lens, Priority, Severity, Tier};
 use crate::source::SourceFile;
 use crate::support::text;
 
 /// The instructions and the tasks, which every prompt holds besides its source.
 pub(super) const PROMPT_TOKENS: u64 = 1200;
+const CLAIM_TOKENS: u64 = 150;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PacketFile {
@@ -32,7 +33,7 @@ impl PacketFile {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Packet {
     /// The first file's folder and a digest of the paths: safe in a file name and on a terminal.
     pub id: String,
@@ -43,6 +44,14 @@ pub struct Packet {
     /// The paths of its files that much of the product depends on.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) widely_used: BTreeSet<String>,
+    /// If it only checks `claims`: the reviewer who made them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claimant: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+    /// What was open in earlier versions of its files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub open_findings: Vec<Claim>,
 }
 
 impl Packet {
@@ -59,7 +68,23 @@ impl Packet {
         let slug = slug[slug.len().saturating_sub(32)..].trim_start_matches('-');
         let slug = if slug.is_empty() { "root" } else { slug };
         let id = format!("{slug}-{}", &digest.finalize().to_hex()[..10]);
-        Self { id, files, large: false, widely_used: BTreeSet::new() }
+        Self { id, files, ..Self::default() }
+    }
+
+    /// One task that asks for a verdict on each of `claims`. `None` if there are none.
+    pub fn verifying(source: Arc<SourceFile>, claims: Vec<Claim>, claimant: &str) -> Option<Self> {
+        let first = claims.first()?;
+        let packet = Self::new(vec![PacketFile { source, lenses: vec![first.lens.clone()] }]);
+        let id = format!("verify-{}-{}", packet.id, first.id);
+        Some(Self { id, claimant: Some(claimant.to_owned()), claims, ..packet })
+    }
+
+    pub fn is_verification(&self) -> bool {
+        self.claimant.is_some()
+    }
+
+    pub fn holds(&self, path: &str) -> bool {
+        self.files.iter().any(|file| file.source.path == path)
     }
 
     /// Whether it is one file that is over the limits, and so alone.
@@ -72,8 +97,12 @@ impl Packet {
         sources.map(|file| Risk::of(file, self.widely_used.contains(&file.path)))
     }
 
-    /// That of its riskiest file.
+    /// That of its riskiest file, or of the gravest claim that it checks.
     pub fn priority(&self) -> Priority {
+        if self.is_verification() {
+            let is_grave = self.claims.iter().any(|claim| claim.severity >= Severity::High);
+            return if is_grave { Priority::High } else { Priority::Low };
+        }
         self.risks().map(|risk| risk.priority).max().unwrap_or_default()
     }
 
@@ -86,7 +115,9 @@ impl Packet {
     }
 
     pub fn tags(&self) -> Vec<String> {
-        self.large.then(|| "large_file".to_owned()).into_iter().collect()
+        let tags =
+            [(self.large, "large_file"), (self.is_verification(), AuditTask::VERIFICATION_TAG)];
+        tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag.to_owned()).collect()
     }
 
     pub fn lines(&self) -> u64 {
@@ -94,7 +125,12 @@ impl Packet {
     }
 
     pub fn estimated_tokens(&self) -> u64 {
-        PROMPT_TOKENS + self.files.iter().map(PacketFile::estimated_tokens).sum::<u64>()
+        let claims = (self.claims.len() + self.open_findings.len()) as u64 * CLAIM_TOKENS;
+        PROMPT_TOKENS + claims + self.source_tokens()
+    }
+
+    fn source_tokens(&self) -> u64 {
+        self.files.iter().map(PacketFile::estimated_tokens).sum()
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -120,16 +156,25 @@ impl Packet {
 
     fn task(&self, lens: &Lens) -> AuditTask {
         let files = || self.files.iter().filter(|it| it.lenses.contains(lens)).map(|it| &it.source);
+        let own = |claims: &[Claim]| {
+            let is_own = |claim: &&Claim| self.is_verification() || claim.lens == *lens;
+            claims.iter().filter(is_own).cloned().collect()
+        };
         AuditTask {
             task_id: self.task_id(lens),
             unit_id: self.id.clone(),
             pass_id: Self::pass_id(lens),
             lens: lens.clone(),
             file_paths: files().map(|file| file.path.clone()).collect(),
-            rationale: format!("Review {} for {lens}.", text::count(files().count(), "file")),
+            rationale: match self.is_verification() {
+                true => format!("Try to refute {}.", text::count(self.claims.len(), "claim")),
+                false => format!("Review {} for {lens}.", text::count(files().count(), "file")),
+            },
             file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
             priority: self.priority(),
             tags: self.tags(),
+            claims: own(&self.claims),
+            open_findings: own(&self.open_findings),
         }
     }
 
@@ -140,17 +185,27 @@ impl Packet {
             file.lenses.retain(|lens| keep(&file.source, lens));
             !file.lenses.is_empty()
         });
+        Self { id: self.id.clone(), large: self.large, ..self.part(files) }
+    }
+
+    /// A packet of some of its files, with what is known about those.
+    fn part(&self, files: Vec<PacketFile>) -> Self {
+        let part = Self::new(files);
+        let about = |claims: &[Claim]| {
+            claims.iter().filter(|claim| part.holds(&claim.location.path)).cloned().collect()
+        };
         Self {
-            id: self.id.clone(),
-            files,
-            large: self.large,
             widely_used: self.widely_used.clone(),
+            claimant: self.claimant.clone(),
+            claims: about(&self.claims),
+            open_findings: about(&self.open_findings),
+            ..part
         }
     }
 
     /// Two packets of about the same size. A file is never cut.
     pub fn halves(&self) -> Option<[Self; 2]> {
-        let total = self.estimated_tokens() - PROMPT_TOKENS;
+        let total = self.source_tokens();
         let sizes = self.files.iter().scan(0, |size, file| {
             *size += file.estimated_tokens();
             Some(*size)
@@ -158,11 +213,7 @@ impl Packet {
         let cuts = (1..self.files.len()).zip(sizes);
         let (cut, _) = cuts.min_by_key(|(_, size)| size.abs_diff(total / 2))?;
         let (first, second) = self.files.split_at(cut);
-        let half = |files: &[PacketFile]| Self {
-            widely_used: self.widely_used.clone(),
-            ..Self::new(files.to_vec())
-        };
-        Some([half(first), half(second)])
+        Some([first, second].map(|files| self.part(files.to_vec())))
     }
 }
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Packet;
-use crate::contract::{Priority, Tier};
+use crate::contract::{AuditTask, Priority, Tier};
 use crate::source::{FileId, FileKind, Inventory, Signal, SourceFile};
 
 const HIGH_POINTS: u32 = 6;
@@ -76,6 +76,7 @@ impl ModelHint {
         let sources = || packet.files.iter().map(|file| &file.source);
         let only_settings = || sources().all(|it| it.kind == FileKind::Config || !is_product(it));
         let (tier, rule) = match packet.priority() {
+            _ if packet.is_verification() => (Tier::Deep, AuditTask::VERIFICATION_TAG),
             Priority::High => (Tier::Deep, "high_priority"),
             Priority::Medium if only_settings() => (Tier::Small, "settings_only"),
             Priority::Medium if packet.is_large() => (Tier::Standard, "isolated_large_file"),

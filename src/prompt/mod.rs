@@ -10,7 +10,7 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 use schemars::transform::{RecursiveTransform, Transform};
 use serde::Serialize;
 
-use crate::contract::{Anchor, AuditResult, FileAnchors, Lens};
+use crate::contract::{Anchor, AuditResult, Claim, FileAnchors, Lens};
 use crate::plan::{Lenses, Packet, ReviewPacket};
 use crate::source::SourceText;
 use crate::support::text;
@@ -26,6 +26,8 @@ static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = Laz
     templates
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
     templates.add_template("rules.md", include_str!("../../config/prompts/rules.md"))?;
+    templates.add_template("verifier.md", include_str!("../../config/prompts/verifier.md"))?;
+    templates.add_template("severity.md", include_str!("../../config/prompts/severity.md"))?;
     templates.add_template("review.md", include_str!("../../config/prompts/review.md"))?;
     Ok(templates)
 });
@@ -69,7 +71,10 @@ pub enum Delivery<'a> {
 #[derive(Serialize)]
 struct ReviewView<'a> {
     packet_id: &'a str,
+    verifying: bool,
     mark: String,
+    claims: Vec<String>,
+    open_findings: Vec<String>,
     project_notes: Option<&'a str>,
     context: Vec<String>,
     lenses: Vec<LensView<'a>>,
@@ -134,6 +139,9 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         // Invalid as it stands, or a worker that only echoes its prompt would pass for a reviewer.
         let mut blank = serde_json::to_value(AuditResult::covering(task, Vec::new()))?;
         blank["findings"] = "FILL IN".into();
+        if packet.is_verification() {
+            (blank["findings"], blank["verdicts"]) = (serde_json::json!([]), "FILL IN".into());
+        }
         blank_results.push(blank.to_string());
     }
     let (sent, outline) = match presentation {
@@ -147,10 +155,15 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         numbered: number_lines(&source.text),
     });
     let context = context_lines(request.context);
-    let entries = outline.iter().flat_map(|it| &it.anchors).chain(&context);
+    let (claims, open_findings) = (json_lines(&packet.claims)?, json_lines(&packet.open_findings)?);
+    let lists = context.iter().chain(&claims).chain(&open_findings);
+    let entries = outline.iter().flat_map(|it| &it.anchors).chain(lists);
     let view = ReviewView {
         packet_id: &packet.id,
+        verifying: packet.is_verification(),
         mark: mark(packet, sources, entries),
+        claims,
+        open_findings,
         project_notes: request.project_notes.map(str::trim),
         context,
         outline,
@@ -167,9 +180,9 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
     render("review.md", &view)
 }
 
-/// The instructions that are the same for every packet.
-pub fn system() -> anyhow::Result<String> {
-    render("rules.md", &())
+/// The instructions that are the same for every packet of its kind.
+pub fn system(packet: &Packet) -> anyhow::Result<String> {
+    render(if packet.is_verification() { "verifier.md" } else { "rules.md" }, &())
 }
 
 /// The shape of an agent's final message. OpenAI's `strict` mode wants every field required.
@@ -214,6 +227,10 @@ fn context_lines(packet: &ReviewPacket) -> Vec<String> {
     let edges = packet.key_edges.iter().map(|it| format!("{}: {} -> {}", it.kind, it.from, it.to));
     let outside = packet.boundary_files.iter().map(|path| format!("outside: {path}"));
     entries.chain(edges).chain(outside).map(|line| one_line(&line)).collect()
+}
+
+fn json_lines(claims: &[Claim]) -> serde_json::Result<Vec<String>> {
+    claims.iter().map(serde_json::to_string).collect()
 }
 
 fn one_line(text: &str) -> String {

@@ -22,6 +22,6 @@ mod window;
 
 pub use dispatcher::{Dispatcher, Disposition, Launch};
 pub use learned::Learned;
-pub use spec::{AttemptId, Budget, Job, JobId, LaneSpec, Policy, RateLimits};
+pub use spec::{AttemptId, Budget, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
 pub use state_file::{StateFile, home_folder};
 pub use status::{StopReason, describe};

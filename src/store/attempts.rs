@@ -5,7 +5,7 @@ use rusqlite::{OptionalExtension, params};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attempt, Review, Store, parsed, reviews};
+use super::{Attempt, Judged, Review, Store, parsed, reviews, verdicts};
 use crate::contract::{Ending, Outcome, Spending, Usage};
 use crate::support::time::{self, IsoTime};
 
@@ -19,6 +19,14 @@ pub struct AttemptSummary {
     pub packet_id: String,
     pub outcome: Outcome,
     pub started_at: IsoTime,
+}
+
+/// What one answer adds to the store.
+#[derive(Debug, Default)]
+pub struct Harvest {
+    pub reviews: Vec<Review>,
+    /// A later one on the same claim takes the place of an earlier one.
+    pub verdicts: Vec<Judged>,
 }
 
 /// What a lane's latest successful attempts took.
@@ -50,13 +58,13 @@ impl Store {
         })
     }
 
-    /// Stores how an attempt ended together with the reviews that it gave, or neither.
+    /// Stores how an attempt ended together with what it gave, or neither.
     pub fn commit(
         &mut self,
         run: RunNumber,
         attempt: &Attempt,
         ending: &Ending,
-        reviews: &[Review],
+        harvest: &Harvest,
         now: Timestamp,
     ) -> anyhow::Result<()> {
         // Capped so that no sum of them overflows, whatever a worker claims.
@@ -78,7 +86,8 @@ impl Store {
                 ending.usage.cost_usd,
                 tokens(Some(attempt.packet.estimated_tokens())),
             ])?;
-            reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))
+            harvest.reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))?;
+            harvest.verdicts.iter().try_for_each(|judged| verdicts::insert(db, judged))
         })
     }
 

@@ -12,6 +12,7 @@ mod reviews;
 mod room;
 mod run_folder;
 mod schema;
+mod verdicts;
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -21,12 +22,13 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 
 pub use artifacts::Artifacts;
-pub use attempts::{AttemptSummary, History, RunNumber};
+pub use attempts::{AttemptSummary, Harvest, History, RunNumber};
 pub use drafts::{remove_abandoned_drafts, remove_drafts};
 pub use lock::RunLock;
 pub use pruner::Pruner;
-pub use reviews::{Coverage, Failure, Review};
+pub use reviews::{Coverage, Failure, Review, Reviewed};
 pub use run_folder::{Attempt, RunFolder};
+pub use verdicts::Judged;
 
 use crate::findings::Sighting;
 

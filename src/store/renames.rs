@@ -52,6 +52,8 @@ fn rename(db: &Transaction, old: &str, file: &SourceFile) -> rusqlite::Result<()
             params![to_json(&sighting)?, id],
         )?;
     }
+    db.prepare_cached("UPDATE OR REPLACE verdicts SET path = ? WHERE path = ? AND hash = ?")?
+        .execute([&file.path, old, &hash])?;
     let mut update =
         db.prepare_cached("UPDATE OR REPLACE reviews SET path = ? WHERE path = ? AND hash = ?")?;
     update.execute([&file.path, old, &hash]).map(drop)

@@ -85,6 +85,11 @@ pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> ru
         (!mended.is_empty()).then(|| to_json(mended)).transpose()?,
     ])?;
     let id = db.last_insert_rowid();
+    if attempt.rubric.kind == ReviewerKind::Model {
+        // They were about the review that this one replaces.
+        db.prepare_cached("DELETE FROM verdicts WHERE path = ? AND hash = ? AND lens = ?")?
+            .execute([&file.path, &hash, &lens.to_string()])?;
+    }
     for sighting in sightings {
         db.prepare_cached("INSERT INTO findings (review, sighting) VALUES (?,?)")?
             .execute(params![id, to_json(sighting)?])?;
@@ -131,27 +136,29 @@ impl Store {
     }
 
     /// By path, what the reviews that count under `rubrics` say of the file versions that are
-    /// `current`. A superseded review stands until its replacement is stored.
+    /// `current`, or `only` of one path. A superseded review stands until its replacement is stored.
     pub fn reviewed(
         &self,
-        rubrics: &[&Rubric],
+        rubrics: &[Rubric],
+        only: Option<&str>,
         current: impl Fn(&str, ContentHash) -> bool,
     ) -> anyhow::Result<HashMap<String, Reviewed>> {
         self.read(|db| {
-            let mut query = db.prepare(
+            let wanted = if only.is_some() { "path = ?1" } else { "?1 IS NULL" };
+            let mut query = db.prepare_cached(&format!(
                 "SELECT path, hash, reviewer_kind, lens, lens_version, sighting, NULL
-                 FROM findings JOIN reviews ON reviews.id = findings.review
+                 FROM findings JOIN reviews ON reviews.id = findings.review WHERE {wanted}
                  UNION ALL
                  SELECT path, hash, reviewer_kind, lens, lens_version, NULL, mended
-                 FROM reviews WHERE mended IS NOT NULL",
-            )?;
-            let mut rows = query.query([])?;
+                 FROM reviews WHERE mended IS NOT NULL AND {wanted}",
+            ))?;
+            let mut rows = query.query([only])?;
             let mut files = HashMap::new();
             while let Some(row) = rows.next()? {
                 let (path, hash): (String, _) = (row.get(0)?, parsed(row, 1)?);
                 let (kind, lens, version) = (parsed(row, 2)?, parsed(row, 3)?, row.get(4)?);
                 let counts =
-                    |it: &&Rubric| it.kind == kind && it.versions.get(&lens) == Some(&version);
+                    |it: &Rubric| it.kind == kind && it.versions.get(&lens) == Some(&version);
                 if !(current(&path, hash) && rubrics.iter().any(counts)) {
                     continue;
                 }

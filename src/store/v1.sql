@@ -50,6 +50,16 @@ CREATE TABLE findings (
 ) STRICT;
 CREATE INDEX findings_by_review ON findings (review);
 
+-- What a second reviewer made of a claim about one version of a file, as JSON.
+CREATE TABLE verdicts (
+    path      TEXT NOT NULL,
+    hash      TEXT NOT NULL,
+    claim     TEXT NOT NULL,
+    lens      TEXT NOT NULL,
+    judgement TEXT NOT NULL,
+    PRIMARY KEY (path, hash, claim)
+) STRICT;
+
 -- Every finding that is open, or was resolved, as JSON; and the run that last wrote it.
 CREATE TABLE ledger (
     id    TEXT PRIMARY KEY,

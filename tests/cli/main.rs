@@ -31,3 +31,4 @@ mod throttles;
 mod triage;
 mod untrusted;
 mod upkeep;
+mod verification;

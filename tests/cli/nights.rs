@@ -83,7 +83,8 @@ fn silence_on_unchanged_code_resolves_nothing_but_a_verdict_does() {
     sandbox.write(PAY, FAULTY.replace("log(total)", "if n == 0: return 0"));
     let mended = Act::Report { findings: Vec::new(), resolved: vec![id.clone()] };
     sandbox.script(Script::default().always(PAY, mended));
-    sandbox.run(&[]).exits(0);
+    let run = sandbox.run(&[]).exits(0);
+    assert_contains(&run.launches[0].stdin, &[&id, "Division by zero", "resolved_findings"]);
     assert_eq!((listed(&sandbox), resolved(&sandbox)), (vec![], vec![id]));
 }
 

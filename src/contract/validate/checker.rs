@@ -225,7 +225,8 @@ impl Checker {
         self.require(field, format_args!("\"{assigned}\", as in the task"), read)
     }
 
-    fn name<T: DeserializeOwned>(&mut self, field: &Field) -> Option<T> {
+    /// When lenient, also one in the wrong case. The caller reports a `None`.
+    pub fn name<T: DeserializeOwned>(&mut self, field: &Field) -> Option<T> {
         let given = field.text()?;
         let exact = T::deserialize(field.value?).ok();
         if exact.is_some() || !self.is_lenient() {

@@ -5,6 +5,7 @@ mod coverage;
 mod finding;
 mod issue;
 mod optional;
+mod rulings;
 #[cfg(test)]
 mod tests;
 mod verification;
@@ -120,6 +121,7 @@ fn read_result(
     let scope = Scope { lens: task.map(|task| task.lens.clone()).or(lens.clone()), files };
     let findings = finding::read_all(checker, &result.key("findings"), &scope);
     let verification = verification::read(checker, &result.key("verification"), task, &scope);
+    let verdicts = rulings::read(checker, &result.key("verdicts"), task);
     Some(AuditResult {
         task_id: task_id?,
         unit_id: unit_id?,
@@ -128,6 +130,7 @@ fn read_result(
         file_coverage,
         findings: findings?,
         resolved_findings: optional::texts(&result.key("resolved_findings")),
+        verdicts,
         agent_role: optional::text(&result.key("agent_role")),
         notes: optional::texts(&result.key("notes")),
         requires_followup: optional::flag(&result.key("requires_followup")),

@@ -6,7 +6,7 @@ use super::coverage::Files;
 use crate::contract::result::Verification;
 use crate::contract::{AuditTask, Priority};
 
-const TAG: &str = "lens_verification";
+const TAG: &str = AuditTask::VERIFICATION_TAG;
 
 pub fn read(
     checker: &mut Checker,
@@ -17,7 +17,7 @@ pub fn read(
     if field.is_absent() {
         return None;
     }
-    if task.is_some_and(|task| !task.tags.iter().any(|tag| tag == TAG)) {
+    if task.is_some_and(|task| !task.is_verification()) {
         checker.warn(field, format_args!("only a task tagged {TAG} needs this; leave it out"));
         // Nobody asked for it, so it is not worth another review.
         if checker.is_lenient() {
@@ -69,6 +69,8 @@ fn read_task(checker: &mut Checker, task: &Field, scope: &Scope) -> Option<Audit
         rationale: rationale?,
         priority: priority?,
         tags,
+        claims: Vec::new(),
+        open_findings: Vec::new(),
     })
 }
 

@@ -35,7 +35,7 @@ pub fn prepare(
             root: order.root,
             run_folder: folder.path(),
             prompt: &folder.prompt(),
-            system_prompt: &prompt::system()?,
+            system_prompt: &prompt::system(&order.attempt.packet)?,
             answer_schema: prompt::answer_schema(agent == Agent::Codex)?.as_value(),
             max_steps: order.settings.max_steps,
             env_passthrough: &order.settings.env_passthrough,
@@ -64,6 +64,9 @@ fn restore_task_fields(result: &mut Value, tasks: &[AuditTask]) {
     let (Value::Object(fields), Ok(Value::Object(known))) = (result, known) else { return };
     for (name, value) in known.into_iter().filter(|(name, _)| name != "findings") {
         fields.entry(name).or_insert(value);
+    }
+    if fields.get("verdicts").is_some_and(Value::is_array) && task.is_verification() {
+        fields.insert("findings".to_owned(), Value::Array(Vec::new()));
     }
     let findings = fields.get_mut("findings").and_then(Value::as_array_mut);
     for finding in findings.into_iter().flatten().filter_map(Value::as_object_mut) {

@@ -156,7 +156,7 @@ impl Shape {
 }
 
 /// A result has one of these. A task, or a log line about one, has neither.
-const REPORT_KEYS: [&str; 2] = ["findings", "file_coverage"];
+const REPORT_KEYS: [&str; 3] = ["findings", "file_coverage", "verdicts"];
 
 fn names_task(value: &Value) -> bool {
     value.get("task_id").is_some()

@@ -24,6 +24,7 @@ impl Dispatcher {
         now: Timestamp,
     ) -> Option<Disposition> {
         let attempt = self.running.remove(&id)?;
+        self.last_split = None;
         self.pay(&attempt, ending);
         let lane = &mut self.lanes[attempt.lane];
         let disposition = match ending.outcome {

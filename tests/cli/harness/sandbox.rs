@@ -60,6 +60,7 @@ impl Sandbox {
             "provider": "subprocess-template",
             "subprocess_template": sandbox.worker_template(&[]),
             "packet_target_lines": 1,
+            "verify": "none",
         }));
         sandbox
     }

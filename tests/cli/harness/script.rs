@@ -27,6 +27,8 @@ pub enum Act {
         findings: Vec<Value>,
         resolved: Vec<String>,
     },
+    /// Answers, and gives each claim the verdict that is listed under its title.
+    Rule(Value),
     /// Answers the first task only.
     Subset,
     /// Answers, with a wrong line count in the first result.

@@ -107,6 +107,19 @@ fn perform(act: &Act, launch: &Launch) -> i32 {
             }
             save(&answer);
         }
+        Act::Rule(verdicts) => {
+            let tasks = launch.tasks.as_array().unwrap();
+            for (result, task) in answer.as_array_mut().unwrap().iter_mut().zip(tasks) {
+                let rule = |claim: &Value| {
+                    let mut verdict = verdicts.get(claim["title"].as_str().unwrap())?.clone();
+                    verdict["id"] = claim["id"].clone();
+                    Some(verdict)
+                };
+                let claims = task["claims"].as_array().into_iter().flatten();
+                result["verdicts"] = claims.filter_map(rule).collect();
+            }
+            save(&answer);
+        }
         Act::Subset => save(&json!([answer[0]])),
         Act::Invalid => {
             answer[0]["file_coverage"][0]["total_lines"] = json!(9999);

@@ -1,0 +1,58 @@
+//! A finding that is put to a reviewer, and what the reviewer makes of it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Lens, Location, Severity};
+
+/// What somebody else holds to be a defect.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Claim {
+    pub id: String,
+    pub lens: Lens,
+    pub severity: Severity,
+    pub title: String,
+    pub summary: String,
+    pub location: Location,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
+}
+
+impl Claim {
+    /// `None` if the finding names no place.
+    pub fn of(finding: &Finding, id: String) -> Option<Self> {
+        Some(Self {
+            id,
+            lens: finding.lens.clone(),
+            severity: finding.severity,
+            title: finding.title.clone(),
+            summary: finding.summary.clone(),
+            location: finding.affected_files.first()?.clone(),
+            evidence: finding.evidence.clone(),
+        })
+    }
+}
+
+/// A reviewer's answer to one claim.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Ruling {
+    /// The claim's.
+    pub id: String,
+    pub verdict: Verdict,
+    pub reason: String,
+    /// What it deserves. It counts only if it is lower than what was claimed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+}
+
+/// What a second reviewer made of a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Verdict {
+    Unverified,
+    Confirmed,
+    Refuted,
+    Uncertain,
+}
