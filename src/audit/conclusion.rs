@@ -82,6 +82,7 @@ impl Audit {
 
     pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
         files::write_json(&self.site.artifacts.findings(), report)?;
+        report::html::publish(report, &self.site.root, &self.site.artifacts)?;
         files::write_atomic(&self.site.report, report::markdown(report).as_bytes())
     }
 

@@ -1,6 +1,7 @@
 //! One model of an audit's results, and its views.
 
 pub mod escape;
+pub mod html;
 mod markdown;
 
 use std::collections::BTreeMap;

@@ -90,7 +90,7 @@ impl Artifacts {
     /// The files that tell others about the audit.
     pub(super) fn exports(&self) -> Vec<PathBuf> {
         let logs = [self.progress(), self.events(), self.events().with_added_extension("1")];
-        let results = [self.findings(), self.state(), self.model_state()];
+        let results = [self.findings(), self.html(), self.state(), self.model_state()];
         results.into_iter().chain(logs).chain(self.plan_files()).collect()
     }
 
@@ -198,6 +198,10 @@ impl Artifacts {
 
     pub fn findings(&self) -> PathBuf {
         self.folder.join("audit-findings.json")
+    }
+
+    pub fn html(&self) -> PathBuf {
+        self.folder.join("audit-report.html")
     }
 
     pub fn tasks(&self) -> PathBuf {

@@ -1,0 +1,115 @@
+//! The code around each finding, if its file is still the one that was reviewed.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::findings::{Defect, Grounding, path_of};
+use crate::rules::{self, KnownSecrets};
+use crate::source;
+use crate::support::text;
+
+const CONTEXT_LINES: usize = 3;
+const MAX_LINES: usize = 24;
+const MAX_LINE_CHARS: usize = 240;
+/// A line is masked this far, so that a secret is recognised before it is cut.
+const MASKED_LINE_CHARS: usize = 2000;
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Excerpt {
+    first_line: usize,
+    lines: Vec<String>,
+}
+
+/// One for each of `defects`, with secrets masked. Where there is none, the quote must do.
+pub fn read(root: &Path, defects: &[Defect]) -> Vec<Option<Excerpt>> {
+    let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (index, defect) in defects.iter().enumerate() {
+        if let Some(hash) = defect.file_hash.filter(|_| defect.grounding != Grounding::Ungrounded) {
+            by_file.entry((path_of(&defect.finding), hash)).or_default().push((index, defect));
+        }
+    }
+    let files = by_file.into_par_iter().filter_map(|((path, hash), defects)| {
+        let text = source::read(root, path).ok().filter(|now| now.hash == hash)?.text;
+        let lines: Vec<_> = text.lines().collect();
+        let holds_secrets = matches!(rules::mask_secrets(&text), Cow::Owned(_));
+        let cuts = defects
+            .iter()
+            .filter_map(|&(index, defect)| Some((index, (cut(&lines, defect)?, holds_secrets))));
+        let cuts: Vec<_> = cuts.collect();
+        Some((cuts, holds_secrets.then_some(text)))
+    });
+    let (cuts, with_secrets): (Vec<_>, Vec<_>) = files.unzip();
+    let secrets = KnownSecrets::found_in(with_secrets.into_iter().flatten());
+    let cuts: BTreeMap<_, _> = cuts.into_iter().flatten().collect();
+    let masked = |(index, defect)| {
+        let (excerpt, holds_secrets) = cuts.get(&index)?;
+        // The rules are costly line by line, and have already seen the file as a whole.
+        mask(excerpt, defect, |line| match holds_secrets {
+            true => secrets.mask(line),
+            false => secrets.mask_known(line).into_owned(),
+        })
+    };
+    defects.par_iter().enumerate().map(masked).collect()
+}
+
+fn cut(lines: &[&str], defect: &Defect) -> Option<Excerpt> {
+    let location = defect.finding.affected_files.first()?;
+    let start = location.line_start? as usize;
+    let end = location.line_end.map_or(start, |end| start.max(end as usize));
+    let skipped = start.saturating_sub(CONTEXT_LINES + 1);
+    let shown = lines.get(skipped..lines.len().min(end.saturating_add(CONTEXT_LINES)))?;
+    let shown = shown.iter().take(MAX_LINES).map(|it| text::clip(it, MASKED_LINE_CHARS).into());
+    (start <= lines.len()).then(|| Excerpt { first_line: skipped + 1, lines: shown.collect() })
+}
+
+/// Line by line, so that the numbers hold.
+fn mask(excerpt: &Excerpt, defect: &Defect, hide: impl Fn(&str) -> String) -> Option<Excerpt> {
+    let lines = excerpt.lines.iter().map(|it| text::clip(&hide(it), MAX_LINE_CHARS).into());
+    let lines: Vec<String> = lines.collect();
+    let masks_in = |text: &str| text.matches(rules::MASK).count();
+    // The quote was masked with what every file of its packet gave away, which may be more.
+    let quote = defect.finding.affected_files.first()?.quote.as_deref().unwrap_or_default();
+    let hides_as_much = lines.iter().map(|line| masks_in(line)).sum::<usize>() >= masks_in(quote);
+    hides_as_much.then_some(Excerpt { first_line: excerpt.first_line, lines })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::findings::fixtures::finding;
+    use crate::source::ContentHash;
+
+    fn excerpt(reviewed: &str, now: &str, line: u32, quote: &str) -> Option<Excerpt> {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::write(root.path().join("a.py"), now).unwrap();
+        let mut defect = json!(finding("Fault", "a.py", line, Some(quote)));
+        let known = json!({
+            "reviewer": "codex", "grounding": "grounded", "verdict": "unverified", "change": "new",
+            "file_hash": ContentHash::of(reviewed.as_bytes()),
+        });
+        defect.as_object_mut().unwrap().extend(known.as_object().unwrap().clone());
+        read(root.path(), &[serde_json::from_value(defect).unwrap()]).remove(0)
+    }
+
+    #[test]
+    fn shows_context_only_from_the_version_that_was_reviewed() {
+        let text = "a\nb\nc\nd\ne\nf\n";
+        let lines = ["b", "c", "d", "e", "f"].map(String::from).to_vec();
+        assert_eq!(excerpt(text, text, 5, "e"), Some(Excerpt { first_line: 2, lines }));
+        assert_eq!(excerpt(text, "a\nb\nc\nd\nE\n", 5, "e"), None);
+        assert_eq!(excerpt(text, text, 7, "e"), None);
+        assert_eq!(excerpt(text, text, u32::MAX, "e"), None);
+    }
+
+    #[test]
+    fn never_shows_what_the_quote_hides() {
+        let text = "login('known from another file')\n";
+        assert_eq!(excerpt(text, text, 1, &format!("login('{}')", rules::MASK)), None);
+    }
+}

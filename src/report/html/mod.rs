@@ -1,0 +1,124 @@
+//! `audit-report.html`: one file that holds its data, script and style, and loads nothing.
+
+mod excerpts;
+mod timeline;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use self::excerpts::Excerpt;
+use self::timeline::Timeline;
+use super::{Basis, Comparison, Gate, Report, Since, Status, by_reason};
+use crate::findings::{Defect, WorkBlock};
+use crate::store::Artifacts;
+use crate::support::files;
+
+const TEMPLATE: &str = include_str!("page/page.html");
+const STYLES: [&str; 3] = [
+    include_str!("page/base.css"),
+    include_str!("page/findings.css"),
+    include_str!("page/charts.css"),
+];
+/// Each comes after those that it imports.
+const MODULES: [&str; 10] = [
+    include_str!("page/data.js"),
+    include_str!("page/route.js"),
+    include_str!("page/widgets.js"),
+    include_str!("page/finding.js"),
+    include_str!("page/filters.js"),
+    include_str!("page/list.js"),
+    include_str!("page/blocks.js"),
+    include_str!("page/coverage.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/main.js"),
+];
+
+/// What the script is given. `page/data.js` has the same types.
+#[derive(Serialize)]
+struct Data<'a> {
+    repository: &'a str,
+    headline: String,
+    status: Status,
+    review: &'a Basis,
+    compared_with: Comparison,
+    since: Option<&'a Since>,
+    warnings: &'a [String],
+    findings: Vec<Entry<'a>>,
+    resolved: &'a [Defect],
+    work_blocks: &'a [WorkBlock],
+    /// How many files in each folder. Their names would be most of a large page.
+    reviewed: BTreeMap<&'a str, usize>,
+    not_reviewed: Vec<(&'a str, Vec<&'a str>)>,
+    excluded: Vec<(&'a str, Vec<&'a str>)>,
+    timeline: Option<Timeline>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    #[serde(flatten)]
+    defect: &'a Defect,
+    excerpt: Option<Excerpt>,
+}
+
+/// Writes the page for `report`, with excerpts from the files below `root`.
+pub fn publish(report: &Report, root: &Path, artifacts: &Artifacts) -> anyhow::Result<()> {
+    let (excerpts, timeline) = rayon::join(
+        || excerpts::read(root, &report.findings),
+        || timeline::latest(&artifacts.events(), report.usage.launches),
+    );
+    let mut reviewed = BTreeMap::new();
+    for file in &report.coverage.reviewed {
+        *reviewed.entry(file.path.rsplit_once('/').map_or("", |it| it.0)).or_default() += 1;
+    }
+    let findings = report.findings.iter().zip(excerpts);
+    let data = Data {
+        repository: &root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
+        headline: report.headline(Gate::default()),
+        status: report.status,
+        review: &report.review,
+        compared_with: report.compared_with,
+        since: report.since.as_ref(),
+        warnings: &report.warnings,
+        findings: findings.map(|(defect, excerpt)| Entry { defect, excerpt }).collect(),
+        resolved: &report.resolved,
+        work_blocks: &report.work_blocks,
+        reviewed,
+        not_reviewed: by_reason(&report.coverage.not_reviewed),
+        excluded: by_reason(&report.coverage.excluded),
+        timeline,
+    };
+    files::write_atomic(&artifacts.html(), page(&serde_json::to_string(&data)?).as_bytes())
+}
+
+fn page(json: &str) -> String {
+    // Only what bears the nonce may run, and no text in the data can hold the data's own hash.
+    let nonce = blake3::hash(json.as_bytes()).to_hex();
+    // The data is last, so that nothing in it is taken for a slot. Without `<`, it cannot end
+    // its element.
+    TEMPLATE
+        .replace("{nonce}", &nonce)
+        .replace("/* style */", &STYLES.concat())
+        .replace("/* script */", &MODULES.map(without_imports).concat())
+        .replace("\"{data}\"", &json.replace('<', "\\u003c"))
+}
+
+/// The modules are joined into one, where they share a scope.
+fn without_imports(module: &str) -> &str {
+    module.rsplit_once(".js\";").map_or(module, |(_, body)| body)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn data_stays_inside_its_element() {
+        let text = "</script><!-- /* script */ {nonce} /* style */";
+        let page = page(&serde_json::to_string(text).unwrap());
+        let (_, rest) = page.split_once("id=\"data\">").unwrap();
+        let (json, _) = rest.split_once('<').unwrap();
+        assert_eq!(serde_json::from_str::<String>(json).unwrap(), text);
+    }
+}
