@@ -12,6 +12,8 @@ use crate::rules::{self, KnownSecrets};
 use crate::source;
 use crate::support::text;
 
+/// Each file is read and searched for secrets, even by a run that had nothing to review.
+const MAX_FILES: usize = 500;
 const CONTEXT_LINES: usize = 3;
 const MAX_LINES: usize = 24;
 const MAX_LINE_CHARS: usize = 240;
@@ -25,11 +27,15 @@ pub struct Excerpt {
 }
 
 /// One for each of `defects`, with secrets masked. Where there is none, the quote must do.
+/// The gravest defects come first, so theirs are the files that are read.
 pub fn read(root: &Path, defects: &[Defect]) -> Vec<Option<Excerpt>> {
     let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (index, defect) in defects.iter().enumerate() {
         if let Some(hash) = defect.file_hash.filter(|_| defect.grounding != Grounding::Ungrounded) {
-            by_file.entry((path_of(&defect.finding), hash)).or_default().push((index, defect));
+            let file = (path_of(&defect.finding), hash);
+            if by_file.len() < MAX_FILES || by_file.contains_key(&file) {
+                by_file.entry(file).or_default().push((index, defect));
+            }
         }
     }
     let files = by_file.into_par_iter().filter_map(|((path, hash), defects)| {
@@ -105,6 +111,16 @@ mod tests {
         assert_eq!(excerpt(text, "a\nb\nc\nd\nE\n", 5, "e"), None);
         assert_eq!(excerpt(text, text, 7, "e"), None);
         assert_eq!(excerpt(text, text, u32::MAX, "e"), None);
+    }
+
+    #[test]
+    fn masks_a_key_that_begins_above_the_excerpt() {
+        let body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7x2Lm9Zr4Tb8W\n".repeat(6);
+        let kind = "PRIVATE KEY";
+        let text = format!("-----BEGIN {kind}-----\n{body}-----END {kind}-----\nrun()\n");
+        let Excerpt { first_line, lines } = excerpt(&text, &text, 9, "run()").unwrap();
+        assert_eq!((first_line, lines.len()), (6, 4));
+        assert_eq!(lines[..2], [rules::MASK; 2]);
     }
 
     #[test]
