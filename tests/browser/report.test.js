@@ -24,6 +24,7 @@ const shop = new Repository().write({
   "api/old.py": "close(twice)  # BUG(low): Closed twice\n",
   "api/noise.py": "sleep(1)  # BUG(low): Needless sleep\n",
   "web/<b>/__proto__/page.py": `show(name)  # BUG(medium): ${MARKUP}\nflip = "\u202e"\n`,
+  "web/safe.py": "eval(one)  # BUG(high): A harmless call\n",
   "web/ghost.py": "pass  # BUG(high): An imagined call\n",
 });
 shop.audit();
@@ -50,7 +51,8 @@ test("search and filters narrow the list, and survive a reload", async (t) => {
   assert.deepEqual(await titles(page), [MARKUP]);
   await page.getByText("Clear filters").click();
   await page.getByLabel("lens").selectOption("correctness");
-  await page.getByLabel("verdict").selectOption("unverified");
+  await page.getByLabel("verdict").selectOption("confirmed");
+  assert.deepEqual(await titles(page), ["Query is injectable", "Division by zero"]);
   await page.getByRole("searchbox").fill("API/ zero");
   assert.deepEqual(await titles(page), ["Division by zero"]);
 });
@@ -60,7 +62,7 @@ test("what does not count has a list of its own", async (t) => {
   const lists = {
     resolved: ["Closed twice"],
     ungrounded: ["An imagined call"],
-    refuted: [],
+    refuted: ["A harmless call"],
     dismissed: ["Needless sleep"],
   };
   for (const [list, expected] of Object.entries(lists)) {

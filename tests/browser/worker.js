@@ -1,10 +1,10 @@
 // A template worker that reports each line marked `BUG(severity): title`.
-// A file that holds THROTTLE is throttled once.
+// A file that holds THROTTLE is throttled once. As a verifier, it refutes what is "harmless".
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** @typedef {{task_id: string, unit_id: string, pass_id: string, lens: string, file_paths: string[], file_line_counts: Record<string, number>}} Task */
+/** @typedef {{task_id: string, unit_id: string, pass_id: string, lens: string, file_paths: string[], file_line_counts: Record<string, number>, claims?: {id: string}[]}} Task */
 
 const [taskPath = "", scratch = ""] = process.argv.slice(2);
 const read = (/** @type {string} */ path) => readFileSync(path, "utf8");
@@ -49,12 +49,19 @@ if (source.includes("THROTTLE") && !existsSync(throttled)) {
   process.exit(1);
 }
 
-const results = tasks.map(({ task_id, unit_id, pass_id, lens, file_paths, file_line_counts }) => ({
-  task_id,
-  unit_id,
-  pass_id,
-  lens,
-  file_coverage: file_paths.map((path) => ({ path, total_lines: file_line_counts[path] })),
-  findings: file_paths.flatMap((path) => marked(path, lens)),
-}));
+const results = tasks.map(
+  ({ task_id, unit_id, pass_id, lens, file_paths, file_line_counts, claims }) => ({
+    task_id,
+    unit_id,
+    pass_id,
+    lens,
+    file_coverage: file_paths.map((path) => ({ path, total_lines: file_line_counts[path] })),
+    findings: claims ? [] : file_paths.flatMap((path) => marked(path, lens)),
+    verdicts: claims?.map((claim) => ({
+      id: claim.id,
+      verdict: JSON.stringify(claim).includes("harmless") ? "refuted" : "confirmed",
+      reason: "Traced it.",
+    })),
+  }),
+);
 writeFileSync(launch.audit_results_path, JSON.stringify(results));
