@@ -11,6 +11,7 @@ mod contract;
 mod findings;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod host;
 mod ingest;
 mod plan;
 mod process;

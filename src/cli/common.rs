@@ -23,16 +23,16 @@ pub struct Common {
     pub root: PathBuf,
     /// Where the audit is stored [default: <root>/.audit-artifacts]
     #[arg(long, global = true, value_name = "DIR")]
-    artifacts_dir: Option<PathBuf>,
+    pub artifacts_dir: Option<PathBuf>,
     /// Settings, laid over <artifacts-dir>/session-config.json
     #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// What stdout gets [default: text on a terminal, json otherwise]
     #[arg(long, global = true)]
     format: Option<Format>,
     /// Use an artifacts directory that the audited repository tracks or links to
     #[arg(long, global = true)]
-    trust_repo: bool,
+    pub trust_repo: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

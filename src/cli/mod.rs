@@ -9,6 +9,7 @@ mod envelope;
 mod explain;
 mod explain_task;
 mod findings;
+mod mcp;
 mod page;
 mod plan;
 mod progress;
@@ -90,6 +91,8 @@ enum Command {
     Quota(quota::Args),
     /// Check the config, the provider and the store
     Validate(validate::Args),
+    /// Serve the audit to an agent host over MCP, on stdin and stdout
+    Mcp,
     /// Remove the stored audit; the config and your own files stay
     Cleanup(cleanup::Args),
     /// Check a template worker's answer (the `worker_command` of task.json)
@@ -148,6 +151,7 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Doctor(args) => doctor::execute(&common, &args),
         Command::Quota(args) => quota::execute(&common, &args),
         Command::Validate(args) => validate::execute(&common, &args),
+        Command::Mcp => mcp::execute(common),
         Command::Cleanup(args) => cleanup::execute(&common, &args),
         Command::WorkerRun(args) => worker_run::execute(&common, &args),
         Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),

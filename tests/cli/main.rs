@@ -14,6 +14,7 @@ mod keeper;
 mod kills;
 mod lanes;
 mod large_files;
+mod mcp;
 mod nights;
 mod odd_repositories;
 mod outputs;

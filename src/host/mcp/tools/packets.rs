@@ -1,0 +1,139 @@
+//! The tools of a reviewer that has neither files nor a shell.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use rmcp::model::{JsonObject, object};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::steps::read_prompt;
+use super::{Effect, Session, Tool};
+use crate::contract::AuditResult;
+use crate::host::mcp::Target;
+use crate::host::mcp::command::Invocation;
+use crate::support::{files, text};
+
+/// Hosts cut long tool results short, and a reviewer would not know what it had missed.
+const PAGE_BYTES: usize = 32 << 10;
+
+/// Returns the prompt of one packet, which holds its source and its tasks. A long one comes in
+/// pages: read them all, until `next_page` is null, and then answer with submit_packet.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetPacket {
+    /// The step's `run_id`.
+    run_id: String,
+    /// A `packet_id` from `dispatch_plan_entries`.
+    packet_id: String,
+    /// 1 unless given.
+    page: Option<NonZeroUsize>,
+}
+
+#[derive(Deserialize)]
+struct PlanEntry {
+    packet_id: String,
+    prompt_path: PathBuf,
+}
+
+impl Tool for GetPacket {
+    const NAME: &'static str = "get_packet";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        let prompt = self.prompt(target)?;
+        let pages = pages(&prompt, PAGE_BYTES);
+        let page = self.page.map_or(1, NonZeroUsize::get);
+        let content = pages.get(page - 1).with_context(|| {
+            format!("there is no page {page}; the prompt has {}", text::count(pages.len(), "page"))
+        })?;
+        Ok(object(json!({
+            "run_id": self.run_id,
+            "packet_id": self.packet_id,
+            "page": page,
+            "next_page": (page < pages.len()).then_some(page + 1),
+            "prompt_content": content,
+        })))
+    }
+}
+
+impl GetPacket {
+    /// The ids are only looked up, so neither can lead anywhere.
+    fn prompt(&self, target: &Target) -> anyhow::Result<String> {
+        let Self { run_id, packet_id, .. } = self;
+        let artifacts = target.site()?.artifacts;
+        ensure!(
+            artifacts.run_ids()?.contains(run_id),
+            "there is no run {run_id:?}; continue_audit returns the current one"
+        );
+        let run = artifacts.run_folder(run_id);
+        let plan: Vec<PlanEntry> = files::read_json(&run.path().join("dispatch-plan.json"))?;
+        let entry = plan.iter().find(|entry| entry.packet_id == *packet_id).with_context(|| {
+            let ids = text::join(plan.iter().map(|entry| &entry.packet_id), ", ");
+            format!("run {run_id} has no packet {packet_id:?}; its packets are {ids}")
+        })?;
+        ensure!(
+            entry.prompt_path.starts_with(run.path()),
+            "the plan of run {run_id} names a prompt outside its folder; call continue_audit"
+        );
+        read_prompt(&entry.prompt_path)
+    }
+}
+
+/// Cuts `text` after whole lines, unless one line is longer than a page.
+fn pages(mut text: &str, size: usize) -> Vec<&str> {
+    let mut pages = Vec::new();
+    while text.len() > size {
+        let most = text.floor_char_boundary(size);
+        let (page, rest) = text.split_at(text[..most].rfind('\n').map_or(most, |end| end + 1));
+        pages.push(page);
+        text = rest;
+    }
+    pages.push(text);
+    pages
+}
+
+/// Hands in the results of one packet, in place of any command or file that its prompt names. If
+/// they are rejected, nothing is kept and every error is listed: mend them all, and submit again.
+#[derive(Deserialize, JsonSchema)]
+pub struct SubmitPacket {
+    /// The step's `run_id`.
+    run_id: String,
+    /// The packet's id. In a `single_task_fallback` step, the task's id.
+    packet_id: String,
+    /// One result for each task: the array at the end of the prompt, filled in.
+    // Not parsed here, which would stop at the first error.
+    #[schemars(with = "Vec<AuditResult>")]
+    results: Value,
+}
+
+impl Tool for SubmitPacket {
+    const NAME: &'static str = "submit_packet";
+    const EFFECT: Effect = Effect::Submits;
+
+    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        let payload = match self.results {
+            // Models often send nested JSON as a string.
+            Value::String(json) => json,
+            results => results.to_string(),
+        };
+        Invocation::new("submit-packet", target)
+            .flag("run-id", self.run_id)
+            .flag("packet-id", self.packet_id)
+            .input(payload)
+            .run()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_end_with_a_line_where_they_can_and_never_within_a_character() {
+        assert_eq!(pages("", 5), [""]);
+        assert_eq!(pages("a\nb\ncd\n", 5), ["a\nb\n", "cd\n"]);
+        assert_eq!(pages("ééé\nx", 5), ["éé", "é\nx"]);
+    }
+}

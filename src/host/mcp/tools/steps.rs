@@ -1,0 +1,150 @@
+//! The tools that move an audit forward.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use rmcp::model::JsonObject;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Effect, Session, Tool};
+use crate::host::mcp::Target;
+use crate::host::mcp::command::Invocation;
+use crate::host::mcp::target::read_unlinked;
+use crate::support::files;
+
+/// Begins an audit of the repository, or resumes the stored one, and returns the first step. Do
+/// what its `prompt_content` says. You supply the reviewers: no agent is launched. If you cannot
+/// start subagents, call report_capability instead.
+#[derive(Deserialize, JsonSchema)]
+pub struct StartAudit {}
+
+impl Tool for StartAudit {
+    const NAME: &'static str = "start_audit";
+    const EFFECT: Effect = Effect::Advances;
+
+    fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        next_step(session, target)
+    }
+}
+
+/// Takes in what was submitted, and returns the next step; do what its `prompt_content` says.
+/// Call it after each step, until `step_kind` is `present_report` or `blocked`.
+#[derive(Deserialize, JsonSchema)]
+pub struct ContinueAudit {}
+
+impl Tool for ContinueAudit {
+    const NAME: &'static str = "continue_audit";
+    const EFFECT: Effect = Effect::Advances;
+
+    fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        next_step(session, target)
+    }
+}
+
+/// Says what you can do with subagents, and returns the next step, fitted to that. It holds for
+/// later calls too.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct ReportCapability {
+    /// Whether you can start subagents. If not, you are given one task at a time.
+    can_dispatch_subagents: bool,
+    /// Whether you can limit the tools that a subagent has.
+    can_restrict_subagent_tools: Option<bool>,
+    /// Whether you can choose a subagent's model.
+    can_select_subagent_model: Option<bool>,
+    /// The most subagents that you can run at once.
+    max_active_subagents: Option<NonZeroU32>,
+}
+
+impl Tool for ReportCapability {
+    const NAME: &'static str = "report_capability";
+    const EFFECT: Effect = Effect::Advances;
+
+    fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        *session.capability() = Some(self);
+        next_step(session, target)
+    }
+}
+
+/// What a step names, for a host that cannot open it.
+#[derive(Deserialize)]
+struct StepFiles {
+    prompt_path: PathBuf,
+    artifact_paths: DispatchFiles,
+}
+
+#[derive(Deserialize)]
+struct DispatchFiles {
+    dispatch_plan: Option<PathBuf>,
+    dispatch_quota: Option<PathBuf>,
+}
+
+fn next_step(session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    let mut command = Invocation::new("next-step", target);
+    if let Some(host) = *session.capability() {
+        command = command
+            .spelled("host-can-dispatch-subagents", [host.can_dispatch_subagents])
+            .spelled("host-can-restrict-subagent-tools", host.can_restrict_subagent_tools)
+            .spelled("host-can-select-subagent-model", host.can_select_subagent_model)
+            .spelled("host-max-active-subagents", host.max_active_subagents);
+    }
+    let mut step = command.run()?;
+    let StepFiles { prompt_path, artifact_paths } = StepFiles::deserialize(&step)?;
+    step.insert("prompt_content".into(), read_prompt(&prompt_path)?.into());
+    let DispatchFiles { dispatch_plan, dispatch_quota } = artifact_paths;
+    for (key, path) in
+        [("dispatch_plan_entries", dispatch_plan), ("dispatch_quota", dispatch_quota)]
+    {
+        if let Some(path) = path {
+            step.insert(key.into(), files::read_json::<Value>(&path)?);
+        }
+    }
+    Ok(step)
+}
+
+pub fn read_prompt(path: &Path) -> anyhow::Result<String> {
+    read_unlinked(path)?.with_context(|| format!("{} is gone; call continue_audit", path.display()))
+}
+
+/// Stores the results that were submitted for a `dispatch_review` step. Call it once the subagents
+/// have ended, and then continue_audit, which offers again whatever was missing or rejected.
+#[derive(Deserialize, JsonSchema)]
+pub struct MergeAndIngest {
+    /// The step's `run_id`.
+    run_id: String,
+}
+
+impl Tool for MergeAndIngest {
+    const NAME: &'static str = "merge_and_ingest";
+    const EFFECT: Effect = Effect::Advances;
+
+    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        let command = Invocation::new("merge-and-ingest", target).flag("run-id", self.run_id);
+        // It exits 1 when it took only a part.
+        command.tolerating(&[1]).run()
+    }
+}
+
+/// Stores results that were written to a file: all of them, or none if one is invalid. Returns the
+/// state of the audit. For results that you hold yourself, use submit_packet.
+#[derive(Deserialize, JsonSchema)]
+pub struct ImportResults {
+    /// A JSON file with an array of results: absolute, or relative to the repository.
+    results_path: PathBuf,
+}
+
+impl Tool for ImportResults {
+    const NAME: &'static str = "import_results";
+    const EFFECT: Effect = Effect::Advances;
+
+    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        Invocation::new("run-to-completion", target)
+            .switch("single-step", true)
+            .flag("results", target.root.join(self.results_path))
+            // Work remains, or a finding met `fail_on`: the import itself went well.
+            .tolerating(&[3, 4])
+            .run()
+    }
+}

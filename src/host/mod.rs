@@ -1,0 +1,3 @@
+//! What an agent host needs to drive an audit with reviewers of its own.
+
+pub mod mcp;
