@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -66,12 +67,14 @@ impl Audit {
                 Status::Incomplete
             },
             review: self.basis(holds_model_findings),
-            work_blocks: findings::work_blocks(&findings),
+            work_blocks: findings::work_blocks(&findings, |path| self.imports_of(path)),
             compared_with: match self.references.baseline {
                 Some(_) => Comparison::Baseline,
                 None => Comparison::AcceptedState,
             },
             since: self.since.clone(),
+            is_first_audit: self.references.baseline.is_none()
+                && !store.has_accepted_state(closing.run)?,
             findings,
             resolved,
             coverage,
@@ -82,8 +85,24 @@ impl Audit {
 
     pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
         files::write_json(&self.site.artifacts.findings(), report)?;
+        let sarif = report::sarif(report, self.root_in_checkout())?;
+        files::write_atomic(&self.site.artifacts.sarif(), &sarif)?;
         report::html::publish(report, &self.site.root, &self.site.artifacts)?;
         files::write_atomic(&self.site.report, report::markdown(report).as_bytes())
+    }
+
+    /// The files that the file at `path` uses.
+    fn imports_of(&self, path: &str) -> Vec<&str> {
+        let inventory = &self.inventory;
+        let edges = inventory.id_of(path).into_iter().flat_map(|id| inventory.graph.outgoing(id));
+        edges.filter_map(|edge| Some(inventory.get(edge.other)?.path.as_str())).collect()
+    }
+
+    /// The way from the top of the git checkout to the root. Empty if there is no checkout.
+    fn root_in_checkout(&self) -> &Path {
+        let root = &self.site.root;
+        let top = root.ancestors().find(|folder| folder.join(".git").exists());
+        top.and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""))
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -70,7 +70,12 @@ impl Envelope {
         let scope = report.since.as_ref().map(summary::scope);
         let sentences = [Some(report.headline(gate)), scope, report.review.notice.clone()];
         let sentences = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        let written = [site.report.clone(), site.artifacts.findings(), site.artifacts.state()];
+        let written = [
+            site.report.clone(),
+            site.artifacts.findings(),
+            site.artifacts.sarif(),
+            site.artifacts.state(),
+        ];
         let names = written.iter().filter_map(|path| path.file_name());
         Self {
             contract_version: "audit-code/v1alpha1",

@@ -66,7 +66,7 @@ impl Defect {
         self.is_credible() && self.dismissed.is_none()
     }
 
-    pub(super) fn is_credible(&self) -> bool {
+    pub fn is_credible(&self) -> bool {
         self.grounding != Grounding::Ungrounded && self.verdict != Verdict::Refuted
     }
 

@@ -63,7 +63,17 @@ pub fn rewrite_text(finding: &mut Finding, change: impl Fn(&str) -> String) {
 
 #[cfg(test)]
 pub mod fixtures {
+    use super::{Defect, Grounding, Sighting, merge};
     use crate::contract::Finding;
+    use crate::source::ContentHash;
+
+    /// A new defect that stands, with its id for a title.
+    pub fn defect(id: &str, path: &str) -> Defect {
+        let finding = Finding { id: id.to_owned(), ..finding(id, path, 1, None) };
+        let (grounding, reviewer) = (Grounding::Grounded, "model".to_owned());
+        let sighting = Sighting { finding, grounding, anchor: None, reviewer };
+        merge(vec![sighting], ContentHash::of(b"")).remove(0)
+    }
 
     pub fn finding(title: &str, path: &str, line: u32, quote: Option<&str>) -> Finding {
         serde_json::from_value(serde_json::json!({

@@ -2,10 +2,12 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use strum::VariantArray;
+
 use super::escape::{code, code_block, prose};
-use super::{Gate, Report, Status, by_reason};
+use super::{Comparison, Gate, Report, Status, by_reason};
 use crate::contract::Location;
-use crate::findings::{Defect, WorkBlock};
+use crate::findings::{Change, Defect, Grounding, Verdict, WorkBlock, place_of};
 use crate::support::text;
 
 /// Of the excluded files, this many are named for each reason. The JSON report has them all.
@@ -20,19 +22,43 @@ pub fn markdown(report: &Report) -> String {
 
 struct Markdown<'a>(&'a Report);
 
+/// Why a finding does not count.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+enum Aside {
+    Ungrounded,
+    Refuted,
+    Dismissed,
+}
+
+impl Aside {
+    fn of(defect: &Defect) -> Option<Self> {
+        match defect {
+            Defect { dismissed: Some(_), .. } => Some(Self::Dismissed),
+            Defect { grounding: Grounding::Ungrounded, .. } => Some(Self::Ungrounded),
+            Defect { verdict: Verdict::Refuted, .. } => Some(Self::Refuted),
+            _ => None,
+        }
+    }
+
+    fn findings(self, report: &Report) -> impl Iterator<Item = &Defect> {
+        report.findings.iter().filter(move |defect| Self::of(defect) == Some(self))
+    }
+}
+
 impl Display for Markdown<'_> {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let report = self.0;
         writeln!(out, "{MARKDOWN_MARKER}\n# Audit Report")?;
         summary(out, report)?;
+        changes(out, report)?;
         section(out, "Work Blocks", "There is nothing to mend.", &report.work_blocks, work_block)?;
         let none = match report.status {
             Status::Complete => "Nothing was found.",
             Status::Incomplete => "Nothing was found in the files that were reviewed.",
         };
         section(out, "Findings", none, report.standing(), finding)?;
-        coverage(out, report)?;
-        appendix(out, report)
+        appendices(out, report)?;
+        coverage(out, report)
     }
 }
 
@@ -71,9 +97,45 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
     writeln!(out, "- Findings: {}", report.standing().count())?;
     writeln!(out, "- Work blocks: {}", report.work_blocks.len())?;
     writeln!(out, "- Severity breakdown: {}", report.severity_breakdown(Gate::default()))?;
+    for kind in Aside::VARIANTS {
+        match kind.findings(report).count() {
+            0 => {}
+            count => writeln!(out, "- {kind}, and not counted: {count}")?,
+        }
+    }
     writeln!(out, "- Fully audited files: {}", coverage.reviewed.len())?;
     writeln!(out, "- Files not reviewed: {}", coverage.not_reviewed.len())?;
     writeln!(out, "- Excluded non-auditable files: {}", coverage.excluded.len())
+}
+
+/// Left out when there is no news, so that a run with nothing to do leaves the report as it was.
+fn changes(out: &mut Formatter, report: &Report) -> Result {
+    let with = |change| report.standing().filter(|it| it.change == change).collect::<Vec<_>>();
+    let mut lists = vec![
+        ("New", with(Change::New)),
+        ("Regressed", with(Change::Regressed)),
+        ("Resolved", report.resolved.iter().collect()),
+    ];
+    lists.retain(|(_, defects)| !defects.is_empty());
+    if report.is_first_audit || lists.is_empty() {
+        return Ok(());
+    }
+    let reference = match report.compared_with {
+        Comparison::AcceptedState => "the last accepted audit",
+        Comparison::Baseline => "the baseline",
+    };
+    writeln!(out, "\n## What Changed\n\nSince {reference}: {}.", report.changes())?;
+    for (title, defects) in lists {
+        writeln!(out, "\n### {title} ({})\n", defects.len())?;
+        defects.into_iter().try_for_each(|defect| mention(out, defect))?;
+    }
+    Ok(())
+}
+
+/// A finding in one line.
+fn mention(out: &mut Formatter, Defect { finding, .. }: &Defect) -> Result {
+    let (id, place, title) = (prose(&finding.id), code(&place_of(finding)), prose(&finding.title));
+    writeln!(out, "- {id}, {}, {place}: {title}", finding.severity)
 }
 
 fn work_block(out: &mut Formatter, block: &WorkBlock) -> Result {
@@ -84,21 +146,27 @@ fn work_block(out: &mut Formatter, block: &WorkBlock) -> Result {
     writeln!(out, "- Max severity: {}", block.max_severity)?;
     writeln!(out, "- Units: {}", codes(&block.unit_ids))?;
     writeln!(out, "- Owned files: {}", codes(&block.owned_files))?;
-    writeln!(out, "- Findings: {}", block.finding_ids.join(", "))?;
+    writeln!(out, "- Findings: {}", prose(&block.finding_ids.join(", ")))?;
     writeln!(out, "- Depends on: {depends_on}")?;
     writeln!(out, "- Rationale: {}", prose(&block.rationale))
 }
 
 fn finding(out: &mut Formatter, defect: &Defect) -> Result {
     let finding = &defect.finding;
-    writeln!(out, "\n### {} — {}\n", finding.id, prose(&finding.title))?;
+    writeln!(out, "\n### {} — {}\n", prose(&finding.id), prose(&finding.title))?;
     writeln!(out, "- Severity: {}", finding.severity)?;
     writeln!(out, "- Confidence: {}", finding.confidence)?;
     writeln!(out, "- Lens: {}", finding.lens)?;
-    let category = std::iter::once(&finding.category).chain(&finding.cwe).map(|it| prose(it));
-    writeln!(out, "- Category: {}", text::join(category, ", "))?;
+    writeln!(out, "- Category: {}", prose(&finding.category))?;
+    if !finding.cwe.is_empty() {
+        writeln!(out, "- CWE: {}", prose(&finding.cwe.join(", ")))?;
+    }
     writeln!(out, "- Files: {}", text::join(finding.affected_files.iter().map(place), ", "))?;
     writeln!(out, "- Reviewer: {} ({})", prose(&defect.reviewer), defect.grounding)?;
+    let verifier = defect.verified_by.as_deref().map(|it| format!(" ({})", prose(it)));
+    let reason = defect.verdict_reason.as_deref().map(|it| format!(": {}", prose(it)));
+    let detail: String = verifier.into_iter().chain(reason).collect();
+    writeln!(out, "- Verdict: {}{detail}", defect.verdict)?;
     writeln!(out, "- Summary: {}", prose(&finding.summary))?;
     for (label, value) in [("Impact", &finding.impact), ("Fix", &finding.remediation)] {
         value.iter().try_for_each(|value| writeln!(out, "- {label}: {}", prose(value)))?;
@@ -120,6 +188,30 @@ fn place(location: &Location) -> String {
         (Some(start), _) => format!("{}:{start}", location.path),
         (None, _) => location.path.clone(),
     })
+}
+
+fn appendices(out: &mut Formatter, report: &Report) -> Result {
+    for &kind in Aside::VARIANTS.iter().filter(|it| it.findings(report).next().is_some()) {
+        let why = match kind {
+            Aside::Ungrounded => "The code that these point at is not in the file",
+            Aside::Refuted => "A second reviewer held these to be wrong",
+            Aside::Dismissed => "These were dismissed in `.audit-dismissals.json`",
+        };
+        writeln!(out, "\n## Appendix: {kind} Findings\n\n{why}. They are not counted.")?;
+        if kind == Aside::Dismissed {
+            writeln!(out)?;
+        }
+        for defect in kind.findings(report) {
+            match &defect.dismissed {
+                Some(reason) => {
+                    mention(out, defect)?;
+                    writeln!(out, "  - Reason: {}", prose(reason))?;
+                }
+                None => finding(out, defect)?,
+            }
+        }
+    }
+    Ok(())
 }
 
 fn coverage(out: &mut Formatter, report: &Report) -> Result {
@@ -149,11 +241,35 @@ fn coverage(out: &mut Formatter, report: &Report) -> Result {
     Ok(())
 }
 
-fn appendix(out: &mut Formatter, report: &Report) -> Result {
-    let mut ungrounded = report.findings.iter().filter(|defect| !defect.stands()).peekable();
-    if ungrounded.peek().is_some() {
-        writeln!(out, "\n## Appendix: Ungrounded Findings\n")?;
-        writeln!(out, "The code that these point at is not in the file. They are not counted.")?;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::findings::fixtures::defect;
+    use crate::report::fixtures::report;
+
+    #[test]
+    fn each_finding_that_does_not_count_is_in_one_appendix_with_its_reason() {
+        let reason = || Some("<b>\n# No".to_owned());
+        let refuted =
+            |id| Defect { verdict: Verdict::Refuted, verdict_reason: reason(), ..defect(id, "a") };
+        let shown = markdown(&report(vec![
+            defect("F-open", "a"),
+            Defect { grounding: Grounding::Ungrounded, ..defect("F-absent", "a") },
+            refuted("F-wrong"),
+            Defect { dismissed: reason(), ..refuted("F-meant") },
+        ]));
+        let sections = shown.split("\n## ").filter(|section| section.contains("F-"));
+        let expected = [
+            ["What Changed", "- F-open, medium, `a:1`: F-open"],
+            ["Findings", "- Verdict: unverified"],
+            ["Appendix: Ungrounded", "### F-absent"],
+            ["Appendix: Refuted", "- Verdict: refuted: &lt;b&gt; \\# No"],
+            ["Appendix: Dismissed", "F-meant\n  - Reason: &lt;b&gt; \\# No"],
+        ];
+        assert_eq!(sections.clone().count(), expected.len(), "{shown}");
+        for (section, [title, part]) in sections.zip(expected) {
+            assert!(section.starts_with(title) && section.contains(part), "{section}");
+        }
+        assert!(shown.contains("- Refuted, and not counted: 1\n- Dismissed, and not counted: 1"));
     }
-    ungrounded.try_for_each(|defect| finding(out, defect))
 }

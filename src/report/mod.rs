@@ -3,6 +3,7 @@
 pub mod escape;
 pub mod html;
 mod markdown;
+mod sarif;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use markdown::{MARKDOWN_MARKER, markdown};
+pub use sarif::sarif;
 
 use crate::contract::Spending;
 use crate::contract::{Lens, Severity};
@@ -28,6 +30,9 @@ pub struct Report {
     /// Present if only the files changed since a ref were in scope.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since: Option<Since>,
+    /// There is no accepted state and no baseline to compare with, so every finding is new.
+    #[serde(skip)]
+    pub is_first_audit: bool,
     /// The gravest first. Those that are ungrounded, refuted or dismissed do not count.
     pub findings: Vec<Defect>,
     /// What was open and is no longer, as it was last seen.
@@ -192,4 +197,19 @@ pub fn by_reason(skipped: &[Skipped]) -> Vec<(&str, Vec<&str>)> {
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, paths)| std::cmp::Reverse(paths.len()));
     groups
+}
+
+#[cfg(test)]
+mod fixtures {
+    use super::*;
+
+    pub fn report(findings: Vec<Defect>) -> Report {
+        let report = serde_json::json!({
+            "contract_version": Report::VERSION, "status": "complete",
+            "review": {"kind": "model", "unjudged_lenses": []},
+            "compared_with": "accepted_state", "findings": [], "resolved": [], "work_blocks": [],
+            "coverage": CoverageLists::default(), "usage": Spending::default(),
+        });
+        Report { findings, ..serde_json::from_value(report).unwrap() }
+    }
 }

@@ -90,7 +90,8 @@ impl Artifacts {
     /// The files that tell others about the audit.
     pub(super) fn exports(&self) -> Vec<PathBuf> {
         let logs = [self.progress(), self.events(), self.events().with_added_extension("1")];
-        let results = [self.findings(), self.html(), self.state(), self.model_state()];
+        let results =
+            [self.findings(), self.html(), self.sarif(), self.state(), self.model_state()];
         results.into_iter().chain(logs).chain(self.plan_files()).collect()
     }
 
@@ -202,6 +203,10 @@ impl Artifacts {
 
     pub fn html(&self) -> PathBuf {
         self.folder.join("audit-report.html")
+    }
+
+    pub fn sarif(&self) -> PathBuf {
+        self.folder.join("audit-report.sarif")
     }
 
     pub fn tasks(&self) -> PathBuf {

@@ -43,6 +43,12 @@ impl Store {
         })
     }
 
+    /// Whether a run other than `run` has been accepted.
+    pub fn has_accepted_state(&self, run: RunNumber) -> anyhow::Result<bool> {
+        let query = "SELECT EXISTS (SELECT 1 FROM runs WHERE accepted AND number != ?)";
+        self.read(|db| db.query_row(query, [run.0], |row| row.get(0)))
+    }
+
     /// Makes what `run` staged the state that later runs are compared with.
     pub fn accept(&mut self, run: RunNumber) -> anyhow::Result<()> {
         self.write(|db| {

@@ -21,6 +21,7 @@ mod outputs;
 mod panics;
 mod planning;
 mod quota;
+mod reports;
 mod resume;
 mod retries;
 mod saved_files;
