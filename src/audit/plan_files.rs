@@ -1,10 +1,13 @@
 //! Exports a plan. The lists are written as they are made, as they can be very long.
 
+use std::io::{self, Write};
+
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use super::Audit;
 use crate::plan::{self, Packet};
-use crate::source::{EdgeKind, FileId};
+use crate::source::{EdgeKind, FileId, Inventory};
 use crate::store::Coverage;
 use crate::support::files;
 
@@ -15,33 +18,6 @@ impl<F: Fn() -> I, I: IntoIterator<Item: Serialize>> Serialize for Lazy<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.0())
     }
-}
-
-#[derive(Serialize)]
-struct GraphBundle<I, R, T> {
-    graphs: Graphs<I, R, T>,
-}
-
-#[derive(Serialize)]
-struct Graphs<I, R, T> {
-    imports: I,
-    /// Always empty: files are scanned, not parsed.
-    calls: [(); 0],
-    references: R,
-    routes: T,
-}
-
-#[derive(Serialize)]
-struct GraphEdge<'a> {
-    from: &'a str,
-    to: &'a str,
-    #[serde(serialize_with = "by_name")]
-    kind: EdgeKind,
-    confidence: f64,
-}
-
-fn by_name<S: Serializer>(kind: &EdgeKind, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(kind.into())
 }
 
 impl Audit {
@@ -60,14 +36,21 @@ impl Audit {
         graph.and(packets)
     }
 
+    /// `calls` is always empty: files are scanned, not parsed.
     fn export_graph(&self) -> anyhow::Result<()> {
-        let graphs = Graphs {
-            imports: Lazy(|| self.edges(true)),
-            calls: [],
-            references: Lazy(|| self.edges(false)),
-            routes: plan::routes(&self.inventory, &self.site.root),
-        };
-        files::write_json_rows(&self.site.artifacts.graph(), &GraphBundle { graphs })
+        let inventory = &self.inventory;
+        let routes = plan::routes(inventory, &self.site.root);
+        let paths = inventory.files.par_iter().map(|file| serde_json::to_vec(&file.path));
+        let edges = Edges { inventory, paths: paths.collect::<Result<_, _>>()? };
+        files::replace(&self.site.artifacts.graph(), |out| {
+            out.write_all(br#"{"graphs":{"imports":"#)?;
+            edges.write(out, &[EdgeKind::Import])?;
+            out.write_all(br#","calls":[],"references":"#)?;
+            edges.write(out, &[EdgeKind::Reference, EdgeKind::Test])?;
+            out.write_all(br#","routes":"#)?;
+            write_rows(out, routes, |out, route| Ok(serde_json::to_writer(out, &route)?))?;
+            out.write_all(b"}}\n")
+        })
     }
 
     fn export_packets(&self, packets: &[Packet]) -> anyhow::Result<()> {
@@ -85,17 +68,46 @@ impl Audit {
         let (tasks, packets) = rayon::join(write_tasks_and_metrics, write_packets);
         tasks.and(packets)
     }
+}
 
-    fn edges(&self, imports: bool) -> impl Iterator<Item = GraphEdge<'_>> {
-        let inventory = &self.inventory;
-        (0..).map(FileId).zip(&inventory.files).flat_map(move |(id, from)| {
-            let edges = inventory.graph.outgoing(id).iter();
-            edges.filter(move |edge| (edge.kind == EdgeKind::Import) == imports).filter_map(
-                |edge| {
-                    let (to, kind) = (&inventory.get(edge.other)?.path, edge.kind);
-                    Some(GraphEdge { from: &from.path, to, kind, confidence: kind.confidence() })
-                },
-            )
+/// Each path is in many edges, so it is turned into JSON once.
+struct Edges<'a> {
+    inventory: &'a Inventory,
+    paths: Vec<Vec<u8>>,
+}
+
+impl Edges<'_> {
+    fn write(&self, out: &mut impl Write, kinds: &[EdgeKind]) -> io::Result<()> {
+        let ending = |kind: &EdgeKind| {
+            (*kind, format!(r#","kind":"{kind}","confidence":{}}}"#, kind.confidence()))
+        };
+        let endings = &kinds.iter().map(ending).collect::<Vec<_>>();
+        let rows = (0..).map(FileId).zip(&self.paths).flat_map(|(id, from)| {
+            self.inventory.graph.outgoing(id).iter().filter_map(move |edge| {
+                let (_, ending) = endings.iter().find(|(kind, _)| *kind == edge.kind)?;
+                Some((from, self.paths.get(edge.other.0 as usize)?, ending))
+            })
+        });
+        write_rows(out, rows, |out, (from, to, ending)| {
+            out.write_all(br#"{"from":"#)?;
+            out.write_all(from)?;
+            out.write_all(br#","to":"#)?;
+            out.write_all(to)?;
+            out.write_all(ending.as_bytes())
         })
     }
+}
+
+/// A JSON list in which each item begins a line.
+fn write_rows<W: Write, T>(
+    out: &mut W,
+    rows: impl IntoIterator<Item = T>,
+    write: impl Fn(&mut W, T) -> io::Result<()>,
+) -> io::Result<()> {
+    out.write_all(b"[")?;
+    for (number, row) in rows.into_iter().enumerate() {
+        out.write_all(if number == 0 { b"\n" } else { b",\n" })?;
+        write(out, row)?;
+    }
+    out.write_all(b"]")
 }

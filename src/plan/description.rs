@@ -159,16 +159,18 @@ impl Links {
         let members: BTreeMap<_, _> =
             ids.zip(packet.risks()).filter_map(|(id, risk)| Some((id?, risk.points))).collect();
         let (mut internal, mut outside) = (Vec::new(), Vec::new());
-        for &file in members.keys() {
+        let ids: Vec<_> = members.keys().copied().collect();
+        let is_member = |file: &FileId| ids.binary_search(file).is_ok();
+        for &file in &ids {
             for edge in inventory.graph.outgoing(file) {
-                if members.contains_key(&edge.other) {
+                if is_member(&edge.other) {
                     internal.push((file, edge.other, edge.kind));
                 } else {
                     outside.push(edge.other);
                 }
             }
             let users = inventory.graph.incoming(file).iter().map(|edge| edge.other);
-            outside.extend(users.filter(|user| !members.contains_key(user)));
+            outside.extend(users.filter(|user| !is_member(user)));
         }
         Self { files: packet.files.len(), members, internal, outside }
     }

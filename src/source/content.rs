@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::path::{Parts, Words};
+use super::path::{Parts, Words, words};
 use super::{Language, Reason};
 
 /// Room for a licence before the notice of a generator.
@@ -13,8 +13,8 @@ const HEADER_BYTES: usize = 4096;
 const LONG_LINE_BYTES: usize = 500;
 /// Nobody keeps settings this large by hand.
 const MAX_SETTINGS_BYTES: usize = 128 << 10;
-const TEST_DATA_ENDINGS: Words = Words("testdata test-data test_data");
-const DATA_FOLDERS: Words = Words(
+const TEST_DATA_ENDINGS: Words = words!("testdata test-data test_data");
+const DATA_FOLDERS: Words = words!(
     "fixtures __fixtures__ testdata test_data test-data snapshots cassettes locale locales i18n
      translations",
 );
@@ -53,7 +53,9 @@ pub fn reason(path: &str, text: &str, language: Language) -> Option<Reason> {
     let is_web_asset = language == Language::JavaScript || file.extension == "css";
     let header = opening_comments(text);
     // "BEGIN GENERATED" opens a section, and what follows it may be written by hand.
-    if (GENERATOR_NOTICE.is_match(header) && !header.contains("BEGIN GENERATED"))
+    if (!header.is_empty()
+        && GENERATOR_NOTICE.is_match(header)
+        && !header.contains("BEGIN GENERATED"))
         || (file.name == "parser.c" && header.contains("tree_sitter/parser.h"))
         || (is_web_asset && (is_minified(text) || ends_in_source_map(text)))
     {
@@ -79,7 +81,7 @@ fn opening_comments(text: &str) -> &str {
         if let Some((rest, end)) = open_block.map(|end| (start, end)).or_else(opened) {
             open_block = (!rest.contains(end)).then_some(end);
         } else if !start.is_empty()
-            && !Words("// # -- ; % <?").iter().any(|mark| start.starts_with(mark))
+            && !words!("// # -- ; % <?").iter().any(|mark| start.starts_with(mark))
         {
             break;
         }
@@ -107,8 +109,8 @@ fn is_manual(file: Parts, text: &str) -> bool {
     match file.extension.as_bytes() {
         [b'1'..=b'9'] => text.starts_with(['.', '\'']),
         b"html" | b"htm" => {
-            file.is_under(Words("doc docs"))
-                && !Words("<script {{ {% <% <?php").iter().any(|code| text.contains(code))
+            file.is_under(words!("doc docs"))
+                && !words!("<script {{ {% <% <?php").iter().any(|code| text.contains(code))
         }
         _ => false,
     }
@@ -117,10 +119,10 @@ fn is_manual(file: Parts, text: &str) -> bool {
 fn is_data(file: Parts, text: &str, language: Language) -> bool {
     let is_tree = language == Language::Json || file.extension == "xml";
     let is_test_input = file.folders().any(|folder| TEST_DATA_ENDINGS.ends(folder))
-        || (file.is_under(Words("test tests fuzz")) && file.is_under(Words("data corpus")));
+        || (file.is_under(words!("test tests fuzz")) && file.is_under(words!("data corpus")));
     let may_be_code = language != Language::Other || text.starts_with("#!");
     (is_tree && text.len() > MAX_SETTINGS_BYTES)
         || (is_test_input && (is_tree || !may_be_code))
         || ((is_tree || language == Language::Yaml) && file.is_under(DATA_FOLDERS))
-        || (Words("dat data out").has(file.extension) && !may_be_code)
+        || (words!("dat data out").has(file.extension) && !may_be_code)
 }

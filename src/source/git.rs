@@ -13,7 +13,7 @@ use std::{env, thread};
 
 use anyhow::{Context, bail, ensure};
 
-use super::path::{Words, locations};
+use super::path::{Words, locations, words};
 use crate::support::{files, text};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -23,10 +23,10 @@ const MAX_INDEX_BYTES: u64 = 256 << 20;
 const SUBMODULE_MODE: &[u8] = b"160000 ";
 const SKIP_WORKTREE_TAG: &[u8] = b"S ";
 /// They keep a folder in git, and supply nothing.
-const PLACEHOLDERS: Words = Words(".gitkeep .gitignore");
+const PLACEHOLDERS: Words = words!(".gitkeep .gitignore");
 /// Where git finds the user's own settings.
 const KEPT_VARIABLES: Words =
-    Words("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM");
+    words!("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM");
 
 /// These outrank the repository's own settings, each of which could name a program.
 const SETTINGS: [&str; 4] = [

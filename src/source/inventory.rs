@@ -44,8 +44,7 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn id_of(&self, path: &str) -> Option<FileId> {
-        let index = self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
-        u32::try_from(index).ok().map(FileId)
+        self.graph.id_of(path)
     }
 
     pub fn get(&self, FileId(index): FileId) -> Option<&SourceFile> {
@@ -68,14 +67,16 @@ pub struct ScanOptions {
 /// Takes stock of `root`. Only a root that cannot be read, or that holds too many files, is an error.
 pub fn scan(root: &Path, options: &ScanOptions) -> anyhow::Result<Inventory> {
     let root = root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
-    let walk::Found { batches, mut omissions, mut warnings } = walk::walk(&root, options)?;
+    let walk::Found { mut batches, mut omissions, mut warnings } = walk::walk(&root, options)?;
+    // The files then come nearly in order, and lie in memory as they are later gone through.
+    batches.par_sort_unstable_by(|a, b| a.folder.as_os_str().cmp(b.folder.as_os_str()));
     let (mut files, passed_over): (Vec<_>, Vec<_>) = batches
-        .par_iter()
-        .flat_map_iter(|batch| examine_batch(&root, batch, options.max_file_bytes))
+        .into_par_iter()
+        .flat_map_iter(|batch| examine_batch(&root, &batch, options.max_file_bytes))
         .partition_map(|examined| examined.map_or_else(Either::Right, Either::Left));
     omissions.extend(passed_over);
 
-    files.par_sort_unstable_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+    files.par_sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
     let (files, mentions): (Vec<_>, Vec<_>) = files.into_iter().unzip();
     let graph = Graph::build(&root, &files, mentions);
     omissions.sort_unstable_by(|a, b| (&a.path, a.reason).cmp(&(&b.path, b.reason)));
@@ -84,6 +85,9 @@ pub fn scan(root: &Path, options: &ScanOptions) -> anyhow::Result<Inventory> {
         omissions.into_iter().partition(|omission| omission.reason.leaves_a_gap());
     Ok(Inventory { files, graph, excluded, unreadable, warnings })
 }
+
+/// Sharing out fewer would cost more than it evens the load.
+const FILES_A_JOB: usize = 8;
 
 type Examined = (Arc<SourceFile>, Mentions);
 
@@ -97,7 +101,7 @@ fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined,
             .and_then(|file| location.to_str().map(|_| file).ok_or(Reason::NonUtf8Name))
             .map_err(|reason| Omission { path, reason })
     };
-    batch.files.par_iter().map(examine_one).collect()
+    batch.files.par_iter().with_min_len(FILES_A_JOB).map(examine_one).collect()
 }
 
 /// The one place where a file's text passes by.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::path::{Parts, Words};
+use super::path::{Parts, Words, words};
 use super::{Language, names};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,27 +22,28 @@ pub enum FileKind {
     Schema,
 }
 
-const TEST_FOLDERS: Words = Words(
+const TEST_FOLDERS: Words = words!(
     "test tests __tests__ __mocks__ testdata testsuite e2e cypress benches androidtest __fixtures__",
 );
-const TEST_ENDINGS: Words = Words("_test _tests _unittest .test .spec -test .cy");
-const EXAMPLE_FOLDERS: Words = Words("example examples sample samples demo demos");
-const CI_FOLDERS: Words = Words(".ci .circleci .buildkite .gitlab");
-const DEPLOYMENT_FOLDERS: Words = Words(
+const TEST_ENDINGS: Words = words!("_test _tests _unittest .test .spec -test .cy");
+const EXAMPLE_FOLDERS: Words = words!("example examples sample samples demo demos");
+const CI_FOLDERS: Words = words!(".ci .circleci .buildkite .gitlab");
+const DEPLOYMENT_FOLDERS: Words = words!(
     "ansible charts deploy deployment deployments helm infra k8s kubernetes playbooks terraform",
 );
-const DEPLOYMENT_NAMES: Words = Words(
+const DEPLOYMENT_NAMES: Words = words!(
     ".gitlab-ci.yml .travis.yml .drone.yml action.yml action.yaml appveyor.yml azure-pipelines.yml
      bitbucket-pipelines.yml cloudbuild.yaml serverless.yml fly.toml jenkinsfile procfile vagrantfile
      caddyfile nginx.conf .dockerignore",
 );
-const SCRIPT_NAMES: Words = Words("makefile gnumakefile justfile rakefile cmakelists.txt build.rs");
-const CONFIG_EXTENSIONS: Words = Words(
+const SCRIPT_NAMES: Words =
+    words!("makefile gnumakefile justfile rakefile cmakelists.txt build.rs");
+const CONFIG_EXTENSIONS: Words = words!(
     "ini cfg conf config env properties xml plist csproj fsproj vbproj vcxproj sln props targets
      gradle gemspec pem key",
 );
 const CONFIG_NAMES: Words =
-    Words("go.mod go.work gemfile pipfile podfile codeowners manifest.in cargo.toml.orig");
+    words!("go.mod go.work gemfile pipfile podfile codeowners manifest.in cargo.toml.orig");
 
 impl FileKind {
     pub(super) fn of(path: &str, text: &str, language: Language) -> Self {
@@ -78,32 +79,32 @@ fn is_config(file: Parts, language: Language) -> bool {
 fn is_deployment(file: Parts, text: &str, language: Language, is_config: bool) -> bool {
     let has_key = |key: &str| text.lines().any(|line| line.starts_with(key));
     let describes_services = || {
-        Words("compose docker-compose").has(file.name.split('.').next().unwrap_or_default())
-            || (file.is_under(Words(".github .gitea .forgejo"))
-                && file.is_under(Words("workflows")))
+        words!("compose docker-compose").has(file.name.split('.').next().unwrap_or_default())
+            || (file.is_under(words!(".github .gitea .forgejo"))
+                && file.is_under(words!("workflows")))
             || (has_key("apiVersion:") && has_key("kind:"))
             || has_key("AWSTemplateFormatVersion:")
     };
     language == Language::Dockerfile
         || DEPLOYMENT_NAMES.has(file.name)
-        || Words("tf tfvars hcl bicep nomad service").has(file.extension)
+        || words!("tf tfvars hcl bicep nomad service").has(file.extension)
         || file.is_under(CI_FOLDERS)
         || (is_config && file.is_under(DEPLOYMENT_FOLDERS))
         || (language == Language::Yaml && describes_services())
 }
 
 fn is_in_test_folder(file: Parts) -> bool {
-    file.folders().any(|it| TEST_FOLDERS.has(it) || Words(".tests _test _tests").ends(it))
+    file.folders().any(|it| TEST_FOLDERS.has(it) || words!(".tests _test _tests").ends(it))
 }
 
 /// `cased_stem` tells `UserTest` from `Latest`.
 fn is_test(file: Parts, cased_stem: &str, language: Language) -> bool {
-    let is_spec = file.stem.ends_with("_spec") || file.is_under(Words("spec"));
+    let is_spec = file.stem.ends_with("_spec") || file.is_under(words!("spec"));
     is_in_test_folder(file)
-        || Words("test tests conftest").has(file.stem)
+        || words!("test tests conftest").has(file.stem)
         || file.stem.starts_with("test_")
         || TEST_ENDINGS.ends(file.stem)
-        || Words("Test Tests").ends(cased_stem)
+        || words!("Test Tests").ends(cased_stem)
         || (is_spec && language == Language::Ruby)
 }
 
@@ -111,7 +112,7 @@ fn is_test(file: Parts, cased_stem: &str, language: Language) -> bool {
 fn is_example(file: Parts) -> bool {
     let folders = || file.folders().zip(file.folders().skip(1).chain([""]));
     let source_root = folders().position(|it| matches!(it, ("java" | "kotlin" | "scala", "main")));
-    let in_package = |parent: &str| Words("com org net io example").has(parent);
+    let in_package = |parent: &str| words!("com org net io example").has(parent);
     let mut above = folders().skip(source_root.unwrap_or(0));
     above.any(|(name, parent)| EXAMPLE_FOLDERS.has(name) && !in_package(parent))
 }
@@ -119,7 +120,7 @@ fn is_example(file: Parts) -> bool {
 fn is_schema(file: Parts, language: Language) -> bool {
     let mut folders = file.folders();
     language == Language::Sql
-        || Words("proto graphql gql prisma thrift avsc capnp fbs xsd").has(file.extension)
+        || words!("proto graphql gql prisma thrift avsc capnp fbs xsd").has(file.extension)
         || file.name.ends_with(".schema.json")
         || matches!(
             (folders.next(), folders.next()),
@@ -132,10 +133,10 @@ fn is_schema(file: Parts, language: Language) -> bool {
 fn is_script(file: Parts, text: &str, language: Language) -> bool {
     language == Language::Shell
         || SCRIPT_NAMES.has(file.name)
-        || Words("ps1 bat cmd fish csh mk cmake rake").has(file.extension)
+        || words!("ps1 bat cmd fish csh mk cmake rake").has(file.extension)
         || (file.extension.is_empty() && text.starts_with("#!"))
         // In a web application, `scripts/` further down is the product.
-        || file.folders().last().is_some_and(|top| Words("script scripts").has(top))
+        || file.folders().last().is_some_and(|top| words!("script scripts").has(top))
 }
 
 #[cfg(test)]
@@ -164,7 +165,7 @@ mod tests {
             (Schema, "a.sql api.proto shop/migrations/0001.py db/migrate/1.rb a.schema.json"),
         ];
         for (kind, paths) in cases {
-            for path in Words(paths).iter() {
+            for path in paths.split_ascii_whitespace() {
                 assert_eq!(FileKind::of(path, "", Language::of(path, "")), kind, "{path}");
             }
         }

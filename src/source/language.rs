@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::path::{Parts, Words};
+use super::path::{Parts, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(Serialize, Deserialize, strum::Display)]
@@ -100,7 +100,7 @@ impl Language {
 /// C and C++ share `.h`.
 fn uses_cpp(header: &str) -> bool {
     let mut first_words = header.lines().filter_map(|line| line.split([' ', '<']).next());
-    first_words.any(|word| Words("namespace template class").has(word))
+    first_words.any(|word| words!("namespace template class").has(word))
 }
 
 #[cfg(test)]

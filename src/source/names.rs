@@ -1,22 +1,22 @@
 //! What a name alone puts out of scope. A name that hand-written code may also bear is not enough.
 
 use super::Reason;
-use super::path::{Parts, Words};
+use super::path::{Parts, Words, words};
 
-const VENDORED_FOLDERS: Words = Words(
+const VENDORED_FOLDERS: Words = words!(
     "node_modules bower_components jspm_packages site-packages dist-packages __pypackages__
      .yarn .pnpm-store _vendor vendored",
 );
 /// Third-party code, unless the project itself deals with vendors or third parties.
-const VENDOR_LIKE_FOLDERS: Words = Words("vendor third_party third-party thirdparty 3rdparty");
-const INSTALLER_MARKS: Words = Words("modules.txt autoload.php");
-const APPLICATION_MARKS: Words = Words("models.py views.py apps.py urls.py");
-const APPLICATION_LAYERS: Words = Words(
+const VENDOR_LIKE_FOLDERS: Words = words!("vendor third_party third-party thirdparty 3rdparty");
+const INSTALLER_MARKS: Words = words!("modules.txt autoload.php");
+const APPLICATION_MARKS: Words = words!("models.py views.py apps.py urls.py");
+const APPLICATION_LAYERS: Words = words!(
     "api app apps auth components controllers domain entities features handlers integrations
      models modules pages routes screens services templates views",
 );
-const PACKAGE_ROOTS: Words = Words("java kotlin scala");
-const TOOL_FOLDERS: Words = Words(
+const PACKAGE_ROOTS: Words = words!("java kotlin scala");
+const TOOL_FOLDERS: Words = words!(
     "__pycache__ __generated__ __snapshots__ .audit-artifacts .angular .dart_tool .docusaurus .gradle
      .mypy_cache .next .nox .nuxt .nyc_output .parcel-cache .pytest_cache .ruff_cache .svelte-kit
      .terraform .tox .turbo lcov-report",
@@ -24,35 +24,36 @@ const TOOL_FOLDERS: Words = Words(
 
 /// In a name such as `.env.example`, these promise made-up values.
 const SAMPLE_MARKS: Words =
-    Words("example examples sample template tpl tmpl dist default defaults schema");
+    words!("example examples sample template tpl tmpl dist default defaults schema");
 
-const BINARY_EXTENSIONS: Words = Words(
+const BINARY_EXTENSIONS: Words = words!(
     "png jpg jpeg gif webp avif bmp ico icns tif tiff psd heic mp3 mp4 m4a mov avi mkv webm ogg wav
      flac woff woff2 ttf otf eot pdf docx xlsx pptx zip gz tgz bz2 xz zst 7z rar tar jar war whl
      exe dll so dylib o a rlib class pyc wasm sqlite parquet npy onnx safetensors",
 );
-const LOCK_FILES: Words = Words(
+const LOCK_FILES: Words = words!(
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum
      package.resolved .terraform.lock.hcl .pnp.cjs .pnp.loader.mjs .cargo_vcs_info.json
      .cargo-checksum.json .cargo-ok pkg-info",
 );
-const GENERATED_ENDINGS: Words = Words(
+const GENERATED_ENDINGS: Words = words!(
     ".lock .lockfile .min.js .min.mjs .min.css .js.map .mjs.map .cjs.map .css.map .ts.map .mts.map
      .cts.map .snap .tsbuildinfo .pb.go .pb.cc .pb.h _pb2.py _pb2.pyi _pb2_grpc.py .designer.cs
      .g.dart .freezed.dart .pbxproj",
 );
-const DOCUMENT_EXTENSIONS: Words = Words("md markdown mdx rst adoc asciidoc rdoc pod textile rtf");
-const DOCUMENT_NAMES: Words = Words(
+const DOCUMENT_EXTENSIONS: Words = words!("md markdown mdx rst adoc asciidoc rdoc pod textile rtf");
+const DOCUMENT_NAMES: Words = words!(
     "readme license licence unlicense copying copyright notice patents authors contributors
      maintainers changelog contributing",
 );
 /// In lower case, each of these could be a script.
 const CAPITALISED_DOCUMENTS: Words =
-    Words("CHANGES Changes HISTORY INSTALL NEWS THANKS TODO CREDITS");
-const LICENCE_SUFFIXES: Words = Words("apache apache2 bsd gpl lgpl lesser lib mit old");
-const DATA_EXTENSIONS: Words =
-    Words("csv tsv jsonl ndjson geojson log svg po pot xlf xliff golden stderr stdout eml crt cer");
-const LISTS: Words = Words(
+    words!("CHANGES Changes HISTORY INSTALL NEWS THANKS TODO CREDITS");
+const LICENCE_SUFFIXES: Words = words!("apache apache2 bsd gpl lgpl lesser lib mit old");
+const DATA_EXTENSIONS: Words = words!(
+    "csv tsv jsonl ndjson geojson log svg po pot xlf xliff golden stderr stdout eml crt cer"
+);
+const LISTS: Words = words!(
     ".gitignore .gitattributes .gitkeep .keep .auditorignore .mailmap .git-blame-ignore-revs
      .editorconfig .prettierignore .eslintignore py.typed",
 );
@@ -70,12 +71,12 @@ pub fn folder_reason(path: &str, holds: impl Fn(&str) -> bool) -> Option<Reason>
     let vendored = VENDORED_FOLDERS.has(folder.name)
         || (VENDOR_LIKE_FOLDERS.has(folder.name) && (holds_any(INSTALLER_MARKS) || !is_feature()))
         || (folder.name == "pods" && holds("Manifest.lock"))
-        || holds_any(Words("pyvenv.cfg conda-meta"));
+        || holds_any(words!("pyvenv.cfg conda-meta"));
     if vendored {
         return Some(Reason::Vendored);
     }
     let generated = TOOL_FOLDERS.has(folder.name)
-        || Words("egg-info dist-info").has(folder.extension)
+        || words!("egg-info dist-info").has(folder.extension)
         || holds("CACHEDIR.TAG")
         || (holds("CMakeCache.txt") && !holds("CMakeLists.txt"));
     generated.then_some(Reason::Generated)
@@ -106,19 +107,19 @@ fn is_document(file: Parts) -> bool {
         || LICENCE_SUFFIXES.has(file.extension)
         || file.extension.bytes().all(|byte| byte.is_ascii_digit());
     let title = file.stem.split_once(['-', '_']).map_or(file.stem, |(title, _)| title);
-    let is_titled = DOCUMENT_NAMES.has(file.stem) || Words("license licence").has(title);
+    let is_titled = DOCUMENT_NAMES.has(file.stem) || words!("license licence").has(title);
     DOCUMENT_EXTENSIONS.has(file.extension)
         || (is_plain && is_titled)
-        || (file.extension == "txt" && file.is_under(Words("doc docs")) && !is_build_text(file))
+        || (file.extension == "txt" && file.is_under(words!("doc docs")) && !is_build_text(file))
 }
 
 /// The `.txt` files that a build reads.
 pub fn is_build_text(file: Parts) -> bool {
     let names_packages =
-        Words("requirements constraints").iter().any(|word| file.stem.contains(word))
+        words!("requirements constraints").iter().any(|word| file.stem.contains(word))
             || file.folders().next() == Some("requirements");
     file.extension == "txt"
-        && (names_packages || Words("cmakelists conanfile meson_options").has(file.stem))
+        && (names_packages || words!("cmakelists conanfile meson_options").has(file.stem))
 }
 
 /// Whether a file of this name holds one machine's variables, and so most likely its secrets.

@@ -39,6 +39,10 @@ pub struct OpenFolder(OwnedFd);
 
 impl OpenFolder {
     pub fn below(root: &Path, path: &Path) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        if let Some(folder) = Self::at_once(root, path) {
+            return Ok(folder);
+        }
         let mut folder = Self(open(root, READ | OFlag::O_DIRECTORY, Mode::empty())?);
         for component in path.components() {
             match component {
@@ -48,6 +52,16 @@ impl OpenFolder {
             }
         }
         Ok(folder)
+    }
+
+    /// One call in the place of one for each part. It fails on old kernels, and on a link in `root`.
+    #[cfg(target_os = "linux")]
+    fn at_once(root: &Path, path: &Path) -> Option<Self> {
+        use nix::fcntl::{AT_FDCWD, OpenHow, ResolveFlag, openat2};
+        let descends = path.components().all(|part| matches!(part, Component::Normal(_)));
+        let how = OpenHow::new().flags(READ | OFlag::O_DIRECTORY);
+        let how = how.resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+        descends.then(|| openat2(AT_FDCWD, &root.join(path), how).ok().map(Self))?
     }
 
     pub fn read(&self, name: &OsStr, limit: u64) -> io::Result<Vec<u8>> {

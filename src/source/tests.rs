@@ -7,7 +7,6 @@ use std::process::Command;
 
 use nix::sys::stat::Mode;
 
-use super::path::Words;
 use super::*;
 
 const CODE: &str = "x = 1\n";
@@ -18,7 +17,7 @@ impl Folder {
     /// A folder with a line of code at each of `paths`.
     fn with(paths: &'static str) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        Words(paths).iter().for_each(|path| folder.write(path, CODE));
+        paths.split_ascii_whitespace().for_each(|path| folder.write(path, CODE));
         folder
     }
 
@@ -270,7 +269,10 @@ fn keeps_hand_written_code_under_misleading_names() {
     let kept = "CMakeLists.txt app/controllers/vendor/a.rb build/a.py coverage/a.py dist/a.js
         docs/conf.py fixtures/a.py generated_ids.py install lib/venv/a.py license.py main.zig
         readme.go requirements/dev.txt shop/vendor/models.py target/a.rs";
-    assert_eq!(paths(&Folder::with(kept).scan()), Words(kept).iter().collect::<Vec<_>>());
+    assert_eq!(
+        paths(&Folder::with(kept).scan()),
+        kept.split_ascii_whitespace().collect::<Vec<_>>()
+    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ use anyhow::{Context, ensure};
 use super::attributes::Attributes;
 use super::git::{self, Index};
 use super::ignores::Ignores;
-use super::path::{Words, locations, shown};
+use super::path::{Words, locations, shown, words};
 use super::reader::OpenFolder;
 use super::{Omission, Reason, ScanOptions, names};
 use crate::support::{files, text};
@@ -21,7 +21,7 @@ use crate::support::{files, text};
 const GITIGNORE: &str = ".gitignore";
 const GITATTRIBUTES: &str = ".gitattributes";
 const AUDITORIGNORE: &str = ".auditorignore";
-const VERSION_CONTROL: Words = Words(".git .hg .svn .jj");
+const VERSION_CONTROL: Words = words!(".git .hg .svn .jj");
 const MAX_RULES_BYTES: u64 = 4 << 20;
 
 #[derive(Default)]
@@ -48,11 +48,12 @@ pub struct Candidate {
 /// `root` must be canonical.
 pub fn walk(root: &Path, options: &ScanOptions) -> anyhow::Result<Found> {
     let entries = list(root).with_context(|| format!("cannot read {}", root.display()))?;
+    // Not where they lead: a link in the place of the report must not hide its target.
+    let own_paths = options.own_paths.iter().filter_map(|path| locations(path).next());
     let walker = Walker {
         root,
         top: git::top_of(root),
-        // Not where they lead: a link in the place of the report must not hide its target.
-        own_paths: options.own_paths.iter().filter_map(|path| locations(path).next()).collect(),
+        own_paths: own_paths.map(|path| path.components().collect::<PathBuf>().into()).collect(),
         max_files: options.max_files,
         file_count: AtomicUsize::new(0),
         found: Mutex::default(),
@@ -72,7 +73,8 @@ struct Walker<'a> {
     root: &'a Path,
     /// The top of the repository that holds the root.
     top: Option<&'a Path>,
-    own_paths: Vec<PathBuf>,
+    /// Normalised, so that their bytes can be compared.
+    own_paths: Vec<OsString>,
     max_files: usize,
     file_count: AtomicUsize,
     found: Mutex<Found>,
@@ -168,11 +170,13 @@ impl Walker<'_> {
             scope.attributes.add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
         }
         let mut files = Vec::new();
+        let mut path = PathBuf::new();
         for (name, file_type) in entries {
-            let path = folder.join(&name);
+            path.clear();
+            path.extend([folder, name.as_ref()]);
             let is_history = name.to_str().is_some_and(|name| VERSION_CONTROL.has(name));
             let is_folder = file_type.is_dir();
-            let is_own = self.own_paths.contains(&path);
+            let is_own = self.own_paths.iter().any(|own| own == path.as_os_str());
             if is_own && is_folder && scope.tracks(&path) {
                 self.omit(&path, true, Reason::Artifacts);
             }
@@ -185,7 +189,7 @@ impl Walker<'_> {
             } else if scope.audit_rules.hides(&path, is_folder) {
                 self.omit(&path, is_folder, Reason::AuditorIgnored);
             } else if is_folder {
-                let scope = Scope { ignored, ..scope.clone() };
+                let (path, scope) = (path.clone(), Scope { ignored, ..scope.clone() });
                 tasks.spawn(move |tasks| {
                     if let Err(reason) = self.descend(tasks, &path, scope) {
                         self.omit(&path, true, reason);
@@ -207,6 +211,7 @@ impl Walker<'_> {
             }
         }
         if !files.is_empty() {
+            files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
             self.file_count.fetch_add(files.len(), Ordering::Relaxed);
             self.found().batches.push(Batch { folder: self.relative(folder).to_owned(), files });
         }

@@ -26,7 +26,7 @@ pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// As [`read_bounded`], for a file that the caller has opened.
-pub fn read_open_file(file: File, limit: u64) -> io::Result<Vec<u8>> {
+pub fn read_open_file(mut file: File, limit: u64) -> io::Result<Vec<u8>> {
     let too_large =
         || io::Error::new(io::ErrorKind::FileTooLarge, format!("larger than {limit} bytes"));
     let metadata = file.metadata()?;
@@ -36,9 +36,18 @@ pub fn read_open_file(file: File, limit: u64) -> io::Result<Vec<u8>> {
     if metadata.len() > limit {
         return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or(0));
-    // The file may grow while it is read.
-    file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    let size = usize::try_from(metadata.len()).unwrap_or(0);
+    // A read that stops at the stated size, with room for more, has met the end.
+    let mut bytes = vec![0; size.saturating_add(1)];
+    let length = match file.read(&mut bytes) {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => None,
+        read => Some(read?),
+    };
+    bytes.truncate(length.unwrap_or(0));
+    if length != Some(size) {
+        // The file may grow while it is read.
+        file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    }
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
@@ -68,23 +77,8 @@ pub fn write_json(path: &Path, value: &(impl Serialize + ?Sized)) -> anyhow::Res
     })
 }
 
-/// As [`write_json`], for long lists of small objects: each begins a line, and nothing is indented.
-pub fn write_json_rows(path: &Path, value: &impl Serialize) -> anyhow::Result<()> {
-    replace(path, |out| {
-        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Rows))?;
-        out.write_all(b"\n")
-    })
-}
-
-struct Rows;
-
-impl serde_json::ser::Formatter for Rows {
-    fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
-        out.write_all(if first { b"\n" } else { b",\n" })
-    }
-}
-
-fn replace(
+/// As [`write_atomic`], with the content that `fill` writes.
+pub fn replace(
     path: &Path,
     fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
 ) -> anyhow::Result<()> {

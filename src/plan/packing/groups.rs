@@ -5,6 +5,8 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::size::{PacketLimits, Size};
 use super::ties::Tie;
 
@@ -43,12 +45,18 @@ impl Pull {
         for group in self.groups.drain(..) {
             self.weights[group] = 0;
         }
-        for tie in files.iter().flat_map(|&file| &partition.ties[file]) {
-            let group = partition.group_of[tie.other as usize];
-            if self.weights[group] == 0 {
-                self.groups.push(group);
+        for ties in files.iter().map(|&file| &partition.ties[file]) {
+            // Each group is written, and kept only if it is new: a branch could not be predicted.
+            let mut count = self.groups.len();
+            self.groups.resize(count + ties.len(), 0);
+            let (groups, weights) = (&mut self.groups[..], &mut self.weights[..]);
+            for tie in ties {
+                let group = partition.group_of[tie.other as usize];
+                groups[count] = group;
+                count += usize::from(weights[group] == 0);
+                weights[group] = weights[group].saturating_add(tie.weight);
             }
-            self.weights[group] = self.weights[group].saturating_add(tie.weight);
+            self.groups.truncate(count);
         }
     }
 }
@@ -69,21 +77,37 @@ impl<'a> Groups<'a> {
     ///
     /// A score is checked only when it reaches the top of the heap, which spares most updates.
     pub fn merge_related(&mut self) {
-        let mut pull = Pull::new(self.groups.len());
-        // A stretch of files with no tie to the rest is merged by itself, while it is in the cache.
-        let (mut start, mut reach) = (0, 0);
+        // A stretch of files with no tie to the rest is merged by itself, on any core.
+        let (mut stretches, mut start, mut reach) = (Vec::new(), 0, 0);
         for (file, ties) in self.ties.iter().enumerate() {
             reach = ties.iter().map(|tie| tie.other as usize).fold(reach, usize::max);
             if reach <= file {
-                self.merge_within(start..file + 1, &mut pull);
+                stretches.push(start..file + 1);
                 start = file + 1;
             }
         }
+        self.groups = stretches.into_par_iter().flat_map_iter(|files| self.merged(files)).collect();
+        for (number, group) in self.groups.iter().enumerate() {
+            group.members.iter().for_each(|&file| self.group_of[file] = number);
+        }
     }
 
-    fn merge_within(&mut self, groups: Range<usize>, pull: &mut Pull) {
+    /// The groups that a stretch of lone files merges into, one in the place of each file.
+    fn merged(&self, files: Range<usize>) -> Vec<Group> {
+        let first = files.start;
+        let local = |tie: &Tie| Tie { other: tie.other - first as u32, ..*tie };
+        let ties = self.ties[files.clone()].iter().map(|ties| ties.iter().map(local).collect());
+        let ties: Vec<_> = ties.collect();
+        let mut part = Groups::new(&self.sizes[files], &ties, self.limits);
+        part.merge_all();
+        part.groups.iter_mut().flat_map(|group| &mut group.members).for_each(|file| *file += first);
+        part.groups
+    }
+
+    fn merge_all(&mut self) {
+        let pull = &mut Pull::new(self.groups.len());
         let entry = |group| Some((self.best_partner(group, pull)?.0, Reverse(group)));
-        let mut heap: BinaryHeap<_> = groups.filter_map(entry).collect();
+        let mut heap: BinaryHeap<_> = (0..self.groups.len()).filter_map(entry).collect();
         while let Some((promised, Reverse(group))) = heap.pop() {
             let Some((score, partner)) = self.best_partner(group, pull) else { continue };
             if score >= promised {

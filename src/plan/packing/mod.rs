@@ -8,6 +8,8 @@ mod ties;
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
+
 use super::risk::{self, Risk};
 use super::{Packet, PacketFile};
 use crate::source::Inventory;
@@ -23,9 +25,9 @@ pub fn pack(
     inventory: &Inventory,
     limits: PacketLimits,
 ) -> Vec<Packet> {
-    files.sort_by(|a, b| (a.folder(), &a.source.path).cmp(&(b.folder(), &b.source.path)));
+    files.par_sort_by(|a, b| (a.folder(), &a.source.path).cmp(&(b.folder(), &b.source.path)));
     let sizes: Vec<_> = files.iter().map(Size::of).collect();
-    let nodes: Vec<_> = files.into_iter().map(|file| node(file, inventory)).collect();
+    let nodes: Vec<_> = files.into_par_iter().map(|file| node(file, inventory)).collect();
     let ties = ties::between(&nodes, inventory);
 
     let mut groups = Groups::new(&sizes, &ties, limits);

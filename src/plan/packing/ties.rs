@@ -33,7 +33,10 @@ pub fn between(nodes: &[Node], inventory: &Inventory) -> Vec<Vec<Tie>> {
             places[id as usize] = Some(place);
         }
     }
-    let mut ties = vec![Vec::new(); nodes.len()];
+    let graph = &inventory.graph;
+    let edges = |id| graph.outgoing(id).len() + graph.incoming(id).len();
+    let mut ties: Vec<_> =
+        nodes.iter().map(|it| Vec::with_capacity(it.id.map_or(0, edges))).collect();
     for (from, user) in (0..).zip(nodes) {
         for edge in user.id.map_or(&[][..], |id| inventory.graph.outgoing(id)) {
             let Some(&Some(to)) = places.get(edge.other.0 as usize) else { continue };
@@ -57,10 +60,10 @@ fn weight(user: &Node, used: &Node, kind: EdgeKind, to_hub: bool) -> u32 {
         _ => FULL,
     };
     // Using a hub says little about a file, unless they are of the same module.
-    match (to_hub, user.file.folder() == used.file.folder()) {
-        (false, _) => weight,
-        (true, true) => weight / 2,
-        (true, false) => 0,
+    match to_hub {
+        false => weight,
+        true if user.file.folder() == used.file.folder() => weight / 2,
+        true => 0,
     }
 }
 

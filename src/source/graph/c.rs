@@ -10,17 +10,17 @@ use super::lexer::Lexer;
 use super::names::{Index, Lines, Name, Symbol};
 use super::{EdgeKind, FileId, Links, Scan};
 use crate::source::Language;
-use crate::source::path::{Parts, Words};
+use crate::source::path::{Parts, Words, words};
 
 /// Files are indexed by this many of their path's last parts.
 const SUFFIX_PARTS: usize = 3;
-const IMPLEMENTATIONS: Words = Words("c cc cpp cxx c++");
+const IMPLEMENTATIONS: Words = words!("c cc cpp cxx c++");
 /// Included, though not counted as C.
 const FRAGMENTS: [&str; 3] = [".def", ".inc", ".tcc"];
 /// Where `<a.h>` may be the project's own.
-const INCLUDE_FOLDERS: Words = Words("include includes inc public");
+const INCLUDE_FOLDERS: Words = words!("include includes inc public");
 /// Projects have headers of these names too, but a distant one is not what is meant.
-const SYSTEM_HEADERS: Words = Words(
+const SYSTEM_HEADERS: Words = words!(
     "assert.h ctype.h errno.h fcntl.h float.h inttypes.h limits.h locale.h math.h memory.h pthread.h
      signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h",
 );

@@ -5,21 +5,26 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::names::Map;
+use super::ids::Ids;
 use super::{FileId, Mentions, Scan};
+use crate::source::path::split_last;
 use crate::source::{self, FileKind, SourceFile};
 
 pub struct Files<'a> {
     root: &'a Path,
     files: &'a [Arc<SourceFile>],
     mentions: &'a [Mentions],
-    ids: Map<&'a str, FileId>,
+    ids: &'a Ids,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(root: &'a Path, files: &'a [Arc<SourceFile>], mentions: &'a [Mentions]) -> Self {
-        let ids = files.iter().zip(0..u32::MAX).map(|(file, id)| (file.path.as_str(), FileId(id)));
-        Self { root, files, mentions, ids: ids.collect() }
+    pub fn new(
+        root: &'a Path,
+        files: &'a [Arc<SourceFile>],
+        mentions: &'a [Mentions],
+        ids: &'a Ids,
+    ) -> Self {
+        Self { root, files, mentions, ids }
     }
 
     pub fn root_name(&self) -> Option<&'a str> {
@@ -27,7 +32,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn id(&self, path: &str) -> Option<FileId> {
-        self.ids.get(path).copied()
+        self.ids.get(path)
     }
 
     /// The file that `relative` leads to from `folder`.
@@ -95,7 +100,7 @@ impl<'a> Files<'a> {
 
 /// The root is the empty path.
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    split_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
 /// `folder` and each one above it, ending with the root.

@@ -7,14 +7,14 @@ use super::lexer::{Lexer, Token};
 use super::names::{Index, Lines, Map, Name, Symbol, Uses, distinct, is_capitalised};
 use super::{EdgeKind, FileId, Links, Scan};
 use crate::source::Language;
-use crate::source::path::{Parts, Words};
+use crate::source::path::{Parts, Words, words};
 
 /// A name may be defined once for each platform.
 const MAX_VARIANTS: usize = 4;
 
 const SYSTEMS: Words =
-    Words("aix darwin dragonfly freebsd js linux netbsd openbsd plan9 solaris wasip1 windows");
-const ARCHITECTURES: Words = Words(
+    words!("aix darwin dragonfly freebsd js linux netbsd openbsd plan9 solaris wasip1 windows");
+const ARCHITECTURES: Words = words!(
     "386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm",
 );
 

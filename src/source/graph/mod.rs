@@ -6,6 +6,7 @@ mod c;
 mod csharp;
 mod files;
 mod go;
+mod ids;
 mod javascript;
 mod jvm;
 mod lexer;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use self::files::Files;
+use self::ids::Ids;
 use self::names::Lines;
 use super::{Language, SourceFile};
 
@@ -37,7 +39,7 @@ const MAX_OUTGOING: usize = 256;
 pub struct FileId(pub u32);
 
 /// The surest comes first, and wins where several apply.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum EdgeKind {
     /// An import, include or module declaration.
@@ -67,7 +69,6 @@ pub struct Edge {
 }
 
 /// The edges of one file while they are gathered.
-#[derive(Default)]
 struct Links(Vec<Edge>);
 
 impl Links {
@@ -85,7 +86,7 @@ impl Links {
             edges.truncate(MAX_OUTGOING);
             edges.sort_unstable_by_key(|edge| edge.other);
         }
-        edges.into()
+        edges.as_slice().into()
     }
 }
 
@@ -131,6 +132,7 @@ impl Mentions {
 /// Two files have at most one edge in each direction, and no file has one to itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Graph {
+    ids: Ids,
     outgoing: Vec<Box<[Edge]>>,
     incoming: Vec<Vec<Edge>>,
 }
@@ -138,19 +140,18 @@ pub struct Graph {
 impl Graph {
     /// `mentions` is in the order of `files`, which are sorted by path.
     pub(super) fn build(root: &Path, files: &[Arc<SourceFile>], mentions: Vec<Mentions>) -> Self {
-        let files = Files::new(root, files, &mentions);
-        let resolvers = Resolvers::new(&files);
-        let outgoing: Vec<_> = files.par_iter().map(|(id, _)| resolvers.edges(id)).collect();
+        let ids = Ids::new(files);
+        let outgoing: Vec<_> = {
+            let files = Files::new(root, files, &mentions, &ids);
+            let resolvers = Resolvers::new(&files);
+            files.par_iter().map(|(id, _)| resolvers.edges(id)).collect()
+        };
+        let (incoming, ()) = rayon::join(|| reversed(&outgoing), || drop(mentions));
+        Self { ids, outgoing, incoming }
+    }
 
-        let mut incoming = vec![Vec::new(); outgoing.len()];
-        for (other, edges) in (0..).map(FileId).zip(&outgoing) {
-            for edge in edges {
-                if let Some(users) = incoming.get_mut(edge.other.0 as usize) {
-                    users.push(Edge { other, kind: edge.kind });
-                }
-            }
-        }
-        Self { outgoing, incoming }
+    pub(super) fn id_of(&self, path: &str) -> Option<FileId> {
+        self.ids.get(path)
     }
 
     /// To the files that `file` uses, by id.
@@ -167,6 +168,20 @@ impl Graph {
     fn edge_count(&self) -> usize {
         self.outgoing.iter().map(|edges| edges.len()).sum()
     }
+}
+
+fn reversed(outgoing: &[Box<[Edge]>]) -> Vec<Vec<Edge>> {
+    let mut counts = vec![0; outgoing.len()];
+    for edge in outgoing.iter().flatten() {
+        counts[edge.other.0 as usize] += 1;
+    }
+    let mut incoming: Vec<_> = counts.into_iter().map(Vec::with_capacity).collect();
+    for (other, edges) in (0..).map(FileId).zip(outgoing) {
+        for edge in edges {
+            incoming[edge.other.0 as usize].push(Edge { other, kind: edge.kind });
+        }
+    }
+    incoming
 }
 
 struct Resolvers<'a> {
@@ -201,7 +216,7 @@ impl<'a> Resolvers<'a> {
     }
 
     fn edges(&self, from: FileId) -> Box<[Edge]> {
-        let mut links = Links::default();
+        let mut links = Links(Vec::with_capacity(32));
         match self.files.scan(from) {
             Some(Scan::C(includes)) => self.c.link(from, includes, &mut links),
             Some(Scan::CSharp(unit)) => self.csharp.link(from, unit, &mut links),

@@ -15,19 +15,21 @@ pub type Map<K, V> = HashMap<K, V, RandomState>;
 pub struct Name(u64);
 
 impl Name {
+    #[inline]
     pub fn of(word: &str) -> Self {
         let mut hasher = FixedState::default().build_hasher();
         hasher.write(word.as_bytes());
         Self(hasher.finish())
     }
 
+    #[inline]
     pub fn join(self, child: Self) -> Self {
         Self(FixedState::default().hash_one((self.0, child.0)))
     }
 
     /// This chain, continued by the parts of `path`.
     pub fn along(self, path: &str, separator: char) -> Self {
-        let parts = path.split(separator).filter(|part| !part.is_empty());
+        let parts = path.split([separator]).filter(|part| !part.is_empty());
         parts.fold(self, |chain, part| chain.join(Self::of(part)))
     }
 
@@ -39,7 +41,7 @@ impl Name {
     pub fn enclosing(path: &str, separator: char) -> Vec<Self> {
         let mut chain = Self::default();
         let mut chains = vec![chain];
-        for part in path.split(separator).filter(|part| !part.is_empty()) {
+        for part in path.split([separator]).filter(|part| !part.is_empty()) {
             chain = chain.join(Self::of(part));
             chains.push(chain);
         }
@@ -68,6 +70,7 @@ impl Uses {
         Self(Map::with_capacity_and_hasher(100, RandomState::default()))
     }
 
+    #[inline]
     pub fn add(&mut self, word: &str) {
         self.0.entry(Name::of(word)).or_insert(true);
     }

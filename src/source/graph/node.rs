@@ -6,15 +6,15 @@ use serde_json::Value;
 use super::files::{Files, ancestors, join, parent};
 use super::names::{Index, Lines, Map, Name, Symbol};
 use super::{EdgeKind, FileId, Links, Scan};
-use crate::source::path::{Parts, Words};
+use crate::source::path::{Parts, Words, words};
 
 /// In the order of preference.
 const EXTENSIONS: [&str; 11] =
     [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".vue", ".svelte", ".d.ts"];
 /// Manifests point at build output, whose source is what the inventory holds.
-const OUTPUT_FOLDERS: Words = Words("dist build lib out esm cjs es types");
+const OUTPUT_FOLDERS: Words = words!("dist build lib out esm cjs es types");
 /// Packages here borrow the names of real ones.
-const SAMPLE_FOLDERS: Words = Words("example examples fixture fixtures template templates");
+const SAMPLE_FOLDERS: Words = words!("example examples fixture fixtures template templates");
 /// A folder's settings may be spread over these.
 const CONFIG_NAMES: [&str; 4] =
     ["tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json"];

@@ -10,13 +10,13 @@ use super::lexer::Lexer;
 use super::names::{Index, Lines, Map, Name, Symbol};
 use super::{EdgeKind, FileId, Links, Scan};
 use crate::source::Language;
-use crate::source::path::{Parts, Words};
+use crate::source::path::{Parts, Words, words};
 
 const MAX_CLAUSE_BYTES: usize = 512;
 const SOURCE_FOLDERS: [&str; 3] = ["src", "lib", "python"];
 const PROJECT_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 /// The standard modules whose names projects like to reuse.
-const STANDARD: Words = Words(
+const STANDARD: Words = words!(
     "abc array ast asyncio base64 calendar code collections copy csv dataclasses datetime decimal
      email enum functools html http inspect io json locale logging math numbers operator os pickle
      platform profile queue random re resource secrets select signal socket ssl statistics string

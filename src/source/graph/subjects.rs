@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::files::Files;
 use super::names::{Index, Name, Symbol};
 use super::{Edge, FileId, Scan};
-use crate::source::path::{Parts, Words};
+use crate::source::path::{Parts, Words, words};
 
 const ENDINGS: [&str; 11] = [
     "_test",
@@ -22,7 +22,7 @@ const ENDINGS: [&str; 11] = [
 ];
 /// Too common to mean anything in another folder.
 const VAGUE: Words =
-    Words("__init__ base common core helper helpers index lib main mod util utils");
+    words!("__init__ base common core helper helpers index lib main mod util utils");
 
 pub struct Resolver<'a> {
     files: &'a Files<'a>,

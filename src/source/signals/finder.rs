@@ -1,64 +1,96 @@
 //! Finds hundreds of short texts in one pass.
 //!
-//! An automaton waits for each state before it can read the next byte. Here every position is
-//! tested on its own, against a table of how the texts begin, which is several times as fast.
+//! An automaton waits for each state before it can read the next byte. Here each pair of bytes is
+//! looked up on its own, and the answers are shifted together (shift-or), four positions at a time.
 
 use std::collections::HashMap;
 
 use foldhash::fast::RandomState;
 
-const SLOT_BITS: u32 = 14;
+/// The bits of a pair of bytes that are looked at, so that the sieve stays in the cache.
+const PAIR_BITS: u16 = 0x1f7f;
+/// How many pairs at the start of a text the sieve knows.
+const PLACES: usize = 5;
+const STEP: usize = 4;
 
 type Prefix = [u8; 3];
 
 pub struct Finder {
-    /// By the hash of three bytes, the set of fourth bytes that may follow, modulo 16.
-    sieve: Box<[u16; 1 << SLOT_BITS]>,
+    /// The texts are dealt into eight buckets. For a pair of bytes, bit `b` of byte `p` is set if no
+    /// text of bucket `b` has the pair at place `p`.
+    sieve: Box<[u64; PAIR_BITS as usize + 1]>,
     texts: HashMap<Prefix, Vec<(usize, &'static [u8])>, RandomState>,
 }
 
 impl Finder {
     /// A text of under three bytes is never found.
     pub fn new(texts: impl Iterator<Item = &'static str>) -> Self {
-        let mut finder = Self { sieve: Box::new([0; _]), texts: HashMap::default() };
-        for (number, text) in texts.map(str::as_bytes).enumerate() {
-            let Some((&[a, b, c], rest)) = text.split_first_chunk() else { continue };
-            finder.sieve[slot([a, b, c, 0])] |= rest.first().map_or(u16::MAX, |&it| bit(it));
-            finder.texts.entry([a, b, c]).or_default().push((number, text));
+        let mut texts: Vec<_> = texts.map(str::as_bytes).enumerate().collect();
+        let sieve = Box::new([(1 << (8 * PLACES)) - 1; _]);
+        let mut finder = Self { sieve, texts: HashMap::default() };
+        for &(number, text) in &texts {
+            let Some(&prefix) = text.first_chunk() else { continue };
+            finder.texts.entry(prefix).or_default().push((number, text));
         }
+        // A bucket of like texts lets less through. Short ones would blunt the others' last places.
+        texts.sort_unstable_by_key(|&(_, text)| text);
+        let mut past_the_end = 0;
+        for (rank, (_, text)) in texts.iter().enumerate() {
+            let bucket = match text.len() {
+                ..=4 => 0,
+                5..=6 => 1,
+                _ => 2 + rank * 6 / texts.len(),
+            };
+            for place in 0..PLACES {
+                let bit = 1 << (8 * place + bucket);
+                let mut admit = |first, second| finder.sieve[slot(first, second)] &= !bit;
+                match text.get(place..) {
+                    Some(&[first, second, ..]) => admit(first, second),
+                    Some(&[last]) => (0..=u8::MAX).for_each(|next| admit(last, next)),
+                    _ => past_the_end |= bit,
+                }
+            }
+        }
+        finder.sieve.iter_mut().for_each(|entry| *entry &= !past_the_end);
         finder
     }
 
     /// Calls `found` with the offset and the number of each occurrence, from left to right.
     pub fn each(&self, haystack: &[u8], mut found: impl FnMut(usize, usize)) {
+        // Its upper half judges the four starts before `at`, and its lower half awaits more pairs.
+        let mut ruled_out = u64::MAX;
         let mut at = 0;
-        while at < haystack.len() {
-            at += self.skip(&haystack[at..]);
-            let rest = &haystack[at..];
-            let texts = rest.first_chunk().and_then(|prefix: &Prefix| self.texts.get(prefix));
-            for &(number, text) in texts.into_iter().flatten() {
-                if rest.get(text.len() - 1) == text.last() && rest.starts_with(text) {
-                    found(at, number);
-                }
+        while let Some(bytes) = haystack[at..].first_chunk::<{ STEP + 1 }>() {
+            let entry = |pair: usize| self.sieve[slot(bytes[pair], bytes[pair + 1])];
+            ruled_out =
+                ruled_out << 32 | entry(0) << 24 | entry(1) << 16 | entry(2) << 8 | entry(3);
+            let mut open = !(ruled_out >> 32) as u32;
+            while open != 0 {
+                let start = open.leading_zeros() as usize / 8;
+                self.confirm(haystack, at + start - STEP, &mut found);
+                open &= !(0xff00_0000 >> (8 * start));
             }
-            at += 1;
+            at += STEP;
+        }
+        for start in at.saturating_sub(STEP)..haystack.len() {
+            self.confirm(haystack, start, &mut found);
         }
     }
 
-    /// The length of a start of `bytes` in which no text begins.
-    fn skip(&self, bytes: &[u8]) -> usize {
-        let may_begin = |&four: &[u8; 4]| self.sieve[slot(four)] & bit(four[3]) != 0;
-        bytes.array_windows().position(may_begin).unwrap_or(bytes.len().saturating_sub(3))
+    #[inline(never)]
+    fn confirm(&self, haystack: &[u8], at: usize, found: &mut impl FnMut(usize, usize)) {
+        let rest = &haystack[at..];
+        let texts = rest.first_chunk().and_then(|prefix: &Prefix| self.texts.get(prefix));
+        for &(number, text) in texts.into_iter().flatten() {
+            if rest.get(text.len() - 1) == text.last() && rest.starts_with(text) {
+                found(at, number);
+            }
+        }
     }
 }
 
-/// The zeros at the end of the factor shift the fourth byte out.
-fn slot(four: [u8; 4]) -> usize {
-    (u32::from_le_bytes(four).wrapping_mul(0x9e37_7900) >> (32 - SLOT_BITS)) as usize
-}
-
-fn bit(byte: u8) -> u16 {
-    1 << (byte % 16)
+fn slot(first: u8, second: u8) -> usize {
+    usize::from(u16::from_le_bytes([first, second]) & PAIR_BITS)
 }
 
 #[cfg(test)]

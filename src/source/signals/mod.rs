@@ -106,7 +106,12 @@ impl Signals {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Signal> {
-        Signal::VARIANTS.iter().copied().filter(move |&signal| self.has(signal))
+        let mut left = self.seen;
+        std::iter::from_fn(move || {
+            let signal = *Signal::VARIANTS.get(left.trailing_zeros() as usize)?;
+            left ^= signal.bit();
+            Some(signal)
+        })
     }
 }
 

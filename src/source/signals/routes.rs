@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
 use crate::support::text;
 
@@ -48,11 +48,19 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     FORMS.iter().filter_map(compile).collect()
 });
 
+/// Most lines are no route, which this tells in one pass.
+static ANY_PATTERN: LazyLock<RegexSet> = LazyLock::new(|| {
+    let patterns = PATTERNS.iter().map(Regex::as_str);
+    RegexSetBuilder::new(patterns).unicode(false).build().unwrap_or_default()
+});
+
 impl Route {
     /// Each route of `text` once, sorted.
     pub fn all_in(text: &str) -> Vec<Self> {
-        let may_declare =
-            |line: &&str| line.contains(['"', '\'', '`', '@', '[']) && !super::is_comment(line);
+        let may_declare = |line: &&str| {
+            line.bytes().any(|it| matches!(it, b'"' | b'\'' | b'`' | b'@' | b'['))
+                && !super::is_comment(line)
+        };
         let code = text.lines().filter(may_declare);
         let mut routes: Vec<_> = code.filter_map(Self::on).collect();
         routes.sort_unstable_by(|a, b| (&a.path, &a.method).cmp(&(&b.path, &b.method)));
@@ -61,7 +69,9 @@ impl Route {
     }
 
     pub fn on(line: &str) -> Option<Self> {
-        // Most lines are no route, and to capture costs an allocation.
+        if !ANY_PATTERN.is_match(line.as_bytes()) {
+            return None;
+        }
         let pattern = PATTERNS.iter().find(|pattern| pattern.is_match(line.as_bytes()))?;
         let found = pattern.captures(line.as_bytes())?;
         let part = |name| found.name(name).and_then(|it| line.get(it.range()));
