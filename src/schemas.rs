@@ -22,6 +22,7 @@ fn generated() -> BTreeMap<String, String> {
         ("event", schema_for!(EventRecord)),
         ("file-anchors", schema_for!(crate::contract::FileAnchors)),
         ("finding", schema_for!(Finding)),
+        ("install-manifest", schema_for!(crate::host::install::Manifest)),
         ("plan-metrics", schema_for!(crate::plan::PlanMetrics)),
         ("review-packet", schema_for!(crate::plan::ReviewPacket)),
         ("session-config", crate::config::schema()),

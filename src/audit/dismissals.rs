@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::findings::Dismissal;
-use crate::support::files;
+use crate::support::{files, jsonc};
 
 const MAX_BYTES: u64 = 64 << 20;
 const EMPTY: &str = "{\n  \"version\": 1,\n  \"dismissals\": []\n}\n";
@@ -88,7 +88,7 @@ impl DismissalsEditor {
     pub fn put(&mut self, new: Dismissal) -> anyhow::Result<()> {
         if !self.entries.iter().any(|it| it.id == new.id) {
             let index = self.entries.iter().take_while(|it| it.id < new.id).count();
-            self.list.insert(index, input(serde_json::to_value(&new)?));
+            self.list.insert(index, jsonc::input(serde_json::to_value(&new)?));
             self.entries.insert(index, new);
             return Ok(());
         }
@@ -116,18 +116,5 @@ impl DismissalsEditor {
             self.path.display()
         );
         files::write_atomic(&self.path, text.as_bytes())
-    }
-}
-
-fn input(value: Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(value) => CstInputValue::Bool(value),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text),
-        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.into_iter().map(|(key, it)| (key, input(it))).collect())
-        }
     }
 }

@@ -26,6 +26,9 @@ pub struct Site {
 }
 
 impl Site {
+    /// Where `install` keeps its own files, below the root.
+    pub const INSTALL_FOLDER: &str = ".audit-code/install";
+
     pub fn resolve(root: &Path, artifacts: Option<&Path>) -> anyhow::Result<Self> {
         let mend = "give --root the folder of a repository";
         let root = match root.canonicalize() {
@@ -153,8 +156,9 @@ impl Site {
 
     /// What we write, and so must not audit.
     pub fn own_paths(&self) -> Vec<PathBuf> {
-        let defaults = [Artifacts::DEFAULT_NAME, REPORT_NAME, Dismissals::NAME]
-            .map(|name| self.root.join(name));
+        let defaults =
+            [Artifacts::DEFAULT_NAME, REPORT_NAME, Dismissals::NAME, Self::INSTALL_FOLDER]
+                .map(|name| self.root.join(name));
         [self.artifacts.folder().to_owned(), self.report.clone()]
             .into_iter()
             .chain(defaults)

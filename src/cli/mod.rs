@@ -5,14 +5,17 @@ mod cleanup;
 mod common;
 mod dismiss;
 mod doctor;
+mod ensure;
 mod envelope;
 mod explain;
 mod explain_task;
 mod findings;
+mod install;
 mod mcp;
 mod page;
 mod plan;
 mod progress;
+mod prompt_path;
 mod quota;
 mod run;
 mod show;
@@ -22,6 +25,7 @@ mod summary;
 mod survey;
 mod terminal;
 mod validate;
+mod verify_install;
 mod worker_run;
 
 use std::ffi::OsString;
@@ -83,6 +87,17 @@ enum Command {
     Explain(explain::Args),
     /// Show a task of the latest plan, and how far it has come
     ExplainTask(explain_task::Args),
+    /// Set agent hosts up to drive an audit from a conversation
+    Install(install::Args),
+    /// As install, for the hosts that --host must name
+    #[command(mut_arg("host", |host| host.required(true)))]
+    InstallHost(install::Args),
+    /// Install again whatever is missing or out of date
+    Ensure(ensure::Args),
+    /// Check the installed files, and that the MCP server answers
+    VerifyInstall(install::HostFlag),
+    /// Print the path of the prompt with which a host drives an audit
+    PromptPath,
     /// Show where the audit stands, also while it runs
     Status,
     /// Check the agents, the settings and the cooldowns, without spending tokens
@@ -147,6 +162,10 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Dismiss(args) => dismiss::execute(&common, &args),
         Command::Explain(args) => explain::execute(&common, &args),
         Command::ExplainTask(args) => explain_task::execute(&common, &args),
+        Command::Install(args) | Command::InstallHost(args) => install::execute(&common, &args),
+        Command::Ensure(args) => ensure::execute(&common, &args),
+        Command::VerifyInstall(hosts) => verify_install::execute(&common, &hosts),
+        Command::PromptPath => prompt_path::execute(),
         Command::Status => status::execute(&common),
         Command::Doctor(args) => doctor::execute(&common, &args),
         Command::Quota(args) => quota::execute(&common, &args),

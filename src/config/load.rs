@@ -3,7 +3,6 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value, json};
 
 use super::check::{lay_over, sound_keys};
@@ -13,22 +12,9 @@ use super::settings::{Overrides, ProviderName, Settings};
 use super::shape::quote;
 use super::template::Placeholder;
 use crate::support::files;
+use crate::support::jsonc::SYNTAX;
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
-
-/// JSON with comments and trailing commas. Anything looser is more likely a slip than a choice.
-const SYNTAX: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
 
 #[derive(Debug, Clone)]
 pub struct Loaded {

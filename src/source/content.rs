@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::path::{Parts, Words, words};
-use super::{Language, Reason};
+use super::{Language, Reason, installed};
 
 /// Room for a licence before the notice of a generator.
 const HEADER_LINES: usize = 40;
@@ -57,6 +57,7 @@ pub fn reason(path: &str, text: &str, language: Language) -> Option<Reason> {
         && GENERATOR_NOTICE.is_match(header)
         && !header.contains("BEGIN GENERATED"))
         || (file.name == "parser.c" && header.contains("tree_sitter/parser.h"))
+        || installed::is_untouched(&path, text)
         || (is_web_asset && (is_minified(text) || ends_in_source_map(text)))
     {
         Some(Reason::Generated)

@@ -7,6 +7,7 @@ mod git;
 mod graph;
 mod hash;
 mod ignores;
+mod installed;
 mod inventory;
 mod kind;
 mod language;

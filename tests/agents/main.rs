@@ -24,6 +24,7 @@ mod audit;
 #[path = "../cli/harness/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the rest of it serves the `cli` tests")]
 mod harness;
+mod hosts;
 mod limits;
 mod mock;
 mod scene;

@@ -9,6 +9,7 @@ mod concurrency;
 mod faults;
 mod git;
 mod harness;
+mod install;
 mod keeper;
 #[cfg(target_os = "linux")]
 mod kills;

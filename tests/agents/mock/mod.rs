@@ -58,6 +58,11 @@ impl Mock {
         self.state.lock().unwrap().gate = Box::new(gate);
     }
 
+    /// Sets the tool that the model calls first, from now on.
+    pub fn call_first(&self, call: ToolCall) {
+        self.state.lock().unwrap().first_call = call;
+    }
+
     /// The requests to the model, refused ones included.
     pub fn requests(&self) -> Vec<Request> {
         self.state.lock().unwrap().to_model.clone()
