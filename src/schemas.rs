@@ -10,8 +10,23 @@ use crate::contract::{
     AuditResult, AuditState, AuditTask, EventRecord, Finding, WorkerResult, WorkerTask,
 };
 
+use crate::host::{self, dispatch};
+
 fn generated() -> BTreeMap<String, String> {
     let schemas: Vec<(&str, Schema)> = vec![
+        ("active-dispatch", schema_for!(dispatch::ActiveDispatch)),
+        ("audit-tasks", schema_for!(Vec<AuditTask>)),
+        ("dispatch-plan", schema_for!(Vec<dispatch::PlanEntry>)),
+        ("dispatch-quota", schema_for!(dispatch::DispatchQuota)),
+        ("dispatch-result-map", schema_for!(dispatch::ResultMap)),
+        ("dispatch-status", schema_for!(host::DispatchStatus)),
+        ("dispatch-warnings", schema_for!(Vec<dispatch::Warning>)),
+        ("failed-tasks", schema_for!(Vec<crate::ingest::FailedTask>)),
+        ("merge-result", schema_for!(host::merge::Merged)),
+        ("operator-handoff", schema_for!(host::Handoff)),
+        ("retry-dispatch", schema_for!(host::merge::RetryDispatch)),
+        ("run-ledger", schema_for!(crate::audit::RunLedger)),
+        ("step", schema_for!(host::Step)),
         ("audit-findings", schema_for!(crate::report::Report)),
         ("audit-result", schema_for!(AuditResult)),
         ("audit-results", schema_for!(Vec<AuditResult>)),

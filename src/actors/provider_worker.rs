@@ -8,9 +8,9 @@ use tokio::task::block_in_place;
 
 use super::{Assignment, Mission, ingestor, scheduler};
 use crate::config::UiMode;
-use crate::contract::{Ending, Event, FileAnchors, Outcome};
+use crate::contract::{Ending, Event, Outcome};
 use crate::ingest::read_unchanged;
-use crate::plan::{self, ReviewerKind};
+
 use crate::process::{self, Progress, Running};
 use crate::prompt::Presentation;
 use crate::provider::agent::{Monitor, Patience, Signal};
@@ -114,7 +114,7 @@ impl ProviderWorker {
         audit.site.artifacts.check_room()?;
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         folder.create(&assignment.attempt)?;
-        let anchors = self.anchors(assignment, sources);
+        let anchors = audit.anchors(&assignment.attempt.packet, sources, assignment.anchors_only);
         if let Some(anchors) = &anchors {
             files::write_json(&folder.anchors(), anchors)?;
         }
@@ -127,23 +127,8 @@ impl ProviderWorker {
             inventory: &audit.inventory,
             sources,
             feedback: &assignment.feedback,
-            presentation: match &anchors {
-                Some(anchors) if assignment.anchors_only => Presentation::AnchorsOnly(anchors),
-                Some(anchors) => Presentation::Anchored(anchors),
-                None => Presentation::Plain,
-            },
+            presentation: Presentation::of(anchors.as_ref(), assignment.anchors_only),
         })
-    }
-
-    /// For a model that is given one large file.
-    fn anchors(&self, assignment: &Assignment, sources: &[SourceText]) -> Option<FileAnchors> {
-        let audit = &self.mission.audit;
-        let ([file], [source]) = (&assignment.attempt.packet.files[..], sources) else {
-            return None;
-        };
-        let is_large = assignment.anchors_only || assignment.attempt.packet.is_large();
-        (is_large && assignment.lane.reviewer_kind() == ReviewerKind::Model)
-            .then(|| plan::anchors(&file.source, &source.text, &audit.inventory, &[]))
     }
 
     fn launch(&self, assignment: &Assignment, launchable: &Launchable) -> anyhow::Result<Running> {

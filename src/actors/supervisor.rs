@@ -34,6 +34,23 @@ pub enum Finish {
     Failed(anyhow::Error),
 }
 
+impl Finish {
+    /// Why work is left, for the report.
+    pub fn cause(&self) -> Option<String> {
+        match self {
+            Self::Drained => None,
+            Self::Stopped(reason) => Some(reason.to_string()),
+            Self::Interrupted(signal) => {
+                Some(format!("interrupted by {signal}; run again to resume"))
+            }
+            Self::OutOfTime => {
+                Some("--max-duration was reached; run again to go on, or raise it".to_owned())
+            }
+            Self::Failed(error) => Some(format!("{error:#}")),
+        }
+    }
+}
+
 /// Runs the audit until nothing more can be done. No worker is alive when it returns.
 pub async fn run(mission: Arc<Mission>) -> Finish {
     let (done, finished) = oneshot::channel();
@@ -205,14 +222,13 @@ impl Supervisor {
             store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))?;
             coverage = Coverage::default();
         }
-        let mut packets = audit.pending(&coverage, Some(*run));
-        audit.recall(&store, &mut packets)?;
+        let packets = audit.agenda(&store, &coverage, *run)?;
+        let reviews = &packets[..packets.partition_point(|packet| !packet.is_verification())];
         // A run with nothing to do leaves the last plan for `explain-task`.
-        if first && !(packets.is_empty() && artifacts.tasks().exists()) {
-            audit.export_plan(&packets)?;
+        if first && !(reviews.is_empty() && artifacts.tasks().exists()) {
+            audit.export_plan(reviews)?;
         }
-        let files_to_review = packets.iter().map(|packet| packet.files.len()).sum();
-        packets.extend(audit.verifications(&store, &coverage)?);
+        let files_to_review = reviews.iter().map(|packet| packet.files.len()).sum();
         events.emit(Event::Planned {
             files_in_scope: audit.files().count(),
             files_to_review,

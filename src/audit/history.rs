@@ -163,7 +163,7 @@ impl Audit {
     }
 
     /// Tells each packet's reviewer what was open in earlier versions of its files.
-    pub fn recall(&self, store: &Store, packets: &mut [Packet]) -> anyhow::Result<()> {
+    pub(super) fn recall(&self, store: &Store, packets: &mut [Packet]) -> anyhow::Result<()> {
         if packets.is_empty() || self.rubric.kind == ReviewerKind::Rules {
             return Ok(());
         }

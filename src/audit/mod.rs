@@ -1,6 +1,7 @@
 //! One audit of one repository: what is in scope, what is left to review, and what came of it.
 //! Every way of driving an audit goes through here.
 
+mod closing;
 mod conclusion;
 mod dismissals;
 mod forecast;
@@ -21,6 +22,9 @@ use std::time::Instant;
 use anyhow::{bail, ensure};
 use strum::VariantArray;
 
+#[cfg(test)]
+pub use closing::RunLedger;
+pub use closing::{blockers, export_run_ledger};
 pub use conclusion::Closing;
 pub use dismissals::{Dismissals, DismissalsEditor};
 pub use forecast::{Prospect, forecast};
@@ -30,7 +34,7 @@ pub use site::Site;
 pub use triage::{Item, State, Triage, complete_id, retrace};
 
 use self::selection::Selection;
-use crate::contract::{Lens, Tier};
+use crate::contract::{FileAnchors, Lens, Tier};
 use crate::report::{Since, Skipped};
 
 use crate::config::Settings;
@@ -38,7 +42,7 @@ use crate::ingest::Intake;
 use crate::plan::{self, Lenses, Packet, PacketFile, PacketLimits, ReviewerKind, Rubric};
 use crate::provider::Roster;
 use crate::rules;
-use crate::source::{self, Inventory, Omission, ScanOptions, SourceFile};
+use crate::source::{self, Inventory, Omission, ScanOptions, SourceFile, SourceText};
 use crate::store::{Coverage, Failure, RunNumber, Store};
 use crate::support::text;
 
@@ -201,6 +205,31 @@ impl Audit {
 
     pub fn intake(&self, run: RunNumber) -> Intake<'_> {
         Intake { root: &self.site.root, inventory: &self.inventory, run }
+    }
+
+    /// All that a reviewer has yet to do in `run`: the reviews, then the verifications.
+    pub fn agenda(
+        &self,
+        store: &Store,
+        coverage: &Coverage,
+        run: RunNumber,
+    ) -> anyhow::Result<Vec<Packet>> {
+        let mut packets = self.pending(coverage, Some(run));
+        self.recall(store, &mut packets)?;
+        packets.extend(self.verifications(store, coverage)?);
+        Ok(packets)
+    }
+
+    /// For a model that is given one large file, or only its anchors.
+    pub fn anchors(
+        &self,
+        packet: &Packet,
+        sources: &[SourceText],
+        anchors_only: bool,
+    ) -> Option<FileAnchors> {
+        let ([file], [source]) = (&packet.files[..], sources) else { return None };
+        ((anchors_only || packet.is_large()) && self.rubric.kind == ReviewerKind::Model)
+            .then(|| plan::anchors(&file.source, &source.text, &self.inventory, &[]))
     }
 
     /// The packets that are still to be reviewed, less what `run` has set aside.

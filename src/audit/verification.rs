@@ -14,14 +14,18 @@ const MOST_CLAIMS: usize = 10;
 
 impl Audit {
     /// The verifications that are due for all the files that are fully reviewed.
-    pub fn verifications(&self, store: &Store, coverage: &Coverage) -> anyhow::Result<Vec<Packet>> {
+    pub(super) fn verifications(
+        &self,
+        store: &Store,
+        coverage: &Coverage,
+    ) -> anyhow::Result<Vec<Packet>> {
         if !self.verifies() {
             return Ok(Vec::new());
         }
         let reviewed = self.reviewed(store, None)?;
         let mut packets = Vec::new();
         for (path, reviewed) in reviewed.into_iter().collect::<BTreeMap<_, _>>() {
-            let file = self.inventory.id_of(&path).map(|id| &self.inventory.files[id.0 as usize]);
+            let file = self.inventory.shared(&path);
             if let Some(file) = file.filter(|it| self.missing_lenses(it, coverage).is_empty()) {
                 packets.extend(self.due(store, file, reviewed)?);
             }

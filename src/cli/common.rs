@@ -1,7 +1,7 @@
 //! The flags that several commands share.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -43,7 +43,19 @@ enum Format {
 
 impl Common {
     pub fn site(&self) -> anyhow::Result<Site> {
-        let site = Site::resolve(&self.root, self.artifacts_dir.as_deref())?;
+        self.site_at(&self.root, None)
+    }
+
+    /// The flags that a later command needs to go on with the same audit, from any folder.
+    pub fn carried(&self) -> anyhow::Result<Vec<String>> {
+        let config = self.config.as_deref().map(std::path::absolute).transpose()?;
+        let config = config.map(|path| format!("--config={}", path.display()));
+        Ok(config.into_iter().chain(self.trust_repo.then(|| "--trust-repo".to_owned())).collect())
+    }
+
+    /// `artifacts` outranks the flag.
+    pub fn site_at(&self, root: &Path, artifacts: Option<&Path>) -> anyhow::Result<Site> {
+        let site = Site::resolve(root, artifacts.or(self.artifacts_dir.as_deref()))?;
         if !self.trust_repo {
             site.check_trust()?;
         }
@@ -92,6 +104,15 @@ pub struct LaneFlags {
 }
 
 impl LaneFlags {
+    pub fn carried(&self) -> Vec<String> {
+        let providers = self.provider.iter().map(|name| format!("--provider={name}"));
+        let model = self.model.iter().map(|name| format!("--model={name}"));
+        providers
+            .chain(model)
+            .chain(self.parallel.map(|most| format!("--parallel={most}")))
+            .collect()
+    }
+
     pub fn overrides(&self) -> Overrides {
         Overrides {
             providers: self.provider.clone(),

@@ -1,4 +1,4 @@
-//! The JSON that a run prints.
+//! What a run prints at its end.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::summary;
+use super::common::Common;
+use super::{Exit, summary};
 use crate::audit::Audit;
-use crate::config::ProviderName;
-use crate::contract::Spending;
-use crate::contract::{AuditState, AuditStatus, Severity};
+use crate::contract::{AuditState, AuditStatus, Severity, Spending};
 use crate::findings::Change;
+use crate::host::{Commands, Handoff, Offer};
 use crate::report::{Basis, Gate, Report};
+use crate::support::text;
 
 /// What a run prints when stdout is not a terminal.
 #[derive(Serialize, JsonSchema)]
@@ -28,17 +29,6 @@ pub struct Envelope {
     next_likely_step: Option<String>,
     handoff: Handoff,
     summary: Totals,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Handoff {
-    status: AuditStatus,
-    repo_root: PathBuf,
-    artifacts_dir: PathBuf,
-    provider: Option<ProviderName>,
-    summary: String,
-    pending_obligations: Vec<String>,
-    interactive_provider_hint: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -64,16 +54,69 @@ struct Totals {
     usage: Spending,
 }
 
-impl Envelope {
-    pub fn new(audit: &Audit, report: &Report, gate: Gate, state: AuditState) -> Self {
-        let site = &audit.site;
+/// How a run's end is told.
+pub struct Outlet<'a> {
+    pub common: &'a Common,
+    pub commands: Commands,
+    pub gate: Gate,
+    pub has_imported: bool,
+}
+
+impl Outlet<'_> {
+    /// Writes the handoff, prints the result, and gives the exit code that the report calls for.
+    pub fn tell(
+        &self,
+        audit: &Audit,
+        report: &Report,
+        state: AuditState,
+        offer: Option<&Offer>,
+    ) -> anyhow::Result<Exit> {
+        let (site, gate) = (&audit.site, self.gate);
         let scope = report.since.as_ref().map(summary::scope);
         let sentences = [Some(report.headline(gate)), scope, report.review.notice.clone()];
-        let sentences = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        let mut handoff = Handoff::new(site, &state, text::join(sentences.iter().flatten(), " "));
+        handoff.provider = audit.roster.lanes.first().map(|lane| lane.provider);
+        handoff.interactive_provider_hint = summary::hint(report);
+        let handoff = match offer {
+            Some(offer) => handoff.offering(site, offer, &self.commands),
+            None => handoff.suggesting_imports(&self.commands),
+        };
+        handoff.write(site, &state)?;
+        let exit = match state.status {
+            _ if gate.failing(report) > 0 => Exit::Findings,
+            AuditStatus::Complete => Exit::Success,
+            AuditStatus::Active | AuditStatus::Blocked => Exit::Incomplete,
+        };
+        let mut envelope = Envelope::new(audit, report, gate, state, handoff);
+        envelope.progress_made |= self.has_imported;
+        self.common.emit(&envelope, |_| {
+            let next = offer.map(|offer| {
+                format!(
+                    "\n{} Have a host run:\n  {}",
+                    offer.summary(),
+                    text::printable(&self.commands.next_step().line())
+                )
+            });
+            summary::text(audit, report, gate) + &next.unwrap_or_default()
+        })?;
+        Ok(exit)
+    }
+}
+
+impl Envelope {
+    fn new(
+        audit: &Audit,
+        report: &Report,
+        gate: Gate,
+        state: AuditState,
+        handoff: Handoff,
+    ) -> Self {
+        let site = &audit.site;
         let written = [
             site.report.clone(),
             site.artifacts.findings(),
             site.artifacts.sarif(),
+            site.artifacts.html(),
             site.artifacts.state(),
         ];
         let names = written.iter().filter_map(|path| path.file_name());
@@ -83,17 +126,9 @@ impl Envelope {
             selected_executor: Some(state.last_executor.clone()),
             progress_made: report.usage.launches > 0,
             artifacts_written: names.map(|name| name.to_string_lossy().into_owned()).collect(),
-            progress_summary: sentences.clone(),
+            progress_summary: handoff.summary.clone(),
             next_likely_step: state.pending_obligations().into_iter().next(),
-            handoff: Handoff {
-                status: state.status,
-                repo_root: site.root.clone(),
-                artifacts_dir: site.artifacts.folder().to_owned(),
-                provider: audit.roster.lanes.first().map(|lane| lane.provider),
-                summary: sentences,
-                pending_obligations: state.pending_obligations(),
-                interactive_provider_hint: summary::hint(report),
-            },
+            handoff,
             summary: Totals {
                 report_path: site.report.clone(),
                 findings_path: site.artifacts.findings(),

@@ -4,16 +4,23 @@ mod builtin_worker;
 mod cleanup;
 mod common;
 mod dismiss;
+mod dispatch_status;
 mod doctor;
 mod ensure;
 mod envelope;
 mod explain;
 mod explain_task;
 mod findings;
+mod hosting;
+mod ids;
+mod ingest_results;
 mod install;
 mod mcp;
+mod merge_and_ingest;
+mod next_step;
 mod page;
 mod plan;
+mod prepare_dispatch;
 mod progress;
 mod prompt_path;
 mod quota;
@@ -21,10 +28,14 @@ mod run;
 mod show;
 mod signals;
 mod status;
+mod submit_packet;
 mod summary;
 mod survey;
+mod synthesize;
 mod terminal;
 mod validate;
+mod validate_result;
+mod validate_results;
 mod verify_install;
 mod worker_run;
 
@@ -110,7 +121,25 @@ enum Command {
     Mcp,
     /// Remove the stored audit; the config and your own files stay
     Cleanup(cleanup::Args),
-    /// Check a template worker's answer (the `worker_command` of task.json)
+    /// Render the reports again from the store
+    Synthesize(synthesize::Args),
+    /// Tell an agent host what to do next
+    NextStep(next_step::Args),
+    /// Write the plan and the prompts for a host's subagents
+    PrepareDispatch(prepare_dispatch::Args),
+    /// Hand in the results of one packet, from stdin
+    SubmitPacket(submit_packet::Args),
+    /// Store the results that were handed in
+    MergeAndIngest(merge_and_ingest::Args),
+    /// Show which packets have been handed in
+    DispatchStatus,
+    /// Check the result that was written for one task
+    ValidateResult(validate_result::Args),
+    /// Check a file of results against the plan
+    ValidateResults(validate_results::Args),
+    /// Store results that were written elsewhere
+    IngestResults(ingest_results::Args),
+    /// Check a worker's answer (the `worker_command` of task.json)
     WorkerRun(worker_run::Args),
     #[command(name = builtin::WORKER_COMMAND, hide = true)]
     BuiltinWorker(builtin_worker::Args),
@@ -172,6 +201,15 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Validate(args) => validate::execute(&common, &args),
         Command::Mcp => mcp::execute(common),
         Command::Cleanup(args) => cleanup::execute(&common, &args),
+        Command::Synthesize(args) => synthesize::execute(&common, &args),
+        Command::NextStep(args) => next_step::execute(&common, &args),
+        Command::PrepareDispatch(args) => prepare_dispatch::execute(&common, &args),
+        Command::SubmitPacket(args) => submit_packet::execute(&common, &args),
+        Command::MergeAndIngest(args) => merge_and_ingest::execute(&common, &args),
+        Command::DispatchStatus => dispatch_status::execute(&common),
+        Command::ValidateResult(args) => validate_result::execute(&common, &args),
+        Command::ValidateResults(args) => validate_results::execute(&common, &args),
+        Command::IngestResults(args) => ingest_results::execute(&common, &args),
         Command::WorkerRun(args) => worker_run::execute(&common, &args),
         Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),
     }

@@ -7,18 +7,20 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::common::{self, Common, one_of};
-use super::envelope::Envelope;
+use super::envelope::Outlet;
+use super::hosting::AuditFlags;
+use super::ingest_results::ResultFlags;
 use super::progress::Observer;
-use super::survey::SurveyFlags;
-use super::{Exit, signals, summary, terminal};
+use super::{Exit, signals, terminal};
 use crate::actors::{self, Events, Finish, Mission};
-use crate::audit::{Audit, Closing, Dismissals, References, Site, read_baseline};
-use crate::config::{Overrides, UiMode, Verify};
+use crate::audit::{Audit, Closing, Site, read_baseline};
+use crate::config::{Overrides, UiMode};
 use crate::contract::{AuditState, AuditStatus, Event, Severity};
+use crate::host::{self, Desk};
 use crate::plan::ReviewerKind;
 use crate::provider::{Lane, Roster, builtin};
 use crate::quota::{self, Policy};
-use crate::report::{Gate, Report, Status};
+use crate::report::{Gate, Status};
 use crate::store::{self, RunLock, Store};
 use crate::support::memory;
 use crate::support::time::{self, Clock};
@@ -26,15 +28,11 @@ use crate::support::time::{self, Clock};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    survey: SurveyFlags,
-    /// Only these files and folders
-    paths: Vec<PathBuf>,
+    audit: AuditFlags,
     /// Review every file again, whatever is stored
     #[arg(long)]
     fresh: bool,
-    /// Which findings a second reviewer tries to refute; `high` includes critical [default: high]
-    #[arg(long, value_name = "WHICH", value_parser = one_of::<Verify>())]
-    verify: Option<Verify>,
+
     /// Exit 4 if a finding is this grave or worse
     #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>())]
     fail_on: Option<Severity>,
@@ -65,9 +63,11 @@ pub struct Args {
     /// Stop as incomplete after this long, such as 90m
     #[arg(long, value_name = "TIME", value_parser = time::parse_duration)]
     max_duration: Option<Duration>,
-    /// Where the Markdown report goes [default: <root>/audit-report.md]
-    #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
+    #[command(flatten)]
+    results: ResultFlags,
+    /// Launch nothing: take in what there is, then report or hand the rest to a host
+    #[arg(long)]
+    single_step: bool,
     /// With `visible`, echo what workers print, prefixed by packet
     #[arg(long, value_name = "MODE", value_parser = one_of::<UiMode>())]
     ui: Option<UiMode>,
@@ -75,7 +75,7 @@ pub struct Args {
     agent_batch_size: Option<String>,
 }
 
-fn parse_timeout(text: &str) -> Result<Duration, String> {
+pub fn parse_timeout(text: &str) -> Result<Duration, String> {
     let timeout = match text.parse::<f64>() {
         Ok(_) => time::parse_duration(text)? / 1000,
         Err(_) => time::parse_duration(text)?,
@@ -102,20 +102,35 @@ fn parse_tokens(text: &str) -> Result<u64, &'static str> {
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let clock = Clock::start();
     let interrupt = signals::listen().context("cannot listen for signals")?;
-    let (audit, policy) = survey(common, args)?;
+    let imports = args.results.files()?;
+    let (audit, policy) = survey(common, args, !imports.is_empty())?;
     audit.site.prepare()?;
+    let mut imported = 0;
+    if !imports.is_empty() {
+        imported = Desk::open(&audit.site, clock.now())?.import(&audit, &imports)?;
+    }
+    let outlet = Outlet {
+        common,
+        commands: args.audit.commands(common, &audit.site, Vec::new())?,
+        gate: Gate { fail_on: args.fail_on, only_new: args.only_new },
+        has_imported: imported > 0,
+    };
+    if audit.roster.is_hosted {
+        return hand_off(&audit, args.fresh, &outlet, clock);
+    }
     let artifacts = audit.site.artifacts.clone();
     let _lock = RunLock::acquire(&artifacts, clock.now())?;
     artifacts.check_room()?;
     let mut store = Store::open_checked(&artifacts)?;
-    let run = store.begin_run(clock.now())?;
-    artifacts.save_state(&AuditState::new(AuditStatus::Active, Vec::new()), audit.rubric.kind)?;
+    let kind = audit.rubric.kind;
+    let run = store.begin_run(kind.into(), clock.now())?;
+    artifacts.save_state(&AuditState::new(AuditStatus::Active, Vec::new()), kind)?;
 
     let (events, stream) = Events::channel(clock);
     let observer = Observer::start(stream, &artifacts, clock)?;
     events.emit(Event::RunStarted {
         lanes: audit.roster.lanes.iter().map(Lane::reviewer).collect(),
-        notice: (audit.rubric.kind == ReviewerKind::Rules).then(builtin::notice),
+        notice: (kind == ReviewerKind::Rules).then(builtin::notice),
     });
     audit.inventory.warnings.iter().for_each(|warning| events.warn(warning));
     let mission = Arc::new(Mission {
@@ -131,10 +146,9 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let finish = supervise(&mission);
 
     memory::give_back();
-    let gate = Gate { fail_on: args.fail_on, only_new: args.only_new };
-    let concluded = conclude(&mission, &mut store, &finish);
+    let concluded = mission.audit.close(&mut store, &Closing { run, stopped_by: finish.cause() });
     let (complete, summary) = match &concluded {
-        Ok((report, _)) => (report.status == Status::Complete, report.headline(gate)),
+        Ok((report, _)) => (report.status == Status::Complete, report.headline(outlet.gate)),
         Err(error) => (false, format!("{error:#}")),
     };
     mission.events.emit(Event::RunEnded { complete, summary });
@@ -143,58 +157,80 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         terminal::error(error);
     }
     let (report, state) = concluded?;
-    let envelope = Envelope::new(&mission.audit, &report, gate, state);
-    common.emit(&envelope, |_| summary::text(&mission.audit, &report, gate))?;
-    let exit = match (finish, report.status) {
-        (Finish::Interrupted(signal), _) => Exit::Signalled(signal),
-        (Finish::Failed(_), _) => Exit::Failure,
-        _ if gate.failing(&report) > 0 => Exit::Findings,
-        (_, Status::Incomplete) => Exit::Incomplete,
-        (_, Status::Complete) => Exit::Success,
+    if kind == ReviewerKind::Model && matches!(finish, Finish::Drained) {
+        host::close_others(&artifacts, None)?;
+    }
+    let exit = outlet.tell(&mission.audit, &report, state, None)?;
+    let exit = match finish {
+        Finish::Interrupted(signal) => Exit::Signalled(signal),
+        Finish::Failed(_) => Exit::Failure,
+        _ => exit,
     };
     // Last of all, so that a run that is killed has not made its findings old.
-    if matches!(exit, Exit::Success | Exit::Incomplete) && mission.audit.since.is_none() {
-        store.accept(run)?;
+    if matches!(exit, Exit::Success | Exit::Incomplete) {
+        mission.audit.accept(&mut store, run)?;
+    }
+    Ok(exit)
+}
+
+/// A run that launches nothing: it offers what is left to a host, and stops.
+fn hand_off(audit: &Audit, fresh: bool, outlet: &Outlet, clock: Clock) -> anyhow::Result<Exit> {
+    audit.inventory.warnings.iter().for_each(terminal::warning);
+    let mut desk = Desk::open(&audit.site, clock.now())?;
+    desk.begin_run_if_reported()?;
+    if fresh {
+        desk.supersede_reviews(audit)?;
+    } else if audit.retry_failed {
+        desk.retry_failed(audit)?;
+    }
+    let offer = desk.advance(audit, None)?;
+    let (report, mut state) = desk.report(audit, offer.is_some())?;
+    if let Some(offer) = &offer {
+        offer.announce(audit, &outlet.commands)?;
+        state = offer.state();
+    }
+    let exit = outlet.tell(audit, &report, state, offer.as_ref())?;
+    if offer.is_none() && exit != Exit::Findings {
+        desk.accept(audit)?;
     }
     Ok(exit)
 }
 
 /// Everything that can be refused before anything is written or launched.
-fn survey(common: &Common, args: &Args) -> anyhow::Result<(Audit, Policy)> {
+fn survey(common: &Common, args: &Args, imports: bool) -> anyhow::Result<(Audit, Policy)> {
     if args.agent_batch_size.is_some() {
         terminal::warning("--agent-batch-size has no effect; packet_target_lines sizes the work");
     }
-    let mut site = common.site()?;
-    args.report.iter().try_for_each(|path| site.report_to(path))?;
+    let site = args.audit.place_report(common.site()?)?;
     let overrides = Overrides {
         timeout: args.timeout,
         ui_mode: args.ui,
-        verify: args.verify,
         max_wait: args.max_wait,
         max_runs: args.max_runs,
         max_cost: args.max_cost,
         max_tokens: args.max_tokens,
         max_duration: args.max_duration,
-        ..args.survey.overrides()
+        ..args.audit.overrides()
     };
     let settings = common.settings(&site, &overrides)?;
     let policy = common::policy(&settings);
     let mut roster = Roster::from_settings(&settings, &site.root)?;
+    // Whoever brings a model's results is not asking for the rules.
+    if args.single_step || (imports && roster.kind() == ReviewerKind::Rules) {
+        roster = Roster::for_host(&settings, &site.root)?;
+    }
     roster.note.iter().for_each(|note| terminal::note(note));
     if overrides.model.is_some() && roster.lanes.len() > 1 {
         terminal::warning("--model applies to every lane; the config can give each its own");
     }
-    roster.lanes.iter_mut().try_for_each(|lane| lane.check(&site.root, &settings))?;
+    if !roster.is_hosted {
+        roster.lanes.iter_mut().try_for_each(|lane| lane.check(&site.root, &settings))?;
+    }
     clear_drafts(&site);
-    let references = References {
-        baseline: args.baseline.as_deref().map(read_baseline).transpose()?,
-        dismissals: Dismissals::read(&site.dismissals())?.dismissals,
-    };
-    let kind = roster.kind();
-    let mut audit = Audit::survey(site, settings, roster, kind, &args.paths)?;
+    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let mut audit = args.audit.survey(site, settings, roster)?;
     audit.retry_failed = args.retry_failed;
-    audit.references = references;
-    args.survey.narrow(&mut audit)?;
+    audit.references.baseline = baseline;
     Ok((audit, policy))
 }
 
@@ -218,34 +254,4 @@ fn supervise(mission: &Arc<Mission>) -> Finish {
         Ok(runtime) => runtime.block_on(actors::run(mission.clone())),
         Err(error) => Finish::Failed(anyhow::Error::new(error).context("cannot start the actors")),
     }
-}
-
-/// Writes the reports, however the run ended.
-fn conclude(
-    mission: &Mission,
-    store: &mut Store,
-    finish: &Finish,
-) -> anyhow::Result<(Report, AuditState)> {
-    let Mission { audit, run, .. } = mission;
-    let stopped_by = match finish {
-        Finish::Drained => None,
-        Finish::Stopped(reason) => Some(reason.to_string()),
-        Finish::Interrupted(signal) => {
-            Some(format!("interrupted by {signal}; run again to resume"))
-        }
-        Finish::OutOfTime => {
-            Some("--max-duration was reached; run again to go on, or raise it".to_owned())
-        }
-        Finish::Failed(error) => Some(format!("{error:#}")),
-    };
-    let report = audit.conclude(store, &Closing { run: *run, stopped_by })?;
-    audit.publish(&report)?;
-    let status = match report.status {
-        Status::Complete => AuditStatus::Complete,
-        Status::Incomplete => AuditStatus::Blocked,
-    };
-    let state = AuditState::new(status, summary::blockers(&report));
-    audit.site.artifacts.save_state(&state, audit.rubric.kind)?;
-
-    Ok((report, state))
 }

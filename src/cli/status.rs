@@ -12,7 +12,8 @@ use super::progress::Tally;
 use crate::contract::{
     AuditState, AuditStatus, ObligationState, Outcome, REVIEW_OBLIGATION, WorkerStatus,
 };
-use crate::store::{Artifacts, AttemptSummary, RunLock, Store};
+use crate::ingest::{self, FailedTask};
+use crate::store::{Artifacts, AttemptSummary, Driver, RunLock, Store};
 use crate::support::time::IsoTime;
 use crate::support::{files, text};
 
@@ -61,12 +62,6 @@ struct PendingTasks {
     remaining: usize,
 }
 
-#[derive(Serialize)]
-struct FailedTask {
-    task_id: String,
-    errors: Vec<String>,
-}
-
 pub fn execute(common: &Common) -> anyhow::Result<Exit> {
     common.emit(&read(&common.site()?.artifacts)?, describe)?;
     Ok(Exit::Success)
@@ -85,21 +80,31 @@ fn read(artifacts: &Artifacts) -> anyhow::Result<Status> {
         let blocker = "the last run ended before it could report; run again to resume";
         state = AuditState::new(AuditStatus::Blocked, vec![blocker.to_owned()]);
     }
-    let attempts = Store::open(&artifacts.database())?.recent_attempts(RECENT_RUNS)?;
-    let progress: Option<Tally> = files::read_json(&artifacts.progress()).ok();
-    let pending_tasks =
+    let store = Store::open(&artifacts.database())?;
+    let attempts = store.recent_attempts(RECENT_RUNS)?;
+    let is_hosted = store.latest_run()?.is_some_and(|run| run.driver == Driver::Host);
+    let progress: Option<Tally> =
+        files::read_json(&artifacts.progress()).ok().filter(|_| !is_hosted);
+    let mut pending_tasks =
         progress.as_ref().filter(|it| it.tasks_left > 0).map(|tally| PendingTasks {
             run_id: attempts.first().map(|attempt| attempt.run_id.clone()),
             total: tally.tasks_planned,
             remaining: tally.tasks_left,
         });
     let set_aside = progress.iter().flat_map(|tally| &tally.set_aside);
-    let failed: Vec<_> = set_aside
+    let mut failed: Vec<_> = set_aside
         .map(|(packet, reason)| FailedTask {
             task_id: packet.clone(),
             errors: vec![reason.clone()],
         })
         .collect();
+    if let Some((folder, run)) = artifacts.current_review_run().filter(|_| is_hosted) {
+        let remaining =
+            ingest::open_packets(&store, &run)?.iter().map(|it| it.lenses().len()).sum();
+        pending_tasks =
+            Some(PendingTasks { total: run.tasks().len(), remaining, run_id: Some(run.run_id) });
+        failed = files::read_json(&folder.failed_tasks()).unwrap_or_default();
+    }
     let count = |wanted| state.obligations.iter().filter(|it| it.state == wanted).count();
     Ok(Status {
         artifacts_dir: artifacts.folder().to_owned(),
@@ -123,11 +128,9 @@ fn read(artifacts: &Artifacts) -> anyhow::Result<Status> {
     })
 }
 
-fn recent_run(
-    AttemptSummary { run_id, packet_id, outcome, started_at }: AttemptSummary,
-) -> RecentRun {
-    let status =
-        if outcome == Outcome::Success { WorkerStatus::Completed } else { WorkerStatus::Failed };
+fn recent_run(attempt: AttemptSummary) -> RecentRun {
+    let status = attempt.status();
+    let AttemptSummary { run_id, packet_id, outcome, started_at, .. } = attempt;
     RecentRun { run_id, obligation_id: REVIEW_OBLIGATION, status, started_at, packet_id, outcome }
 }
 

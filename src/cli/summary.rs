@@ -2,30 +2,14 @@
 
 use strum::VariantArray;
 
-use crate::audit::Audit;
+use crate::audit::{Audit, blockers};
 use crate::findings;
 use crate::plan::ReviewerKind;
 use crate::provider::agent::Agent;
-use crate::report::{self, Gate, Report, Since};
+use crate::report::{Gate, Report, Since};
 use crate::support::text;
 
 const SHOWN_FINDINGS: usize = 10;
-const SHOWN_REASONS: usize = 10;
-const SHOWN_PATHS: usize = 3;
-
-/// Why files were not reviewed: a line for each reason.
-pub fn blockers(report: &Report) -> Vec<String> {
-    let reasons = report::by_reason(&report.coverage.not_reviewed);
-    let lines = reasons.iter().take(SHOWN_REASONS).map(|(reason, paths)| {
-        let files = match paths.len() {
-            ..=SHOWN_PATHS => paths.join(", "),
-            many => text::count(many, "file"),
-        };
-        format!("{files} not reviewed: {reason}")
-    });
-    let more = (reasons.len() > SHOWN_REASONS).then(|| "the report lists more".to_owned());
-    lines.chain(more).collect()
-}
 
 /// How to get a model's review, when an agent is installed and no model took part.
 pub fn hint(report: &Report) -> Option<String> {

@@ -37,6 +37,20 @@ impl SurveyFlags {
         }
     }
 
+    /// These flags, to be given to a later command.
+    pub fn carried(&self) -> Vec<String> {
+        let lists = [
+            ("include", &self.include[..]),
+            ("exclude", &self.exclude),
+            ("lens", &self.lens),
+            ("since", self.since.as_slice()),
+        ];
+        let flags = lists
+            .into_iter()
+            .flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}")));
+        self.lanes.carried().into_iter().chain(flags).collect()
+    }
+
     /// Applies `--since`.
     pub fn narrow(&self, audit: &mut Audit) -> anyhow::Result<()> {
         self.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))

@@ -1,13 +1,20 @@
-//! `worker-run`: tells a template worker whether its answer holds. The run itself takes it in.
+//! `worker-run`: tells a worker whether its answer holds. It stores that of a host's worker; a
+//! headless run takes in those of its own.
 
 use std::path::PathBuf;
 
-use super::Exit;
+use jiff::Timestamp;
+
 use super::common::Common;
+use super::{Exit, ids};
 use crate::contract::{
-    AuditTask, Completeness, Strictness, WorkerResult, WorkerStatus, WorkerTask, validate,
+    AuditTask, CommandMode, Completeness, Strictness, WorkerResult, WorkerStatus, WorkerTask,
+    validate,
 };
+use crate::host::Desk;
+use crate::ingest::FailedTask;
 use crate::provider;
+use crate::store::RunLock;
 use crate::support::{files, text};
 
 #[derive(clap::Args)]
@@ -19,20 +26,42 @@ pub struct Args {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let task: WorkerTask = files::read_json(&args.task)?;
-    let tasks: Vec<AuditTask> = files::read_json(&task.pending_audit_tasks_path)?;
-    let (valid, errors, rejected) = match provider::read_results_file(&task.audit_results_path)
-        .into_answer()
-    {
-        Ok(answer) => {
-            let checked = validate(&answer, &tasks, Strictness::Strict, Completeness::Subset);
-            let errors = checked.issues.iter().filter(|issue| issue.is_error());
-            let rejected = checked.has_errors() || checked.results.is_empty();
-            (checked.results, errors.map(ToString::to_string).collect(), rejected)
+    let is_hosted = task.worker_command_mode == CommandMode::Run;
+    let site = is_hosted.then(|| ids::site_of_run(common, Some(&task.artifacts_dir), &task.run_id));
+    let site = site.transpose()?;
+    let hosted = site.as_ref().map(|site| site.artifacts.review_run(&task.run_id)).transpose()?;
+    let pending: Vec<AuditTask> = files::read_json(&task.pending_audit_tasks_path)?;
+    // An answer that was taken in before is still a valid one.
+    let tasks = hosted.as_ref().map_or_else(|| pending.clone(), |(_, run)| run.tasks());
+    let completeness = if is_hosted { Completeness::Distinct } else { Completeness::Subset };
+    let (valid, errors, rejected): (_, Vec<String>, _) =
+        match provider::read_results_file(&task.audit_results_path).into_answer() {
+            Ok(answer) => {
+                let checked = validate(&answer, &tasks, Strictness::Strict, completeness);
+                let errors = checked.issues.iter().filter(|issue| issue.is_error());
+                let rejected = checked.has_errors() || checked.results.is_empty();
+                (checked.results, errors.map(ToString::to_string).collect(), rejected)
+            }
+            Err(problem) => (
+                Vec::new(),
+                vec![format!("{}: {problem}", task.audit_results_path.display())],
+                true,
+            ),
+        };
+    if let Some((site, (folder, run))) = site.zip(hosted) {
+        if rejected {
+            let failure = |task: &AuditTask| FailedTask {
+                task_id: task.task_id.clone(),
+                errors: errors.clone(),
+            };
+            files::write_json(
+                &folder.failed_tasks(),
+                &Vec::from_iter(pending.first().map(failure)),
+            )?;
+        } else if RunLock::holder(&site.artifacts).is_none() {
+            Desk::open(&site, Timestamp::now())?.take_answer(&folder, &run)?;
         }
-        Err(problem) => {
-            (Vec::new(), vec![format!("{}: {problem}", task.audit_results_path.display())], true)
-        }
-    };
+    }
     let status = if rejected { WorkerStatus::Failed } else { WorkerStatus::Completed };
     let result = WorkerResult {
         contract_version: WorkerResult::VERSION,
@@ -45,7 +74,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         summary: format!(
             "{} of {} answered validly.",
             valid.len(),
-            text::count(tasks.len(), "task")
+            text::count(pending.len().max(valid.len()), "task")
         ),
         next_likely_step: None,
         errors,

@@ -2,3 +2,23 @@
 
 pub mod install;
 pub mod mcp;
+
+mod briefing;
+mod commands;
+mod desk;
+pub mod dispatch;
+mod handoff;
+pub mod import;
+pub mod merge;
+mod offer;
+pub mod pacing;
+mod progress;
+mod step;
+pub mod submit;
+
+pub use commands::Commands;
+pub use desk::Desk;
+pub use handoff::Handoff;
+pub use offer::{Offer, close_others};
+pub use progress::DispatchStatus;
+pub use step::{Capabilities, Step};

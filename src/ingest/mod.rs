@@ -1,5 +1,6 @@
 //! The one path from an answer to the store: validate, ground, commit.
 
+mod handed_in;
 mod recovery;
 mod scrub;
 mod verdicts;
@@ -11,8 +12,12 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+pub use handed_in::{
+    Collected, FailedTask, collect, file_results, is_settled, open_packets, read_answer, result_of,
+    take,
+};
 pub use recovery::recover;
-pub use scrub::scrub;
+pub use scrub::{scrub, scrub_review_run};
 
 use crate::contract::{
     AuditResult, AuditTask, Completeness, Ending, Finding, Location, Outcome, Strictness, validate,

@@ -1,10 +1,10 @@
-//! Takes in the answers that a killed run left on disk.
+//! Takes in the answers that a killed run, or a host's reviewers, left on disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jiff::Timestamp;
 
-use super::{Intake, ingest, scrub, waiting};
+use super::{Intake, handed_in, ingest, scrub, waiting};
 use crate::contract::{Ending, Outcome};
 use crate::store::{self, Artifacts, Attempt, Harvest, Store};
 use crate::{process, provider};
@@ -22,6 +22,14 @@ pub fn recover(
         if store.outcome_of(&run_id)?.is_some() {
             scrub(&folder);
             waiting::resume(store, intake, &folder, now)?;
+            continue;
+        }
+        if folder.review_run().exists() {
+            if !handed_in::is_settled(&folder)
+                && let Ok((folder, run)) = artifacts.review_run(&run_id)
+            {
+                handed_in::collect(store, intake, &folder, &run, now)?;
+            }
             continue;
         }
         let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else {

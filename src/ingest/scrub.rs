@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use crate::rules::KnownSecrets;
-use crate::store::RunFolder;
+use crate::store::{ReviewRun, RunFolder};
 use crate::support::files;
 
 /// Above the size of any log that a keeper leaves.
@@ -25,7 +26,27 @@ pub fn scrub(folder: &RunFolder) {
         folder.worker_result(),
         folder.prompt(),
     ];
-    let texts = paths.each_ref().map(|path| files::read_text(path, MAX_BYTES));
+    if mask(&paths) {
+        // Without the mark, the next run only does this again.
+        let _ = File::create_new(folder.scrubbed_mark());
+    }
+}
+
+/// The same for a host's run, once its answers have been collected. More may still come in.
+pub fn scrub_review_run(folder: &RunFolder, run: &ReviewRun) {
+    let mut done = mask(&[folder.audit_results(), folder.worker_result(), folder.failed_tasks()]);
+    for packet in &run.packets {
+        let results = packet.tasks().into_iter().map(|task| folder.task_result(&task.task_id));
+        done &= mask(&results.chain([folder.packet_prompt(&packet.id)]).collect::<Vec<_>>());
+    }
+    if done {
+        let _ = files::write_atomic(&folder.scrubbed_mark(), b"");
+    }
+}
+
+/// Masks in each file the secrets that any of them shows. Says whether all are now clean.
+fn mask(paths: &[PathBuf]) -> bool {
+    let texts: Vec<_> = paths.iter().map(|path| files::read_text(path, MAX_BYTES)).collect();
     let secrets = KnownSecrets::found_in(texts.iter().flatten());
     let mut done = true;
     for (path, text) in paths.iter().zip(&texts) {
@@ -36,8 +57,5 @@ pub fn scrub(folder: &RunFolder) {
         };
         done &= clean || fs::remove_file(path).is_ok();
     }
-    if done {
-        // Without the mark, the next run only does this again.
-        let _ = File::create_new(folder.scrubbed_mark());
-    }
+    done
 }

@@ -18,7 +18,7 @@ pub use metrics::PlanMetrics;
 pub use metrics::metrics;
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
-use risk::ModelHint;
+pub use risk::ModelHint;
 
 #[cfg(test)]
 pub mod fixtures {

@@ -20,15 +20,31 @@ const MAX_FEEDBACK: usize = 20;
 /// How many anchors go with a file that is sent whole.
 const LEADING_ANCHORS: usize = 24;
 
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../config/prompts/", $name)))),*]
+    };
+}
+
+const SOURCES: &[(&str, &str)] = embedded![
+    "delivery.md",
+    "review.md",
+    "rules.md",
+    "severity.md",
+    "verifier.md",
+    "steps/blocked.md",
+    "steps/dispatch-review.md",
+    "steps/handoff.md",
+    "steps/present-report.md",
+    "steps/whole-run.md",
+];
+
 static TEMPLATES: LazyLock<Result<Environment<'static>, minijinja::Error>> = LazyLock::new(|| {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
-    templates.add_template("rules.md", include_str!("../../config/prompts/rules.md"))?;
-    templates.add_template("verifier.md", include_str!("../../config/prompts/verifier.md"))?;
-    templates.add_template("severity.md", include_str!("../../config/prompts/severity.md"))?;
-    templates.add_template("review.md", include_str!("../../config/prompts/review.md"))?;
+    SOURCES.iter().try_for_each(|(name, source)| templates.add_template(name, source))?;
     Ok(templates)
 });
 
@@ -59,13 +75,34 @@ pub enum Presentation<'a> {
     AnchorsOnly(&'a FileAnchors),
 }
 
+impl<'a> Presentation<'a> {
+    pub fn of(anchors: Option<&'a FileAnchors>, anchors_only: bool) -> Self {
+        match anchors {
+            Some(anchors) if anchors_only => Self::AnchorsOnly(anchors),
+            Some(anchors) => Self::Anchored(anchors),
+            None => Self::Plain,
+        }
+    }
+}
+
 /// How the reviewer hands in its answer.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
+#[serde(tag = "by", rename_all = "snake_case")]
 pub enum Delivery<'a> {
     /// In this file, or else on stdout.
-    File(&'a Path),
+    File { path: &'a Path },
     /// As an agent's last message. The agent gets [`system`] apart from the prompt.
     FinalMessage,
+    /// On the stdin of this command.
+    Submitted { command: &'a str, run_id: &'a str },
+    /// In this file, which the command then checks and stores.
+    Checked {
+        path: &'a Path,
+        command: &'a str,
+        next_step: &'a str,
+        run_id: &'a str,
+        task_id: &'a str,
+    },
 }
 
 #[derive(Serialize)]
@@ -83,7 +120,7 @@ struct ReviewView<'a> {
     blank_results: String,
     feedback: Vec<String>,
     root: String,
-    results_path: Option<String>,
+    delivery: Delivery<'a>,
 }
 
 #[derive(Serialize)]
@@ -172,10 +209,7 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         blank_results: format!("[\n{}\n]", blank_results.join(",\n")),
         feedback: feedback.iter().take(MAX_FEEDBACK).map(|it| one_line(it)).collect(),
         root: root.display().to_string(),
-        results_path: match delivery {
-            Delivery::File(path) => Some(path.display().to_string()),
-            Delivery::FinalMessage => None,
-        },
+        delivery: *delivery,
     };
     render("review.md", &view)
 }
@@ -201,7 +235,8 @@ pub fn answer_schema(strict: bool) -> anyhow::Result<schemars::Schema> {
     Ok(schema)
 }
 
-fn render(name: &str, view: &impl Serialize) -> anyhow::Result<String> {
+/// Fills in a template of `config/prompts/`.
+pub fn render(name: &str, view: &impl Serialize) -> anyhow::Result<String> {
     let templates = TEMPLATES.as_ref().map_err(|error| anyhow::anyhow!("{error}"))?;
     Ok(templates.get_template(name)?.render(Value::from(minijinja::value::Serde(view)))?)
 }

@@ -11,6 +11,8 @@ use crate::plan::{Packet, ReviewerKind};
 use crate::quota::{LaneSpec, RateLimits};
 
 const AGENT_CEILING: u32 = 8;
+/// A host states its own limit, so this one is only a bound.
+pub(super) const HOST_CEILING: u32 = 64;
 /// Above what a prompt holds besides its source.
 const INSTRUCTION_BYTES: u64 = 32 << 10;
 
@@ -27,6 +29,8 @@ pub struct Lane {
 #[derive(Debug, Clone)]
 enum Launcher {
     Builtin,
+    /// Launches nothing: a host supplies the reviewers.
+    Host,
     Template(Template),
     /// `program` is the agent's usual name until [`Lane::check`] has located it.
     Agent {
@@ -45,6 +49,7 @@ impl Lane {
         let launcher = Launcher::new(provider, own, settings)?;
         let (account, ceiling, model) = match &launcher {
             Launcher::Builtin => (provider.to_string(), builtin::default_ceiling(), None),
+            Launcher::Host => (provider.to_string(), HOST_CEILING, None),
             Launcher::Template(template) => (template::account(template), 1, None),
             Launcher::Agent { settings, .. } => {
                 (provider.to_string(), AGENT_CEILING, settings.model.clone())
@@ -74,7 +79,7 @@ impl Lane {
     /// Finds the lane's program, and fails if no launch could succeed or be safe.
     pub fn check(&mut self, root: &Path, all: &Settings) -> anyhow::Result<()> {
         match &mut self.launcher {
-            Launcher::Builtin => Ok(()),
+            Launcher::Builtin | Launcher::Host => Ok(()),
             Launcher::Template(template) => {
                 template::check(template, self.provider, self.model.as_deref(), root)
             }
@@ -88,7 +93,7 @@ impl Lane {
     pub fn agent(&self) -> Option<(Agent, &AgentSettings)> {
         match &self.launcher {
             Launcher::Agent { agent, settings, .. } => Some((*agent, settings)),
-            Launcher::Builtin | Launcher::Template(_) => None,
+            Launcher::Builtin | Launcher::Host | Launcher::Template(_) => None,
         }
     }
 
@@ -118,6 +123,7 @@ impl Lane {
     /// Writes what the worker will read into the run's folder, and gives its command.
     pub fn prepare(&self, order: &Order) -> anyhow::Result<Launchable> {
         match &self.launcher {
+            Launcher::Host => bail!("{} launches no workers", self.provider),
             Launcher::Builtin => builtin::prepare(order).map(Launchable::Plain),
             Launcher::Template(template) => {
                 template::prepare(template, self, order).map(Launchable::Plain)
@@ -160,6 +166,7 @@ impl Launcher {
         );
         let section = match provider {
             ProviderName::Builtin => return Ok(Self::Builtin),
+            ProviderName::LocalSubprocess => return Ok(Self::Host),
             ProviderName::SubprocessTemplate => &all.subprocess_template,
             ProviderName::VscodeTask => &all.vscode_task,
             _ => bail!("{provider} launches no workers; name an agent, a template or builtin"),

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 
 pub use lane::Lane;
 pub use roster::Roster;
-pub use template::read_results_file;
+pub use template::{MAX_ANSWER_BYTES, read_results_file};
 
 use crate::config::Settings;
 use crate::contract::{Ending, Outcome};

@@ -21,12 +21,15 @@ pub struct Roster {
     pub note: Option<String>,
     /// A model's review was asked for, and only the rules are at hand.
     pub lacks_agent: bool,
+    /// A host supplies the reviewers. The lanes then only size the packets and the waves.
+    pub is_hosted: bool,
 }
 
 impl Roster {
     pub fn from_settings(settings: &Settings, root: &Path) -> anyhow::Result<Self> {
         let only = [LaneSettings::default()];
-        let mut roster = Self { lanes: Vec::new(), note: None, lacks_agent: false };
+        let mut roster =
+            Self { lanes: Vec::new(), note: None, lacks_agent: false, is_hosted: false };
         for (index, own) in
             settings.lanes.iter().chain(&only).take(settings.lanes.len().max(1)).enumerate()
         {
@@ -46,9 +49,26 @@ impl Roster {
                 lane.with_context(|| format!("lanes[{index}]"))
             }?);
         }
+        roster.is_hosted =
+            roster.lanes.iter().any(|it| it.provider == ProviderName::LocalSubprocess);
         roster.validate()?;
         roster.name_apart();
         Ok(roster)
+    }
+
+    /// The configured lanes if they are models', as the host likely draws on the same account.
+    pub fn for_host(settings: &Settings, root: &Path) -> anyhow::Result<Self> {
+        let configured = Self::from_settings(settings, root)?;
+        let mut lanes = match configured.kind() {
+            ReviewerKind::Model => configured.lanes,
+            ReviewerKind::Rules => {
+                vec![Lane::new(ProviderName::LocalSubprocess, &LaneSettings::default(), settings)?]
+            }
+        };
+        for lane in &mut lanes {
+            lane.spec.ceiling = super::lane::HOST_CEILING;
+        }
+        Ok(Self { lanes, note: None, lacks_agent: false, is_hosted: true })
     }
 
     pub fn kind(&self) -> ReviewerKind {
@@ -78,6 +98,10 @@ impl Roster {
                 || self.lanes.iter().all(|it| it.reviewer_kind() == ReviewerKind::Model),
             "builtin cannot be one of several lanes, as rules do not stand in for a model; give \
              each lane an agent or a template as its provider"
+        );
+        ensure!(
+            self.lanes.len() == 1 || !self.is_hosted,
+            "local-subprocess cannot be one of several lanes, as it launches no workers"
         );
         for tier in Tier::VARIANTS {
             ensure!(

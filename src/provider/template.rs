@@ -6,7 +6,6 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::answer::{self, Found};
 use super::{Lane, Order, Reply, failure_of, throttle};
@@ -19,7 +18,7 @@ use crate::prompt;
 use crate::store::RunFolder;
 use crate::support::files;
 
-const MAX_ANSWER_BYTES: u64 = 16 << 20;
+pub const MAX_ANSWER_BYTES: u64 = 16 << 20;
 
 /// Templates with the same command share their cooldowns. A digest, as a command may hold a key.
 pub fn account(template: &Template) -> String {
@@ -51,20 +50,14 @@ pub fn check(
     })
 }
 
-#[derive(Serialize)]
-struct RunStatus<'a> {
-    run_id: &'a str,
-    status: &'a str,
-}
-
 pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Result<WorkerCommand> {
     let folder = order.folder();
     let task = worker_task(order)?;
-    let prompt = order.prompt(prompt::Delivery::File(&task.audit_results_path))?;
+    let prompt = order.prompt(prompt::Delivery::File { path: &task.audit_results_path })?;
     files::write_atomic(&folder.prompt(), prompt.as_bytes())?;
     files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
     files::write_json(&folder.task(), &task)?;
-    files::write_json(&folder.status(), &RunStatus { run_id: &task.run_id, status: "dispatched" })?;
+    folder.mark_dispatched(&task.run_id)?;
 
     let shell_command = shlex::try_join(task.worker_command.iter().map(String::as_str))?;
     let json_command = serde_json::to_string(&task.worker_command)?;

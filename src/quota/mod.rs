@@ -18,10 +18,12 @@ mod status;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod wave;
 mod window;
 
 pub use dispatcher::{Dispatcher, Disposition, Launch};
 pub use learned::Learned;
 pub use spec::{AttemptId, Budget, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
 pub use state_file::{StateFile, home_folder};
-pub use status::{StopReason, describe};
+pub use status::{LaneOutlook, StopReason, describe};
+pub use wave::wave;

@@ -51,6 +51,10 @@ impl Inventory {
         self.files.get(index as usize).map(Arc::as_ref)
     }
 
+    pub fn shared(&self, path: &str) -> Option<&Arc<SourceFile>> {
+        self.files.get(self.id_of(path)?.0 as usize)
+    }
+
     pub fn file(&self, path: &str) -> Option<&SourceFile> {
         self.get(self.id_of(path)?)
     }

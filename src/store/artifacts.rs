@@ -8,7 +8,10 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, bail, ensure};
 
-use super::RunFolder;
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::{HostFile, RunFolder};
 use crate::contract::AuditState;
 use crate::plan::ReviewerKind;
 use crate::support::files;
@@ -54,7 +57,9 @@ impl Artifacts {
 
     /// These are written in place. Every other file is replaced whole, and a link with it.
     fn refuse_links(&self) -> anyhow::Result<()> {
-        for path in [self.runs(), self.lock(), self.events()].iter().chain(&self.database_files()) {
+        let folders = HostFile::FOLDERS.map(|name| self.folder.join(name));
+        let files = [self.runs(), self.lock(), self.events()];
+        for path in files.iter().chain(&self.database_files()).chain(&folders) {
             let shown = path.display();
             ensure!(
                 !path.is_symlink(),
@@ -92,7 +97,13 @@ impl Artifacts {
         let logs = [self.progress(), self.events(), self.events().with_added_extension("1")];
         let results =
             [self.findings(), self.html(), self.sarif(), self.state(), self.model_state()];
-        results.into_iter().chain(logs).chain(self.plan_files()).collect()
+
+        results
+            .into_iter()
+            .chain(logs)
+            .chain(self.plan_files())
+            .chain(HostFile::VARIANTS.iter().map(|&file| self.host_file(file)))
+            .collect()
     }
 
     /// The database is the last.
@@ -106,6 +117,21 @@ impl Artifacts {
             files::write_json(&self.model_state(), state)?;
         }
         files::write_json(&self.state(), state)
+    }
+
+    pub fn write_host_text(&self, file: HostFile, text: &str) -> anyhow::Result<()> {
+        files::write_atomic(&self.place_for(file)?, text.as_bytes())
+    }
+
+    pub fn write_host_json(&self, file: HostFile, value: &impl Serialize) -> anyhow::Result<()> {
+        files::write_json(&self.place_for(file)?, value)
+    }
+
+    fn place_for(&self, file: HostFile) -> anyhow::Result<PathBuf> {
+        let path = self.host_file(file);
+        fs::create_dir_all(path.parent().unwrap_or(&self.folder))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
     }
 
     /// Whether the directory is there for another purpose, and no audit has used it.

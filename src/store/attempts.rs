@@ -5,20 +5,61 @@ use rusqlite::{OptionalExtension, params};
 
 use serde::{Deserialize, Serialize};
 
+use super::review_run::HOST_LANE;
 use super::{Attempt, Judged, Review, Store, parsed, reviews, verdicts};
-use crate::contract::{Ending, Outcome, Spending, Usage};
+use crate::contract::{Ending, Outcome, Spending, Usage, WorkerStatus};
+use crate::plan::ReviewerKind;
 use crate::support::time::{self, IsoTime};
 
 /// Counts the invocations on one store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunNumber(pub(super) i64);
 
+/// Who supplies the reviewers of a run.
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Driver {
+    Rules,
+    Models,
+    Host,
+}
+
+impl From<ReviewerKind> for Driver {
+    fn from(launched: ReviewerKind) -> Self {
+        match launched {
+            ReviewerKind::Rules => Self::Rules,
+            ReviewerKind::Model => Self::Models,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct RunSummary {
+    pub number: RunNumber,
+    pub driver: Driver,
+    pub accepted: bool,
+}
+
 #[derive(Debug, Clone)]
 pub struct AttemptSummary {
     pub run_id: String,
+    /// Of a result that was handed in.
+    pub task_id: Option<String>,
     pub packet_id: String,
+    pub lane: String,
     pub outcome: Outcome,
     pub started_at: IsoTime,
+    pub ended_at: IsoTime,
+}
+
+impl AttemptSummary {
+    pub fn status(&self) -> WorkerStatus {
+        if self.outcome == Outcome::Success {
+            WorkerStatus::Completed
+        } else {
+            WorkerStatus::Failed
+        }
+    }
 }
 
 /// What one answer adds to the store.
@@ -51,9 +92,22 @@ impl Store {
             )
         })
     }
-    pub fn begin_run(&mut self, now: Timestamp) -> anyhow::Result<RunNumber> {
+    pub fn latest_run(&self) -> anyhow::Result<Option<RunSummary>> {
+        let query = "SELECT number, driver, accepted FROM runs ORDER BY number DESC LIMIT 1";
+        let summary = |row: &rusqlite::Row| {
+            Ok(RunSummary {
+                number: RunNumber(row.get(0)?),
+                driver: parsed(row, 1)?,
+                accepted: row.get(2)?,
+            })
+        };
+        self.read(|db| db.query_row(query, [], summary).optional())
+    }
+
+    pub fn begin_run(&mut self, driver: Driver, now: Timestamp) -> anyhow::Result<RunNumber> {
         self.write(|db| {
-            db.execute("INSERT INTO runs (started_at) VALUES (?)", [time::iso(now)])?;
+            let values = [time::iso(now), driver.to_string()];
+            db.execute("INSERT INTO runs (started_at, driver) VALUES (?, ?)", values)?;
             Ok(RunNumber(db.last_insert_rowid()))
         })
     }
@@ -110,14 +164,19 @@ impl Store {
     pub fn recent_attempts(&self, limit: u32) -> anyhow::Result<Vec<AttemptSummary>> {
         self.read(|db| {
             db.prepare(
-                "SELECT id, packet_id, outcome, started_at FROM attempts ORDER BY rowid DESC LIMIT ?",
+                "SELECT id, packet_id, outcome, started_at, ended_at, lane FROM attempts
+                 ORDER BY rowid DESC LIMIT ?",
             )?
             .query_map([limit], |row| {
+                let mut id = row.get_ref(0)?.as_str()?.splitn(2, '/').map(str::to_owned);
                 Ok(AttemptSummary {
-                    run_id: row.get(0)?,
+                    run_id: id.next().unwrap_or_default(),
+                    task_id: id.next(),
                     packet_id: row.get(1)?,
+                    lane: row.get(5)?,
                     outcome: parsed(row, 2)?,
                     started_at: IsoTime(parsed(row, 3)?),
+                    ended_at: IsoTime(parsed(row, 4)?),
                 })
             })?
             .collect()
@@ -128,9 +187,10 @@ impl Store {
         self.read(|db| {
             let mut spending = Spending::default();
             let mut query = db.prepare(
-                "SELECT outcome, input_tokens, output_tokens, cost_usd FROM attempts WHERE run = ?",
+                "SELECT outcome, input_tokens, output_tokens, cost_usd FROM attempts
+                 WHERE run = ? AND lane != ?",
             )?;
-            let mut rows = query.query([run.0])?;
+            let mut rows = query.query(params![run.0, HOST_LANE])?;
             while let Some(row) = rows.next()? {
                 let count = |column| row.get::<_, Option<u32>>(column).map(|it| it.map(u64::from));
                 let usage = Usage {

@@ -21,7 +21,10 @@ impl Artifacts {
     /// All that `cleanup` removes, with the database last: until that goes, no run folder can be
     /// mistaken for an answer that is still to be taken in.
     pub fn removable(&self) -> anyhow::Result<Vec<PathBuf>> {
-        let runs = self.run_ids()?.into_iter().filter(|id| Attempt::is_id(id));
+        let runs = self
+            .run_ids()?
+            .into_iter()
+            .filter(|id| Attempt::is_id(id) || self.run_folder(id).review_run().exists());
         let mut paths: Vec<_> = runs.map(|id| self.run_folder(&id).path().to_owned()).collect();
         paths.extend(self.exports());
         if owner(&self.database()).is_none_or(|owner| owner == APPLICATION_ID) {

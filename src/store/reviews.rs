@@ -97,6 +97,12 @@ pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> ru
     Ok(())
 }
 
+fn pardon(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<()> {
+    let mut delete =
+        db.prepare_cached("DELETE FROM set_aside WHERE path = ? AND reviewer_kind = ?")?;
+    delete.execute([path, &kind.to_string()]).map(drop)
+}
+
 impl Store {
     pub fn coverage(&self, rubric: &Rubric) -> anyhow::Result<Coverage> {
         self.read(|db| {
@@ -196,13 +202,21 @@ impl Store {
                 "UPDATE reviews SET superseded = 1
                  WHERE path = ? AND reviewer_kind = ? AND lens IN (SELECT key FROM json_each(?))",
             )?;
-            let mut pardon =
-                db.prepare("DELETE FROM set_aside WHERE path = ? AND reviewer_kind = ?")?;
+
             paths.try_for_each(|path| {
                 supersede.execute([path, &kind, &lenses])?;
-                pardon.execute([path, &kind]).map(drop)
+                pardon(db, rubric.kind, path)
             })
         })
+    }
+
+    /// Forgets that the files at `paths` were set aside.
+    pub fn pardon<'a>(
+        &mut self,
+        kind: ReviewerKind,
+        mut paths: impl Iterator<Item = &'a str>,
+    ) -> anyhow::Result<()> {
+        self.write(|db| paths.try_for_each(|path| pardon(db, kind, path)))
     }
 
     pub fn set_aside(

@@ -40,6 +40,12 @@ impl Attempt {
     }
 }
 
+#[derive(Serialize)]
+struct RunStatus<'a> {
+    run_id: &'a str,
+    status: &'a str,
+}
+
 #[derive(Debug, Clone)]
 pub struct RunFolder {
     path: PathBuf,
@@ -91,8 +97,11 @@ impl RunFolder {
         self.path.join("anchors.json")
     }
 
-    pub fn status(&self) -> PathBuf {
-        self.path.join("status.json")
+    pub fn mark_dispatched(&self, run_id: &str) -> anyhow::Result<()> {
+        files::write_json(
+            &self.path.join("status.json"),
+            &RunStatus { run_id, status: "dispatched" },
+        )
     }
 
     pub fn audit_results(&self) -> PathBuf {

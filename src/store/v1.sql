@@ -1,12 +1,14 @@
--- One invocation that could launch workers.
+-- One invocation that could launch workers, or all the steps of a host up to their report.
 CREATE TABLE runs (
     number     INTEGER PRIMARY KEY,
     started_at TEXT NOT NULL,
+    driver     TEXT NOT NULL,
     -- Whether what it staged in the ledger is the state that later runs are compared with.
     accepted   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
--- One launch. Its id is the name of its folder under runs/.
+-- One launch, whose id is the name of its folder under runs/; or one result that was handed in,
+-- whose id is that name, a slash and the id of its task.
 CREATE TABLE attempts (
     id            TEXT PRIMARY KEY,
     run           INTEGER NOT NULL REFERENCES runs,

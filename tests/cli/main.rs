@@ -6,9 +6,11 @@ mod bad_input;
 mod builtin;
 mod concurrency;
 #[cfg(target_os = "linux")]
+mod dispatch;
 mod faults;
 mod git;
 mod harness;
+mod imports;
 mod install;
 mod keeper;
 #[cfg(target_os = "linux")]
@@ -29,6 +31,7 @@ mod saved_files;
 #[cfg(target_os = "linux")]
 mod signals;
 mod since;
+mod steps;
 mod template;
 mod throttles;
 mod triage;

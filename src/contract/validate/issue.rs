@@ -37,7 +37,7 @@ impl Issue {
         self.severity == IssueSeverity::Error
     }
 
-    pub(super) fn of_payload(task_id: &str, message: impl Into<String>) -> Self {
+    pub fn of_payload(task_id: &str, message: impl Into<String>) -> Self {
         Self {
             result_index: -1,
             task_id: task_id.to_owned(),

@@ -33,6 +33,8 @@ pub enum Strictness {
 pub enum Completeness {
     /// Any of the tasks may be answered. The first valid result for a task counts.
     Subset,
+    /// Any of the tasks may be answered, once.
+    Distinct,
     /// Every task must be answered, once.
     Exact,
 }
@@ -83,7 +85,7 @@ pub fn validate(
             let ids = some_of(tasks.iter().map(|task| task.task_id.as_str()));
             checker.expected(&id_field, format_args!("the id of an assigned task ({ids})"));
         }
-        if id.is_some_and(|id| !answered.insert(id)) && completeness == Completeness::Exact {
+        if id.is_some_and(|id| !answered.insert(id)) && completeness != Completeness::Subset {
             checker.error(&id_field, "this task already has a result; give exactly one a task");
         }
         let result = read_result(&mut checker, &result, task).filter(|_| !checker.has_errors());

@@ -1,0 +1,69 @@
+//! The flags that name a review run. Each has a twin in base64url, which no shell can garble.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+
+use super::common::Common;
+use crate::audit::Site;
+use crate::store::{Artifacts, ReviewRun, RunFolder};
+
+#[derive(clap::Args)]
+pub struct RunFlags {
+    /// The run_id that next-step gave
+    #[arg(long, value_name = "ID", required_unless_present = "run_id_b64")]
+    run_id: Option<String>,
+    /// The same in base64url
+    #[arg(long, value_name = "B64", value_parser = decode, allow_hyphen_values = true)]
+    run_id_b64: Option<String>,
+    /// --artifacts-dir in base64url
+    #[arg(long, value_name = "B64", value_parser = decode, allow_hyphen_values = true)]
+    artifacts_dir_b64: Option<String>,
+}
+
+impl RunFlags {
+    pub fn id(&self) -> &str {
+        self.run_id.as_ref().or(self.run_id_b64.as_ref()).map_or("", String::as_str)
+    }
+
+    /// The site of the run, whatever the working folder is.
+    pub fn site(&self, common: &Common) -> anyhow::Result<Site> {
+        let artifacts = self.artifacts_dir_b64.as_ref().map(PathBuf::from);
+        site_of_run(common, artifacts.as_deref(), self.id())
+    }
+
+    pub fn open(&self, common: &Common) -> anyhow::Result<(Site, RunFolder, ReviewRun)> {
+        let site = self.site(common)?;
+        let (folder, run) = site.artifacts.review_run(self.id())?;
+        Ok((site, folder, run))
+    }
+}
+
+/// A run remembers its repository, for commands that are given only the artifacts directory.
+pub fn site_of_run(
+    common: &Common,
+    artifacts: Option<&Path>,
+    run_id: &str,
+) -> anyhow::Result<Site> {
+    let site = common.site_at(&common.root, artifacts)?;
+    let folder = site.artifacts.folder();
+    if common.root != Path::new(".") || folder == site.root.join(Artifacts::DEFAULT_NAME) {
+        return Ok(site);
+    }
+    let remembered =
+        site.artifacts.review_run(run_id).ok().or_else(|| site.artifacts.current_review_run());
+    match remembered.map(|(_, run)| run.root).filter(|root| root.is_dir()) {
+        Some(root) => common.site_at(&root, Some(folder)),
+        None => Ok(site),
+    }
+}
+
+pub fn decode(encoded: &str) -> anyhow::Result<String> {
+    let normal = encoded.trim().trim_end_matches('=').replace('+', "-").replace('/', "_");
+    let bytes = URL_SAFE_NO_PAD.decode(normal).ok();
+    bytes
+        .and_then(|bytes| String::from_utf8(bytes).ok())
+        .context("expected UTF-8 text in base64url")
+}

@@ -1,0 +1,23 @@
+//! `merge-and-ingest`: stores the results that were submitted to a run.
+
+use jiff::Timestamp;
+
+use super::common::Common;
+use super::ids::RunFlags;
+use super::{Exit, terminal};
+use crate::host::Desk;
+use crate::host::merge::MergeStatus;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let (site, folder, run) = args.run.open(common)?;
+    let merged = Desk::open(&site, Timestamp::now())?.merge(&folder, &run)?;
+    merged.problems().for_each(|problem| terminal::note(&problem));
+    common.emit(&merged, |merged| merged.progress_summary.clone())?;
+    Ok(if merged.status == MergeStatus::Completed { Exit::Success } else { Exit::Failure })
+}

@@ -1,0 +1,173 @@
+//! The stored audit, held for the length of one command of a host.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::offer::{self, Offer};
+use crate::audit::{self, Audit, Closing, Site};
+use crate::contract::AuditState;
+use crate::ingest::{self, Collected, FailedTask, Intake};
+use crate::plan::{Packet, ReviewerKind};
+use crate::report::Report;
+use crate::source::{ContentHash, Inventory};
+use crate::store::{Artifacts, Driver, ReviewRun, RunFolder, RunLock, RunNumber, Store};
+use crate::support::files;
+
+/// After this many rounds that brought nothing, what failed in the last one is set aside.
+const FRUITLESS_ROUNDS: u32 = 3;
+
+pub struct Desk {
+    pub site: Site,
+    pub(super) store: Store,
+    /// All the commands from a first step to its report count as one run.
+    pub(super) run: RunNumber,
+    was_reported: bool,
+    pub(super) now: Timestamp,
+    _lock: RunLock,
+}
+
+/// `rounds.json`. A round ends when a step follows a merge that named failures.
+#[derive(Default, Serialize, Deserialize)]
+struct Rounds {
+    open_tasks: usize,
+    fruitless: u32,
+}
+
+impl Desk {
+    pub fn open(site: &Site, now: Timestamp) -> anyhow::Result<Self> {
+        site.artifacts.create()?;
+        let _lock = RunLock::acquire(&site.artifacts, now)?;
+        site.artifacts.check_room()?;
+        let mut store = Store::open_checked(&site.artifacts)?;
+        let (run, was_reported) = match store.latest_run()?.filter(|it| it.driver == Driver::Host) {
+            Some(latest) => (latest.number, latest.accepted),
+            None => (store.begin_run(Driver::Host, now)?, false),
+        };
+        Ok(Self { site: site.clone(), store, run, was_reported, now, _lock })
+    }
+
+    fn begin_run(&mut self) -> anyhow::Result<()> {
+        (self.run, self.was_reported) = (self.store.begin_run(Driver::Host, self.now)?, false);
+        Ok(())
+    }
+
+    pub fn begin_run_if_reported(&mut self) -> anyhow::Result<()> {
+        if self.was_reported { self.begin_run() } else { Ok(()) }
+    }
+
+    /// Takes in every valid answer that is on disk, and gives the work that is left, if any is.
+    /// A new review run is named `run_id`, if that is given.
+    pub fn advance(
+        &mut self,
+        audit: &Audit,
+        run_id: Option<&str>,
+    ) -> anyhow::Result<Option<Offer>> {
+        let artifacts = &audit.site.artifacts;
+        ingest::recover(&mut self.store, audit.intake(self.run), artifacts, self.now)?;
+        let current = artifacts.current_review_run().filter(|_| run_id.is_none());
+        let current = current.map(|(folder, run)| self.resume(folder, run)).transpose()?;
+        current.iter().try_for_each(|offer| self.end_round(offer))?;
+
+        let mut coverage = audit.coverage(&mut self.store)?;
+        let mut due = audit.agenda(&self.store, &coverage, self.run)?;
+        if self.was_reported && !due.is_empty() {
+            self.begin_run()?;
+            coverage = audit.coverage(&mut self.store)?;
+            due = audit.agenda(&self.store, &coverage, self.run)?;
+        }
+        let offer = match current.filter(|offer| is_still_due(&offer.open, &due)) {
+            None if due.is_empty() => None,
+            None => Some(Offer::create(audit, due, run_id, &self.store, self.now)?),
+            current => current,
+        };
+        offer::close_others(artifacts, offer.as_ref().map(|it| it.run.run_id.as_str()))?;
+        audit::export_run_ledger(artifacts, &self.store)?;
+        Ok(offer)
+    }
+
+    pub fn resume(&self, folder: RunFolder, run: ReviewRun) -> anyhow::Result<Offer> {
+        Ok(Offer { open: ingest::open_packets(&self.store, &run)?, folder, run })
+    }
+
+    /// Forgets what was set aside, so that no later step needs to be told.
+    pub fn retry_failed(&mut self, audit: &Audit) -> anyhow::Result<()> {
+        self.store.pardon(audit.rubric.kind, audit.files().map(|file| file.path.as_str()))
+    }
+
+    pub fn supersede_reviews(&mut self, audit: &Audit) -> anyhow::Result<()> {
+        ingest::recover(&mut self.store, audit.intake(self.run), &audit.site.artifacts, self.now)?;
+        self.store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))
+    }
+
+    /// Writes the reports. `waiting` says that work is still on offer.
+    pub fn report(&mut self, audit: &Audit, waiting: bool) -> anyhow::Result<(Report, AuditState)> {
+        let stopped_by = waiting.then(|| offer::WAITING.to_owned());
+        audit.close(&mut self.store, &Closing { run: self.run, stopped_by })
+    }
+
+    /// Makes the last report the state that later ones are compared with.
+    pub fn accept(&mut self, audit: &Audit) -> anyhow::Result<()> {
+        audit.accept(&mut self.store, self.run)
+    }
+
+    pub(super) fn collect(
+        &mut self,
+        folder: &RunFolder,
+        run: &ReviewRun,
+    ) -> anyhow::Result<Collected> {
+        // A result that passes the strict check names no file outside its packet.
+        let inventory = Inventory::default();
+        let intake = Intake { root: &self.site.root, inventory: &inventory, run: self.run };
+        let collected = ingest::collect(&mut self.store, intake, folder, run, self.now)?;
+        audit::export_run_ledger(self.artifacts(), &self.store)?;
+        Ok(collected)
+    }
+
+    pub(super) fn artifacts(&self) -> &Artifacts {
+        &self.site.artifacts
+    }
+
+    /// Keeps a host that cannot answer some task from being asked for ever.
+    fn end_round(&mut self, offer: &Offer) -> anyhow::Result<()> {
+        let Offer { folder, run, open } = offer;
+        let Ok(failed) = files::read_json::<Vec<FailedTask>>(&folder.failed_tasks()) else {
+            return Ok(());
+        };
+        let first = || Rounds { open_tasks: run.tasks().len(), fruitless: 0 };
+        let last = files::read_json(&folder.rounds()).unwrap_or_else(|_| first());
+        let open_tasks = offer.tasks().len();
+        let fruitless = if open_tasks < last.open_tasks { 0 } else { last.fruitless + 1 };
+        files::write_json(&folder.rounds(), &Rounds { open_tasks, fruitless })?;
+        files::remove(&folder.failed_tasks())?;
+        for packet in open.iter().filter(|_| fruitless >= FRUITLESS_ROUNDS) {
+            for task in packet.tasks() {
+                if failed.iter().all(|it| it.task_id != task.task_id) {
+                    continue;
+                }
+                let reason = format!("the host gave no valid answer in {FRUITLESS_ROUNDS} rounds");
+                let part = packet.narrowed(|_, lens| *lens == task.lens);
+                ingest::set_aside(&mut self.store, self.run, ReviewerKind::Model, &part, &reason)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether there is open work, and all of it is still wanted as it was offered.
+fn is_still_due(open: &[Packet], due: &[Packet]) -> bool {
+    let due: HashSet<_> = due.iter().flat_map(units).collect();
+    !open.is_empty() && open.iter().flat_map(units).all(|unit| due.contains(&unit))
+}
+
+/// Each version of a file in the packet, with each lens or claim that it is there for.
+fn units(packet: &Packet) -> impl Iterator<Item = (&str, ContentHash, String)> {
+    packet.files.iter().flat_map(|file| {
+        let purposes: Vec<_> = match packet.is_verification() {
+            true => packet.claims.iter().map(|claim| claim.id.clone()).collect(),
+            false => file.lenses.iter().map(ToString::to_string).collect(),
+        };
+        purposes.into_iter().map(|it| (file.source.path.as_str(), file.source.hash, it))
+    })
+}

@@ -1,0 +1,155 @@
+//! Results that were written elsewhere, for the tasks of a review run or of the exported plan.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+use jiff::Timestamp;
+
+use super::{Desk, offer};
+use crate::audit::Audit;
+use crate::contract::{AuditTask, Completeness, Issue, Strictness, Validated, validate};
+use crate::ingest;
+use crate::plan::{Packet, PacketFile};
+use crate::store::{Attempt, ReviewRun};
+use crate::support::files;
+
+/// A file of this name is renamed once it has been taken in.
+const PENDING_NAME: &str = "worker_results_pending.json";
+
+/// Every task that may be answered, with the attempt that would store its result.
+pub struct Assignable {
+    tasks: Vec<AuditTask>,
+    /// Absent for a task of which a file has changed since it was planned.
+    attempts: HashMap<String, Attempt>,
+}
+
+impl Assignable {
+    pub fn find(audit: &Audit, now: Timestamp) -> anyhow::Result<Self> {
+        let artifacts = &audit.site.artifacts;
+        let mut tasks: Vec<AuditTask> = files::read_json(&artifacts.tasks())
+            .context("there is no plan to check results against; run `audit-code plan` first")?;
+        let mut attempts = planned_attempts(audit, &tasks, now);
+        // A review run knows the very content that it offered, so it outranks the plan.
+        for id in artifacts.review_run_ids()? {
+            let Ok((_, run)) = artifacts.review_run(&id) else { continue };
+            for packet in &run.packets {
+                let is_current = |it: &PacketFile| {
+                    audit
+                        .inventory
+                        .file(&it.source.path)
+                        .is_some_and(|now| now.hash == it.source.hash)
+                };
+                for task in packet.tasks() {
+                    let attempt = run.attempt(packet, &task);
+                    if attempt.packet.files.iter().all(is_current) {
+                        attempts.insert(task.task_id.clone(), attempt);
+                    }
+                    tasks.push(task);
+                }
+            }
+        }
+        tasks.extend(attempts.values().flat_map(|attempt| attempt.packet.tasks()));
+        // Of the tasks that share an id, the last counts.
+        let by_id: BTreeMap<_, _> = tasks.into_iter().map(|it| (it.task_id.clone(), it)).collect();
+        ensure!(!by_id.is_empty(), "the plan has no tasks; run `audit-code plan` again");
+        Ok(Self { tasks: by_id.into_values().collect(), attempts })
+    }
+
+    pub fn check(&self, path: &Path) -> anyhow::Result<Validated> {
+        let answer = ingest::read_answer(path).map_err(|errors| anyhow!(errors.join("\n")))?;
+        let mut checked =
+            validate(&answer, &self.tasks, Strictness::Strict, Completeness::Distinct);
+        let stale = checked.results.iter().filter(|it| !self.attempts.contains_key(&it.task_id));
+        let message =
+            "a file of this task has changed since it was planned; plan and review it again";
+        checked.issues.extend(stale.map(|result| Issue::of_payload(&result.task_id, message)));
+        Ok(checked)
+    }
+}
+
+/// The plan holds no hashes, so a file counts as unchanged if it is no newer than the plan.
+fn planned_attempts(
+    audit: &Audit,
+    tasks: &[AuditTask],
+    now: Timestamp,
+) -> HashMap<String, Attempt> {
+    let modified = |path: PathBuf| fs::metadata(path).and_then(|it| it.modified()).ok();
+    let planned_at = modified(audit.site.artifacts.tasks());
+    let run = ReviewRun {
+        format: ReviewRun::FORMAT,
+        run_id: Attempt::mint_id(now, 0),
+        started_at: now,
+        root: audit.site.root.clone(),
+        reviewer: offer::reviewer(audit),
+        rubric: audit.rubric.clone(),
+        packets: Vec::new(),
+    };
+    let attempt = |task: &AuditTask| {
+        let file = |path: &String| {
+            let source = audit.inventory.shared(path)?.clone();
+            let is_unchanged = task.file_line_counts.get(path) == Some(&source.lines)
+                && modified(audit.site.root.join(path)) <= planned_at;
+            is_unchanged.then(|| PacketFile { source, lenses: vec![task.lens.clone()] })
+        };
+        let mut packet = Packet::new(task.file_paths.iter().map(file).collect::<Option<_>>()?);
+        (packet.id, packet.claims) = (task.unit_id.clone(), task.claims.clone());
+        (!task.is_verification()).then(|| (task.task_id.clone(), run.attempt(&packet, task)))
+    };
+    tasks.iter().filter_map(attempt).collect()
+}
+
+/// Every `*.json` directly in `folder`, by name.
+pub fn batch(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|it| it == "json") && path.is_file());
+    paths.sort();
+    ensure!(!paths.is_empty(), "{} holds no .json files of results", folder.display());
+    Ok(paths)
+}
+
+impl Desk {
+    /// Takes in each file whole or not at all, and stops at the first bad one. Counts the results.
+    pub fn import(&mut self, audit: &Audit, paths: &[PathBuf]) -> anyhow::Result<usize> {
+        let assignable = Assignable::find(audit, self.now)?;
+        self.begin_run_if_reported()?;
+        let mut count = 0;
+        for path in paths {
+            let checked = assignable.check(path)?;
+            let errors = checked.issues.iter().filter(|it| it.is_error()).map(Issue::to_string);
+            ensure!(
+                !checked.has_errors(),
+                "{} was rejected, and nothing in it was taken in:\n{}",
+                path.display(),
+                errors.collect::<Vec<_>>().join("\n")
+            );
+            for result in &checked.results {
+                let attempt = &assignable.attempts[&result.task_id];
+                if self.store.outcome_of(&attempt.run_id)?.is_none() {
+                    ingest::take(
+                        &mut self.store,
+                        audit.intake(self.run),
+                        attempt,
+                        result,
+                        self.now,
+                    )?;
+                    count += 1;
+                }
+            }
+            if path.ends_with(PENDING_NAME) {
+                let time = self.now.strftime("%Y%m%dT%H%M%S%3fZ");
+                fs::rename(
+                    path,
+                    path.with_file_name(format!("worker_results_submitted_{time}.json")),
+                )
+                .with_context(|| {
+                    format!("{} was taken in, but cannot be renamed", path.display())
+                })?;
+            }
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,154 @@
+//! A review run as a host meets it: opened, announced in files, and closed.
+
+use std::cmp::Reverse;
+use std::fs;
+
+use anyhow::{Context, ensure};
+use jiff::Timestamp;
+use strum::VariantArray;
+
+use super::Commands;
+use super::briefing;
+use crate::audit::Audit;
+use crate::contract::{
+    Access, AuditState, AuditStatus, AuditTask, CommandMode, REVIEW_EXECUTOR, REVIEW_OBLIGATION,
+    WorkerTask,
+};
+use crate::ingest;
+use crate::plan::{Packet, ReviewerKind};
+use crate::store::{Artifacts, Attempt, HostFile, ReviewRun, RunFolder, Store};
+use crate::support::{files, text};
+
+pub(super) const WAITING: &str = "a host's reviewers are to do it; run next-step";
+
+/// Closed runs are kept for a while, as a slow reviewer may still hand something in.
+const CLOSED_RUNS_KEPT: usize = 10;
+
+const SCHEMAS: [(HostFile, &str); 3] = [
+    (HostFile::ResultSchema, include_str!("../../schemas/audit-result.schema.json")),
+    (HostFile::ResultsSchema, include_str!("../../schemas/audit-results.schema.json")),
+    (HostFile::FindingSchema, include_str!("../../schemas/finding.schema.json")),
+];
+
+pub struct Offer {
+    pub folder: RunFolder,
+    pub run: ReviewRun,
+    /// Its packets, less what has been taken in.
+    pub open: Vec<Packet>,
+}
+
+impl Offer {
+    pub(super) fn create(
+        audit: &Audit,
+        mut packets: Vec<Packet>,
+        run_id: Option<&str>,
+        store: &Store,
+        now: Timestamp,
+    ) -> anyhow::Result<Self> {
+        packets.sort_by_cached_key(|it| Reverse((it.priority(), it.estimated_tokens())));
+        let serial = store.attempt_count()? + 1;
+        let run_id = run_id.map_or_else(|| Attempt::mint_id(now, serial), str::to_owned);
+        let folder = audit.site.artifacts.checked_run_folder(&run_id)?;
+        ensure!(
+            !folder.path().exists(),
+            "run {run_id} is no review run of a host; use the run_id that next-step gave"
+        );
+        fs::create_dir_all(folder.task_results())
+            .with_context(|| format!("cannot create {}", folder.path().display()))?;
+        let run = ReviewRun {
+            format: ReviewRun::FORMAT,
+            run_id,
+            started_at: now,
+            root: audit.site.root.clone(),
+            reviewer: reviewer(audit),
+            rubric: audit.rubric.clone(),
+            packets,
+        };
+        files::write_json_rows(&folder.review_run(), &run)?;
+        audit.export_plan(&run.packets)?;
+        Ok(Self { folder, open: run.packets.clone(), run })
+    }
+
+    pub fn tasks(&self) -> Vec<AuditTask> {
+        self.open.iter().flat_map(Packet::tasks).collect()
+    }
+
+    pub fn summary(&self) -> String {
+        let (tasks, packets) = (self.tasks().len(), self.open.len());
+        let (tasks, packets) = (text::count(tasks, "task"), text::count(packets, "packet"));
+        format!("Waiting for review: {tasks} in {packets}.")
+    }
+
+    pub fn state(&self) -> AuditState {
+        AuditState::new(AuditStatus::Blocked, vec![format!("{} Run next-step.", self.summary())])
+    }
+
+    /// Makes it the current run, and writes what any kind of host needs to begin.
+    pub fn announce(&self, audit: &Audit, commands: &Commands) -> anyhow::Result<()> {
+        let (artifacts, tasks) = (&audit.site.artifacts, self.tasks());
+        let task = self.worker_task(audit, commands);
+        let prompt = briefing::for_whole_run(audit, self, commands)?;
+        files::write_json(&self.folder.pending_tasks(), &tasks)?;
+        files::write_json(&self.folder.task(), &task)?;
+        files::write_atomic(&self.folder.prompt(), prompt.as_bytes())?;
+        self.folder.mark_dispatched(&self.run.run_id)?;
+
+        let single = briefing::for_single_task(audit, self, commands)?;
+        let texts = [(HostFile::CurrentPrompt, &*prompt), (HostFile::SingleTaskPrompt, &single)];
+        for (file, text) in SCHEMAS.into_iter().chain(texts) {
+            artifacts.write_host_text(file, text)?;
+        }
+        artifacts.write_host_json(HostFile::SingleTask, &tasks.first())?;
+        artifacts.write_host_json(HostFile::CurrentTasks, &tasks)?;
+        artifacts.write_host_json(HostFile::CurrentTask, &task)?;
+        artifacts.save_state(&self.state(), ReviewerKind::Model)
+    }
+
+    fn worker_task(&self, audit: &Audit, commands: &Commands) -> WorkerTask {
+        let folder = &self.folder;
+        WorkerTask {
+            contract_version: WorkerTask::VERSION.to_owned(),
+            run_id: self.run.run_id.clone(),
+            repo_root: audit.site.root.clone(),
+            artifacts_dir: audit.site.artifacts.folder().to_owned(),
+            obligation_id: REVIEW_OBLIGATION.to_owned(),
+            preferred_executor: REVIEW_EXECUTOR.to_owned(),
+            result_path: folder.worker_result(),
+            worker_command: commands.worker(&folder.task()).0,
+            audit_results_path: folder.audit_results(),
+            pending_audit_tasks_path: folder.pending_tasks(),
+            worker_command_mode: CommandMode::Run,
+            timeout_ms: u64::try_from(audit.settings.timeout.as_millis()).unwrap_or(u64::MAX),
+            max_retries: 0,
+            access: Access {
+                read_paths: self.open.iter().flat_map(Packet::paths).collect(),
+                write_paths: vec![folder.audit_results(), folder.worker_result()],
+            },
+        }
+    }
+}
+
+pub(super) fn reviewer(audit: &Audit) -> String {
+    let model = audit.roster.lanes.first().and_then(|lane| lane.model.as_ref());
+    model.map_or_else(|| "host".to_owned(), |model| format!("host/{model}"))
+}
+
+/// Closes every review run but the `current` one. Their answers must have been collected.
+pub fn close_others(artifacts: &Artifacts, current: Option<&str>) -> anyhow::Result<()> {
+    let mut others = artifacts.review_run_ids()?;
+    others.retain(|id| Some(id.as_str()) != current);
+    let surplus = others.len().saturating_sub(CLOSED_RUNS_KEPT);
+    for (index, id) in others.iter().enumerate() {
+        let folder = artifacts.run_folder(id);
+        if index < surplus {
+            // A folder that stays only takes space.
+            let _ = fs::remove_dir_all(folder.path());
+        } else if !ingest::is_settled(&folder)
+            && let Ok((folder, run)) = artifacts.review_run(id)
+        {
+            ingest::scrub_review_run(&folder, &run);
+        }
+    }
+    let void = HostFile::VARIANTS.iter().filter(|file| current.is_none() && file.offers_work());
+    void.into_iter().try_for_each(|&file| files::remove(&artifacts.host_file(file)))
+}

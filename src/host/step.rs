@@ -1,0 +1,259 @@
+//! The step machine: does all that needs no model, then tells the host the one thing to do next.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::pacing::Pacing;
+use super::{Commands, Desk, Handoff, Offer, dispatch};
+use crate::audit::{Audit, Site};
+use crate::contract::{Access, AuditState, AuditStatus};
+use crate::prompt;
+use crate::report::{Gate, Status};
+use crate::store::HostFile;
+use crate::support::{files, text, time};
+
+/// What the host says that it can do.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Capabilities {
+    pub dispatch: bool,
+    pub restrict_tools: bool,
+    pub select_model: bool,
+}
+
+/// `steps/current-step.json`.
+#[derive(Serialize, JsonSchema)]
+pub struct Step {
+    contract_version: &'static str,
+    pub step_kind: StepKind,
+    pub prompt_path: PathBuf,
+    status: StepStatus,
+    run_id: Option<String>,
+    pub summary: String,
+    allowed_commands: Vec<String>,
+    stop_condition: &'static str,
+    repo_root: PathBuf,
+    artifacts_dir: PathBuf,
+    artifact_paths: BTreeMap<&'static str, Option<PathBuf>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    access: Option<Access>,
+    /// With `present_report`: whether every file in scope was reviewed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    report_status: Option<Status>,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StepKind {
+    DispatchReview,
+    SingleTaskFallback,
+    PresentReport,
+    Blocked,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum StepStatus {
+    Ready,
+    Blocked,
+    Complete,
+}
+
+#[derive(Serialize)]
+struct DispatchView<'a> {
+    host: Capabilities,
+    run_id: &'a str,
+    packets: String,
+    plan_path: &'a Path,
+    warnings_path: Option<&'a Path>,
+    wave_size: u32,
+    cooldown_until: Option<String>,
+    timeout: String,
+    merge: String,
+    next_step: String,
+}
+
+#[derive(Serialize)]
+struct EndView<'a> {
+    path: &'a Path,
+    lines: Vec<String>,
+    incomplete: bool,
+}
+
+impl Step {
+    fn new(site: &Site, step_kind: StepKind, summary: String) -> Self {
+        let (status, stop_condition) = match step_kind {
+            StepKind::DispatchReview => (
+                StepStatus::Ready,
+                "Every packet has had its subagent, and merge-and-ingest has run.",
+            ),
+            StepKind::SingleTaskFallback => {
+                (StepStatus::Ready, "The worker command has accepted the one task.")
+            }
+            StepKind::PresentReport => {
+                (StepStatus::Complete, "The user has been shown the report.")
+            }
+            StepKind::Blocked => {
+                (StepStatus::Blocked, "The user has been told what is in the way.")
+            }
+        };
+        let file = |file| site.artifacts.host_file(file);
+        let step = Self {
+            contract_version: "audit-code-step/v1alpha1",
+            step_kind,
+            prompt_path: file(HostFile::StepPrompt),
+            status,
+            run_id: None,
+            summary,
+            allowed_commands: Vec::new(),
+            stop_condition,
+            repo_root: site.root.clone(),
+            artifacts_dir: site.artifacts.folder().to_owned(),
+            artifact_paths: BTreeMap::new(),
+            access: None,
+            report_status: None,
+        };
+        step.naming([
+            ("current_step", file(HostFile::Step)),
+            ("current_prompt", file(HostFile::StepPrompt)),
+        ])
+    }
+
+    fn naming(mut self, paths: impl IntoIterator<Item = (&'static str, PathBuf)>) -> Self {
+        self.artifact_paths.extend(paths.into_iter().map(|(name, path)| (name, Some(path))));
+        self
+    }
+
+    fn for_offer(site: &Site, kind: StepKind, offer: &Offer) -> Self {
+        let Offer { folder, run, .. } = offer;
+        Self { run_id: Some(run.run_id.clone()), ..Self::new(site, kind, offer.summary()) }.naming(
+            [
+                ("active_review_task", folder.task()),
+                ("pending_audit_tasks", folder.pending_tasks()),
+            ],
+        )
+    }
+
+    fn write(self, site: &Site, prompt: &str) -> anyhow::Result<Self> {
+        site.artifacts.write_host_text(HostFile::StepPrompt, prompt)?;
+        site.artifacts.write_host_json(HostFile::Step, &self)?;
+        Ok(self)
+    }
+
+    /// For what only the user can mend, such as a bad config.
+    pub fn blocked(site: &Site, cause: &anyhow::Error) -> anyhow::Result<Self> {
+        site.artifacts.create()?;
+        let summary = format!("{cause:#}");
+        let state = AuditState::new(AuditStatus::Blocked, Vec::new());
+        Handoff::new(site, &state, summary.clone()).write(site, &state)?;
+        let path = site.artifacts.host_file(HostFile::HandoffMarkdown);
+        let view =
+            EndView { path: &path, lines: printable_lines(summary.lines()), incomplete: true };
+        let prompt = prompt::render("steps/blocked.md", &view)?;
+        Self::new(site, StepKind::Blocked, summary)
+            .naming([("operator_handoff", path)])
+            .write(site, &prompt)
+    }
+}
+
+impl Desk {
+    pub fn next_step(
+        &mut self,
+        audit: &Audit,
+        commands: &Commands,
+        host: Capabilities,
+        pacing: &Pacing,
+    ) -> anyhow::Result<Step> {
+        let site = &audit.site;
+        let Some(offer) = self.advance(audit, None)? else { return self.present_report(audit) };
+        offer.announce(audit, commands)?;
+        let state = offer.state();
+        Handoff::new(site, &state, offer.summary())
+            .offering(site, &offer, commands)
+            .write(site, &state)?;
+        match host.dispatch {
+            true => dispatch_review(audit, &offer, commands, host, pacing),
+            false => single_task(site, &offer, commands),
+        }
+    }
+
+    fn present_report(&mut self, audit: &Audit) -> anyhow::Result<Step> {
+        let site = &audit.site;
+        let (report, state) = self.report(audit, false)?;
+        let headline = report.headline(Gate::default());
+        Handoff::new(site, &state, headline.clone()).write(site, &state)?;
+        let said = [&headline].into_iter().chain(&state.blockers).chain(&report.warnings);
+        let incomplete = report.status == Status::Incomplete;
+        let view = EndView { path: &site.report, lines: printable_lines(said), incomplete };
+        let prompt = prompt::render("steps/present-report.md", &view)?;
+        let step = Step {
+            report_status: Some(report.status),
+            ..Step::new(site, StepKind::PresentReport, headline)
+        };
+        let paths =
+            [("final_report", site.report.clone()), ("findings", site.artifacts.findings())];
+        let step = step.naming(paths).write(site, &prompt)?;
+        self.accept(audit)?;
+        Ok(step)
+    }
+}
+
+fn dispatch_review(
+    audit: &Audit,
+    offer: &Offer,
+    commands: &Commands,
+    host: Capabilities,
+    pacing: &Pacing,
+) -> anyhow::Result<Step> {
+    let most = audit.settings.max_runs.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX);
+    let prepared = dispatch::prepare(audit, offer, commands, pacing, most)?;
+    let view = DispatchView {
+        host,
+        run_id: &offer.run.run_id,
+        packets: text::count(prepared.packet_count, "packet"),
+        plan_path: &prepared.dispatch_plan_path,
+        warnings_path: prepared.dispatch_warnings_path.as_deref(),
+        wave_size: prepared.schedule.wave_size,
+        cooldown_until: prepared.schedule.cooldown_until.map(|until| time::iso(until.0)),
+        timeout: time::human(audit.settings.timeout),
+        merge: commands.merge(&offer.run.run_id).line(),
+        next_step: commands.next_step().line(),
+    };
+    let prompt = prompt::render("steps/dispatch-review.md", &view)?;
+    let mut step = Step::for_offer(&audit.site, StepKind::DispatchReview, offer);
+    let tools = ["auditor_merge_and_ingest", "auditor_continue_audit"].map(str::to_owned);
+    step.allowed_commands = tools.into_iter().chain([view.merge, view.next_step]).collect();
+    step.artifact_paths.insert("dispatch_warnings", prepared.dispatch_warnings_path);
+    let paths = [
+        ("dispatch_plan", prepared.dispatch_plan_path),
+        ("dispatch_quota", prepared.dispatch_quota_path),
+    ];
+    step.naming(paths).write(&audit.site, &prompt)
+}
+
+fn single_task(site: &Site, offer: &Offer, commands: &Commands) -> anyhow::Result<Step> {
+    let (folder, single) = (&offer.folder, site.artifacts.host_file(HostFile::SingleTaskPrompt));
+    // It has been collected, and must not pass for the answer to the next task.
+    files::remove(&folder.audit_results())?;
+    let prompt = files::read_text(&single, u64::MAX)?;
+    let mut step = Step::for_offer(site, StepKind::SingleTaskFallback, offer);
+    step.allowed_commands = vec![commands.worker(&folder.task()).line()];
+    step.access = offer.tasks().into_iter().next().map(|task| Access {
+        read_paths: task.file_paths,
+        write_paths: vec![folder.audit_results(), folder.worker_result()],
+    });
+    let paths = [
+        ("active_review_prompt", folder.prompt()),
+        ("audit_results", folder.audit_results()),
+        ("single_task", site.artifacts.host_file(HostFile::SingleTask)),
+        ("single_task_prompt", single),
+    ];
+    step.naming(paths).write(site, &prompt)
+}
+
+fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+    lines.into_iter().map(|line| text::printable(line.as_ref()).into_owned()).collect()
+}
