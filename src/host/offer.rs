@@ -64,7 +64,7 @@ impl Offer {
             rubric: audit.rubric.clone(),
             packets,
         };
-        files::write_json_rows(&folder.review_run(), &run)?;
+        files::write_json(&folder.review_run(), &run)?;
         audit.export_plan(&run.packets)?;
         Ok(Self { folder, open: run.packets.clone(), run })
     }
