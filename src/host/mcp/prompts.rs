@@ -9,6 +9,11 @@ use super::arguments;
 
 /// What every client is told when it connects.
 pub const INSTRUCTIONS: &str = include_str!("../../../config/prompts/mcp/instructions.md");
+const AUDIT_CODE: &str = concat!(
+    include_str!("../../../config/prompts/mcp/audit-code.md"),
+    "\n",
+    include_str!("../../../config/hosts/audit-code.md"),
+);
 const REVIEW_TASK: &str = include_str!("../../../config/prompts/mcp/review-task.md");
 const SYNTHESIZE_REPORT: &str = include_str!("../../../config/prompts/mcp/synthesize-report.md");
 
@@ -29,7 +34,7 @@ pub fn list() -> Vec<Prompt> {
 
 pub fn get(name: &str, given: JsonObject) -> anyhow::Result<GetPromptResult> {
     let text = match name {
-        "audit-code" => INSTRUCTIONS.to_owned(),
+        "audit-code" => AUDIT_CODE.to_owned(),
         "review-task" => {
             let ReviewTask { task_id } = arguments::read(&arguments::normalize(given).into())?;
             REVIEW_TASK.replace("{{ quoted_task_id }}", &Value::from(task_id).to_string())

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::target::read_unlinked;
 use crate::audit::Site;
+use crate::store::HostFile;
 use crate::support::{files, text};
 
 pub struct Resource {
@@ -86,7 +87,7 @@ fn artifacts(site: &Site) -> anyhow::Result<String> {
 
 /// Null until a run has written one.
 pub fn handoff(site: &Site) -> anyhow::Result<Value> {
-    let path = site.artifacts.folder().join("operator-handoff.json");
+    let path = site.artifacts.host_file(HostFile::Handoff);
     let parsed = read_unlinked(&path)?.map_or(Ok(Value::Null), |json| serde_json::from_str(&json));
     parsed.with_context(|| format!("cannot read {}", path.display()))
 }

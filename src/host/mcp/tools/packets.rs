@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 
 use super::steps::read_prompt;
 use super::{Effect, Session, Tool};
-use crate::contract::AuditResult;
+use crate::contract::{AuditResult, AuditTask};
 use crate::host::mcp::Target;
 use crate::host::mcp::command::Invocation;
+use crate::store::HostFile;
 use crate::support::{files, text};
 
 /// Hosts cut long tool results short, and a reviewer would not know what it had missed.
@@ -25,7 +26,7 @@ const PAGE_BYTES: usize = 32 << 10;
 pub struct GetPacket {
     /// The step's `run_id`.
     run_id: String,
-    /// A `packet_id` from `dispatch_plan_entries`.
+    /// A `packet_id` from `dispatch_plan_entries`, or the step's `task_id`.
     packet_id: String,
     /// 1 unless given.
     page: Option<NonZeroUsize>,
@@ -67,11 +68,16 @@ impl GetPacket {
             artifacts.run_ids()?.contains(run_id),
             "there is no run {run_id:?}; continue_audit returns the current one"
         );
+        let single = files::read_json::<AuditTask>(&artifacts.host_file(HostFile::SingleTask));
+        if single.is_ok_and(|task| task.task_id == *packet_id) {
+            return read_prompt(&artifacts.host_file(HostFile::SingleTaskPrompt));
+        }
         let run = artifacts.run_folder(run_id);
-        let plan: Vec<PlanEntry> = files::read_json(&run.path().join("dispatch-plan.json"))?;
+        let plan: Vec<PlanEntry> = files::read_json(&run.dispatch_plan()).with_context(|| {
+            format!("run {run_id} has no packets; give the `task_id` of the latest step")
+        })?;
         let entry = plan.iter().find(|entry| entry.packet_id == *packet_id).with_context(|| {
-            let ids = text::join(plan.iter().map(|entry| &entry.packet_id), ", ");
-            format!("run {run_id} has no packet {packet_id:?}; its packets are {ids}")
+            format!("run {run_id} offers no packet {packet_id:?}; see `dispatch_plan_entries`")
         })?;
         ensure!(
             entry.prompt_path.starts_with(run.path()),
@@ -100,7 +106,7 @@ fn pages(mut text: &str, size: usize) -> Vec<&str> {
 pub struct SubmitPacket {
     /// The step's `run_id`.
     run_id: String,
-    /// The packet's id. In a `single_task_fallback` step, the task's id.
+    /// The packet's id. In a `single_task_fallback` step, its `task_id`.
     packet_id: String,
     /// One result for each task: the array at the end of the prompt, filled in.
     // Not parsed here, which would stop at the first error.

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Effect, Session, Tool};
+use crate::contract::AuditTask;
 use crate::host::mcp::Target;
 use crate::host::mcp::command::Invocation;
 use crate::host::mcp::target::read_unlinked;
@@ -72,13 +73,14 @@ impl Tool for ReportCapability {
 #[derive(Deserialize)]
 struct StepFiles {
     prompt_path: PathBuf,
-    artifact_paths: DispatchFiles,
+    artifact_paths: WorkFiles,
 }
 
 #[derive(Deserialize)]
-struct DispatchFiles {
+struct WorkFiles {
     dispatch_plan: Option<PathBuf>,
     dispatch_quota: Option<PathBuf>,
+    single_task: Option<PathBuf>,
 }
 
 fn next_step(session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
@@ -92,10 +94,14 @@ fn next_step(session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
     }
     let mut step = command.run()?;
     let StepFiles { prompt_path, artifact_paths } = StepFiles::deserialize(&step)?;
+    let WorkFiles { dispatch_plan, dispatch_quota, single_task } = artifact_paths;
+    // What is short comes first, as a host may cut a long result.
+    if let Some(path) = single_task {
+        step.insert("task_id".into(), files::read_json::<AuditTask>(&path)?.task_id.into());
+    }
     step.insert("prompt_content".into(), read_prompt(&prompt_path)?.into());
-    let DispatchFiles { dispatch_plan, dispatch_quota } = artifact_paths;
     for (key, path) in
-        [("dispatch_plan_entries", dispatch_plan), ("dispatch_quota", dispatch_quota)]
+        [("dispatch_quota", dispatch_quota), ("dispatch_plan_entries", dispatch_plan)]
     {
         if let Some(path) = path {
             step.insert(key.into(), files::read_json::<Value>(&path)?);
@@ -122,8 +128,10 @@ impl Tool for MergeAndIngest {
 
     fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
         let command = Invocation::new("merge-and-ingest", target).flag("run-id", self.run_id);
-        // It exits 1 when it took only a part.
-        command.tolerating(&[1]).run()
+        // When it took only a part, it exits 1, and its stderr repeats the lists in its JSON.
+        let mut merged = command.tolerating(&[1]).run()?;
+        merged.shift_remove("diagnostics");
+        Ok(merged)
     }
 }
 
