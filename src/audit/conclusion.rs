@@ -1,6 +1,6 @@
 //! Turns the store into a report, and writes it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::history::{Listed, Record};
 use super::{Audit, RUNS_BEFORE_GIVING_UP, rubric};
-use crate::findings;
+use crate::findings::{self, Defect};
 use crate::plan::{ReviewerKind, Rubric};
 use crate::provider::builtin;
 use crate::report::{self, Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
@@ -49,6 +49,7 @@ impl Audit {
         let Listed { findings, resolved } =
             self.track(store, closing.run, &records, |path| drift.contains_key(path))?;
         let mut warnings = self.warnings();
+        warnings.extend(self.lapsed_dismissals(&findings));
         if closing.stopped_by.is_some() {
             let left = self.verifications(store, &records[0].coverage)?;
             let claims: usize = left.iter().map(|packet| packet.claims.len()).sum();
@@ -113,6 +114,19 @@ impl Audit {
             )
         });
         self.inventory.warnings.iter().cloned().chain(in_parts).collect()
+    }
+
+    /// A warning for each finding that counts although the dismissals name it.
+    fn lapsed_dismissals(&self, findings: &[Defect]) -> Vec<String> {
+        let dismissed: HashSet<_> = self.references.dismissals.iter().map(|it| &it.id).collect();
+        let standing = findings.iter().filter(|it| it.stands()).map(|it| &it.finding.id);
+        let warning = |id: &String| {
+            let id = text::printable(id);
+            format!(
+                "the code of {id} has changed since it was dismissed; mend it, or dismiss it again"
+            )
+        };
+        standing.filter(|id| dismissed.contains(id)).map(warning).collect()
     }
 
     fn basis(&self, holds_model_findings: bool) -> Basis {

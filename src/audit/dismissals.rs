@@ -83,7 +83,7 @@ impl DismissalsEditor {
         &self.entries
     }
 
-    /// Adds a dismissal, or gives its reason to the one that has its id. Ids are hashes, so in their
+    /// Adds a dismissal, or renews the one that has its id. Ids are hashes, so in their
     /// order the additions of two branches seldom meet.
     pub fn put(&mut self, new: Dismissal) -> anyhow::Result<()> {
         if !self.entries.iter().any(|it| it.id == new.id) {
@@ -98,6 +98,10 @@ impl DismissalsEditor {
                 reason.set_value(CstInputValue::String(new.reason.clone()));
             }
             entry.reason.clone_from(&new.reason);
+            if let Some(anchor) = node.as_object().and_then(|it| it.get("anchor")) {
+                anchor.set_value(jsonc::input(serde_json::to_value(new.anchor)?));
+                entry.anchor = new.anchor;
+            }
         }
         Ok(())
     }

@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Audit;
 use super::verification::judged_defects;
-use crate::contract::Claim;
 use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
-use crate::plan::{Packet, ReviewerKind, Rubric};
+use crate::plan::{ReviewerKind, Rubric};
 use crate::source::{self, ContentHash, SourceFile};
 use crate::store::{Coverage, RunNumber, Store};
 
 /// Of the files that a run reviewed, this many are searched for code that has moved.
-const RECENT_FILES: u32 = 200;
+pub(super) const RECENT_FILES: u32 = 200;
 
 /// What one kind of reviewer has covered.
 pub(super) struct Record {
@@ -77,8 +76,10 @@ impl Audit {
 
         let Tracker { ledger, mut findings, mut resolved, .. } = tracker;
         store.replace_ledger(run, &ledger)?;
-        let reasons: HashMap<_, _> =
-            self.references.dismissals.iter().map(|it| (&it.id, &it.reason)).collect();
+        // These cannot be checked against the code, and go by their ids alone.
+        let dismissals = self.references.dismissals.iter();
+        let bare = dismissals.filter(|it| it.path.is_empty() || it.anchor.is_none());
+        let reasons: HashMap<_, _> = bare.map(|it| (&it.id, &it.reason)).collect();
         for defect in findings.iter_mut().filter(|defect| defect.dismissed.is_none()) {
             defect.dismissed = reasons.get(&defect.finding.id).map(|&reason| reason.clone());
         }
@@ -99,8 +100,10 @@ impl Audit {
             homes.insert(entry.defect.finding.id.clone(), entry.path.clone());
             dossiers.entry(entry.path.clone()).or_default().ledger.push(entry);
         }
-        // An id that the ledger knows is filed where the ledger has it, whatever was renamed since.
-        let home = |id: &String, path: &String| homes.get(id).unwrap_or(path).clone();
+        // An id is filed where the ledger has it, or else the baseline, whatever was renamed since.
+        let mut home = |id: &String, path: &String| {
+            homes.entry(id.clone()).or_insert_with(|| path.clone()).clone()
+        };
         let mut listed = HashSet::new();
         for entry in self
             .references
@@ -125,7 +128,11 @@ impl Audit {
         Ok(dossiers)
     }
 
-    fn follow_renames(&self, dossiers: &mut BTreeMap<String, Dossier>, recent: &[String]) {
+    pub(super) fn follow_renames(
+        &self,
+        dossiers: &mut BTreeMap<String, Dossier>,
+        recent: &[String],
+    ) {
         let by_hash = LazyCell::new(|| {
             let mut paths: HashMap<ContentHash, Vec<&str>> = HashMap::new();
             self.inventory
@@ -152,7 +159,7 @@ impl Audit {
         self.inventory.file(path).is_none() && is_void()
     }
 
-    fn text_of(&self, path: &str) -> Option<String> {
+    pub(super) fn text_of(&self, path: &str) -> Option<String> {
         let file = self.inventory.file(path)?;
         source::read(&self.site.root, path).ok().filter(|it| it.hash == file.hash).map(|it| it.text)
     }
@@ -160,34 +167,5 @@ impl Audit {
     fn is_covered(&self, record: &Record, file: &SourceFile) -> bool {
         let lenses = self.lenses_under(&record.rubric, file);
         !lenses.is_empty() && lenses.iter().all(|lens| record.coverage.has(file, lens))
-    }
-
-    /// Tells each packet's reviewer what was open in earlier versions of its files.
-    pub(super) fn recall(&self, store: &Store, packets: &mut [Packet]) -> anyhow::Result<()> {
-        if packets.is_empty() || self.rubric.kind == ReviewerKind::Rules {
-            return Ok(());
-        }
-        let mut open: HashMap<String, Vec<Claim>> = HashMap::new();
-        let mut asked = HashSet::new();
-        for entry in store
-            .ledger(None)?
-            .into_iter()
-            .chain(self.references.baseline.iter().flatten().cloned())
-        {
-            let has_changed =
-                self.file(&entry.path).is_some_and(|it| Some(it.hash) != entry.sighted_in);
-            let is_models = entry.is_open && entry.defect.stands() && !entry.defect.is_from_rules();
-            if asked.insert(entry.defect.finding.id.clone()) && has_changed && is_models {
-                let finding = &entry.defect.finding;
-                let claim = Claim::of(finding, finding.id.clone());
-                let brief = claim.map(|claim| Claim { evidence: Vec::new(), ..claim });
-                open.entry(entry.path).or_default().extend(brief);
-            }
-        }
-        for packet in packets {
-            let files = packet.files.iter().filter_map(|file| open.remove(&file.source.path));
-            packet.open_findings = files.flatten().collect();
-        }
-        Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod forecast;
 mod history;
 mod listing;
 mod plan_files;
+mod recall;
 mod references;
 mod selection;
 mod since;
@@ -187,10 +188,13 @@ impl Audit {
 
     /// What has been reviewed, under the present names of the files.
     pub fn coverage(&self, store: &mut Store) -> anyhow::Result<Coverage> {
-        let coverage = store.coverage(&self.rubric)?;
+        let mut coverage = store.coverage(&self.rubric)?;
         let is_unknown = |file: &&Arc<SourceFile>| !self.missing_lenses(file, &coverage).is_empty();
         let unknown = self.files().filter(is_unknown).map(Arc::as_ref);
         if store.follow_renames(unknown, &self.inventory)? {
+            coverage = store.coverage(&self.rubric)?;
+        }
+        if self.reopen_reverted(store, &coverage)? {
             store.coverage(&self.rubric)
         } else {
             Ok(coverage)

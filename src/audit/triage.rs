@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Dismissals, Site};
 use crate::findings::{
-    Defect, Dismissal, Dossier, Entry, Grounding, Present, Standing, Tracker, Verdict, path_of,
+    Anchor, Defect, Dismissal, Dossier, Entry, Grounding, Present, Standing, Tracker, Verdict,
+    path_of,
 };
 use crate::report::Report;
 use crate::source::{self, SourceText};
@@ -117,7 +118,12 @@ fn match_dismissals(
     let mut matched = HashMap::new();
     let mut by_path: BTreeMap<&str, Vec<&Defect>> = BTreeMap::new();
     for defect in defects {
+        let is_intact = |anchor: &Anchor| {
+            let source = source::read(&site.root, path_of(&defect.finding));
+            source.is_ok_and(|source| anchor.is_intact_in(&source.text))
+        };
         match loose.remove(defect.finding.id.as_str()) {
+            Some(it) if defect.dismissed.is_none() && !it.covers(defect, is_intact) => {}
             Some(it) => drop(matched.insert(it.id.clone(), it.clone())),
             None => by_path.entry(path_of(&defect.finding)).or_default().push(defect),
         }

@@ -68,6 +68,7 @@ fn to_add(site: &Site, ids: &[String], reason: &str) -> anyhow::Result<Vec<Dismi
             title: finding.title.clone(),
             category: finding.category.clone(),
             lens: Some(finding.lens.clone()),
+            severity: Some(finding.severity),
             cwe: finding.cwe.clone(),
             anchor: item.defect.anchor,
         })

@@ -72,8 +72,7 @@ impl Outlet<'_> {
         offer: Option<&Offer>,
     ) -> anyhow::Result<Exit> {
         let (site, gate) = (&audit.site, self.gate);
-        let scope = report.since.as_ref().map(summary::scope);
-        let sentences = [Some(report.headline(gate)), scope, report.review.notice.clone()];
+        let sentences = [Some(report.scoped_headline(gate)), report.review.notice.clone()];
         let mut handoff = Handoff::new(site, &state, text::join(sentences.iter().flatten(), " "));
         handoff.provider = audit.roster.lanes.first().map(|lane| lane.provider);
         handoff.interactive_provider_hint = summary::hint(report);

@@ -2,9 +2,9 @@
 
 use strum::VariantArray;
 
+use super::Exit;
 use super::common::{Common, one_of};
 use super::page::Page;
-use super::{Exit, summary};
 use crate::audit::{Item, Listing, Query, State, Triage};
 use crate::contract::{Lens, Severity};
 use crate::findings::{Change, Verdict, place_of};
@@ -96,7 +96,7 @@ fn caveats(listing: &Listing) -> impl Iterator<Item = String> {
         let files = text::count(listing.files_not_reviewed, "file");
         format!("The audit is incomplete: {files} not reviewed.")
     });
-    let since = listing.since.map(summary::scope);
+    let since = listing.since.map(|since| since.notice());
     let warnings = listing.warnings.iter().map(|warning| format!("Warning: {warning}"));
     incomplete.into_iter().chain(since).chain(listing.review.notice.clone()).chain(warnings)
 }

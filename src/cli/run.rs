@@ -148,7 +148,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     memory::give_back();
     let concluded = mission.audit.close(&mut store, &Closing { run, stopped_by: finish.cause() });
     let (complete, summary) = match &concluded {
-        Ok((report, _)) => (report.status == Status::Complete, report.headline(outlet.gate)),
+        Ok((report, _)) => (report.status == Status::Complete, report.scoped_headline(outlet.gate)),
         Err(error) => (false, format!("{error:#}")),
     };
     mission.events.emit(Event::RunEnded { complete, summary });

@@ -22,10 +22,6 @@ pub fn hint(report: &Report) -> Option<String> {
     ))
 }
 
-pub fn scope(since: &Since) -> String {
-    format!("Only the files changed since {} were in scope.", since.reference)
-}
-
 pub fn text(audit: &Audit, report: &Report, gate: Gate) -> String {
     let mut lines = vec![report.headline(gate)];
     lines.extend(gate.counted(report).take(SHOWN_FINDINGS).flat_map(|defect| {
@@ -50,7 +46,7 @@ pub fn text(audit: &Audit, report: &Report, gate: Gate) -> String {
     if report.review.kind == ReviewerKind::Model && report.usage.launches > 0 {
         lines.push(format!("Launches: {}; {}", report.usage.launches, report.usage));
     }
-    lines.extend(report.since.as_ref().map(scope));
+    lines.extend(report.since.as_ref().map(Since::notice));
     lines.extend(blockers(report));
     lines.extend(report.review.notice.clone());
     lines.extend(hint(report));

@@ -54,7 +54,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let synthesized = Synthesized {
         artifacts_dir: audit.site.artifacts.folder().to_owned(),
         selected_executor: "synthesis_executor",
-        progress_summary: report.headline(Gate::default()),
+        progress_summary: report.scoped_headline(Gate::default()),
         status: report.status,
         report_path: audit.site.report.clone(),
     };

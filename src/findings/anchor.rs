@@ -46,6 +46,20 @@ impl Anchor {
         format!("{:x}.{}", self.whole, self.occurrence)
     }
 
+    /// Whether `other` is code that has since been written above this code, or else below it.
+    /// `now` is the anchor that this code has today.
+    pub(super) fn has_gained(&self, now: &Self, other: &Self, is_above: bool) -> bool {
+        let side = if is_above { 0..2 } else { 2..4 };
+        let is_disturbed = self.context[side.clone()] != now.context[side];
+        let is_new_twin = now.twins > self.twins && other.first_line == self.first_line;
+        is_new_twin || (is_disturbed && !self.context.contains(&other.first_line))
+    }
+
+    /// Whether `text` has this code, unchanged.
+    pub fn is_intact_in(&self, text: &str) -> bool {
+        Sheet::new(text).intact(self).is_some()
+    }
+
     pub(super) fn code(&self) -> Digest {
         self.whole
     }

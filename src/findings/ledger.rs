@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Anchor, Change, Defect, path_of};
-use crate::contract::Lens;
+use crate::contract::{Lens, Severity};
 use crate::source::ContentHash;
 
 /// How a finding stood in an accepted run, or in a baseline.
@@ -14,12 +14,18 @@ pub enum Standing {
     Open,
     /// Ungrounded or refuted. If it comes to count, it is new.
     Discounted,
+    /// Open, but excused. If it comes to count, it is new.
+    Dismissed,
     Resolved,
 }
 
 impl Standing {
     pub fn of_listed(defect: &Defect) -> Self {
-        if defect.is_credible() { Self::Open } else { Self::Discounted }
+        match defect.dismissed {
+            _ if !defect.is_credible() => Self::Discounted,
+            Some(_) => Self::Dismissed,
+            None => Self::Open,
+        }
     }
 
     /// How `defect` has changed since it stood as `earlier`.
@@ -28,7 +34,8 @@ impl Standing {
             Some(Self::Resolved) => Change::Regressed,
             Some(Self::Open) => Change::Persisting,
             Some(Self::Discounted) if !defect.is_credible() => Change::Persisting,
-            Some(Self::Discounted) | None => Change::New,
+            Some(Self::Dismissed) if !defect.stands() => Change::Persisting,
+            Some(Self::Discounted | Self::Dismissed) | None => Change::New,
         }
     }
 }
@@ -89,9 +96,19 @@ pub struct Dismissal {
     pub category: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lens: Option<Lens>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cwe: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub anchor: Option<Anchor>,
+}
+
+impl Dismissal {
+    /// Whether it still excuses its `defect`. A team judged the code as it was, so a dismissal lapses
+    /// when that code is rewritten and reported again.
+    pub fn covers(&self, defect: &Defect, is_intact: impl FnOnce(&Anchor) -> bool) -> bool {
+        self.anchor == defect.anchor || self.anchor.as_ref().is_none_or(is_intact)
+    }
 }

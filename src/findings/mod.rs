@@ -8,6 +8,7 @@ mod ledger;
 mod likeness;
 mod listing;
 mod merging;
+mod page;
 mod pairing;
 mod renames;
 mod tracking;

@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 
+use super::Anchor;
 use super::anchor::Whereabouts::{self, Edited, Intact, Lost};
 use super::likeness::{Gist, Likeness};
 use super::listing::distance;
+use crate::contract::Severity;
 
 /// A model may point this many lines off.
 const NEAR_LINES: u32 = 2;
@@ -18,10 +20,31 @@ pub struct Mark {
     pub id: Option<String>,
     /// In the file as it is now; absent if it never pointed at lines.
     pub whereabouts: Option<Whereabouts>,
+    /// Its code, if it quotes the file as it is now.
+    pub quoted: Option<Anchor>,
+    /// Its anchor then and now, if it comes from another time and its code is intact.
+    pub carried: Option<(Anchor, Anchor)>,
     pub gist: Gist,
+    pub severity: Option<Severity>,
     pub is_grounded: bool,
     /// An open finding is the likelier match than one that was resolved.
     pub is_open: bool,
+}
+
+impl Mark {
+    /// Whether `other` quotes code that was not there when this was found. That is no model
+    /// pointing a line off, but a new neighbour.
+    fn predates(&self, other: &Self, other_is_above: bool) -> bool {
+        let anchors = self.carried.zip(other.quoted);
+        anchors.is_some_and(|((then, now), quoted)| then.has_gained(&now, &quoted, other_is_above))
+    }
+
+    /// Under another lens and far graver or milder, as an injection is beside a remark on style.
+    fn is_of_another_order(&self, other: &Self) -> bool {
+        let severities = self.severity.zip(other.severity);
+        self.gist.lens != other.gist.lens
+            && severities.is_some_and(|(a, b)| (a as u8).abs_diff(b as u8) >= 2)
+    }
 }
 
 /// For each of `theirs`, the index of its partner in `ours`. The best pairs are made first.
@@ -52,9 +75,14 @@ fn score(a: &Mark, b: &Mark) -> Option<usize> {
     }
     let (closeness, needed) = match (&a.whereabouts, &b.whereabouts) {
         _ if a.is_grounded != b.is_grounded => return None,
-        (Some(Intact(a)), Some(Intact(b))) => match distance(a, b) {
-            _ if a.start() == b.start() => (400, Likeness::Unrelated),
+        (Some(Intact(at_a)), Some(Intact(at_b))) => match distance(at_a, at_b) {
+            _ if at_a.start() == at_b.start() && a.is_of_another_order(b) => {
+                (400, Likeness::Related)
+            }
+            _ if at_a.start() == at_b.start() => (400, Likeness::Unrelated),
             0 => (330, Likeness::Related),
+            _ if a.predates(b, at_b.start() < at_a.start()) => return None,
+            _ if b.predates(a, at_a.start() < at_b.start()) => return None,
             gap if gap <= NEAR_LINES => (300 - 10 * gap as usize, Likeness::Related),
             gap if gap <= FAR_LINES => (100, Likeness::Alike),
             _ => return None,

@@ -1,4 +1,4 @@
-//! Finds where the findings of a file that is gone have moved to.
+//! Finds where the findings of a file that was renamed have moved to.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -16,9 +16,13 @@ pub struct Terrain<'a> {
     pub read: &'a dyn Fn(&str) -> Option<String>,
 }
 
-/// Moves what is filed under a path that is gone to the file that has its code now, if one does.
+/// Moves what is filed under a path that is gone, or is another file now, to the file that has its
+/// code, if one does.
 pub fn follow_renames(dossiers: &mut BTreeMap<String, Dossier>, terrain: &Terrain) {
-    let gone: Vec<_> = dossiers.keys().filter(|path| (terrain.is_gone)(path)).cloned().collect();
+    let left = dossiers
+        .iter()
+        .filter(|(path, dossier)| (terrain.is_gone)(path) || was_replaced(path, dossier, terrain));
+    let gone: Vec<_> = left.map(|(path, _)| path.clone()).collect();
     if gone.is_empty() {
         return;
     }
@@ -52,7 +56,19 @@ pub fn follow_renames(dossiers: &mut BTreeMap<String, Dossier>, terrain: &Terrai
         new.ledger.extend(old.ledger);
         new.baseline.extend(old.baseline);
         new.dismissals.extend(old.dismissals);
+        if !old.seen.is_empty() {
+            dossiers.insert(old_path, Dossier { seen: old.seen, ..Dossier::default() });
+        }
     }
+}
+
+/// Whether the file lives on under another name, and `path` has none of its findings' code, as when
+/// a rename leaves a shim behind.
+fn was_replaced(path: &str, dossier: &Dossier, terrain: &Terrain) -> bool {
+    let (hashes, anchors) = traces(dossier);
+    let homes: Vec<_> = hashes.into_iter().flat_map(terrain.with_hash).collect();
+    let has_none = |text: String| !anchors.iter().any(|anchor| anchor.is_intact_in(&text));
+    !homes.is_empty() && !homes.contains(&path) && (terrain.read)(path).is_some_and(has_none)
 }
 
 /// What the file's open findings, and its dismissals, can be recognised by.

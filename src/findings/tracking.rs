@@ -1,10 +1,9 @@
 //! Follows the findings of one file from its last known state to the present.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::anchor::{Sheet, Whereabouts};
-use super::likeness::Gist;
+use super::anchor::Whereabouts;
+use super::page::Page;
 use super::pairing::{Mark, pair};
 use super::{Anchor, Defect, Dismissal, Entry, Grounding, Standing};
 use crate::contract::Lens;
@@ -64,50 +63,15 @@ enum Fate {
     Withdrawn,
 }
 
-/// The present file, read when first needed.
-struct Page<'a> {
-    file: &'a Present<'a>,
-    sheet: OnceCell<Option<Sheet>>,
-}
-
-impl Page<'_> {
-    fn sheet(&self) -> Option<&Sheet> {
-        self.sheet.get_or_init(|| (self.file.read)().map(|text| Sheet::new(&text))).as_ref()
-    }
-
-    fn locate(&self, anchor: &Anchor) -> Whereabouts {
-        self.sheet().map_or(Whereabouts::Lost, |sheet| sheet.locate(anchor))
-    }
-
-    fn mark(&self, defect: &Defect, id: Option<&String>, is_open: bool) -> Mark {
-        let is_current = self.file.hash.is_some() && defect.file_hash == self.file.hash;
-        Mark {
-            id: id.cloned(),
-            whereabouts: match is_current {
-                true => defect.lines().map(Whereabouts::Intact),
-                false => defect.anchor.map(|anchor| self.locate(&anchor)),
-            },
-            gist: Gist::of(&defect.finding),
-            is_grounded: defect.grounding != Grounding::Ungrounded,
-            is_open,
-        }
-    }
-
-    fn track(&self, entry: Entry) -> Track {
-        let mark = self.mark(&entry.defect, Some(&entry.defect.finding.id), entry.is_open);
-        Track { entry, mark, is_seen: false, in_baseline: None }
-    }
-}
-
 fn partners(tracks: &[Track], marks: &[Mark]) -> Vec<Option<usize>> {
     pair(&tracks.iter().map(|track| &track.mark).collect::<Vec<_>>(), marks)
 }
 
 impl Tracker<'_> {
     pub fn track(&mut self, file: &Present, dossier: Dossier) {
-        let page = Page { file, sheet: OnceCell::new() };
+        let page = Page::new(file);
         let mut tracks: Vec<_> =
-            dossier.ledger.into_iter().map(|entry| page.track(entry)).collect();
+            dossier.ledger.into_iter().map(|entry| Track::new(entry, &page)).collect();
         add_baseline(&mut tracks, dossier.baseline, &page);
         add_sightings(&mut tracks, dossier.seen, &page);
         add_dismissals(&mut tracks, &dossier.dismissals, &page);
@@ -156,10 +120,13 @@ impl Tracker<'_> {
                 self.findings.push(listed);
             }
             Fate::Resolved => {
-                self.resolved.extend((earlier == Some(Standing::Open)).then_some(listed));
+                let was_open = matches!(earlier, Some(Standing::Open | Standing::Dismissed));
+                self.resolved.extend(was_open.then_some(listed));
                 match entry.accepted {
                     // It stays open until a run that finds it resolved is accepted.
-                    Some(Standing::Open) => entry.staged = may_accept.then_some(Standing::Resolved),
+                    Some(Standing::Open | Standing::Dismissed) => {
+                        entry.staged = may_accept.then_some(Standing::Resolved)
+                    }
                     Some(Standing::Resolved) => entry.is_open = false,
                     Some(Standing::Discounted) | None => return,
                 }
@@ -172,7 +139,7 @@ impl Tracker<'_> {
 
 /// What only the baseline knows is taken over, so that a model's silence does not resolve it.
 fn add_baseline(tracks: &mut Vec<Track>, baseline: Vec<Entry>, page: &Page) {
-    let listed: Vec<_> = baseline.into_iter().map(|entry| page.track(entry)).collect();
+    let listed: Vec<_> = baseline.into_iter().map(|entry| Track::new(entry, page)).collect();
     let marks: Vec<_> = listed.iter().map(|track| track.mark.clone()).collect();
     for (mut listed, partner) in listed.into_iter().zip(partners(tracks, &marks)) {
         let in_baseline = listed.entry.accepted.take();
@@ -208,25 +175,27 @@ fn add_sightings(tracks: &mut Vec<Track>, seen: Vec<Defect>, page: &Page) {
 }
 
 fn add_dismissals(tracks: &mut [Track], dismissals: &[Dismissal], page: &Page) {
-    let mark = |it: &Dismissal| Mark {
-        id: Some(it.id.clone()),
-        whereabouts: it.anchor.map(|anchor| page.locate(&anchor)),
-        gist: Gist::new(it.lens.clone(), &it.title, &it.category, &it.cwe),
-        is_grounded: true,
-        is_open: true,
-    };
+    let mark = |dismissal| page.mark_dismissal(dismissal);
     let marks: Vec<_> = dismissals.iter().filter(|_| !tracks.is_empty()).map(mark).collect();
     let partners = partners(tracks, &marks);
     tracks.iter_mut().for_each(|track| track.entry.defect.dismissed = None);
     for (dismissal, partner) in dismissals.iter().zip(partners) {
         if let Some(track) = partner.map(|index| &mut tracks[index]) {
             track.mark.id.get_or_insert_with(|| dismissal.id.clone());
-            track.entry.defect.dismissed = Some(dismissal.reason.clone());
+            let defect = &mut track.entry.defect;
+            if dismissal.covers(defect, |anchor| page.holds(anchor)) {
+                defect.dismissed = Some(dismissal.reason.clone());
+            }
         }
     }
 }
 
 impl Track {
+    fn new(entry: Entry, page: &Page) -> Self {
+        let mark = page.mark(&entry.defect, Some(&entry.defect.finding.id), entry.is_open);
+        Self { entry, mark, is_seen: false, in_baseline: None }
+    }
+
     fn fate(&self, file: &Present, mended: &[String]) -> Fate {
         let Entry { defect, sighted_in, is_open, .. } = &self.entry;
         let file_changed = *sighted_in != file.hash;

@@ -86,6 +86,9 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
             report.headline(Gate::default())
         )?;
     }
+    if let Some(since) = &report.since {
+        writeln!(out, "\n> {}", prose(&since.notice()))?;
+    }
     if let Some(notice) = &report.review.notice {
         writeln!(out, "\n> {}", prose(notice))?;
     }

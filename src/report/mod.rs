@@ -72,6 +72,12 @@ pub struct Since {
     pub merge_base: String,
 }
 
+impl Since {
+    pub fn notice(&self) -> String {
+        format!("Only the files changed since {} were in scope.", self.reference)
+    }
+}
+
 /// Which findings a summary counts, and which of those fail a build.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Gate {
@@ -185,6 +191,12 @@ impl Report {
             count => format!("{} ({})", text::count(count, noun), self.severity_breakdown(gate)),
         };
         format!("Audit {}: {reviewed} of {in_scope} reviewed, {findings}.", self.status)
+    }
+
+    /// The headline, and that it speaks only of a change, if it does.
+    pub fn scoped_headline(&self, gate: Gate) -> String {
+        let scope = self.since.as_ref().map(Since::notice);
+        text::join([self.headline(gate)].into_iter().chain(scope), " ")
     }
 }
 

@@ -2,8 +2,10 @@
 
 use rusqlite::params;
 
-use super::{RunNumber, Store, from_json, to_json};
+use super::{RunNumber, Store, from_json, parsed, to_json};
 use crate::findings::Entry;
+use crate::plan::ReviewerKind;
+use crate::source::ContentHash;
 
 impl Store {
     /// The ledger as `run` finds it: what an earlier run staged counts if that run was accepted.
@@ -40,6 +42,25 @@ impl Store {
                     .execute(params![id, run.0, to_json(entry)?, entry.staged.is_some()])
                     .map(drop)
             })
+        })
+    }
+
+    /// The versions of files that a model last reviewed before it reported, in another version, a
+    /// finding that is still open.
+    pub fn reviewed_before_open_findings(&self) -> anyhow::Result<Vec<(String, ContentHash)>> {
+        self.read(|db| {
+            let mut query = db.prepare(
+                "WITH sighted AS MATERIALIZED (
+                     SELECT path, max(reviews.id) AS latest
+                     FROM (SELECT DISTINCT entry ->> 'path' AS path, entry ->> 'sighted_in' AS hash
+                           FROM ledger WHERE entry ->> 'is_open')
+                     CROSS JOIN reviews USING (path, hash) WHERE reviewer_kind = ?1 GROUP BY path
+                 )
+                 SELECT path, hash FROM sighted CROSS JOIN reviews USING (path)
+                 WHERE reviewer_kind = ?1 GROUP BY path, hash HAVING max(id) < max(latest)",
+            )?;
+            let kind = [ReviewerKind::Model.to_string()];
+            query.query_map(kind, |row| Ok((row.get(0)?, parsed(row, 1)?)))?.collect()
         })
     }
 

@@ -193,3 +193,126 @@ fn fail_on_outranks_incomplete_and_spares_what_does_not_count() {
     sandbox.run(&GATE).exits(0);
     assert!(column(&sandbox.findings()["findings"], "/grounding").contains(&"ungrounded".into()));
 }
+
+fn declares_mended(sandbox: &Sandbox, path: &str, id: &str) {
+    let act = Act::Report { findings: Vec::new(), resolved: vec![id.to_owned()] };
+    sandbox.script(Script::default().always(path, act));
+}
+
+#[test]
+fn a_revert_is_reviewed_again_only_if_a_finding_is_in_doubt_and_only_once() {
+    for is_mended in [true, false] {
+        let sandbox = Sandbox::with_packets(0);
+        let guarded = FAULTY.replace("log(total)", "if n == 0: return 0");
+        sandbox.write(PAY, &guarded);
+        sandbox.run(&[]).exits(0);
+        sandbox.write(PAY, FAULTY);
+        reports(&sandbox, PAY, &[("correctness", 3, "Division by zero")]);
+        sandbox.run(&GATE).exits(4);
+        let id = listed(&sandbox)[0].0.clone();
+
+        sandbox.write(PAY, &guarded);
+        declares_mended(&sandbox, PAY, if is_mended { &id } else { "F-other" });
+        let exit = if is_mended { 0 } else { 4 };
+        assert_contains(&sandbox.run(&GATE).exits(exit).launches[0].stdin, &[&id]);
+        assert!(sandbox.run(&GATE).exits(exit).launches.is_empty());
+    }
+
+    let (sandbox, _) = first_night();
+    sandbox.write(PAY, format!("{FAULTY}print(1)\n"));
+    sandbox.run(&GATE).exits(0);
+    sandbox.write(PAY, FAULTY);
+    assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
+}
+
+#[test]
+fn the_reviewer_of_a_renamed_and_edited_file_is_asked_about_its_findings() {
+    let (sandbox, id) = first_night();
+    fs::remove_file(sandbox.root.join(PAY)).unwrap();
+    sandbox.write("src/money.py", FAULTY.replace("log(total)", "if n == 0: return 0"));
+    declares_mended(&sandbox, "src/money.py", &id);
+    assert_contains(&sandbox.run(&GATE).exits(0).launches[0].stdin, &[&id]);
+    assert_eq!(resolved(&sandbox), [id]);
+}
+
+/// Makes the reviewer of `PAY` report one finding, with a quote.
+fn quotes(sandbox: &Sandbox, [lens, severity, title, quote]: [&str; 4]) {
+    let place = json!([{"path": PAY, "line_start": 3, "quote": quote}]);
+    let finding = json!({"lens": lens, "severity": severity, "title": title, "category": title, "affected_files": place});
+    let act = Act::Report { findings: vec![finding], resolved: Vec::new() };
+    sandbox.script(Script::default().always(PAY, act));
+}
+
+#[test]
+fn a_defect_written_next_to_a_known_one_is_new_though_the_known_one_is_missed() {
+    let (sandbox, id) = first_night();
+    let edited = FAULTY.replace("    return", "    rest = 1 / total\n    return");
+    sandbox.write(PAY, &edited);
+    quotes(&sandbox, ["correctness", "medium", "Division by zero", "rest = 1 / total"]);
+    sandbox.run(&GATE).exits(4);
+    let [(_, 3, new), known] = &listed(&sandbox)[..] else { panic!("{}", sandbox.report()) };
+    assert_eq!((new.as_str(), known), ("new", &(id, 4, "persisting".to_owned())));
+
+    // A line that was there before is only a model pointing a line off.
+    let (sandbox, id) = first_night();
+    sandbox.write(PAY, &edited);
+    quotes(&sandbox, ["correctness", "medium", "Division by zero", "log(total)"]);
+    sandbox.run(&GATE).exits(0);
+    assert_eq!(listed(&sandbox), [(id, 2, "persisting".into())]);
+}
+
+#[test]
+fn a_grave_defect_takes_neither_the_id_nor_the_dismissal_of_a_remark_on_its_line() {
+    let sandbox = Sandbox::with_packets(0);
+    sandbox.write(PAY, FAULTY);
+    quotes(&sandbox, ["correctness", "low", "Unclear rounding", "total / n"]);
+    sandbox.run(&[]).exits(0);
+    sandbox.run(&["dismiss", &listed(&sandbox)[0].0, "--reason", "Meant"]).exits(0);
+    quotes(&sandbox, ["security", "critical", "Remote crash", "total / n"]);
+    sandbox.run(&[&GATE[..], &["--fresh"]].concat()).exits(4);
+    fs::remove_file(sandbox.artifacts.join("audit.db")).unwrap();
+    sandbox.run(&GATE).exits(4);
+}
+
+#[test]
+fn a_dismissal_lapses_when_its_code_is_rewritten_and_can_be_renewed() {
+    let (sandbox, id) = first_night();
+    let dismiss = || sandbox.run(&["dismiss", &id, "--reason", "n is never 0"]).exits(0);
+    let open = || column(&sandbox.run(&["findings"]).exits(0).json()["findings"], "/id").len();
+    dismiss();
+    sandbox.write(PAY, FAULTY.replace("log(total)", "log(n)"));
+    sandbox.run(&GATE).exits(0);
+    assert_eq!(open(), 0);
+
+    sandbox.write(PAY, FAULTY.replace("/ n", "/ (n - 1)"));
+    sandbox.run(&GATE).exits(4);
+    assert_eq!((listed(&sandbox), open()), (vec![(id.clone(), 3, "new".into())], 1));
+    assert_contains(&sandbox.report(), &["has changed since it was dismissed"]);
+    dismiss();
+    assert_eq!(open(), 0);
+    sandbox.run(&GATE).exits(0);
+}
+
+#[test]
+fn an_id_follows_a_rename_that_leaves_a_shim_but_not_a_copy() {
+    let (sandbox, id) = first_night();
+    sandbox.write("src/money.py", FAULTY);
+    sandbox.write(PAY, "from money import share\n");
+    reports(&sandbox, PAY, &[]);
+    assert_eq!(sandbox.run(&GATE).exits(0).bought(), [PAY]);
+    assert_eq!(listed(&sandbox), [(id.clone(), 3, "persisting".into())]);
+
+    sandbox.write("src/copy.py", FAULTY);
+    sandbox.write("src/money.py", format!("import math\n{FAULTY}"));
+    sandbox.run(&GATE).exits(4);
+    assert_eq!(listed(&sandbox)[1], (id, 4, "persisting".into()));
+}
+
+#[test]
+fn a_new_copy_of_a_faulty_line_is_new_though_the_first_is_missed() {
+    let (sandbox, id) = first_night();
+    sandbox.write(PAY, format!("def half(total, n):\n    return total / n\n{FAULTY}"));
+    quotes(&sandbox, ["correctness", "medium", "Division by zero", "return total / n"]);
+    sandbox.run(&GATE).exits(4);
+    assert_eq!(listed(&sandbox)[1], (id, 5, "persisting".into()));
+}

@@ -53,6 +53,10 @@ fn the_scope_is_what_differs_from_the_merge_base() {
     assert_eq!(report["since"]["merge_base"], base.trim());
     let reasons = column(&report["coverage"]["excluded"], "/reason");
     assert!(reasons.iter().filter(|it| it.contains("--since")).count() >= 4, "{reasons:?}");
+    let status = sandbox.run(&["status"]).exits(0).json().to_string();
+    for view in [sandbox.report(), read(sandbox.artifacts.join("audit-report.sarif")), status] {
+        assert_contains(&view, &["Only the files changed since trunk were in scope."]);
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ use self::wire::{
     Gravity, Invocation, Level, Location, Log, Notification, PhysicalLocation, Region, Rule,
     RuleProperties, Run, Snippet, Suppression, Tool,
 };
-use super::{Gate, Report, Status};
+use super::{Gate, Report, Since, Status};
 use crate::contract::{self, Lens, Severity};
 use crate::findings::{Change, Defect};
 use crate::support::text;
@@ -184,7 +184,8 @@ fn invocation(report: &Report, folder: &Path) -> Invocation {
     let is_complete = report.status == Status::Complete;
     let headline =
         (!is_complete).then(|| notification(Level::Error, &report.headline(Gate::default())));
-    let notice = report.review.notice.iter().map(|it| notification(Level::Note, it));
+    let notices = report.since.iter().map(Since::notice).chain(report.review.notice.clone());
+    let notices = notices.map(|it| notification(Level::Note, &it));
     let warnings = report.warnings.iter().map(|it| notification(Level::Warning, it));
     let unreviewed = report.coverage.not_reviewed.iter().map(|file| Notification {
         locations: vec![Location {
@@ -196,7 +197,7 @@ fn invocation(report: &Report, folder: &Path) -> Invocation {
     let details = warnings.take(MAX_NOTIFICATIONS).chain(unreviewed.take(MAX_NOTIFICATIONS));
     Invocation {
         execution_successful: is_complete,
-        tool_execution_notifications: headline.into_iter().chain(notice).chain(details).collect(),
+        tool_execution_notifications: headline.into_iter().chain(notices).chain(details).collect(),
     }
 }
 
