@@ -4,6 +4,7 @@
 //! `docs/architecture.md` maps the modules.
 
 mod actors;
+mod analyzer;
 mod audit;
 mod cli;
 mod config;

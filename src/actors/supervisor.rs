@@ -222,6 +222,7 @@ impl Supervisor {
             store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))?;
             coverage = Coverage::default();
         }
+        audit.run_rules_first(&mut store, *run, clock.now(), || self.mission.is_called_off())?;
         let packets = audit.agenda(&store, &coverage, *run)?;
         let reviews = &packets[..packets.partition_point(|packet| !packet.is_verification())];
         // A run with nothing to do leaves the last plan for `explain-task`.

@@ -58,7 +58,7 @@ impl Audit {
                 format!("the run stopped with {findings} still to verify; run again to go on")
             }));
         }
-        let holds_model_findings = findings.iter().any(|defect| !defect.is_from_rules());
+        let holds_model_findings = findings.iter().any(|defect| !defect.is_from_tool());
 
         Ok(Report {
             contract_version: Report::VERSION.to_owned(),

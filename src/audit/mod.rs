@@ -6,6 +6,7 @@ mod conclusion;
 mod dismissals;
 mod forecast;
 mod history;
+mod leads;
 mod listing;
 mod plan_files;
 mod recall;
@@ -220,6 +221,7 @@ impl Audit {
     ) -> anyhow::Result<Vec<Packet>> {
         let mut packets = self.pending(coverage, Some(run));
         self.recall(store, &mut packets)?;
+        self.attach_leads(store, &mut packets)?;
         packets.extend(self.verifications(store, coverage)?);
         Ok(packets)
     }
@@ -233,7 +235,7 @@ impl Audit {
     ) -> Option<FileAnchors> {
         let ([file], [source]) = (&packet.files[..], sources) else { return None };
         ((anchors_only || packet.is_large()) && self.rubric.kind == ReviewerKind::Model)
-            .then(|| plan::anchors(&file.source, &source.text, &self.inventory, &[]))
+            .then(|| plan::anchors(&file.source, &source.text, &self.inventory, &packet.claims))
     }
 
     /// The packets that are still to be reviewed, less what `run` has set aside.

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use super::Audit;
 use crate::plan::{self, Packet};
 use crate::source::{EdgeKind, FileId, Inventory};
-use crate::store::Coverage;
+use crate::store::{Coverage, Store};
 use crate::support::files;
 
 /// Serializes the items of an iterator that it makes when asked.
@@ -27,9 +27,14 @@ impl Audit {
     }
 
     /// Packs what is pending and exports it. Packing takes one core, so the graph is written meanwhile.
-    pub fn plan_and_export(&self, coverage: &Coverage) -> anyhow::Result<Vec<Packet>> {
+    pub fn plan_and_export(
+        &self,
+        coverage: &Coverage,
+        store: Option<&mut Store>,
+    ) -> anyhow::Result<Vec<Packet>> {
         let plan = || {
-            let packets = self.pending(coverage, None);
+            let mut packets = self.pending(coverage, None);
+            store.into_iter().try_for_each(|store| self.attach_leads(store, &mut packets))?;
             self.export_packets(&packets).map(|()| packets)
         };
         let (packets, graph) = rayon::join(plan, || self.export_graph());

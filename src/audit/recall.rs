@@ -113,5 +113,5 @@ impl Audit {
 /// Whether it is a model's open finding, last reported in another version of `file`.
 fn is_in_doubt(entry: &Entry, file: &SourceFile) -> bool {
     let Entry { defect, is_open, sighted_in, .. } = entry;
-    *is_open && *sighted_in != Some(file.hash) && defect.stands() && !defect.is_from_rules()
+    *is_open && *sighted_in != Some(file.hash) && defect.stands() && !defect.is_from_tool()
 }

@@ -61,7 +61,15 @@ impl Audit {
     ) -> anyhow::Result<HashMap<String, Reviewed>> {
         let rubrics = [ReviewerKind::Model, ReviewerKind::Rules].map(|it| rubric(&self.lenses, it));
         let is_current = |path: &str, hash| self.file(path).is_some_and(|file| file.hash == hash);
-        store.reviewed(&rubrics, only, is_current)
+        let mut files = store.reviewed(&rubrics, only, is_current)?;
+        let in_view =
+            |lens| self.settings.lenses.is_empty() || rubrics[0].versions.contains_key(&lens);
+        for (path, hash, sighting) in store.leads(only)? {
+            if is_current(&path, hash) && in_view(sighting.finding.lens.clone()) {
+                files.entry(path).or_insert_with(|| Reviewed::blank(hash)).sightings.push(sighting);
+            }
+        }
+        Ok(files)
     }
 
     fn verifies(&self) -> bool {
@@ -80,7 +88,7 @@ impl Audit {
             let is_grave =
                 self.settings.verify.threshold().is_some_and(|it| defect.finding.severity >= it);
             let is_open = defect.stands() && defect.verdict_reason.is_none();
-            is_grave && is_open && !defect.is_from_rules() && asked.insert(defect.claim_id())
+            is_grave && is_open && asked.insert(defect.claim_id())
         });
         let packet = |defects: &[Defect]| {
             let claims = defects.iter().filter_map(Defect::claim).collect();
@@ -97,10 +105,5 @@ pub(super) fn judged_defects(
     hash: ContentHash,
     sightings: Vec<findings::Sighting>,
 ) -> anyhow::Result<Vec<Defect>> {
-    let judgements = store.judgements(path, hash)?;
-    let mut defects = findings::merge(sightings, hash);
-    for defect in defects.iter_mut().filter(|_| !judgements.is_empty()) {
-        judgements.get(&defect.claim_id()).inspect(|judgement| defect.apply(judgement));
-    }
-    Ok(defects)
+    Ok(findings::merge(sightings, hash, &store.judgements(path, hash)?))
 }

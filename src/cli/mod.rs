@@ -13,6 +13,7 @@ mod explain_task;
 mod findings;
 mod hosting;
 mod ids;
+mod import_analyzer;
 mod ingest_results;
 mod install;
 mod mcp;
@@ -139,6 +140,8 @@ enum Command {
     ValidateResults(validate_results::Args),
     /// Store results that were written elsewhere
     IngestResults(ingest_results::Args),
+    /// Store what other analyzers have found, as leads for the next run
+    ImportExternalAnalyzer(import_analyzer::Args),
     /// Check a worker's answer (the `worker_command` of task.json)
     WorkerRun(worker_run::Args),
     #[command(name = builtin::WORKER_COMMAND, hide = true)]
@@ -210,6 +213,7 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::ValidateResult(args) => validate_result::execute(&common, &args),
         Command::ValidateResults(args) => validate_results::execute(&common, &args),
         Command::IngestResults(args) => ingest_results::execute(&common, &args),
+        Command::ImportExternalAnalyzer(args) => import_analyzer::execute(&common, &args),
         Command::WorkerRun(args) => worker_run::execute(&common, &args),
         Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),
     }

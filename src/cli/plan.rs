@@ -60,7 +60,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         None => Coverage::default(),
     };
     audit.site.artifacts.create()?;
-    let packets = audit.plan_and_export(&coverage)?;
+    let packets = audit.plan_and_export(&coverage, store.as_mut())?;
     common.emit(&summarize(&audit, &packets, store.as_ref())?, describe)?;
     // The process ends here, which frees them far sooner than dropping them file by file.
     std::mem::forget((audit, packets));

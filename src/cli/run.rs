@@ -9,6 +9,7 @@ use anyhow::Context;
 use super::common::{self, Common, one_of};
 use super::envelope::Outlet;
 use super::hosting::AuditFlags;
+use super::import_analyzer::AnalyzerFlags;
 use super::ingest_results::ResultFlags;
 use super::progress::Observer;
 use super::{Exit, signals, terminal};
@@ -64,6 +65,8 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = time::parse_duration)]
     max_duration: Option<Duration>,
     #[command(flatten)]
+    analyzers: AnalyzerFlags,
+    #[command(flatten)]
     results: ResultFlags,
     /// Launch nothing: take in what there is, then report or hand the rest to a host
     #[arg(long)]
@@ -105,9 +108,10 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let imports = args.results.files()?;
     let (audit, policy) = survey(common, args, !imports.is_empty())?;
     audit.site.prepare()?;
-    let mut imported = 0;
+    let leads = args.analyzers.import(&audit)?.inspect(|leads| terminal::note(&leads.summary()));
+    let mut imported = leads.map_or(0, |leads| leads.imported_count);
     if !imports.is_empty() {
-        imported = Desk::open(&audit.site, clock.now())?.import(&audit, &imports)?;
+        imported += Desk::open(&audit.site, clock.now())?.import(&audit, &imports)?;
     }
     let outlet = Outlet {
         common,

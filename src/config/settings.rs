@@ -70,6 +70,9 @@ section! {
         #[serde(skip_serializing)]
         pub custom_lenses: BTreeMap<String, CustomLens> = BTreeMap::new(),
 
+        /// Whether the built-in rules run before a model does, and give it leads.
+        pub rules_first: bool = true,
+
         /// Which findings go to a second reviewer, who tries to refute them.
         pub verify: Verify = Verify::default(),
 

@@ -19,5 +19,7 @@ pub use outcome::{Ending, Outcome, Spending, Usage};
 pub use result::{AuditResult, Confidence, FileCoverage, Finding, Location, Severity};
 pub use state::{AuditState, AuditStatus, ObligationState, REVIEW_EXECUTOR, REVIEW_OBLIGATION};
 pub use task::{AuditTask, Priority, Tier};
-pub use validate::{Completeness, Issue, IssueSeverity, Strictness, Validated, validate};
+pub use validate::{
+    Completeness, Issue, IssueSeverity, Strictness, Validated, validate, weaknesses_in,
+};
 pub use worker::{Access, CommandMode, WorkerResult, WorkerStatus, WorkerTask};

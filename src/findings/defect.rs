@@ -60,7 +60,23 @@ pub enum Change {
     Persisting,
 }
 
+const ANALYZER_PREFIX: &str = "analyzer/";
+
+/// The `reviewer` of what another analyzer found.
+pub fn analyzer_name(tool: &str) -> String {
+    format!("{ANALYZER_PREFIX}{tool}")
+}
+
+/// Whether `reviewer` is the rules or another analyzer, and so no model.
+pub fn is_tool(reviewer: &str) -> bool {
+    reviewer.parse() == Ok(ProviderName::Builtin) || reviewer.starts_with(ANALYZER_PREFIX)
+}
+
 impl Defect {
+    pub fn is_from_tool(&self) -> bool {
+        is_tool(&self.reviewer)
+    }
+
     /// Whether it counts. The others are kept in an appendix.
     pub fn stands(&self) -> bool {
         self.is_credible() && self.dismissed.is_none()

@@ -1,20 +1,30 @@
 //! Merges the sightings of one defect in one version of a file.
 
+use std::collections::HashMap;
+
 use super::likeness::{Gist, Likeness};
 use super::listing::distance;
-use super::{Change, Defect, Sighting, Verdict};
+use super::{Change, Defect, Judgement, Sighting, Verdict};
 use crate::contract::Lens;
 use crate::source::ContentHash;
+
+/// A reviewer that confirms a lead may report it too, at its own choice of line.
+const CONFIRMED_REACH: u32 = 6;
 
 struct Cluster {
     defect: Defect,
     gist: Gist,
-    /// The reviews that it has been seen in: by lens, and whether they were the rules'.
-    seen_in: Vec<(Lens, bool)>,
+    /// The reviews that it has been seen in: by lens, and by tool if it was one.
+    seen_in: Vec<(Lens, Option<String>)>,
 }
 
-/// The distinct defects among the sightings in one file. They have no ids of ours yet.
-pub fn merge(sightings: Vec<Sighting>, file_hash: ContentHash) -> Vec<Defect> {
+/// The distinct defects among the sightings in one file, each with its verdict. They have no ids
+/// of ours yet.
+pub fn merge(
+    sightings: Vec<Sighting>,
+    file_hash: ContentHash,
+    judgements: &HashMap<String, Judgement>,
+) -> Vec<Defect> {
     let as_defect = |Sighting { finding, grounding, anchor, reviewer }| Defect {
         finding,
         reviewer,
@@ -27,9 +37,28 @@ pub fn merge(sightings: Vec<Sighting>, file_hash: ContentHash) -> Vec<Defect> {
         anchor,
         file_hash: Some(file_hash),
     };
-    let mut defects: Vec<_> = sightings.into_iter().map(as_defect).collect();
+    let judge = |defect: &mut Defect| {
+        judgements.get(&defect.claim_id()).inspect(|judgement| defect.apply(judgement));
+    };
+    // Leads were put to the reviewer as they are among themselves, so they are judged first.
+    let (leads, mut defects): (Vec<_>, Vec<_>) =
+        sightings.into_iter().map(as_defect).partition(Defect::is_from_tool);
+    let mut leads = cluster(leads);
+    leads.iter_mut().for_each(judge);
+    let mut refuted: Vec<_> = leads.extract_if(.., |it| it.verdict == Verdict::Refuted).collect();
+    if defects.is_empty() {
+        return [leads, refuted].concat();
+    }
+    defects.append(&mut leads);
+    let mut defects = cluster(defects);
+    defects.iter_mut().filter(|defect| !defect.is_from_tool()).for_each(judge);
+    defects.append(&mut refuted);
+    defects
+}
+
+fn cluster(mut defects: Vec<Defect>) -> Vec<Defect> {
     // A model's account leads, as it is about this very code.
-    defects.sort_by(|a, b| (a.is_from_rules(), a.rank()).cmp(&(b.is_from_rules(), b.rank())));
+    defects.sort_by(|a, b| (a.is_from_tool(), a.rank()).cmp(&(b.is_from_tool(), b.rank())));
     let mut clusters: Vec<Cluster> = Vec::new();
     for defect in defects {
         let gist = Gist::of(&defect.finding);
@@ -42,8 +71,8 @@ pub fn merge(sightings: Vec<Sighting>, file_hash: ContentHash) -> Vec<Defect> {
     clusters.into_iter().map(|cluster| cluster.defect).collect()
 }
 
-fn review_of(defect: &Defect) -> (Lens, bool) {
-    (defect.finding.lens.clone(), defect.is_from_rules())
+fn review_of(defect: &Defect) -> (Lens, Option<String>) {
+    (defect.finding.lens.clone(), defect.is_from_tool().then(|| defect.reviewer.clone()))
 }
 
 impl Cluster {
@@ -58,7 +87,9 @@ impl Cluster {
             (Some(_), Some(_)) if listed_apart => same_start && wording == 100,
             (Some(_), Some(_)) if same_start => likeness > Likeness::Opposed,
             (Some(ours), Some(theirs)) => {
-                distance(&ours, &theirs) == 0 && likeness >= Likeness::Related
+                let is_echo = other.verdict == Verdict::Confirmed && !self.defect.is_from_tool();
+                distance(&ours, &theirs) <= if is_echo { CONFIRMED_REACH } else { 0 }
+                    && likeness >= Likeness::Related
             }
             (None, None) => self.defect.grounding == other.grounding && wording == 100,
             _ => false,

@@ -16,7 +16,7 @@ mod verdicts;
 
 pub use anchor::Anchor;
 pub use blocks::{WorkBlock, work_blocks};
-pub use defect::{Change, Defect, Sighting};
+pub use defect::{Change, Defect, Sighting, analyzer_name, is_tool};
 pub use grounding::{Grounder, Grounding};
 pub use ledger::{Dismissal, Entry, Standing};
 pub use merging::merge;
@@ -73,7 +73,7 @@ pub mod fixtures {
         let finding = Finding { id: id.to_owned(), ..finding(id, path, 1, None) };
         let (grounding, reviewer) = (Grounding::Grounded, "model".to_owned());
         let sighting = Sighting { finding, grounding, anchor: None, reviewer };
-        merge(vec![sighting], ContentHash::of(b"")).remove(0)
+        merge(vec![sighting], ContentHash::of(b""), &Default::default()).remove(0)
     }
 
     pub fn finding(title: &str, path: &str, line: u32, quote: Option<&str>) -> Finding {

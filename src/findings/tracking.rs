@@ -165,7 +165,7 @@ fn add_sightings(tracks: &mut Vec<Track>, seen: Vec<Defect>, page: &Page) {
         track.mark = Mark { id: track.mark.id.take(), ..mark };
         // A model's finding stays a model's, or the rules' silence could resolve it later.
         let known = &mut track.entry.defect;
-        if defect.is_from_rules() && !known.is_from_rules() {
+        if defect.is_from_tool() && !known.is_from_tool() {
             known.finding.affected_files = defect.finding.affected_files;
             (known.anchor, known.file_hash) = (defect.anchor, defect.file_hash);
         } else {
@@ -206,6 +206,9 @@ impl Track {
             Fate::Resolved
         } else if defect.grounding == Grounding::Ungrounded {
             Fate::Withdrawn
+        } else if defect.is_from_tool() && !defect.is_from_rules() {
+            // We cannot run the analyzer, so only the code can show that it was mended.
+            if code_changed { Fate::Resolved } else { Fate::Withdrawn }
         } else if defect.is_from_rules() && file.by_rules {
             // Rules never miss what they once found: either the code has changed, or they have.
             if file_changed { Fate::Resolved } else { Fate::Withdrawn }

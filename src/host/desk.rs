@@ -71,6 +71,7 @@ impl Desk {
         current.iter().try_for_each(|offer| self.end_round(offer))?;
 
         let mut coverage = audit.coverage(&mut self.store)?;
+        audit.run_rules_first(&mut self.store, self.run, self.now, || false)?;
         let mut due = audit.agenda(&self.store, &coverage, self.run)?;
         if self.was_reported && !due.is_empty() {
             self.begin_run()?;

@@ -14,9 +14,10 @@ use crate::store::HostFile;
 use crate::support::text;
 
 /// The flag, the file under `incoming/`, and what it is.
-const INPUTS: [(&str, &str, &str); 2] = [
+const INPUTS: &[(&str, &str, &str)] = &[
     ("--results", "audit-results.json", "An array of results for tasks of the plan."),
     ("--batch-results", "audit-results-batch", "A folder of such files."),
+    ("--external-analyzer-results", "external-analyzer-results.json", "Another analyzer's SARIF."),
 ];
 
 #[derive(Serialize, JsonSchema)]
@@ -154,8 +155,8 @@ impl Handoff {
 
     /// Names the other ways to finish, if the audit is blocked.
     pub fn suggesting_imports(mut self, commands: &Commands) -> Self {
-        for (flag, name, description) in
-            INPUTS.into_iter().filter(|_| self.status == AuditStatus::Blocked)
+        for &(flag, name, description) in
+            INPUTS.iter().filter(|_| self.status == AuditStatus::Blocked)
         {
             let suggested_path = self.artifact_paths.incoming_dir.join(name);
             self.suggested_commands.push(commands.import(flag, &suggested_path).quoted_line());

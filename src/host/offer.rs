@@ -65,7 +65,10 @@ impl Offer {
             packets,
         };
         files::write_json(&folder.review_run(), &run)?;
-        audit.export_plan(&run.packets)?;
+        // A run of verifications alone leaves the last plan for `explain-task`.
+        if !run.packets.iter().all(Packet::is_verification) {
+            audit.export_plan(&run.packets)?;
+        }
         Ok(Self { folder, open: run.packets.clone(), run })
     }
 

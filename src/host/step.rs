@@ -183,7 +183,7 @@ impl Desk {
     fn present_report(&mut self, audit: &Audit) -> anyhow::Result<Step> {
         let site = &audit.site;
         let (report, state) = self.report(audit, false)?;
-        let headline = report.headline(Gate::default());
+        let headline = report.scoped_headline(Gate::default());
         Handoff::new(site, &state, headline.clone()).write(site, &state)?;
         let said = [&headline].into_iter().chain(&state.blockers).chain(&report.warnings);
         let incomplete = report.status == Status::Incomplete;

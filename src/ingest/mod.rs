@@ -1,5 +1,6 @@
 //! The one path from an answer to the store: validate, ground, commit.
 
+mod analyses;
 mod handed_in;
 mod recovery;
 mod scrub;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+pub use analyses::{Imported, import_analyses};
 pub use handed_in::{
     Collected, FailedTask, collect, file_results, is_settled, open_packets, read_answer, result_of,
     take,
@@ -20,7 +22,8 @@ pub use recovery::recover;
 pub use scrub::{scrub, scrub_review_run};
 
 use crate::contract::{
-    AuditResult, AuditTask, Completeness, Ending, Finding, Location, Outcome, Strictness, validate,
+    AuditResult, AuditTask, Completeness, Ending, Finding, Lens, Location, Outcome, Strictness,
+    validate,
 };
 use crate::findings::{self, Grounder, Sighting};
 use crate::plan::{Packet, ReviewerKind};
@@ -131,7 +134,7 @@ pub fn read_unchanged(root: &Path, file: &SourceFile) -> Option<SourceText> {
 
 /// One review for each file and lens that `results` answer, and their verdicts. A file that has
 /// changed gets none: the reviewer may have read either version.
-fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Harvest {
+pub fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Harvest {
     if results.is_empty() {
         return Harvest::default();
     }
@@ -150,6 +153,8 @@ fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Harv
     let exists = |path: &str| intake.inventory.file(path).is_some();
 
     let mut verdicts = verdicts::unverified(&attempt.packet, "");
+    let is_answered = |lens: &Lens| results.iter().any(|result| result.lens == *lens);
+    verdicts.retain(|judged| attempt.packet.is_verification() || is_answered(&judged.lens));
     verdicts.extend(verdicts::given(attempt, &results, || &secrets));
     verdicts.retain(|judged| unchanged.iter().any(|(file, _)| file.source == judged.file));
 

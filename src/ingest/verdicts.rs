@@ -22,15 +22,15 @@ pub(super) fn given<'a>(
     attempt.packet.claims.iter().filter_map(judge).collect()
 }
 
-/// Closes every claim of a verification without a verdict, so that none is bought again.
+/// Closes every claim of a packet without a verdict, so that none is bought again.
 pub fn unverified(packet: &Packet, why: &str) -> Vec<Judged> {
     let close = |claim: &Claim| {
-        let reason = format!("The verifier gave no verdict{why}.");
+        let reason = format!("A model was asked, and gave no verdict{why}.");
         let ruling =
             Ruling { id: claim.id.clone(), verdict: Verdict::Unverified, reason, severity: None };
         judged(packet, claim, ruling, "")
     };
-    packet.claims.iter().filter(|_| packet.is_verification()).filter_map(close).collect()
+    packet.claims.iter().filter_map(close).collect()
 }
 
 fn judged(packet: &Packet, claim: &Claim, ruling: Ruling, judge: &str) -> Option<Judged> {

@@ -3,6 +3,7 @@
 mod anchors;
 mod default_lenses;
 mod description;
+mod leads;
 mod lenses;
 mod metrics;
 mod packet;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::leads;
 use super::risk::{ModelHint, Risk};
 use crate::contract::{AuditTask, Claim, Lens, Priority, Severity, Tier};
 use crate::source::SourceFile;
@@ -12,7 +13,7 @@ use crate::support::text;
 
 /// The instructions and the tasks, which every prompt holds besides its source.
 pub(super) const PROMPT_TOKENS: u64 = 1200;
-const CLAIM_TOKENS: u64 = 150;
+pub(super) const CLAIM_TOKENS: u64 = 150;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PacketFile {
@@ -48,6 +49,7 @@ pub struct Packet {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claimant: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// Another reviewer's findings, or else the leads of tools.
     pub claims: Vec<Claim>,
     /// What was open in earlier versions of its files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -97,13 +99,14 @@ impl Packet {
         sources.map(|file| Risk::of(file, self.widely_used.contains(&file.path)))
     }
 
-    /// That of its riskiest file, or of the gravest claim that it checks.
+    /// That of its riskiest file or lead, or of the gravest claim that it checks.
     pub fn priority(&self) -> Priority {
         if self.is_verification() {
             let is_grave = self.claims.iter().any(|claim| claim.severity >= Severity::High);
             return if is_grave { Priority::High } else { Priority::Low };
         }
-        self.risks().map(|risk| risk.priority).max().unwrap_or_default()
+        let leads = self.claims.iter().map(leads::priority);
+        self.risks().map(|risk| risk.priority).chain(leads).max().unwrap_or_default()
     }
 
     pub fn model_hint(&self) -> ModelHint {
@@ -115,8 +118,11 @@ impl Packet {
     }
 
     pub fn tags(&self) -> Vec<String> {
-        let tags =
-            [(self.large, "large_file"), (self.is_verification(), AuditTask::VERIFICATION_TAG)];
+        let tags = [
+            (self.large, "large_file"),
+            (self.has_leads(), leads::TAG),
+            (self.is_verification(), AuditTask::VERIFICATION_TAG),
+        ];
         tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag.to_owned()).collect()
     }
 

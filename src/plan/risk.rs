@@ -86,7 +86,8 @@ impl ModelHint {
         let risky = sources().zip(packet.risks()).filter(|(_, it)| it.priority == Priority::High);
         let signals: BTreeSet<_> = risky.flat_map(|(file, _)| file.signals.iter()).collect();
         let evidence = signals.into_iter().filter(|&it| points(it) > 0).map(|it| it.to_string());
-        Self { tier, reasons: [rule.to_owned()].into_iter().chain(evidence).collect() }
+        let rules = [rule].into_iter().chain(packet.has_leads().then_some(super::leads::TAG));
+        Self { tier, reasons: rules.map(str::to_owned).chain(evidence).collect() }
     }
 }
 

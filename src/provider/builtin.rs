@@ -7,6 +7,7 @@ use anyhow::{Context, ensure};
 use super::Order;
 use crate::contract::{AuditResult, Finding, Lens};
 use crate::findings;
+use crate::plan::Packet;
 use crate::process::{self, WorkerCommand};
 use crate::rules::{self, Subject};
 use crate::source::{self, FileKind, SourceFile};
@@ -55,19 +56,24 @@ pub fn review(root: &Path, folder: &RunFolder) -> anyhow::Result<()> {
     let attempt = folder
         .attempt()
         .with_context(|| format!("{} holds no attempt", folder.path().display()))?;
+    files::write_json(&folder.audit_results(), &answer(root, &attempt.packet)?)
+}
+
+/// What the rules find in the files of `packet`.
+pub fn answer(root: &Path, packet: &Packet) -> anyhow::Result<Vec<AuditResult>> {
     let mut found = Vec::new();
     let mut notes = Vec::new();
-    for file in &attempt.packet.files {
+    for file in &packet.files {
         let (findings, note) = review_file(root, &file.source)?;
         found.extend(findings.into_iter().filter(|finding| file.lenses.contains(&finding.lens)));
         notes.extend(note.map(|note| format!("{}: {note}", file.source.path)));
     }
-    let tasks = attempt.packet.tasks();
+    let tasks = packet.tasks();
     let answer = tasks.iter().map(|task| {
         let findings = found.extract_if(.., |finding| finding.lens == task.lens).collect();
         AuditResult { notes: notes.clone(), ..AuditResult::covering(task, findings) }
     });
-    files::write_json(&folder.audit_results(), &answer.collect::<Vec<_>>())
+    Ok(answer.collect())
 }
 
 fn review_file(root: &Path, file: &SourceFile) -> anyhow::Result<(Vec<Finding>, Option<String>)> {

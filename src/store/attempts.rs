@@ -145,6 +145,15 @@ impl Store {
         })
     }
 
+    /// Stores reviews that took no launch.
+    pub fn add_reviews(&mut self, harvests: &[(Harvest, Attempt)]) -> anyhow::Result<()> {
+        self.write(|db| {
+            harvests.iter().try_for_each(|(harvest, attempt)| {
+                harvest.reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))
+            })
+        })
+    }
+
     /// How an attempt ended, if it has been stored.
     pub fn outcome_of(&self, run_id: &str) -> anyhow::Result<Option<Outcome>> {
         self.read(|db| {

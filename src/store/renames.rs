@@ -40,21 +40,22 @@ impl Store {
 
 fn rename(db: &Transaction, old: &str, file: &SourceFile) -> rusqlite::Result<()> {
     let hash = file.hash.to_string();
-    let mut query = db.prepare_cached(
-        "SELECT findings.id, sighting FROM findings JOIN reviews ON reviews.id = findings.review
-         WHERE path = ? AND hash = ?",
-    )?;
-    let rows = query.query_map([old, &hash], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
-    for (id, mut sighting) in rows.collect::<Result<Vec<(i64, Sighting)>, _>>()? {
-        findings::rename_in(&mut sighting.finding, old, &file.path);
-        db.execute(
-            "UPDATE findings SET sighting = ? WHERE id = ?",
-            params![to_json(&sighting)?, id],
-        )?;
+    let sightings = [
+        ("findings", "review IN (SELECT id FROM reviews WHERE path = ? AND hash = ?)"),
+        ("leads", "path = ? AND hash = ?"),
+    ];
+    for (table, of_file) in sightings {
+        let mut query =
+            db.prepare_cached(&format!("SELECT id, sighting FROM {table} WHERE {of_file}"))?;
+        let rows = query.query_map([old, &hash], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        for (id, mut sighting) in rows.collect::<Result<Vec<(i64, Sighting)>, _>>()? {
+            findings::rename_in(&mut sighting.finding, old, &file.path);
+            let update = format!("UPDATE {table} SET sighting = ? WHERE id = ?");
+            db.execute(&update, params![to_json(&sighting)?, id])?;
+        }
     }
-    db.prepare_cached("UPDATE OR REPLACE verdicts SET path = ? WHERE path = ? AND hash = ?")?
-        .execute([&file.path, old, &hash])?;
-    let mut update =
-        db.prepare_cached("UPDATE OR REPLACE reviews SET path = ? WHERE path = ? AND hash = ?")?;
-    update.execute([&file.path, old, &hash]).map(drop)
+    ["reviews", "leads", "verdicts"].into_iter().try_for_each(|table| {
+        let update = format!("UPDATE OR REPLACE {table} SET path = ? WHERE path = ? AND hash = ?");
+        db.prepare_cached(&update)?.execute([&file.path, old, &hash]).map(drop)
+    })
 }

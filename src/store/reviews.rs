@@ -30,6 +30,12 @@ pub struct Reviewed {
     pub mended: Vec<String>,
 }
 
+impl Reviewed {
+    pub fn blank(hash: ContentHash) -> Self {
+        Self { hash, sightings: Vec::new(), mended: Vec::new() }
+    }
+}
+
 /// Why a file was set aside.
 #[derive(Debug, Clone)]
 pub struct Failure {
@@ -168,8 +174,7 @@ impl Store {
                 if !(current(&path, hash) && rubrics.iter().any(counts)) {
                     continue;
                 }
-                let blank = || Reviewed { hash, sightings: Vec::new(), mended: Vec::new() };
-                let file = files.entry(path).or_insert_with(blank);
+                let file = files.entry(path).or_insert_with(|| Reviewed::blank(hash));
                 match row.get_ref(5)?.as_str_or_null()? {
                     Some(_) => file.sightings.push(from_json(row, 5)?),
                     None => file.mended.extend(from_json::<Vec<String>>(row, 6)?),

@@ -52,6 +52,16 @@ CREATE TABLE findings (
 ) STRICT;
 CREATE INDEX findings_by_review ON findings (review);
 
+-- What another analyzer found in one version of a file: a grounded finding, as JSON.
+CREATE TABLE leads (
+    id       INTEGER PRIMARY KEY,
+    tool     TEXT NOT NULL,
+    path     TEXT NOT NULL,
+    hash     TEXT NOT NULL,
+    sighting TEXT NOT NULL
+) STRICT;
+CREATE INDEX leads_by_path ON leads (path);
+
 -- What a second reviewer made of a claim about one version of a file, as JSON.
 CREATE TABLE verdicts (
     path      TEXT NOT NULL,

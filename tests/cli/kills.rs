@@ -131,6 +131,7 @@ fn audit_with_kills(dice: &mut Rng, expected: &(String, Value), figures: &mut Fi
             exits.for_each(|exit| fs::remove_file(exit).unwrap());
         }
     }
+    let has_ended = sandbox.events().iter().any(|event| event["event"] == "run_ended");
     sandbox.spawn_with(&[("ON_TERM", "-")], &[]).finish().exits(0);
 
     let launches = sandbox.launches();
@@ -138,7 +139,13 @@ fn audit_with_kills(dice: &mut Rng, expected: &(String, Value), figures: &mut Fi
         let again = launches[earlier..].iter().find(|it| answered.contains(&it.paths[0]));
         assert!(again.is_none(), "bought twice after kills in {phases:?}: {again:?}");
     }
-    assert_eq!(&conclusions(&sandbox), expected, "after kills in {phases:?}");
+    let mut concluded = conclusions(&sandbox);
+    // A kill may come too late, after the run has reported its findings as new.
+    for finding in concluded.1["findings"].as_array_mut().unwrap().iter_mut().filter(|_| has_ended)
+    {
+        finding["change"] = "new".into();
+    }
+    assert_eq!(&concluded, expected, "after kills in {phases:?}");
     assert_eq!((survivors(&sandbox), drafts(&sandbox)), (0, 0));
     let recovered = |it: &Value| it["event"] == "attempt_recovered" && it["outcome"] == "success";
     figures.answers_recovered += sandbox.events().into_iter().filter(recovered).count();

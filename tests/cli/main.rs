@@ -2,6 +2,7 @@
 //!
 //! One crate with a module per topic, since each test crate is linked on its own.
 
+mod analyzers;
 mod bad_input;
 mod builtin;
 mod concurrency;
@@ -17,6 +18,7 @@ mod keeper;
 mod kills;
 mod lanes;
 mod large_files;
+mod leads;
 mod mcp;
 mod nights;
 mod odd_repositories;

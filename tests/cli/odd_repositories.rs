@@ -62,7 +62,8 @@ fn only_a_line_feed_ends_a_line_in_any_encoding() {
         ("utf16le.py", utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes)),
     ];
     for provider in PROVIDERS {
-        let sandbox = repository();
+        let mut sandbox = repository();
+        sandbox.configure(serde_json::json!({"rules_first": false}));
         files.iter().for_each(|(path, bytes)| sandbox.write(path, bytes));
         let run = sandbox.run(&["--provider", provider]).exits(0);
         let prompts: String = run.launches.iter().map(|it| it.stdin.as_str()).collect();

@@ -39,7 +39,7 @@ fn every_json_output_fits_its_schema() {
     let answers =
         sandbox.artifact_files().into_iter().filter(|it| it.ends_with("audit-results.json"));
     let answers: Vec<_> = answers.map(read_json).collect();
-    assert_eq!(answers.len(), 8);
+    assert_eq!(answers.len(), launches.len());
     assert_valid("audit-results", &answers);
 }
 

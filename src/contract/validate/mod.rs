@@ -17,6 +17,7 @@ use serde_json::Value;
 use self::checker::{Checker, Field, describe, some_of};
 use self::coverage::Files;
 pub use self::issue::{Issue, IssueSeverity};
+pub use self::optional::weaknesses_in;
 use super::{AuditResult, AuditTask, Lens};
 use crate::support::text::clip;
 
@@ -67,6 +68,10 @@ pub fn validate(
     };
     let by_id: HashMap<&str, &AuditTask> =
         tasks.iter().map(|task| (task.task_id.as_str(), task)).collect();
+    let mut with_claims: HashMap<&String, Vec<&AuditTask>> = HashMap::new();
+    for task in tasks.iter().filter(|task| !task.claims.is_empty()) {
+        with_claims.entry(&task.unit_id).or_default().push(task);
+    }
     let mut answered = HashSet::new();
     let mut accepted = HashSet::new();
 
@@ -88,10 +93,15 @@ pub fn validate(
         if id.is_some_and(|id| !answered.insert(id)) && completeness != Completeness::Subset {
             checker.error(&id_field, "this task already has a result; give exactly one a task");
         }
-        let result = read_result(&mut checker, &result, task).filter(|_| !checker.has_errors());
+        let siblings =
+            task.and_then(|task| with_claims.get(&task.unit_id)).map_or(&[][..], Vec::as_slice);
+        let result =
+            read_result(&mut checker, &result, task, siblings).filter(|_| !checker.has_errors());
         validated.results.extend(result.filter(|_| accepted.insert(id)));
         validated.issues.extend(checker.into_issues());
     }
+
+    rulings::send_home(&mut validated.results, &by_id);
 
     if completeness == Completeness::Exact {
         let missing = tasks.iter().filter(|task| answered.insert(&task.task_id));
@@ -112,6 +122,7 @@ fn read_result(
     checker: &mut Checker,
     result: &Field,
     task: Option<&AuditTask>,
+    siblings: &[&AuditTask],
 ) -> Option<AuditResult> {
     checker.object(result, "task_id, unit_id, pass_id, lens, file_coverage and findings")?;
     let task_id = checker.text(&result.key("task_id"));
@@ -123,7 +134,7 @@ fn read_result(
     let scope = Scope { lens: task.map(|task| task.lens.clone()).or(lens.clone()), files };
     let findings = finding::read_all(checker, &result.key("findings"), &scope);
     let verification = verification::read(checker, &result.key("verification"), task, &scope);
-    let verdicts = rulings::read(checker, &result.key("verdicts"), task);
+    let verdicts = rulings::read(checker, &result.key("verdicts"), task, siblings);
     Some(AuditResult {
         task_id: task_id?,
         unit_id: unit_id?,

@@ -32,13 +32,19 @@ pub fn flag(field: &Field) -> Option<bool> {
 
 /// `89`, `"89"` and `"CWE-89: SQL injection"` all give `CWE-89`, once.
 pub fn weaknesses(field: &Field) -> Vec<String> {
+    weaknesses_in(&texts(field))
+}
+
+pub fn weaknesses_in<'a, T: AsRef<str> + 'a>(
+    texts: impl IntoIterator<Item = &'a T>,
+) -> Vec<String> {
     static ID: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\bcwe[-_: ]{0,2}(\d+)\b|^\s*(\d+)\s*(?:$|:)").expect("a valid pattern")
     });
     let mut seen = HashSet::new();
-    texts(field)
-        .iter()
-        .flat_map(|text| ID.captures_iter(text))
+    texts
+        .into_iter()
+        .flat_map(|text| ID.captures_iter(text.as_ref()))
         .filter_map(|found| found.get(1).or(found.get(2))?.as_str().parse::<u16>().ok())
         .filter(|number| *number > 0 && seen.insert(*number))
         .map(|number| format!("CWE-{number}"))

@@ -5,7 +5,7 @@ mod selection;
 #[cfg(test)]
 mod tests;
 
-use crate::contract::{Anchor, AnchorCounts, AnchorKind, FileAnchors};
+use crate::contract::{Anchor, AnchorCounts, AnchorKind, Claim, FileAnchors};
 use crate::rules::KnownSecrets;
 use crate::source::{self, Edge, Inventory, SourceFile, Symbol, SymbolKind};
 use crate::support::text;
@@ -15,14 +15,6 @@ const SCOPE_BASIS: [&str; 2] = [
     "The whole file is under review, and no other.",
     "Anchors are places to start reading. They are not findings, and do not limit the review.",
 ];
-
-/// What an analyzer has reported about the file.
-#[derive(Debug, Clone)]
-pub struct Lead {
-    pub rule: String,
-    pub line: Option<u32>,
-    pub summary: String,
-}
 
 /// A possible anchor. Its text is neither clipped nor safe to show.
 struct Candidate<'a> {
@@ -40,7 +32,7 @@ pub fn anchors(
     file: &SourceFile,
     text: &str,
     inventory: &Inventory,
-    leads: &[Lead],
+    leads: &[Claim],
 ) -> FileAnchors {
     // Before anything is cut out of its context, without which a secret is not recognised.
     let secrets = KnownSecrets::found_in([text]);
@@ -54,7 +46,13 @@ pub fn anchors(
         candidates.push(Candidate::new(AnchorKind::Boundary, name, Some(line), "", f64::INFINITY));
     }
     candidates.extend(leads.iter().map(|lead| {
-        Candidate::new(AnchorKind::AnalyzerSignal, &lead.rule, lead.line, &lead.summary, 500.0)
+        Candidate::new(
+            AnchorKind::AnalyzerSignal,
+            &lead.title,
+            lead.location.line_start,
+            &lead.summary,
+            500.0,
+        )
     }));
     candidates.extend(symbols.iter().map(|symbol| Candidate::symbol(symbol, &lines, &mentions)));
     candidates.extend(mentions.iter().map(|it| {

@@ -3,13 +3,21 @@
 use super::*;
 use crate::plan::fixtures::packet_file;
 
-fn anchors_of(path: &str, text: &str, leads: &[Lead]) -> FileAnchors {
+fn lead(title: &str, line: Option<u32>, summary: &str) -> Claim {
+    let claim = serde_json::json!({
+        "id": "C-1", "lens": "security", "severity": "high", "title": title, "summary": summary,
+        "location": {"path": "a.py", "line_start": line},
+    });
+    serde_json::from_value(claim).unwrap()
+}
+
+fn anchors_of(path: &str, text: &str, leads: &[Claim]) -> FileAnchors {
     anchors(&packet_file(path, text).source, text, &Inventory::default(), leads)
 }
 
 #[test]
 fn a_short_list_is_kept_whole_and_in_order() {
-    let lead = Lead { rule: "S307".into(), line: None, summary: "Use of eval".into() };
+    let lead = lead("S307", None, "Use of eval");
     let found =
         anchors_of("a.py", "import os\ndef run(a):\n    evaluate(a)\n    EVAL(a)\n", &[lead]);
     let listed = found.anchors.iter().map(|it| format!("{} {}", it.kind, it.name));
@@ -27,7 +35,7 @@ fn a_cut_list_spans_the_file_and_keeps_what_is_rare() {
     let mut source = "cache.clear()\n".repeat(500);
     source.extend((0..1000).map(|index| format!("def f{index}():\n    pass\n")));
     source += "@app.post('/run')\ndef run(code):\n    exec(code)\n";
-    let lead = Lead { rule: "B102".into(), line: Some(77), summary: String::new() };
+    let lead = lead("B102", Some(77), "");
     let found = anchors_of("a.py", &source, &[lead]);
     assert_eq!((found.anchors.len(), found.omitted_anchor_count), (160, 1506 - 160));
     assert_eq!((found.counts.symbols, found.counts.keywords), (1001, 501));

@@ -62,6 +62,10 @@ impl<'a> Host<'a> {
                 result["findings"] = findings(prompt, &lens).into();
             }
         }
+        if prompt.contains("# Leads") {
+            let last = results.as_array_mut().unwrap().last_mut().unwrap();
+            last["verdicts"] = prompt.lines().filter_map(verdict).collect();
+        }
         results
     }
 
@@ -108,8 +112,9 @@ impl<'a> Host<'a> {
 }
 
 fn verdict(line: &str) -> Option<Value> {
-    let claim: Value =
-        serde_json::from_str(line).ok().filter(|it: &Value| it["location"].is_object())?;
+    let claim: Value = serde_json::from_str(line)
+        .ok()
+        .filter(|it: &Value| it["id"].as_str().is_some_and(|id| id.starts_with("C-")))?;
     let verdict = if claim["title"] == "Imagined" { "refuted" } else { "confirmed" };
     Some(json!({"id": claim["id"], "verdict": verdict, "reason": "Read it."}))
 }

@@ -1,0 +1,90 @@
+//! Cheap signals that steer a model's review: the rules' hits, and other analyzers'.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::{Audit, rubric};
+use crate::config::ProviderName;
+use crate::contract::Claim;
+use crate::findings::{self, Defect};
+use crate::ingest;
+use crate::plan::{Packet, PacketFile, ReviewerKind, Rubric};
+use crate::provider::builtin;
+use crate::source::SourceFile;
+use crate::store::{Attempt, Reviewed, RunNumber, Store};
+
+/// The rules can be stopped, and lose nothing, between batches of this many files.
+const BATCH: usize = 64;
+
+impl Audit {
+    /// Has the rules see the files that they have not seen, unless it `is_called_off`. They run in
+    /// this process, so they count as no launch. Call it once renames have been followed.
+    pub fn run_rules_first(
+        &self,
+        store: &mut Store,
+        run: RunNumber,
+        now: Timestamp,
+        is_called_off: impl Fn() -> bool,
+    ) -> anyhow::Result<()> {
+        if self.rubric.kind == ReviewerKind::Rules || !self.settings.rules_first {
+            return Ok(());
+        }
+        let rubric = rubric(&self.lenses, ReviewerKind::Rules);
+        let coverage = store.coverage(&rubric)?;
+        let unseen = |source: &Arc<SourceFile>| {
+            let mut lenses = self.lenses_under(&rubric, source);
+            lenses.retain(|lens| !coverage.has(source, lens));
+            (!lenses.is_empty()).then(|| PacketFile { source: source.clone(), lenses })
+        };
+        let unseen: Vec<_> = self.files().filter_map(unseen).collect();
+        let review = |file: &PacketFile| {
+            let attempt = attempt(file, &rubric, now);
+            // A file that the rules cannot read has no leads, and is reviewed all the same.
+            let answer = || builtin::answer(&self.site.root, &attempt.packet).ok();
+            let results = catch_unwind(AssertUnwindSafe(answer)).ok()??;
+            Some((ingest::harvest(self.intake(run), &attempt, results), attempt))
+        };
+        for batch in unseen.chunks(BATCH).take_while(|_| !is_called_off()) {
+            store.add_reviews(&batch.par_iter().filter_map(review).collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+
+    /// Puts to each packet's reviewer what tools have found in its files.
+    pub fn attach_leads(&self, store: &Store, packets: &mut [Packet]) -> anyhow::Result<()> {
+        if packets.is_empty() || self.rubric.kind == ReviewerKind::Rules {
+            return Ok(());
+        }
+        let claims = |(path, Reviewed { hash, mut sightings, .. })| {
+            sightings.retain(|sighting| findings::is_tool(&sighting.reviewer));
+            let leads = findings::merge(sightings, hash, &HashMap::new());
+            (path, leads.iter().filter(|lead| lead.stands()).filter_map(Defect::claim).collect())
+        };
+        let mut leads: HashMap<String, Vec<Claim>> =
+            self.reviewed(store, None)?.into_iter().map(claims).collect();
+        for packet in packets {
+            let own = packet.files.iter().filter_map(|file| leads.remove(&file.source.path));
+            let own = own.flatten().collect();
+            packet.add_leads(own, self.roster.prompt_tokens(packet.tier()));
+        }
+        Ok(())
+    }
+}
+
+fn attempt(file: &PacketFile, rubric: &Rubric, now: Timestamp) -> Attempt {
+    let name = ProviderName::Builtin.to_string();
+    Attempt {
+        format: Attempt::FORMAT,
+        run_id: String::new(),
+        started_at: now,
+        provider: ProviderName::Builtin,
+        lane: name.clone(),
+        reviewer: name,
+        rubric: rubric.clone(),
+        packet: Packet::new(vec![file.clone()]),
+    }
+}
