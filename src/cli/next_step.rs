@@ -9,7 +9,7 @@ use super::hosting::{AuditFlags, HostCap};
 use super::{Exit, run, terminal};
 use crate::audit::Site;
 use crate::config::{Overrides, Settings};
-use crate::host::{Capabilities, Desk, Step};
+use crate::host::{Capabilities, Commands, Desk, Step};
 use crate::plan::Lenses;
 use crate::provider::Roster;
 use crate::support::text;
@@ -44,9 +44,10 @@ pub struct Args {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let site = args.audit.place_report(common.site()?)?;
+    let commands = args.audit.commands(common, &site, args.carried())?;
     let step = match settings(common, args, &site) {
-        Ok(settings) => step(common, args, site, settings)?,
-        Err(cause) => Step::blocked(&site, &cause)?,
+        Ok(settings) => step(&commands, args, site, settings)?,
+        Err(cause) => Step::blocked(&site, &commands, &cause)?,
     };
     common.emit(&step, |step| {
         let lines = [
@@ -67,7 +68,7 @@ fn settings(common: &Common, args: &Args, site: &Site) -> anyhow::Result<Setting
     Ok(settings)
 }
 
-fn step(common: &Common, args: &Args, site: Site, settings: Settings) -> anyhow::Result<Step> {
+fn step(commands: &Commands, args: &Args, site: Site, settings: Settings) -> anyhow::Result<Step> {
     let stated = args.host_can_dispatch_subagents.or(settings.host_can_dispatch_subagents);
     let host = Capabilities {
         dispatch: stated.or_else(dispatch_by_environment).unwrap_or(true),
@@ -76,12 +77,11 @@ fn step(common: &Common, args: &Args, site: Site, settings: Settings) -> anyhow:
     };
     let audit = args.audit.survey_for_host(site, settings)?;
     audit.site.prepare()?;
-    let commands = args.audit.commands(common, &audit.site, args.carried())?;
     let mut desk = Desk::open(&audit.site, Timestamp::now())?;
     if args.retry_failed {
         desk.retry_failed(&audit)?;
     }
-    desk.next_step(&audit, &commands, host, &args.cap.pacing_for(&audit)?)
+    desk.next_step(&audit, commands, host, &args.cap.pacing_for(&audit)?)
 }
 
 fn dispatch_by_environment() -> Option<bool> {

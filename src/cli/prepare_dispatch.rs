@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let site = args.audit.place_report(args.run.site(common)?)?;
-    let is_new = !site.artifacts.checked_run_folder(args.run.id())?.path().exists();
+    let is_new = !site.artifacts.checked_run_folder(args.run.id())?.review_run().exists();
     let settings = common.settings(&site, &args.audit.overrides())?;
     let audit = args.audit.survey_for_host(site, settings)?;
     let commands = args.audit.commands(common, &audit.site, Vec::new())?;

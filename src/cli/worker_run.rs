@@ -12,10 +12,9 @@ use crate::contract::{
     validate,
 };
 use crate::host::Desk;
-use crate::ingest::FailedTask;
-use crate::provider;
 use crate::store::RunLock;
 use crate::support::{files, text};
+use crate::{ingest, provider};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,14 +49,9 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         };
     if let Some((site, (folder, run))) = site.zip(hosted) {
         if rejected {
-            let failure = |task: &AuditTask| FailedTask {
-                task_id: task.task_id.clone(),
-                errors: errors.clone(),
-            };
-            files::write_json(
-                &folder.failed_tasks(),
-                &Vec::from_iter(pending.first().map(failure)),
-            )?;
+            if let Some(first) = pending.first() {
+                ingest::record_rejection(&folder, &first.task_id, errors.clone())?;
+            }
         } else if RunLock::holder(&site.artifacts).is_none() {
             Desk::open(&site, Timestamp::now())?.take_answer(&folder, &run)?;
         }

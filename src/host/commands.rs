@@ -39,6 +39,10 @@ impl Commands {
         self.on_audit(&["next-step"])
     }
 
+    pub fn retry_failed(&self) -> Command {
+        self.on_audit(&["next-step", "--retry-failed"])
+    }
+
     /// Takes in a file or a folder, and launches nothing.
     pub fn import(&self, flag: &str, path: &Path) -> Command {
         self.on_audit(&["--single-step", flag, &shown(path)])

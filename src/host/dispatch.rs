@@ -146,6 +146,7 @@ pub fn prepare(
             .map(|is_current| (is_current, packet.clone()))
     };
     let written: Vec<_> = unanswered.par_iter().take(most).map(write).collect::<Result<_, _>>()?;
+    offer.hold_back(unanswered.iter().skip(most).flat_map(|(packet, _)| packet.tasks()))?;
     let (current, stale): (Vec<_>, Vec<_>) =
         written.iter().partition(|(is_current, _)| *is_current);
     let packets: Vec<_> = current.into_iter().map(|(_, packet)| packet).collect();

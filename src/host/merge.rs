@@ -80,13 +80,17 @@ impl Merged {
 
 impl Desk {
     pub fn merge(&mut self, folder: &RunFolder, run: &ReviewRun) -> anyhow::Result<Merged> {
-        let Collected { accepted, failed } = self.collect(folder, run)?;
+        let Collected { accepted, mut failed } = self.collect(folder, run)?;
         let tasks = run.tasks();
         let failed_ids: HashSet<_> = failed.iter().map(|it| &it.task_id).collect();
         let open: Vec<_> = tasks.iter().filter(|it| failed_ids.contains(&it.task_id)).collect();
+        let held_back: HashSet<String> = files::read_json(&folder.held_back()).unwrap_or_default();
+        failed.retain(|it| !held_back.contains(&it.task_id));
+        let owed: Vec<_> =
+            open.iter().copied().filter(|it| !held_back.contains(&it.task_id)).collect();
         let spurious_files = spurious_files(folder, run, &tasks);
         let answered = tasks.len() - open.len();
-        let status = match (answered, open.len() + spurious_files.len()) {
+        let status = match (answered, owed.len() + spurious_files.len()) {
             (_, 0) => MergeStatus::Completed,
             (0, _) => MergeStatus::NoProgress,
             _ => MergeStatus::Partial,
@@ -95,7 +99,7 @@ impl Desk {
             files::write_json(&folder.audit_results(), &accepted)?;
         }
         self.record_open_tasks(folder, run, &open)?;
-        record_failures(folder, run, &open, &failed, answered)?;
+        record_failures(folder, run, &owed, &failed, answered)?;
 
         let merged_packets: HashSet<_> = accepted.iter().map(|result| &result.unit_id).collect();
         let packets = run.packets.iter().filter(|packet| merged_packets.contains(&packet.id));
@@ -116,11 +120,7 @@ impl Desk {
                 "{answered} of {} taken in. Run next-step.",
                 text::count(tasks.len(), "task")
             ),
-            next_likely_step: if failed.is_empty() {
-                "synthesis_current"
-            } else {
-                REVIEW_OBLIGATION
-            },
+            next_likely_step: if open.is_empty() { "synthesis_current" } else { REVIEW_OBLIGATION },
             changed_files: changed.map(|file| file.path.clone()).collect(),
             failed_tasks: failed,
             spurious_files,
@@ -160,7 +160,7 @@ impl Desk {
 fn record_failures(
     folder: &RunFolder,
     run: &ReviewRun,
-    open: &[&AuditTask],
+    owed: &[&AuditTask],
     failed: &[FailedTask],
     accepted_task_count: usize,
 ) -> anyhow::Result<()> {
@@ -169,7 +169,7 @@ fn record_failures(
             .iter()
             .try_for_each(|it| files::remove(it));
     }
-    let mut retry_packet_ids: Vec<_> = open.iter().map(|task| task.unit_id.clone()).collect();
+    let mut retry_packet_ids: Vec<_> = owed.iter().map(|task| task.unit_id.clone()).collect();
     retry_packet_ids.dedup();
     let (run_id, failed_task_count) = (run.run_id.clone(), failed.len());
     let retry = RetryDispatch { run_id, retry_packet_ids, failed_task_count, accepted_task_count };

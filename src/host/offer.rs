@@ -51,7 +51,9 @@ impl Offer {
         let folder = audit.site.artifacts.checked_run_folder(&run_id)?;
         ensure!(
             !folder.path().exists(),
-            "run {run_id} is no review run of a host; use the run_id that next-step gave"
+            "{} holds files of something else, and tasks are never read from them; \
+             give an unused run id, or the one that next-step gave",
+            folder.path().display()
         );
         fs::create_dir_all(folder.task_results())
             .with_context(|| format!("cannot create {}", folder.path().display()))?;
@@ -76,6 +78,15 @@ impl Offer {
         self.open.iter().flat_map(Packet::tasks).collect()
     }
 
+    /// Notes the tasks that a step keeps for later, so that no merge counts them as failed.
+    pub(super) fn hold_back(&self, tasks: impl Iterator<Item = AuditTask>) -> anyhow::Result<()> {
+        let ids: Vec<_> = tasks.map(|task| task.task_id).collect();
+        match ids.is_empty() {
+            true => files::remove(&self.folder.held_back()),
+            false => files::write_json(&self.folder.held_back(), &ids),
+        }
+    }
+
     pub fn summary(&self) -> String {
         let (tasks, packets) = (self.tasks().len(), self.open.len());
         let (tasks, packets) = (text::count(tasks, "task"), text::count(packets, "packet"));
@@ -94,6 +105,7 @@ impl Offer {
         files::write_json(&self.folder.pending_tasks(), &tasks)?;
         files::write_json(&self.folder.task(), &task)?;
         files::write_atomic(&self.folder.prompt(), prompt.as_bytes())?;
+        files::remove(&self.folder.held_back())?;
         self.folder.mark_dispatched(&self.run.run_id)?;
 
         let single = briefing::for_single_task(audit, self, commands)?;

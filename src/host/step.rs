@@ -81,6 +81,8 @@ struct EndView<'a> {
     path: &'a Path,
     lines: Vec<String>,
     incomplete: bool,
+    /// What takes the audit further.
+    command: String,
 }
 
 impl Step {
@@ -144,14 +146,22 @@ impl Step {
     }
 
     /// For what only the user can mend, such as a bad config.
-    pub fn blocked(site: &Site, cause: &anyhow::Error) -> anyhow::Result<Self> {
+    pub fn blocked(
+        site: &Site,
+        commands: &Commands,
+        cause: &anyhow::Error,
+    ) -> anyhow::Result<Self> {
         site.artifacts.create()?;
         let summary = format!("{cause:#}");
         let state = AuditState::new(AuditStatus::Blocked, Vec::new());
         Handoff::new(site, &state, summary.clone()).write(site, &state)?;
         let path = site.artifacts.host_file(HostFile::HandoffMarkdown);
-        let view =
-            EndView { path: &path, lines: printable_lines(summary.lines()), incomplete: true };
+        let view = EndView {
+            path: &path,
+            lines: printable_lines(summary.lines()),
+            incomplete: true,
+            command: commands.next_step().line(),
+        };
         let prompt = prompt::render("steps/blocked.md", &view)?;
         Self::new(site, StepKind::Blocked, summary)
             .naming([("operator_handoff", path)])
@@ -168,7 +178,9 @@ impl Desk {
         pacing: &Pacing,
     ) -> anyhow::Result<Step> {
         let site = &audit.site;
-        let Some(offer) = self.advance(audit, None)? else { return self.present_report(audit) };
+        let Some(offer) = self.advance(audit, None)? else {
+            return self.present_report(audit, commands);
+        };
         offer.announce(audit, commands)?;
         let state = offer.state();
         Handoff::new(site, &state, offer.summary())
@@ -180,14 +192,19 @@ impl Desk {
         }
     }
 
-    fn present_report(&mut self, audit: &Audit) -> anyhow::Result<Step> {
+    fn present_report(&mut self, audit: &Audit, commands: &Commands) -> anyhow::Result<Step> {
         let site = &audit.site;
         let (report, state) = self.report(audit, false)?;
         let headline = report.scoped_headline(Gate::default());
         Handoff::new(site, &state, headline.clone()).write(site, &state)?;
         let said = [&headline].into_iter().chain(&state.blockers).chain(&report.warnings);
         let incomplete = report.status == Status::Incomplete;
-        let view = EndView { path: &site.report, lines: printable_lines(said), incomplete };
+        let view = EndView {
+            path: &site.report,
+            lines: printable_lines(said),
+            incomplete,
+            command: commands.retry_failed().line(),
+        };
         let prompt = prompt::render("steps/present-report.md", &view)?;
         let step = Step {
             report_status: Some(report.status),
@@ -238,6 +255,7 @@ fn single_task(site: &Site, offer: &Offer, commands: &Commands) -> anyhow::Resul
     let (folder, single) = (&offer.folder, site.artifacts.host_file(HostFile::SingleTaskPrompt));
     // It has been collected, and must not pass for the answer to the next task.
     files::remove(&folder.audit_results())?;
+    offer.hold_back(offer.tasks().into_iter().skip(1))?;
     let prompt = files::read_text(&single, u64::MAX)?;
     let mut step = Step::for_offer(site, StepKind::SingleTaskFallback, offer);
     step.allowed_commands = vec![commands.worker(&folder.task()).line()];

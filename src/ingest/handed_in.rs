@@ -1,5 +1,6 @@
 //! Takes in the answers that a host's reviewers have left in a review run's folder.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use serde_json::Value;
 
 use super::{Intake, ingest};
 use crate::contract::{
-    AuditResult, AuditTask, Completeness, Ending, Issue, Outcome, Strictness, validate,
+    AuditResult, AuditTask, Completeness, Ending, Issue, Outcome, Strictness, Validated, validate,
 };
 use crate::plan::Packet;
 use crate::provider::{self, Reply};
@@ -37,6 +38,25 @@ fn check_strictly(answer: &Value, tasks: &[AuditTask]) -> Result<Vec<AuditResult
     let errors: Vec<_> =
         checked.issues.iter().filter(|it| it.is_error()).map(Issue::to_string).collect();
     if errors.is_empty() { Ok(checked.results) } else { Err(errors) }
+}
+
+/// The results in `answer` whose task has no error there. One bad result costs none of the others.
+fn sound_results(answer: &Value, tasks: &[AuditTask]) -> Vec<AuditResult> {
+    let Validated { mut results, issues } =
+        validate(answer, tasks, Strictness::Strict, Completeness::Distinct);
+    let faulty: HashSet<_> =
+        issues.iter().filter(|it| it.is_error()).map(|it| &it.task_id).collect();
+    results.retain(|result| !faulty.contains(&result.task_id));
+    results
+}
+
+/// Notes that the answer to a single task was rejected. The next step counts it as a round.
+pub fn record_rejection(
+    folder: &RunFolder,
+    task_id: &str,
+    errors: Vec<String>,
+) -> anyhow::Result<()> {
+    files::write_json(&folder.failed_tasks(), &[FailedTask { task_id: task_id.to_owned(), errors }])
 }
 
 pub fn read_answer(path: &Path) -> Result<Value, Vec<String>> {
@@ -87,7 +107,7 @@ pub fn collect(
     now: Timestamp,
 ) -> anyhow::Result<Collected> {
     let together = read_answer(&folder.audit_results());
-    let together = together.and_then(|it| check_strictly(&it, &run.tasks())).unwrap_or_default();
+    let together = together.map(|it| sound_results(&it, &run.tasks())).unwrap_or_default();
     let mut collected = Collected::default();
     for packet in open_packets(store, run)? {
         for task in packet.tasks() {

@@ -15,8 +15,8 @@ use jiff::Timestamp;
 
 pub use analyses::{Imported, import_analyses};
 pub use handed_in::{
-    Collected, FailedTask, collect, file_results, is_settled, open_packets, read_answer, result_of,
-    take,
+    Collected, FailedTask, collect, file_results, is_settled, open_packets, read_answer,
+    record_rejection, result_of, take,
 };
 pub use recovery::recover;
 pub use scrub::{scrub, scrub_review_run};

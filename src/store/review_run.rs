@@ -155,6 +155,11 @@ impl RunFolder {
         self.path().join("rounds.json")
     }
 
+    /// The ids of the open tasks that the latest step did not offer.
+    pub fn held_back(&self) -> PathBuf {
+        self.path().join("held-back.json")
+    }
+
     pub fn dispatch_plan(&self) -> PathBuf {
         self.path().join("dispatch-plan.json")
     }

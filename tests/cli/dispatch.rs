@@ -202,3 +202,14 @@ fn a_large_file_has_anchors_that_a_merge_does_not_mind() {
         ["dispatch_review", "present_report"]
     );
 }
+
+#[test]
+fn a_run_begins_in_an_empty_folder_but_not_over_tasks_that_were_written_by_hand() {
+    let sandbox = Sandbox::with_packets(1);
+    let runs = sandbox.artifacts.join("runs");
+    write(runs.join("taken/pending-audit-tasks.json"), "[]");
+    fs::create_dir(runs.join("empty")).unwrap();
+    let prepare = |id| sandbox.run(&["prepare-dispatch", "--run-id", id]);
+    assert_contains(&prepare("taken").exits(1).stderr, &["an unused run id"]);
+    assert_eq!(prepare("empty").exits(0).json()["packet_count"], 1);
+}

@@ -130,9 +130,43 @@ fn a_host_that_never_answers_a_packet_gets_an_incomplete_report() {
         [&current["step_kind"], &current["report_status"]],
         ["present_report", "incomplete"]
     );
-    assert_contains(&read(path(&current, "current_prompt")), &[&source(1), "no valid answer"]);
-    host.finish(step(&sandbox, &["--retry-failed"]));
+    let prompt = read(path(&current, "current_prompt"));
+    assert_contains(&prompt, &[&source(1), "no valid answer"]);
+    host.finish(host.json(&command_in(&prompt, "next-step"), ""));
     assert_eq!(sandbox.findings()["status"], "complete");
+}
+
+#[test]
+fn work_that_a_step_held_back_is_neither_missing_nor_set_aside() {
+    let sandbox = Sandbox::with_packets(3);
+    let mut host = Host::new(&sandbox);
+    let flags = ["--max-runs=1", "--lens=security"];
+    let merge = |step: &Value| {
+        sandbox.run(&["merge-and-ingest", "--run-id", step["run_id"].as_str().unwrap()])
+    };
+    let single = step(&sandbox, &[flags[1], "--host-can-dispatch-subagents=false"]);
+    assert_eq!(merge(&single).exits(1).json()["rejected_count"], 1);
+    for _ in 0..2 {
+        assert_eq!(merge(&step(&sandbox, &flags)).exits(1).json()["rejected_count"], 1);
+    }
+    // Each of these merges exits 0.
+    assert_eq!(host.finish(step(&sandbox, &flags)).len(), 3);
+    assert_eq!(column(&sandbox.findings()["coverage"]["not_reviewed"], "/path").len(), 1);
+}
+
+#[test]
+fn one_bad_result_in_the_answer_to_a_whole_run_costs_none_of_the_others() {
+    let sandbox = Sandbox::with_packets(3);
+    let mut host = Host::new(&sandbox);
+    let first = step(&sandbox, &["--lens=security"]);
+    let mut results: Vec<_> =
+        host.prompts(&first).iter().map(|it| host.answer(it)[0].clone()).collect();
+    results[0]["findings"] = "none".into();
+    results.push(results[1].clone());
+    let task = read_json(path(&first, "active_review_task"));
+    write(task["audit_results_path"].as_str().unwrap(), Value::from(results).to_string());
+    let next = step(&sandbox, &["--lens=security", "--host-can-dispatch-subagents=false"]);
+    assert_eq!(next["summary"], "Waiting for review: 2 tasks in 2 packets.");
 }
 
 #[test]
@@ -170,6 +204,9 @@ fn a_bad_config_is_a_blocked_step() {
     assert_valid("step", [&blocked]);
     assert_eq!([&blocked["step_kind"], &blocked["status"]], ["blocked", "blocked"]);
     assert_contains(&read(path(&blocked, "operator_handoff")), &["timeout_ms"]);
+    sandbox.configure(json!({"timeout_ms": 1000}));
+    let command = command_in(&read(path(&blocked, "current_prompt")), "next-step");
+    assert_eq!(Host::new(&sandbox).json(&command, "")["repo_root"], blocked["repo_root"]);
 }
 
 #[test]

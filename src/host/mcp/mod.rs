@@ -9,15 +9,17 @@ mod target;
 mod tools;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
-    GetPromptResponse, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomNotification,
+    CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
+    Implementation, JsonObject, ListPromptsResult, ListResourcesResult, ListToolsResult,
     PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
     ServerCapabilities, ServerConfig,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 pub use target::Target;
@@ -28,7 +30,7 @@ type Request = RequestContext<RoleServer>;
 /// Serves one client on stdin and stdout, until it hangs up.
 pub fn serve(home: Target) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let server = Server { session: Arc::new(Session::new(home)) };
+    let server = Server { session: Arc::new(Session::new(home)), is_shut_down: false.into() };
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
@@ -43,6 +45,7 @@ pub fn serve(home: Target) -> anyhow::Result<()> {
 
 struct Server {
     session: Arc<Session>,
+    is_shut_down: AtomicBool,
 }
 
 impl Server {
@@ -63,6 +66,31 @@ impl ServerHandler for Server {
         ServerConfig::new(offers.enable_prompts().build())
             .with_server_info(Implementation::new("audit-code", env!("CARGO_PKG_VERSION")))
             .with_instructions(prompts::INSTRUCTIONS)
+    }
+
+    /// Older clients end with `shutdown` and `exit`, which MCP does not have.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: Request,
+    ) -> Result<CustomResult, ErrorData> {
+        if request.method != "shutdown" {
+            let message = format!("there is no method {:?}", request.method);
+            return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None));
+        }
+        self.is_shut_down.store(true, Ordering::Relaxed);
+        Ok(CustomResult::new(JsonObject::new().into()))
+    }
+
+    async fn on_custom_notification(
+        &self,
+        notification: CustomNotification,
+        _: NotificationContext<RoleServer>,
+    ) {
+        if notification.method == "exit" {
+            // The server holds nothing: a command that is still at work finishes without it.
+            std::process::exit(i32::from(!self.is_shut_down.load(Ordering::Relaxed)));
+        }
     }
 
     async fn list_tools(

@@ -14,7 +14,8 @@ use super::{Effect, Session, Tool};
 use crate::contract::{AuditResult, AuditTask};
 use crate::host::mcp::Target;
 use crate::host::mcp::command::Invocation;
-use crate::store::HostFile;
+use crate::ingest;
+use crate::store::{Artifacts, HostFile};
 use crate::support::{files, text};
 
 /// Hosts cut long tool results short, and a reviewer would not know what it had missed.
@@ -68,8 +69,7 @@ impl GetPacket {
             artifacts.run_ids()?.contains(run_id),
             "there is no run {run_id:?}; continue_audit returns the current one"
         );
-        let single = files::read_json::<AuditTask>(&artifacts.host_file(HostFile::SingleTask));
-        if single.is_ok_and(|task| task.task_id == *packet_id) {
+        if is_single_task(&artifacts, packet_id) {
             return read_prompt(&artifacts.host_file(HostFile::SingleTaskPrompt));
         }
         let run = artifacts.run_folder(run_id);
@@ -85,6 +85,11 @@ impl GetPacket {
         );
         read_prompt(&entry.prompt_path)
     }
+}
+
+fn is_single_task(artifacts: &Artifacts, id: &str) -> bool {
+    let single = files::read_json::<AuditTask>(&artifacts.host_file(HostFile::SingleTask));
+    single.is_ok_and(|task| task.task_id == id)
 }
 
 /// Cuts `text` after whole lines, unless one line is longer than a page.
@@ -124,11 +129,20 @@ impl Tool for SubmitPacket {
             Value::String(json) => json,
             results => results.to_string(),
         };
-        Invocation::new("submit-packet", target)
-            .flag("run-id", self.run_id)
-            .flag("packet-id", self.packet_id)
+        let submitted = Invocation::new("submit-packet", target)
+            .flag("run-id", &self.run_id)
+            .flag("packet-id", &self.packet_id)
             .input(payload)
-            .run()
+            .run();
+        // A single task has no merge to name its failure, and would be offered for ever.
+        if let Err(rejection) = &submitted
+            && let Ok(site) = target.site()
+            && is_single_task(&site.artifacts, &self.packet_id)
+            && let Some((folder, _)) = site.artifacts.current_review_run()
+        {
+            ingest::record_rejection(&folder, &self.packet_id, vec![rejection.to_string()])?;
+        }
+        submitted
     }
 }
 
