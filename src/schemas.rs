@@ -40,6 +40,8 @@ fn generated() -> BTreeMap<String, String> {
         ("install-manifest", schema_for!(crate::host::install::Manifest)),
         ("plan-metrics", schema_for!(crate::plan::PlanMetrics)),
         ("review-packet", schema_for!(crate::plan::ReviewPacket)),
+        ("runtime-validation-report", schema_for!(crate::contract::RuntimeReport)),
+        ("runtime-validation-tasks", schema_for!(crate::contract::RuntimeTasks)),
         ("session-config", crate::config::schema()),
         ("worker-result", schema_for!(WorkerResult)),
         ("worker-task", schema_for!(WorkerTask)),

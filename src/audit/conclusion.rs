@@ -58,7 +58,10 @@ impl Audit {
                 format!("the run stopped with {findings} still to verify; run again to go on")
             }));
         }
-        let holds_model_findings = findings.iter().any(|defect| !defect.is_from_tool());
+        let tests = self.test_evidence(!drift.is_empty()).unwrap_or_else(|error| {
+            warnings.push(format!("{error:#}"));
+            None
+        });
 
         Ok(Report {
             contract_version: Report::VERSION.to_owned(),
@@ -67,7 +70,7 @@ impl Audit {
             } else {
                 Status::Incomplete
             },
-            review: self.basis(holds_model_findings),
+            review: self.basis(&findings),
             work_blocks: findings::work_blocks(&findings, |path| self.imports_of(path)),
             compared_with: match self.references.baseline {
                 Some(_) => Comparison::Baseline,
@@ -79,6 +82,7 @@ impl Audit {
             findings,
             resolved,
             coverage,
+            tests,
             warnings,
             usage,
         })
@@ -129,7 +133,7 @@ impl Audit {
         standing.filter(|id| dismissed.contains(id)).map(warning).collect()
     }
 
-    fn basis(&self, holds_model_findings: bool) -> Basis {
+    fn basis(&self, findings: &[Defect]) -> Basis {
         let kind = self.rubric.kind;
         if kind == ReviewerKind::Model {
             return Basis { kind, notice: None, unjudged_lenses: Vec::new() };
@@ -141,7 +145,7 @@ impl Audit {
             let files = text::count(unparsed, "file");
             notice += &format!(" In {files} of other languages they looked for secrets only.");
         }
-        if holds_model_findings {
+        if findings.iter().any(|defect| !defect.is_from_tool()) {
             notice.push_str(" Findings from earlier reviews by a model are still listed.");
         }
         Basis { kind, notice: Some(notice), unjudged_lenses: builtin::unjudged_lenses() }

@@ -11,6 +11,7 @@ mod listing;
 mod plan_files;
 mod recall;
 mod references;
+mod runtime;
 mod selection;
 mod since;
 mod site;
@@ -32,6 +33,7 @@ pub use dismissals::{Dismissals, DismissalsEditor};
 pub use forecast::{Prospect, forecast};
 pub use listing::{Listing, Query};
 pub use references::{References, read_baseline};
+pub use runtime::Updates;
 pub use site::Site;
 pub use triage::{Item, State, Triage, complete_id, retrace};
 

@@ -12,7 +12,7 @@ use crate::audit::Audit;
 use crate::contract::{AuditState, AuditStatus, Severity, Spending};
 use crate::findings::Change;
 use crate::host::{Commands, Handoff, Offer};
-use crate::report::{Basis, Gate, Report};
+use crate::report::{Basis, Gate, Report, TestEvidence};
 use crate::support::text;
 
 /// What a run prints when stdout is not a terminal.
@@ -49,6 +49,8 @@ struct Totals {
     files_reviewed: usize,
     files_not_reviewed: usize,
     files_excluded: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tests: Option<TestEvidence>,
     /// What went wrong as the files were listed, and may have changed the scope.
     warnings: Vec<String>,
     usage: Spending,
@@ -143,6 +145,7 @@ impl Envelope {
                 files_reviewed: report.coverage.reviewed.len(),
                 files_not_reviewed: report.coverage.not_reviewed.len(),
                 files_excluded: report.coverage.excluded.len(),
+                tests: report.tests.clone(),
                 warnings: report.warnings.clone(),
                 usage: report.usage,
             },

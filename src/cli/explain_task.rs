@@ -18,7 +18,7 @@ use crate::support::{files, text};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// An id from audit_tasks.json
+    /// An id from audit_tasks.json or requeue_tasks.json
     #[arg(required_unless_present = "task_id", conflicts_with = "task_id")]
     id: Option<String>,
     #[arg(long, hide = true)]
@@ -72,13 +72,18 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 
 fn explain_task(audit: &Audit, id: &str) -> anyhow::Result<Explanation> {
     let artifacts = &audit.site.artifacts;
-    let tasks: Vec<AuditTask> = files::read_json(&artifacts.tasks())
-        .context("there is no plan; run `audit-code plan` first")?;
+    let (list, if_absent) = match id.starts_with("requeue:") {
+        true => {
+            (artifacts.requeue_tasks(), "there is no such list; run `audit-code requeue` first")
+        }
+        false => (artifacts.tasks(), "there is no plan; run `audit-code plan` first"),
+    };
+    let tasks: Vec<AuditTask> = files::read_json(&list).context(if_absent)?;
     let task = tasks.iter().find(|task| task.task_id == id).cloned().with_context(|| {
         let of_packet = tasks.iter().filter(|task| task.unit_id == id).map(|task| &task.task_id);
         match text::join(of_packet, ", ") {
             ids if ids.is_empty() => {
-                format!("there is no task {id:?} in {}", artifacts.tasks().display())
+                format!("there is no task {id:?} in {}", list.display())
             }
             ids => format!("{id} is a packet; its tasks are {ids}"),
         }

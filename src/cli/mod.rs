@@ -25,7 +25,9 @@ mod prepare_dispatch;
 mod progress;
 mod prompt_path;
 mod quota;
+mod requeue;
 mod run;
+mod runtime;
 mod show;
 mod signals;
 mod status;
@@ -142,6 +144,10 @@ enum Command {
     IngestResults(ingest_results::Args),
     /// Store what other analyzers have found, as leads for the next run
     ImportExternalAnalyzer(import_analyzer::Args),
+    /// Store the result of tests that were run elsewhere
+    UpdateRuntimeValidation(runtime::Args),
+    /// List the files and lenses that no model has covered
+    Requeue(requeue::Args),
     /// Check a worker's answer (the `worker_command` of task.json)
     WorkerRun(worker_run::Args),
     #[command(name = builtin::WORKER_COMMAND, hide = true)]
@@ -214,6 +220,8 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::ValidateResults(args) => validate_results::execute(&common, &args),
         Command::IngestResults(args) => ingest_results::execute(&common, &args),
         Command::ImportExternalAnalyzer(args) => import_analyzer::execute(&common, &args),
+        Command::UpdateRuntimeValidation(args) => runtime::execute(&common, &args),
+        Command::Requeue(args) => requeue::execute(&common, &args),
         Command::WorkerRun(args) => worker_run::execute(&common, &args),
         Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),
     }

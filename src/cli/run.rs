@@ -12,6 +12,7 @@ use super::hosting::AuditFlags;
 use super::import_analyzer::AnalyzerFlags;
 use super::ingest_results::ResultFlags;
 use super::progress::Observer;
+use super::runtime::RuntimeFlags;
 use super::{Exit, signals, terminal};
 use crate::actors::{self, Events, Finish, Mission};
 use crate::audit::{Audit, Closing, Site, read_baseline};
@@ -68,6 +69,8 @@ pub struct Args {
     analyzers: AnalyzerFlags,
     #[command(flatten)]
     results: ResultFlags,
+    #[command(flatten)]
+    runtime: RuntimeFlags,
     /// Launch nothing: take in what there is, then report or hand the rest to a host
     #[arg(long)]
     single_step: bool,
@@ -113,11 +116,15 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     if !imports.is_empty() {
         imported += Desk::open(&audit.site, clock.now())?.import(&audit, &imports)?;
     }
+    let has_updated = args.runtime.gather(&audit, interrupt.clone())?;
+    if let Some(signal) = args.runtime.stopped_by(&interrupt) {
+        return Ok(Exit::Signalled(signal));
+    }
     let outlet = Outlet {
         common,
         commands: args.audit.commands(common, &audit.site, Vec::new())?,
         gate: Gate { fail_on: args.fail_on, only_new: args.only_new },
-        has_imported: imported > 0,
+        has_imported: imported > 0 || has_updated,
     };
     if audit.roster.is_hosted {
         return hand_off(&audit, args.fresh, &outlet, clock);

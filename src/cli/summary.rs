@@ -6,7 +6,7 @@ use crate::audit::{Audit, blockers};
 use crate::findings;
 use crate::plan::ReviewerKind;
 use crate::provider::agent::Agent;
-use crate::report::{Gate, Report, Since};
+use crate::report::{Gate, Report, Since, TestEvidence};
 use crate::support::text;
 
 const SHOWN_FINDINGS: usize = 10;
@@ -47,6 +47,7 @@ pub fn text(audit: &Audit, report: &Report, gate: Gate) -> String {
         lines.push(format!("Launches: {}; {}", report.usage.launches, report.usage));
     }
     lines.extend(report.since.as_ref().map(Since::notice));
+    lines.extend(report.tests.as_ref().map(TestEvidence::headline));
     lines.extend(blockers(report));
     lines.extend(report.review.notice.clone());
     lines.extend(hint(report));

@@ -36,6 +36,7 @@ mod quota;
 mod schema;
 mod settings;
 mod shape;
+mod suite;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -47,4 +48,5 @@ pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;
 pub use settings::{AgentSettings, Overrides, ProviderName, Settings, UiMode, Verify};
+pub use suite::SuiteSettings;
 pub use template::{Placeholder, Template};

@@ -12,6 +12,7 @@ use super::lanes::LaneSettings;
 use super::lenses::CustomLens;
 use super::quota::QuotaSettings;
 use super::shape::NOT_BLANK;
+use super::suite::SuiteSettings;
 use super::template::{Template, variables};
 use crate::contract::Severity;
 
@@ -130,6 +131,9 @@ section! {
 
         /// How the `codex` provider starts its agent.
         pub codex: AgentSettings = AgentSettings::default(),
+
+        /// How `--run-tests` runs the project's tests.
+        pub tests: SuiteSettings = SuiteSettings::default(),
 
         /// What is known of the provider's limits, and how boldly to approach them.
         #[schemars(extend("x-if-invalid" = "warn"))]

@@ -6,6 +6,7 @@ mod event;
 mod lens;
 mod outcome;
 mod result;
+mod runtime;
 mod state;
 mod task;
 mod validate;
@@ -17,6 +18,7 @@ pub use event::{Event, EventRecord, LaneState};
 pub use lens::Lens;
 pub use outcome::{Ending, Outcome, Spending, Usage};
 pub use result::{AuditResult, Confidence, FileCoverage, Finding, Location, Severity};
+pub use runtime::{RuntimeReport, RuntimeResult, RuntimeStatus, RuntimeTask, RuntimeTasks};
 pub use state::{AuditState, AuditStatus, ObligationState, REVIEW_EXECUTOR, REVIEW_OBLIGATION};
 pub use task::{AuditTask, Priority, Tier};
 pub use validate::{

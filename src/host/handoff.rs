@@ -17,6 +17,11 @@ use crate::support::text;
 const INPUTS: &[(&str, &str, &str)] = &[
     ("--results", "audit-results.json", "An array of results for tasks of the plan."),
     ("--batch-results", "audit-results-batch", "A folder of such files."),
+    (
+        "--updates",
+        "runtime-validation-updates.json",
+        "The result of tests that were run elsewhere.",
+    ),
     ("--external-analyzer-results", "external-analyzer-results.json", "Another analyzer's SARIF."),
 ];
 
@@ -112,7 +117,7 @@ impl Handoff {
                 current_prompt: None,
                 current_tasks: None,
                 audit_tasks: Some(artifacts.tasks()).filter(|path| path.exists()),
-                runtime_validation_tasks: None,
+                runtime_validation_tasks: Some(artifacts.runtime_tasks()).filter(|it| it.exists()),
             },
             active_review_run: None,
             quick_start: None,

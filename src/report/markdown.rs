@@ -57,6 +57,7 @@ impl Display for Markdown<'_> {
             Status::Incomplete => "Nothing was found in the files that were reviewed.",
         };
         section(out, "Findings", none, report.standing(), finding)?;
+        test_suite(out, report)?;
         appendices(out, report)?;
         coverage(out, report)
     }
@@ -106,6 +107,7 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
             count => writeln!(out, "- {kind}, and not counted: {count}")?,
         }
     }
+    report.tests.iter().try_for_each(|tests| writeln!(out, "- Tests: {}", tests.outcome))?;
     writeln!(out, "- Fully audited files: {}", coverage.reviewed.len())?;
     writeln!(out, "- Files not reviewed: {}", coverage.not_reviewed.len())?;
     writeln!(out, "- Excluded non-auditable files: {}", coverage.excluded.len())
@@ -191,6 +193,17 @@ fn place(location: &Location) -> String {
         (Some(start), _) => format!("{}:{start}", location.path),
         (None, _) => location.path.clone(),
     })
+}
+
+fn test_suite(out: &mut Formatter, report: &Report) -> Result {
+    let Some(tests) = &report.tests else { return Ok(()) };
+    writeln!(out, "\n## Test Suite\n\n{}", prose(&tests.headline()))?;
+    writeln!(out, "\nThe suite's result neither confirms nor refutes a finding.")?;
+    tests.notes.iter().try_for_each(|note| writeln!(out, "\n> {}", prose(note)))?;
+    if tests.evidence.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\n{}", code_block(&tests.evidence.join("\n")))
 }
 
 fn appendices(out: &mut Formatter, report: &Report) -> Result {

@@ -4,6 +4,7 @@ pub mod escape;
 pub mod html;
 mod markdown;
 mod sarif;
+mod test_evidence;
 
 use std::collections::BTreeMap;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use markdown::{MARKDOWN_MARKER, markdown};
 pub use sarif::sarif;
+pub use test_evidence::TestEvidence;
 
 use crate::contract::Spending;
 use crate::contract::{Lens, Severity};
@@ -39,6 +41,9 @@ pub struct Report {
     pub resolved: Vec<Defect>,
     pub work_blocks: Vec<WorkBlock>,
     pub coverage: CoverageLists,
+    /// Present once the tests have been run, or their result imported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestEvidence>,
     /// What went wrong as the files were listed, and may have changed the scope.
     #[serde(default)]
     pub warnings: Vec<String>,

@@ -102,6 +102,8 @@ impl Artifacts {
             .into_iter()
             .chain(logs)
             .chain(self.plan_files())
+            .chain([self.runtime_tasks(), self.runtime_report(), self.runtime_log()])
+            .chain([self.requeue_tasks()])
             .chain(HostFile::VARIANTS.iter().map(|&file| self.host_file(file)))
             .collect()
     }
@@ -253,6 +255,22 @@ impl Artifacts {
 
     pub fn plan_files(&self) -> [PathBuf; 4] {
         [self.tasks(), self.packets(), self.plan_metrics(), self.graph()]
+    }
+
+    pub fn requeue_tasks(&self) -> PathBuf {
+        self.folder.join("requeue_tasks.json")
+    }
+
+    pub fn runtime_tasks(&self) -> PathBuf {
+        self.folder.join("runtime_validation_tasks.json")
+    }
+
+    pub fn runtime_report(&self) -> PathBuf {
+        self.folder.join("runtime_validation_report.json")
+    }
+
+    pub fn runtime_log(&self) -> PathBuf {
+        self.folder.join("runtime_validation.log")
     }
 
     fn runs(&self) -> PathBuf {

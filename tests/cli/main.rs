@@ -29,6 +29,7 @@ mod quota;
 mod reports;
 mod resume;
 mod retries;
+mod runtime;
 mod saved_files;
 #[cfg(target_os = "linux")]
 mod signals;

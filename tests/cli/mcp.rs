@@ -208,3 +208,13 @@ fn no_link_or_plan_leads_a_client_to_another_file() {
     assert_contains(&refusal["error"].to_string(), &["links are never followed"]);
     assert_eq!(client.read("audit-code://artifacts/current"), "{}");
 }
+
+#[test]
+fn a_host_hands_in_the_result_of_the_tests() {
+    let sandbox = audited();
+    let result = json!({"task_id": "runtime:suite", "status": "confirmed", "summary": "9 passed"});
+    write(sandbox.outside.join("updates.json"), json!({"results": [result]}).to_string());
+    let arguments = json!({"updates_path": "../updates.json"});
+    let envelope = Client::connect(&sandbox, &[]).call("import_runtime_updates", arguments);
+    assert_eq!(envelope["summary"]["tests"]["outcome"], "passed");
+}

@@ -1,6 +1,6 @@
 //! Starts an agent as a read-only reviewer that the audited repository cannot influence.
 
-pub(super) mod environment;
+pub mod environment;
 mod probe;
 #[cfg(test)]
 mod tests;

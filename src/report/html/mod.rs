@@ -45,6 +45,8 @@ struct Data<'a> {
     compared_with: Comparison,
     since: Option<&'a Since>,
     warnings: &'a [String],
+    /// What the project's tests did, in a sentence.
+    tests: Option<String>,
     findings: Vec<Entry<'a>>,
     resolved: &'a [Defect],
     work_blocks: &'a [WorkBlock],
@@ -81,6 +83,7 @@ pub fn publish(report: &Report, root: &Path, artifacts: &Artifacts) -> anyhow::R
         compared_with: report.compared_with,
         since: report.since.as_ref(),
         warnings: &report.warnings,
+        tests: report.tests.as_ref().map(super::TestEvidence::headline),
         findings: findings.map(|(defect, excerpt)| Entry { defect, excerpt }).collect(),
         resolved: &report.resolved,
         work_blocks: &report.work_blocks,

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use super::{Target, arguments};
 use crate::support::text;
 
-const TOOLS: [Entry; 11] = [
+const TOOLS: [Entry; 12] = [
     Entry::of::<steps::StartAudit>(),
     Entry::of::<steps::ContinueAudit>(),
     Entry::of::<steps::ReportCapability>(),
@@ -22,6 +22,7 @@ const TOOLS: [Entry; 11] = [
     Entry::of::<packets::SubmitPacket>(),
     Entry::of::<steps::MergeAndIngest>(),
     Entry::of::<steps::ImportResults>(),
+    Entry::of::<steps::ImportRuntimeUpdates>(),
     Entry::of::<queries::GetStatus>(),
     Entry::of::<queries::ListFindings>(),
     Entry::of::<queries::ExplainTask>(),

@@ -156,3 +156,26 @@ impl Tool for ImportResults {
             .run()
     }
 }
+
+/// Stores the result of a run of the project's tests, and returns the state of the audit. It runs
+/// no test, and changes no finding.
+#[derive(Deserialize, JsonSchema)]
+pub struct ImportRuntimeUpdates {
+    /// A JSON file, absolute or relative to the repository: `{"results": [{"task_id":
+    /// "runtime:suite", "status", "summary"}]}`. The status is `confirmed` if the suite passed,
+    /// `not_confirmed` if it failed, and else `inconclusive`.
+    updates_path: PathBuf,
+}
+
+impl Tool for ImportRuntimeUpdates {
+    const NAME: &'static str = "import_runtime_updates";
+    const EFFECT: Effect = Effect::Advances;
+
+    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+        Invocation::new("run-to-completion", target)
+            .switch("single-step", true)
+            .flag("updates", target.root.join(self.updates_path))
+            .tolerating(&[3, 4])
+            .run()
+    }
+}

@@ -51,6 +51,7 @@
  * @property {"accepted_state" | "baseline"} compared_with
  * @property {{reference: string} | null} since
  * @property {string[]} warnings
+ * @property {string | null} tests
  * @property {Finding[]} findings
  * @property {Finding[]} resolved
  * @property {Block[]} work_blocks

@@ -38,6 +38,7 @@ function notices() {
         `Only the files changed since ${report.since.reference} were in scope.`,
       ),
     notice && el("p", { class: "notice" }, notice),
+    report.tests && el("p", { class: "notice" }, report.tests),
     ...report.warnings.map((text) =>
       el("p", { class: "notice medium" }, el("b", {}, "Warning: "), text),
     ),
