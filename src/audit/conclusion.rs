@@ -145,6 +145,9 @@ impl Audit {
             let files = text::count(unparsed, "file");
             notice += &format!(" In {files} of other languages they looked for secrets only.");
         }
+        if findings.iter().any(Defect::is_import_cycle) {
+            notice.push_str(" Of architecture, they see only import cycles.");
+        }
         if findings.iter().any(|defect| !defect.is_from_tool()) {
             notice.push_str(" Findings from earlier reviews by a model are still listed.");
         }

@@ -8,7 +8,7 @@ use super::verification::judged_defects;
 use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
 use crate::plan::{ReviewerKind, Rubric};
 use crate::source::{self, ContentHash, SourceFile};
-use crate::store::{Coverage, RunNumber, Store};
+use crate::store::{Coverage, Reviewed, RunNumber, Store};
 
 /// Of the files that a run reviewed, this many are searched for code that has moved.
 pub(super) const RECENT_FILES: u32 = 200;
@@ -34,7 +34,9 @@ impl Audit {
         [models, rules]: &[Record; 2],
         unsettled: impl Fn(&str) -> bool,
     ) -> anyhow::Result<Listed> {
-        let mut dossiers = self.gather(store, run)?;
+        let mut reviewed = self.reviewed(store, None)?;
+        let knows_cycles = self.add_import_cycles(&mut reviewed);
+        let mut dossiers = self.gather(store, run, reviewed)?;
         let entries = dossiers.values().flat_map(|it| it.ledger.iter().chain(&it.baseline));
         // A dismissal with no path can only be met by minting its id.
         let dismissed = self.references.dismissals.iter().filter(|it| !it.path.is_empty());
@@ -68,6 +70,7 @@ impl Audit {
                 hash: file.map(|file| file.hash),
                 by_model,
                 by_rules,
+                knows_cycles,
                 may_accept: is_reviewed || file.is_none(),
                 read: &|| self.text_of(&path),
             };
@@ -89,9 +92,14 @@ impl Audit {
         Ok(Listed { findings, resolved })
     }
 
-    fn gather(&self, store: &Store, run: RunNumber) -> anyhow::Result<BTreeMap<String, Dossier>> {
+    fn gather(
+        &self,
+        store: &Store,
+        run: RunNumber,
+        reviewed: HashMap<String, Reviewed>,
+    ) -> anyhow::Result<BTreeMap<String, Dossier>> {
         let mut dossiers: BTreeMap<String, Dossier> = BTreeMap::new();
-        for (path, reviewed) in self.reviewed(store, None)? {
+        for (path, reviewed) in reviewed {
             let seen = judged_defects(store, &path, reviewed.hash, reviewed.sightings)?;
             dossiers.insert(path, Dossier { seen, mended: reviewed.mended, ..Dossier::default() });
         }

@@ -3,6 +3,7 @@
 
 mod closing;
 mod conclusion;
+mod cycles;
 mod dismissals;
 mod forecast;
 mod history;
@@ -281,6 +282,12 @@ impl Audit {
 fn rubric(lenses: &Lenses, kind: ReviewerKind) -> Rubric {
     match kind {
         ReviewerKind::Model => lenses.rubric_for_models(),
-        ReviewerKind::Rules => lenses.rubric_for_rules(rules::lenses(), rules::version()),
+        ReviewerKind::Rules => {
+            let judging = |judged| lenses.rubric_for_rules(judged, rules::version());
+            // `--lens architecture` alone asks for the import cycles.
+            Some(judging(rules::lenses()))
+                .filter(|rubric| !rubric.versions.is_empty())
+                .unwrap_or_else(|| judging(&[Lens::Architecture]))
+        }
     }
 }

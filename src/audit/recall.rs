@@ -100,6 +100,7 @@ impl Audit {
             hash: Some(file.hash),
             by_model: true,
             by_rules: false,
+            knows_cycles: false,
             may_accept: false,
             read: &|| self.text_of(path),
         };

@@ -98,6 +98,11 @@ pub struct Finding {
     pub related_findings: Vec<String>,
 }
 
+impl Finding {
+    /// The category of the rules' findings about modules that import each other.
+    pub const IMPORT_CYCLE: &str = "import-cycle";
+}
+
 /// A place in the source. Lines count from 1, and the range includes both ends.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {

@@ -90,6 +90,10 @@ impl Defect {
         self.reviewer.parse() == Ok(ProviderName::Builtin)
     }
 
+    pub fn is_import_cycle(&self) -> bool {
+        self.is_from_rules() && self.finding.category == Finding::IMPORT_CYCLE
+    }
+
     pub(super) fn lines(&self) -> Option<Lines> {
         let location = self.finding.affected_files.first().filter(|_| self.anchor.is_some())?;
         location.line_start.map(|start| start..=location.line_end.unwrap_or(start).max(start))

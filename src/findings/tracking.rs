@@ -29,6 +29,8 @@ pub struct Present<'a> {
     /// Whether this content has had a whole review, by a model and by the rules.
     pub by_model: bool,
     pub by_rules: bool,
+    /// Whether every import cycle that there is has been sighted.
+    pub knows_cycles: bool,
     /// Whether this run's result for the file may become its accepted state.
     pub may_accept: bool,
     /// Called only if some finding was placed in another version of the file.
@@ -209,6 +211,9 @@ impl Track {
         } else if defect.is_from_tool() && !defect.is_from_rules() {
             // We cannot run the analyzer, so only the code can show that it was mended.
             if code_changed { Fate::Resolved } else { Fate::Withdrawn }
+        } else if defect.is_import_cycle() {
+            // An edit to any file of a cycle can break it.
+            if file.knows_cycles { Fate::Resolved } else { Fate::Open }
         } else if defect.is_from_rules() && file.by_rules {
             // Rules never miss what they once found: either the code has changed, or they have.
             if file_changed { Fate::Resolved } else { Fate::Withdrawn }

@@ -1,5 +1,6 @@
 //! The built-in reviewer: secrets detection and structural rules.
 
+pub mod cycles;
 mod excerpt;
 mod known_secrets;
 mod rule;

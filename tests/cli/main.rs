@@ -6,6 +6,7 @@ mod analyzers;
 mod bad_input;
 mod builtin;
 mod concurrency;
+mod cycles;
 #[cfg(target_os = "linux")]
 mod dispatch;
 mod faults;

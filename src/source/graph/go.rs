@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::files::{Files, ancestors, join};
 use super::lexer::{Lexer, Token};
-use super::names::{Index, Lines, Map, Name, Symbol, Uses, distinct, is_capitalised};
-use super::{EdgeKind, FileId, Links, Scan};
+use super::names::{Index, Map, Name, Symbol, Uses, distinct, is_capitalised};
+use super::{EdgeKind, FileId, Import, Imports, Links, Scan};
 use crate::source::Language;
 use crate::source::path::{Parts, Words, words};
 
@@ -39,7 +39,7 @@ pub struct Unit {
     package: Name,
     platform: Platform,
     /// The alias, which may be empty, a blank and the path.
-    imports: Lines,
+    imports: Imports,
     defines: Vec<Name>,
     uses: Vec<Name>,
     /// Each `a.B`, sorted.
@@ -99,7 +99,7 @@ impl Unit {
         loop {
             let alias = if lexer.eat(b'.') { "." } else { lexer.word().unwrap_or_default() };
             let Some(path) = lexer.string() else { return };
-            self.imports.push(&[alias, " ", path]);
+            self.imports.push(lexer.before("").len(), &[alias, " ", path]);
             lexer.eat(b';');
             if !is_group || lexer.eat(b')') {
                 return;
@@ -204,10 +204,11 @@ impl<'a> Resolver<'a> {
             let helpers = scope(folder, unit.package, true);
             self.link_names(helpers, unit.uses.iter().copied(), EdgeKind::Reference, links);
         }
-        let imports = unit.imports.iter().filter_map(|import| import.split_once(' '));
-        for (alias, path) in imports.take(super::MAX_OUTGOING) {
+        let imports = unit.imports.iter().filter_map(|(at, it)| Some((at, it.split_once(' ')?)));
+        for (offset, (alias, path)) in imports.take(super::MAX_OUTGOING) {
             let Some(folder) = self.folder_of(from, path) else { continue };
             let Some(&(package, leader)) = self.packages.get(folder.as_str()) else { continue };
+            links.1.push(Import { target: leader, offset });
             let scope = scope(&folder, package, false);
             let known = links.0.len();
             if alias == "." {

@@ -4,31 +4,34 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::Imports;
 use super::lexer::Lexer;
-use super::names::Lines;
 use crate::source::Language;
 
 pub fn is_component(path: &str) -> bool {
     path.ends_with(".vue") || path.ends_with(".svelte")
 }
 
-pub fn scan(text: &str) -> Lines {
-    let mut specifiers = Lines::default();
-    gather(text, &mut specifiers);
+pub fn scan(text: &str) -> Imports {
+    let mut specifiers = Imports::default();
+    gather(text, 0, &mut specifiers);
     specifiers
 }
 
 /// Reads the `<script>` blocks of a Vue or Svelte file.
-pub fn scan_component(text: &str) -> Lines {
-    let mut specifiers = Lines::default();
-    for block in text.split("<script").skip(1) {
+pub fn scan_component(text: &str) -> Imports {
+    let mut specifiers = Imports::default();
+    let starts = text.match_indices("<script").map(|(at, tag)| at + tag.len());
+    for (start, block) in starts.zip(text.split("<script").skip(1)) {
         let element = block.split("</script").next().unwrap_or_default();
-        gather(element.split_once('>').unwrap_or_default().1, &mut specifiers);
+        let (attributes, script) = element.split_once('>').unwrap_or_default();
+        gather(script, start + attributes.len() + 1, &mut specifiers);
     }
     specifiers
 }
 
-fn gather(text: &str, specifiers: &mut Lines) {
+/// `text` begins at `start` in its file.
+fn gather(text: &str, start: usize, specifiers: &mut Imports) {
     static KEYWORDS: LazyLock<[Finder; 3]> =
         LazyLock::new(|| ["from", "import", "require"].map(Finder::new));
     let bytes = text.as_bytes();
@@ -55,7 +58,7 @@ fn gather(text: &str, specifiers: &mut Lines) {
             if let Some(specifier) = lexer.string()
                 && (!is_call || lexer.eat(b')') || lexer.eat(b','))
             {
-                specifiers.push(&[specifier.split('?').next().unwrap_or_default()]);
+                specifiers.push(start + offset, &[specifier.split('?').next().unwrap_or_default()]);
             }
         }
     }

@@ -7,6 +7,7 @@ mod csharp;
 mod files;
 mod go;
 mod ids;
+mod imports;
 mod javascript;
 mod jvm;
 mod lexer;
@@ -28,6 +29,8 @@ use rayon::prelude::*;
 
 use self::files::Files;
 use self::ids::Ids;
+pub use self::imports::Import;
+use self::imports::Imports;
 use self::names::Lines;
 use super::{Language, SourceFile};
 
@@ -68,16 +71,25 @@ pub struct Edge {
     pub kind: EdgeKind,
 }
 
-/// The edges of one file while they are gathered.
-struct Links(Vec<Edge>);
+/// The edges and the imports of one file while they are gathered.
+struct Links(Vec<Edge>, Vec<Import>);
 
 impl Links {
     fn add(&mut self, kind: EdgeKind, targets: impl IntoIterator<Item = FileId>) {
         self.0.extend(targets.into_iter().map(|other| Edge { other, kind }));
     }
 
-    fn settle(self, from: FileId) -> Box<[Edge]> {
-        let Self(mut edges) = self;
+    fn add_imports(&mut self, imports: &Imports, resolve: impl Fn(&str) -> Option<FileId>) {
+        for (offset, name) in imports.iter() {
+            let Some(target) = resolve(name) else { continue };
+            self.add(EdgeKind::Import, [target]);
+            self.1.push(Import { target, offset });
+        }
+    }
+
+    fn settle(self, from: FileId) -> (Box<[Edge]>, Box<[Import]>) {
+        let Self(mut edges, mut imports) = self;
+        imports.dedup();
         edges.retain(|edge| edge.other != from);
         edges.sort_unstable_by_key(|edge| (edge.other, edge.kind));
         edges.dedup_by_key(|edge| edge.other);
@@ -86,7 +98,7 @@ impl Links {
             edges.truncate(MAX_OUTGOING);
             edges.sort_unstable_by_key(|edge| edge.other);
         }
-        edges.as_slice().into()
+        (edges.as_slice().into(), imports.into())
     }
 }
 
@@ -99,10 +111,10 @@ enum Scan {
     C(Lines),
     CSharp(Box<namespaces::Unit>),
     Go(Box<go::Unit>),
-    JavaScript(Lines),
+    JavaScript(Imports),
     Jvm(Box<namespaces::Unit>),
     Php(Box<php::Unit>),
-    Python(Lines),
+    Python(Imports),
     Ruby(Box<ruby::Unit>),
     Rust(Box<rust::Unit>),
 }
@@ -135,19 +147,20 @@ pub struct Graph {
     ids: Ids,
     outgoing: Vec<Box<[Edge]>>,
     incoming: Vec<Vec<Edge>>,
+    imports: Vec<Box<[Import]>>,
 }
 
 impl Graph {
     /// `mentions` is in the order of `files`, which are sorted by path.
     pub(super) fn build(root: &Path, files: &[Arc<SourceFile>], mentions: Vec<Mentions>) -> Self {
         let ids = Ids::new(files);
-        let outgoing: Vec<_> = {
+        let (outgoing, imports): (Vec<_>, Vec<_>) = {
             let files = Files::new(root, files, &mentions, &ids);
             let resolvers = Resolvers::new(&files);
-            files.par_iter().map(|(id, _)| resolvers.edges(id)).collect()
+            files.par_iter().map(|(id, _)| resolvers.edges(id)).unzip()
         };
         let (incoming, ()) = rayon::join(|| reversed(&outgoing), || drop(mentions));
-        Self { ids, outgoing, incoming }
+        Self { ids, outgoing, incoming, imports }
     }
 
     pub(super) fn id_of(&self, path: &str) -> Option<FileId> {
@@ -162,6 +175,11 @@ impl Graph {
     /// From the files that use `file`, by id.
     pub fn incoming(&self, file: FileId) -> &[Edge] {
         self.incoming.get(file.0 as usize).map_or(&[], |edges| edges)
+    }
+
+    /// Those of a Python, JavaScript, TypeScript or Go file, in the order of its text.
+    pub fn imports(&self, file: FileId) -> &[Import] {
+        self.imports.get(file.0 as usize).map_or(&[], |imports| imports)
     }
 
     #[cfg(test)]
@@ -215,8 +233,8 @@ impl<'a> Resolvers<'a> {
         }
     }
 
-    fn edges(&self, from: FileId) -> Box<[Edge]> {
-        let mut links = Links(Vec::with_capacity(32));
+    fn edges(&self, from: FileId) -> (Box<[Edge]>, Box<[Import]>) {
+        let mut links = Links(Vec::with_capacity(32), Vec::new());
         match self.files.scan(from) {
             Some(Scan::C(includes)) => self.c.link(from, includes, &mut links),
             Some(Scan::CSharp(unit)) => self.csharp.link(from, unit, &mut links),

@@ -96,11 +96,18 @@ impl Lines {
     const MAX_BYTES: usize = 1024;
 
     pub fn push(&mut self, parts: &[&str]) {
+        self.try_push(parts);
+    }
+
+    /// Says whether the string was kept.
+    pub fn try_push(&mut self, parts: &[&str]) -> bool {
         let bytes: usize = parts.iter().map(|part| part.len()).sum();
-        if bytes <= Self::MAX_BYTES && !parts.iter().any(|part| part.contains('\n')) {
+        let fits = bytes <= Self::MAX_BYTES && !parts.iter().any(|part| part.contains('\n'));
+        if fits {
             self.0.extend(parts.iter().copied());
             self.0.push('\n');
         }
+        fits
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {

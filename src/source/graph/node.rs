@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::files::{Files, ancestors, join, parent};
-use super::names::{Index, Lines, Map, Name, Symbol};
-use super::{EdgeKind, FileId, Links, Scan};
+use super::names::{Index, Map, Name, Symbol};
+use super::{FileId, Imports, Links, Scan};
 use crate::source::path::{Parts, Words, words};
 
 /// In the order of preference.
@@ -186,7 +186,7 @@ impl<'a> Resolver<'a> {
         endings.find_map(|ending| self.files.at(folder, &format!("./{path}{ending}")))
     }
 
-    pub fn link(&self, from: FileId, specifiers: &Lines, links: &mut Links) {
+    pub fn link(&self, from: FileId, specifiers: &Imports, links: &mut Links) {
         let folder = self.files.folder(from);
         let project = ancestors(folder).find_map(|folder| self.projects.get(folder));
         let resolve = |specifier: &str| {
@@ -198,7 +198,7 @@ impl<'a> Resolver<'a> {
                 .or_else(|| self.by_own_package(folder, specifier))
                 .or_else(|| self.by_package(from, specifier))
         };
-        links.add(EdgeKind::Import, specifiers.iter().filter_map(resolve));
+        links.add_imports(specifiers, resolve);
     }
 
     fn by_path(&self, folder: &str, relative: &str) -> Option<FileId> {

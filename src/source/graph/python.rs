@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::files::{Files, parent};
 use super::lexer::Lexer;
-use super::names::{Index, Lines, Map, Name, Symbol};
-use super::{EdgeKind, FileId, Links, Scan};
+use super::names::{Index, Map, Name, Symbol};
+use super::{FileId, Imports, Links, Scan};
 use crate::source::Language;
 use crate::source::path::{Parts, Words, words};
 
@@ -24,9 +24,9 @@ const STANDARD: Words = words!(
 );
 
 /// `import a.b` gives `a.b`, and `from .a import b, c` gives `.a b` and `.a c`.
-pub fn scan(text: &str) -> Lines {
+pub fn scan(text: &str) -> Imports {
     static IMPORT: LazyLock<Finder> = LazyLock::new(|| Finder::new("import"));
-    let mut imports = Lines::default();
+    let mut imports = Imports::default();
     let mut lexer = Lexer::new(text, Language::Python);
     for offset in IMPORT.find_iter(text.as_bytes()) {
         if !lexer.seek_word(offset, "import".len()) {
@@ -35,7 +35,7 @@ pub fn scan(text: &str) -> Lines {
         let start = text.floor_char_boundary(offset.saturating_sub(MAX_CLAUSE_BYTES));
         let source = text.get(start..offset).and_then(from_clause);
         if lexer.eat(b'*') {
-            imports.push(&[source.unwrap_or_default()]);
+            imports.push(offset, &[source.unwrap_or_default()]);
             continue;
         }
         lexer.eat(b'(');
@@ -43,8 +43,8 @@ pub fn scan(text: &str) -> Lines {
             lexer.eat(b'\\');
             let Some(name) = lexer.path(".") else { break };
             match source {
-                Some(source) => imports.push(&[source, " ", name]),
-                None => imports.push(&[name]),
+                Some(source) => imports.push(offset, &[source, " ", name]),
+                None => imports.push(offset, &[name]),
             }
             if lexer.eat_word("as") {
                 lexer.word();
@@ -110,7 +110,7 @@ impl<'a> Resolver<'a> {
         Self { files, offered: Index::new(offered), modules, folders }
     }
 
-    pub fn link(&self, from: FileId, imports: &Lines, links: &mut Links) {
+    pub fn link(&self, from: FileId, imports: &Imports, links: &mut Links) {
         let above = Name::enclosing(self.files.folder(from), '/');
         let roots = self.roots(&above);
         let resolve = |import: &str| {
@@ -138,7 +138,7 @@ impl<'a> Resolver<'a> {
                 }
             }
         };
-        links.add(EdgeKind::Import, imports.iter().filter_map(resolve));
+        links.add_imports(imports, resolve);
     }
 
     /// Where absolute imports start, nearest first: the folders above that are not packages, and

@@ -1,0 +1,177 @@
+//! Import cycles, in the languages where they do harm. They span files, so no review holds them.
+
+mod components;
+mod statement;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+use rayon::prelude::*;
+
+use self::components::components;
+use self::statement::{Dialect, Force};
+use crate::contract::{Confidence, Finding, Lens, Location, Severity};
+use crate::source::{FileId, FileKind, Inventory, SourceFile};
+use crate::support::text;
+
+/// Of a longer cycle, only the beginning is spelled out.
+const SHOWN_STEPS: usize = 12;
+
+#[derive(Debug, Default)]
+pub struct Cycles {
+    /// One for each group of modules that import each other.
+    pub findings: Vec<Finding>,
+    /// False if a file could not be read, so that a cycle may have been missed.
+    pub is_whole: bool,
+}
+
+/// An import, from one module to another. A Go module here is a package, and any other a file.
+#[derive(Clone, Copy)]
+struct Link<'a> {
+    file: &'a SourceFile,
+    target: &'a SourceFile,
+    dialect: Dialect,
+    offset: usize,
+    from: usize,
+    to: usize,
+}
+
+/// An import that runs as its file is loaded.
+struct Step<'a> {
+    link: Link<'a>,
+    force: Force,
+    line: u32,
+    text: &'a str,
+}
+
+/// `read` is asked only for the files that are on a cycle of imports of any kind.
+pub fn find(inventory: &Inventory, read: impl Fn(&str) -> Option<String> + Sync) -> Cycles {
+    let mut links = links(inventory);
+    let group_of = components(inventory.files.len(), links.iter().map(|it| (it.from, it.to)));
+    links.retain(|link| group_of[link.from] == group_of[link.to]);
+
+    let by_file: Vec<_> = links.chunk_by(|a, b| a.file.path == b.file.path).collect();
+    let texts: Vec<_> = by_file.par_iter().map(|links| read(&links.first()?.file.path)).collect();
+    let steps = by_file.par_iter().zip(&texts).flat_map_iter(|(links, text)| {
+        links.iter().filter_map(move |&link| {
+            let text = text.as_deref()?;
+            let (force, line) = statement::judge(&link, text)?;
+            Some(Step { link, force, line, text })
+        })
+    });
+    let steps: Vec<_> = steps.collect();
+
+    let ends = steps.iter().map(|step| (step.link.from, step.link.to));
+    let group_of = components(inventory.files.len(), ends);
+    let mut groups: BTreeMap<usize, Vec<&Step>> = BTreeMap::new();
+    for step in steps.iter().filter(|it| group_of[it.link.from] == group_of[it.link.to]) {
+        groups.entry(group_of[step.link.from]).or_default().push(step);
+    }
+    Cycles {
+        findings: groups.values().filter_map(|group| finding(group)).collect(),
+        is_whole: texts.iter().all(Option::is_some),
+    }
+}
+
+/// In the order of the files, and of their text. A module's number is that of its first file.
+fn links(inventory: &Inventory) -> Vec<Link<'_>> {
+    let mut packages = HashMap::new();
+    let modules = inventory.files.iter().enumerate().map(|(index, file)| {
+        let is_sample = matches!(file.kind, FileKind::Test | FileKind::Example);
+        let dialect = Dialect::of(file).filter(|_| !is_sample)?;
+        let module = match dialect {
+            Dialect::Go => *packages.entry(dialect.module(&file.path)).or_insert(index),
+            _ => index,
+        };
+        Some((file.as_ref(), dialect, module))
+    });
+    let modules: Vec<_> = modules.collect();
+    let mut links = Vec::new();
+    for (id, module) in (0..).map(FileId).zip(&modules) {
+        let Some((file, dialect, from)) = *module else { continue };
+        links.extend(inventory.graph.imports(id).iter().filter_map(|import| {
+            let (target, _, to) = (*modules.get(import.target.0 as usize)?)?;
+            let offset = import.offset as usize;
+            (from != to).then_some(Link { file, target, dialect, offset, from, to })
+        }));
+    }
+    links
+}
+
+/// It points at the group's first import that can fail, so it stays put while that import does.
+fn finding(group: &[&Step]) -> Option<Finding> {
+    let first = *group.iter().find(|step| step.force == Force::NeedsContents)?;
+    let mut leaving: HashMap<usize, Vec<&Step>> = HashMap::new();
+    group.iter().for_each(|step| leaving.entry(step.link.from).or_default().push(step));
+    let cycle = shortest_cycle(first, &leaving)?;
+    let shown = || cycle.iter().take(SHOWN_STEPS);
+
+    let dialect = first.link.dialect;
+    let start = dialect.module(&first.link.file.path);
+    let route = text::join(shown().map(|step| dialect.module(&step.link.file.path)), " → ");
+    let gap = if cycle.len() > SHOWN_STEPS { " → …" } else { "" };
+    let mut summary = format!("{route}{gap} → {start}. {}", dialect.harm());
+    if leaving.len() > cycle.len() {
+        summary += &format!(" In all, {} modules reach each other in this way.", leaving.len());
+    }
+    let describe = |Step { link, line, .. }: &Step| {
+        format!("{}:{line} imports {}", link.file.path, dialect.module(&link.target.path))
+    };
+    Some(Finding {
+        id: Finding::IMPORT_CYCLE.to_owned(),
+        title: format!("Import cycle through {start}"),
+        category: Finding::IMPORT_CYCLE.to_owned(),
+        severity: Severity::Low,
+        confidence: Confidence::High,
+        lens: Lens::Architecture,
+        summary,
+        affected_files: shown().map(|step| location(step)).collect(),
+        evidence: shown().map(|step| describe(step)).collect(),
+        cwe: vec!["CWE-1047".to_owned()],
+        remediation: Some(
+            "Move what both sides need into a module that imports neither, or pass it in."
+                .to_owned(),
+        ),
+        impact: None,
+        likelihood: None,
+        reproduction: Vec::new(),
+        systemic: None,
+        related_findings: Vec::new(),
+    })
+}
+
+/// The fewest steps that begin with `first` and lead back to its module.
+fn shortest_cycle<'a>(
+    first: &'a Step<'a>,
+    leaving: &HashMap<usize, Vec<&'a Step<'a>>>,
+) -> Option<Vec<&'a Step<'a>>> {
+    let home = first.link.from;
+    let mut reached_by = HashMap::from([(first.link.to, first)]);
+    let mut queue = VecDeque::from([first.link.to]);
+    while !reached_by.contains_key(&home) {
+        for &step in leaving.get(&queue.pop_front()?)? {
+            reached_by.entry(step.link.to).or_insert_with(|| {
+                queue.push_back(step.link.to);
+                step
+            });
+        }
+    }
+    let earlier =
+        |step: &&Step| reached_by.get(&step.link.from).copied().filter(|_| step.link.from != home);
+    let mut cycle: Vec<_> =
+        std::iter::successors(reached_by.get(&home).copied(), earlier).collect();
+    cycle.reverse();
+    Some(cycle)
+}
+
+fn location(step: &Step) -> Location {
+    let quote = step.text.lines().nth(step.line.saturating_sub(1) as usize);
+    Location {
+        path: step.link.file.path.clone(),
+        line_start: Some(step.line),
+        line_end: Some(step.line),
+        symbol: None,
+        quote: quote.map(str::to_owned),
+    }
+}
