@@ -39,7 +39,7 @@ impl Audit {
         let is_brief = usage.launches == 0 && self.surveyed_at.elapsed() < Duration::from_secs(1);
         let drift = if is_brief { HashMap::new() } else { self.drift() };
         let record = |kind| {
-            let rubric = rubric(&self.lenses, kind);
+            let rubric = rubric(&self.lenses, &self.book, kind);
             store.coverage(&rubric).map(|coverage| Record { rubric, coverage })
         };
         let records = [record(ReviewerKind::Model)?, record(ReviewerKind::Rules)?];

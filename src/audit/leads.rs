@@ -33,7 +33,7 @@ impl Audit {
         if self.rubric.kind == ReviewerKind::Rules || !self.settings.rules_first {
             return Ok(());
         }
-        let rubric = rubric(&self.lenses, ReviewerKind::Rules);
+        let rubric = rubric(&self.lenses, &self.book, ReviewerKind::Rules);
         let coverage = store.coverage(&rubric)?;
         let unseen = |source: &Arc<SourceFile>| {
             let mut lenses = self.lenses_under(&rubric, source);
@@ -44,7 +44,7 @@ impl Audit {
         let review = |file: &PacketFile| {
             let attempt = attempt(file, &rubric, now);
             // A file that the rules cannot read has no leads, and is reviewed all the same.
-            let answer = || builtin::answer(&self.site.root, &attempt.packet).ok();
+            let answer = || builtin::answer(&self.book, &self.site.root, &attempt.packet).ok();
             let results = catch_unwind(AssertUnwindSafe(answer)).ok()??;
             Some((ingest::harvest(self.intake(run), &attempt, results), attempt))
         };

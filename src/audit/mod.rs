@@ -60,6 +60,7 @@ pub struct Audit {
     pub roster: Roster,
     pub inventory: Inventory,
     pub lenses: Lenses,
+    pub book: rules::Book,
     pub rubric: Rubric,
     pub references: References,
     /// Set if only a change is audited.
@@ -83,7 +84,8 @@ impl Audit {
     ) -> anyhow::Result<Self> {
         let selection = Selection::new(&site, &settings, paths)?;
         let lenses = Lenses::new(&settings)?;
-        let rubric = rubric(&lenses, kind);
+        let book = rules::Book::load(&settings.rules)?;
+        let rubric = rubric(&lenses, &book, kind);
         ensure!(
             !rubric.versions.is_empty(),
             "the builtin rules judge only {}; choose one of those lenses, or an agent with --provider",
@@ -127,6 +129,7 @@ impl Audit {
             roster,
             inventory,
             lenses,
+            book,
             rubric,
             left_out,
             selection,
@@ -279,11 +282,11 @@ impl Audit {
     }
 }
 
-fn rubric(lenses: &Lenses, kind: ReviewerKind) -> Rubric {
+fn rubric(lenses: &Lenses, book: &rules::Book, kind: ReviewerKind) -> Rubric {
     match kind {
         ReviewerKind::Model => lenses.rubric_for_models(),
         ReviewerKind::Rules => {
-            let judging = |judged| lenses.rubric_for_rules(judged, rules::version());
+            let judging = |judged| lenses.rubric_for_rules(judged, book.version());
             // `--lens architecture` alone asks for the import cycles.
             Some(judging(rules::lenses()))
                 .filter(|rubric| !rubric.versions.is_empty())

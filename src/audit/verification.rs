@@ -59,7 +59,8 @@ impl Audit {
         store: &Store,
         only: Option<&str>,
     ) -> anyhow::Result<HashMap<String, Reviewed>> {
-        let rubrics = [ReviewerKind::Model, ReviewerKind::Rules].map(|it| rubric(&self.lenses, it));
+        let rubrics = [ReviewerKind::Model, ReviewerKind::Rules]
+            .map(|it| rubric(&self.lenses, &self.book, it));
         let is_current = |path: &str, hash| self.file(path).is_some_and(|file| file.hash == hash);
         let mut files = store.reviewed(&rubrics, only, is_current)?;
         let in_view =

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Exit;
 use super::common::Common;
 use crate::provider::builtin;
+use crate::rules::Book;
 use crate::store::RunFolder;
 
 #[derive(clap::Args)]
@@ -13,6 +14,7 @@ pub struct Args {
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
-    builtin::review(&common.root, &RunFolder::at(args.run_folder.clone()))?;
+    let book = Book::open(&common.rules)?;
+    builtin::review(&book, &common.root, &RunFolder::at(args.run_folder.clone()))?;
     Ok(Exit::Success)
 }

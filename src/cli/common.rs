@@ -27,6 +27,9 @@ pub struct Common {
     /// Settings, laid over <artifacts-dir>/session-config.json
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// A folder with rules of your own, laid over the built-in ones; may be repeated
+    #[arg(long, global = true, value_name = "DIR", value_parser = absolute_path)]
+    pub rules: Vec<PathBuf>,
     /// What stdout gets [default: text on a terminal, json otherwise]
     #[arg(long, global = true)]
     format: Option<Format>,
@@ -50,7 +53,12 @@ impl Common {
     pub fn carried(&self) -> anyhow::Result<Vec<String>> {
         let config = self.config.as_deref().map(std::path::absolute).transpose()?;
         let config = config.map(|path| format!("--config={}", path.display()));
-        Ok(config.into_iter().chain(self.trust_repo.then(|| "--trust-repo".to_owned())).collect())
+        let rules = self.rules.iter().map(|path| format!("--rules={}", path.display()));
+        Ok(config
+            .into_iter()
+            .chain(rules)
+            .chain(self.trust_repo.then(|| "--trust-repo".to_owned()))
+            .collect())
     }
 
     /// `artifacts` outranks the flag.
@@ -63,7 +71,10 @@ impl Common {
     }
 
     pub fn load(&self, site: &Site, overrides: &Overrides) -> Result<Loaded, Invalid> {
-        config::load(&site.artifacts.config(), self.config.as_deref(), overrides)
+        let mut loaded = config::load(&site.artifacts.config(), self.config.as_deref(), overrides)?;
+        let folders = loaded.settings.rules.iter().chain(&self.rules);
+        loaded.settings.rules = folders.map(|folder| site.root.join(folder)).collect();
+        Ok(loaded)
     }
 
     /// Loads the settings, and shows the warnings about them.
@@ -87,6 +98,10 @@ impl Common {
         });
         Ok(())
     }
+}
+
+fn absolute_path(path: &str) -> std::io::Result<PathBuf> {
+    std::path::absolute(path)
 }
 
 /// The flags that choose a lane.

@@ -26,6 +26,7 @@ mod progress;
 mod prompt_path;
 mod quota;
 mod requeue;
+mod rules;
 mod run;
 mod runtime;
 mod show;
@@ -99,6 +100,8 @@ enum Command {
     Dismiss(dismiss::Args),
     /// Say why a file is or is not reviewed
     Explain(explain::Args),
+    /// List the offline rules, or run their examples
+    Rules(rules::Args),
     /// Show a task of the latest plan, and how far it has come
     ExplainTask(explain_task::Args),
     /// Set agent hosts up to drive an audit from a conversation
@@ -199,6 +202,7 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Show(args) => show::execute(&common, &args),
         Command::Dismiss(args) => dismiss::execute(&common, &args),
         Command::Explain(args) => explain::execute(&common, &args),
+        Command::Rules(args) => rules::execute(&common, &args),
         Command::ExplainTask(args) => explain_task::execute(&common, &args),
         Command::Install(args) | Command::InstallHost(args) => install::execute(&common, &args),
         Command::Ensure(args) => ensure::execute(&common, &args),

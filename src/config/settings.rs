@@ -1,6 +1,7 @@
 //! The top-level keys, and the flags that override them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -73,6 +74,11 @@ section! {
 
         /// Whether the built-in rules run before a model does, and give it leads.
         pub rules_first: bool = true,
+
+        /// Folders with rules of your own, from the repository's root.
+        #[serde(skip_serializing)]
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub rules: Vec<PathBuf> = Vec::new(),
 
         /// Which findings go to a second reviewer, who tries to refute them.
         pub verify: Verify = Verify::default(),

@@ -9,7 +9,7 @@ use crate::contract::{AuditResult, Finding, Lens};
 use crate::findings;
 use crate::plan::Packet;
 use crate::process::{self, WorkerCommand};
-use crate::rules::{self, Subject};
+use crate::rules::{self, Book, Subject};
 use crate::source::{self, FileKind, SourceFile};
 use crate::store::RunFolder;
 use crate::support::{files, text};
@@ -36,14 +36,12 @@ pub fn notice() -> String {
 }
 
 pub(super) fn prepare(order: &Order) -> anyhow::Result<WorkerCommand> {
+    let mut args = vec![WORKER_COMMAND.into(), "--root".into(), order.root.into()];
+    args.extend(order.settings.rules.iter().flat_map(|folder| ["--rules".into(), folder.into()]));
+    args.push(order.folder().path().into());
     Ok(WorkerCommand {
         program: process::own_program().context("cannot find the audit-code program")?,
-        args: vec![
-            WORKER_COMMAND.into(),
-            "--root".into(),
-            order.root.into(),
-            order.folder().path().into(),
-        ],
+        args,
         cwd: order.root.to_owned(),
         inherit_env: false,
         env: Vec::new(),
@@ -52,19 +50,19 @@ pub(super) fn prepare(order: &Order) -> anyhow::Result<WorkerCommand> {
 }
 
 /// Answers the attempt in `folder`.
-pub fn review(root: &Path, folder: &RunFolder) -> anyhow::Result<()> {
+pub fn review(book: &Book, root: &Path, folder: &RunFolder) -> anyhow::Result<()> {
     let attempt = folder
         .attempt()
         .with_context(|| format!("{} holds no attempt", folder.path().display()))?;
-    files::write_json(&folder.audit_results(), &answer(root, &attempt.packet)?)
+    files::write_json(&folder.audit_results(), &answer(book, root, &attempt.packet)?)
 }
 
 /// What the rules find in the files of `packet`.
-pub fn answer(root: &Path, packet: &Packet) -> anyhow::Result<Vec<AuditResult>> {
+pub fn answer(book: &Book, root: &Path, packet: &Packet) -> anyhow::Result<Vec<AuditResult>> {
     let mut found = Vec::new();
     let mut notes = Vec::new();
     for file in &packet.files {
-        let (findings, note) = review_file(root, &file.source)?;
+        let (findings, note) = review_file(book, root, &file.source)?;
         found.extend(findings.into_iter().filter(|finding| file.lenses.contains(&finding.lens)));
         notes.extend(note.map(|note| format!("{}: {note}", file.source.path)));
     }
@@ -76,11 +74,15 @@ pub fn answer(root: &Path, packet: &Packet) -> anyhow::Result<Vec<AuditResult>> 
     Ok(answer.collect())
 }
 
-fn review_file(root: &Path, file: &SourceFile) -> anyhow::Result<(Vec<Finding>, Option<String>)> {
+fn review_file(
+    book: &Book,
+    root: &Path,
+    file: &SourceFile,
+) -> anyhow::Result<(Vec<Finding>, Option<String>)> {
     let source =
         source::read(root, &file.path).with_context(|| format!("cannot read {}", file.path))?;
     ensure!(source.hash == file.hash, "{} changed while it was under review", file.path);
-    let mut review = rules::review(&Subject {
+    let mut review = book.review(&Subject {
         path: &file.path,
         language: file.language,
         is_test: matches!(file.kind, FileKind::Test | FileKind::Example),

@@ -1,11 +1,17 @@
 //! The format of a rule, and what every kind of rule shares.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use anyhow::{Context, anyhow, ensure};
 use serde::Deserialize;
 
-use super::{secrets, structural};
+use super::examples::Examples;
+use super::structural::Dialect;
+use super::{flow, secrets, structural, text};
 use crate::contract::{Confidence, Finding, Lens, Location, Severity};
+use crate::source::{Language, Patterns};
+use crate::support::text::{join, squeeze};
 
 /// One entry of a file in `config/rules/`.
 #[derive(Deserialize)]
@@ -17,29 +23,77 @@ pub struct Rule {
     pub category: String,
     pub severity: Severity,
     pub confidence: Confidence,
+    #[serde(default)]
     pub cwe: Vec<u32>,
     pub summary: String,
     pub fix: String,
     /// Whether a match in test code is a finding.
     #[serde(default)]
     pub in_tests: bool,
+    /// None means every language. Unless given, they are those of the file's folder.
+    #[serde(default)]
+    pub languages: Vec<Language>,
+    #[serde(default)]
+    pub(super) paths: Paths,
+    #[serde(default)]
+    pub(super) except_paths: Paths,
     /// The rule runs on a text that holds every word of one of these, in any case.
-    pub keywords: Vec<String>,
+    #[serde(default)]
+    pub(super) keywords: Vec<String>,
     #[serde(rename = "match")]
-    pub detector: Detector,
-    #[cfg(test)]
-    pub examples: super::tests::Examples,
-    #[cfg(not(test))]
-    #[serde(rename = "examples")]
-    _examples: serde::de::IgnoredAny,
+    pub(super) detector: Detector,
+    #[serde(default)]
+    pub(super) examples: Examples,
+    /// Where it is defined.
+    #[serde(skip)]
+    pub file: String,
 }
 
 /// How a rule finds its matches.
-#[derive(Deserialize)]
+#[derive(Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Detector {
-    Syntax(Box<structural::Pattern>),
-    Secret(secrets::Pattern),
+    Syntax(structural::Pattern),
+    Flow(Box<flow::Pattern>),
+    Text(Box<text::Pattern>),
+    Secret(Box<secrets::Pattern>),
+}
+
+impl Detector {
+    pub fn needs_syntax(&self) -> bool {
+        matches!(self, Self::Syntax(_) | Self::Flow(_))
+    }
+}
+
+/// Patterns in the syntax of `.gitignore`.
+#[derive(Default, Deserialize)]
+#[serde(from = "Vec<String>")]
+pub struct Paths {
+    source: Vec<String>,
+    compiled: OnceLock<Result<Option<Patterns>, String>>,
+}
+
+impl From<Vec<String>> for Paths {
+    fn from(source: Vec<String>) -> Self {
+        Self { source, compiled: OnceLock::new() }
+    }
+}
+
+impl Paths {
+    fn get(&self) -> anyhow::Result<Option<&Patterns>> {
+        let compile = || Patterns::unless_empty(&self.source).map_err(|it| format!("{it:#}"));
+        self.compiled
+            .get_or_init(compile)
+            .as_ref()
+            .map(Option::as_ref)
+            .map_err(|it| anyhow!("{it}"))
+    }
+
+    /// Nothing, if there are no patterns.
+    fn matches(&self, path: &str) -> Option<bool> {
+        Some(self.get().ok()??.matches(path))
+    }
 }
 
 /// A fault in the rule data.
@@ -58,9 +112,24 @@ impl InvalidRule {
 
 /// Where a rule matched, in bytes.
 #[derive(Clone)]
-pub struct Hit {
-    pub rule: &'static Rule,
+pub struct Hit<'r> {
+    pub rule: &'r Rule,
     pub span: Range<usize>,
+    pub trail: Option<Trail>,
+}
+
+/// How a value came to a sink.
+#[derive(Clone)]
+pub struct Trail {
+    pub source: Range<usize>,
+    /// Where it became part of a string.
+    pub built: Option<Range<usize>>,
+}
+
+impl<'r> Hit<'r> {
+    pub fn new(rule: &'r Rule, span: Range<usize>) -> Self {
+        Self { rule, span, trail: None }
+    }
 }
 
 /// A text, ready to be asked for keywords.
@@ -77,14 +146,73 @@ impl<'a> Haystack<'a> {
     /// Whether `rule` could match. This spares most texts the rule's compilation, and the parse.
     pub fn may_match(&self, rule: &Rule) -> bool {
         let has_all = |words: &String| words.split(' ').all(|word| self.lowercase.contains(word));
-        rule.keywords.iter().any(has_all)
+        rule.keywords.is_empty() || rule.keywords.iter().any(has_all)
     }
 }
 
 impl Rule {
-    /// Only the location's quote holds text of the file, so no other field can leak a secret.
-    pub fn finding(&self, location: Location) -> Finding {
-        let line = location.line_start.unwrap_or(1);
+    /// The key of its `match`.
+    pub fn kind(&self) -> &'static str {
+        (&self.detector).into()
+    }
+
+    pub fn example_count(&self) -> usize {
+        self.examples.flagged.len() + self.examples.clean.len()
+    }
+
+    pub(super) fn fault(&self, cause: impl Into<anyhow::Error>) -> InvalidRule {
+        InvalidRule::new(&format!("{}, rule {}", self.file, self.id), cause)
+    }
+
+    pub(super) fn covers(&self, path: &str) -> bool {
+        self.paths.matches(path) != Some(false) && self.except_paths.matches(path) != Some(true)
+    }
+
+    /// Checks all that does not depend on a language's flow tables.
+    pub(super) fn validate(&self) -> anyhow::Result<()> {
+        let texts = [&self.id, &self.title, &self.category, &self.summary];
+        ensure!(
+            texts.iter().all(|it| !it.trim().is_empty()),
+            "`id`, `title`, `category` and `summary` must not be blank"
+        );
+        let lenses = super::lenses();
+        ensure!(lenses.contains(&self.lens), "`lens` must be {}", join(lenses, " or "));
+        let is_lowercase = |words: &String| *words == words.to_ascii_lowercase();
+        ensure!(self.keywords.iter().all(is_lowercase), "write `keywords` in lowercase");
+        self.paths.get()?;
+        self.except_paths.get()?;
+        match &self.detector {
+            Detector::Text(pattern) => return Ok(pattern.validate()?),
+            Detector::Secret(pattern) => return Ok(pattern.validate()?),
+            Detector::Syntax(_) | Detector::Flow(_) => {}
+        }
+        ensure!(!self.languages.is_empty(), "name its `languages`, as in [python]");
+        for &language in &self.languages {
+            let dialect = Dialect::of(language)
+                .with_context(|| format!("{language} is not parsed; use a `text` rule"))?;
+            if let Detector::Syntax(pattern) = &self.detector {
+                pattern.matcher(dialect)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The quotes and the evidence hold text of the file, so they may show a secret.
+    pub(super) fn finding(
+        &self,
+        location: Location,
+        source: Option<Location>,
+        built: Option<Location>,
+    ) -> Finding {
+        let place = |it: &Location| format!("{}:{}", it.path, it.line_start.unwrap_or(1));
+        let mut evidence = vec![format!("Rule {} matched at {}.", self.id, place(&location))];
+        evidence.extend(source.map(|source| match &source.quote {
+            Some(quote) => format!("The value comes from {}: {}", place(&source), squeeze(quote)),
+            None => format!("The value comes from {}.", place(&source)),
+        }));
+        let lines = location.line_start..=location.line_end;
+        let built = built.filter(|it| !lines.contains(&it.line_start));
+        evidence.extend(built.iter().map(|it| format!("The string is built at {}.", place(it))));
         Finding {
             id: self.id.clone(),
             title: self.title.clone(),
@@ -93,10 +221,10 @@ impl Rule {
             confidence: self.confidence,
             lens: self.lens.clone(),
             summary: self.summary.clone(),
-            evidence: vec![format!("Rule {} matched at {}:{line}.", self.id, location.path)],
-            affected_files: vec![location],
+            evidence,
+            affected_files: [location].into_iter().chain(built).collect(),
             cwe: self.cwe.iter().map(|number| format!("CWE-{number}")).collect(),
-            remediation: Some(self.fix.clone()),
+            remediation: Some(self.fix.clone()).filter(|fix| !fix.is_empty()),
             impact: None,
             likelihood: None,
             reproduction: Vec::new(),

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use regex::bytes::Captures;
 use serde::Deserialize;
 
+use super::files::{Contents, RuleFile};
+use super::lazy_regex::LazyRegex;
 use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
 
-pub const SOURCE: &str = include_str!("../../config/rules/secrets.yml");
+pub const FILE: &str = "secrets.yml";
 
 /// What stands in the place of a secret.
 pub const MASK: &str = "[masked]";
@@ -21,16 +23,11 @@ const PLACEHOLDER_REACH: usize = 80;
 /// Random hex and base 62 come to about 0.45, and names made of words to less than 0.2.
 const MIN_CLASS_CHANGES: f64 = 0.25;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Catalog {
-    placeholders: Vec<String>,
-    pub rules: Vec<Rule>,
-}
-
-pub fn catalog() -> Result<&'static Catalog, InvalidRule> {
-    static CATALOG: LazyLock<Result<Catalog, InvalidRule>> = LazyLock::new(|| {
-        ast_grep_config::from_str(SOURCE).map_err(|error| InvalidRule::new("secrets.yml", error))
+/// The embedded rules, which are the ones that masking goes by.
+pub fn catalog() -> Result<&'static Contents, InvalidRule> {
+    static CATALOG: LazyLock<Result<Contents, InvalidRule>> = LazyLock::new(|| {
+        let file = RuleFile::embedded().find(|file| file.name == FILE);
+        file.ok_or_else(|| InvalidRule::new(FILE, anyhow::anyhow!("it is missing")))?.contents()
     });
     CATALOG.as_ref().map_err(Clone::clone)
 }
@@ -61,42 +58,36 @@ enum Shape {
     Random,
 }
 
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct LazyRegex {
-    source: String,
-    #[serde(skip)]
-    compiled: OnceLock<Result<Regex, regex::Error>>,
-}
-
-impl LazyRegex {
-    fn get(&self) -> Result<&Regex, regex::Error> {
-        // Unicode classes make compilation about a hundred times slower.
-        let compile = || RegexBuilder::new(&self.source).unicode(false).build();
-        self.compiled.get_or_init(compile).as_ref().map_err(Clone::clone)
-    }
-}
-
 /// A credential in a text.
-pub struct Secret {
+pub struct Secret<'r> {
     /// The value, with the context that identifies it.
-    pub hit: Hit,
+    pub hit: Hit<'r>,
     pub value: Range<usize>,
 }
 
-/// Every credential, in the order of the text. Where values overlap, the earlier rule names them.
-pub fn find(haystack: &Haystack) -> Result<Vec<Secret>, InvalidRule> {
+/// Every credential that the embedded rules recognise.
+pub fn find(haystack: &Haystack) -> Result<Vec<Secret<'static>>, InvalidRule> {
     let catalog = catalog()?;
+    let rules = catalog.rules.iter().filter(|rule| haystack.may_match(rule));
+    find_by(rules, &catalog.placeholders, haystack.text)
+}
+
+/// Every credential, in the order of the text. Where values overlap, the earlier rule names them.
+pub fn find_by<'r>(
+    rules: impl Iterator<Item = &'r Rule>,
+    placeholders: &[impl AsRef<str>],
+    text: &str,
+) -> Result<Vec<Secret<'r>>, InvalidRule> {
     let mut secrets = Vec::new();
-    for rule in catalog.rules.iter().filter(|rule| haystack.may_match(rule)) {
+    for rule in rules {
         let Detector::Secret(pattern) = &rule.detector else { continue };
-        let invalid = |error| InvalidRule::new(&rule.id, error);
+        let invalid = |error| rule.fault(error);
         let regex = pattern.regex.get().map_err(invalid)?;
-        for found in regex.captures_iter(haystack.text.as_bytes()) {
-            if let Some(value) = pattern.judge(&found, &catalog.placeholders).map_err(invalid)? {
+        for found in regex.captures_iter(text.as_bytes()) {
+            if let Some(value) = pattern.judge(&found, placeholders).map_err(invalid)? {
                 let whole = found.get_match();
                 let span = whole.start()..whole.start() + whole.as_bytes().trim_ascii_end().len();
-                secrets.push(Secret { hit: Hit { rule, span }, value });
+                secrets.push(Secret { hit: Hit::new(rule, span), value });
             }
         }
     }
@@ -135,11 +126,15 @@ pub fn mask_spans(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
 }
 
 impl Pattern {
+    pub fn validate(&self) -> Result<(), regex::Error> {
+        LazyRegex::validate(self.unless.iter().chain([&self.regex]))
+    }
+
     /// The span of the credential, if what the regex found is one.
     fn judge(
         &self,
         found: &Captures,
-        placeholders: &[String],
+        placeholders: &[impl AsRef<str>],
     ) -> Result<Option<Range<usize>>, regex::Error> {
         let value = found.name("secret").unwrap_or_else(|| found.get_match());
         let bytes = value.as_bytes();
@@ -167,10 +162,10 @@ impl Shape {
     }
 }
 
-fn is_placeholder(value: &[u8], placeholders: &[String]) -> bool {
+fn is_placeholder(value: &[u8], placeholders: &[impl AsRef<str>]) -> bool {
     let head = &value[..value.len().min(PLACEHOLDER_REACH)];
     let head = String::from_utf8_lossy(head).to_ascii_lowercase();
-    placeholders.iter().any(|word| head.contains(word))
+    placeholders.iter().any(|word| head.contains(word.as_ref()))
 }
 
 /// Shannon entropy, in bits a byte.

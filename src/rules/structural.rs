@@ -1,15 +1,14 @@
-//! Rules that match the syntax tree, through ast-grep.
+//! Syntax trees, and the rules that match them through ast-grep.
 
 use std::sync::OnceLock;
 
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
 use ast_grep_core::tree_sitter::StrDoc;
-use ast_grep_core::{AstGrep, Matcher, Node};
+use ast_grep_core::{AstGrep, Matcher};
 use ast_grep_language::SupportLang;
 use serde::Deserialize;
 
-use super::Subject;
-use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
+use super::rule::{Detector, Hit, InvalidRule, Rule};
 use crate::source::Language;
 
 /// A syntax tree takes some twenty times the memory of its text.
@@ -18,86 +17,82 @@ pub const MAX_PARSED_BYTES: usize = 2 << 20;
 /// ast-grep matches by recursion, so a tree's depth must fit the stack.
 pub const MAX_DEPTH: usize = 400;
 
-/// The rules of one language. They are read when a file first needs them.
-pub struct RuleSet {
+pub type Tree = AstGrep<StrDoc<SupportLang>>;
+pub type Node<'t> = ast_grep_core::Node<'t, StrDoc<SupportLang>>;
+
+/// A language that can be parsed.
+#[derive(Clone, Copy)]
+pub struct Dialect {
     pub language: Language,
-    grammar: SupportLang,
-    file: &'static str,
-    source: &'static str,
-    rules: OnceLock<Result<Vec<Rule>, InvalidRule>>,
+    pub parser: SupportLang,
+    /// Where its rules are, in `config/rules/`.
+    pub folder: &'static str,
 }
 
-macro_rules! rule_set {
-    ($language:ident, $grammar:ident, $file:literal) => {
-        RuleSet {
-            language: Language::$language,
-            grammar: SupportLang::$grammar,
-            file: $file,
-            source: include_str!(concat!("../../config/rules/", $file)),
-            rules: OnceLock::new(),
-        }
-    };
-}
-
-/// Each grammar here must be enabled in `Cargo.toml`: ast-grep panics on one that is not.
-pub static RULE_SETS: [RuleSet; 12] = [
-    rule_set!(C, C, "c.yml"),
-    rule_set!(Cpp, Cpp, "c.yml"),
-    rule_set!(Go, Go, "go.yml"),
-    rule_set!(Java, Java, "java.yml"),
-    rule_set!(JavaScript, JavaScript, "javascript.yml"),
-    rule_set!(Php, Php, "php.yml"),
-    rule_set!(Python, Python, "python.yml"),
-    rule_set!(Ruby, Ruby, "ruby.yml"),
-    rule_set!(Rust, Rust, "rust.yml"),
-    rule_set!(Shell, Bash, "shell.yml"),
-    rule_set!(Tsx, Tsx, "javascript.yml"),
-    rule_set!(TypeScript, TypeScript, "javascript.yml"),
+/// Each parser here must be enabled in `Cargo.toml`: ast-grep panics on one that is not.
+pub const DIALECTS: [Dialect; 13] = [
+    Dialect::new(Language::C, SupportLang::C, "c"),
+    Dialect::new(Language::Cpp, SupportLang::Cpp, "c"),
+    Dialect::new(Language::CSharp, SupportLang::CSharp, "csharp"),
+    Dialect::new(Language::Go, SupportLang::Go, "go"),
+    Dialect::new(Language::Java, SupportLang::Java, "java"),
+    Dialect::new(Language::JavaScript, SupportLang::JavaScript, "javascript"),
+    Dialect::new(Language::Php, SupportLang::Php, "php"),
+    Dialect::new(Language::Python, SupportLang::Python, "python"),
+    Dialect::new(Language::Ruby, SupportLang::Ruby, "ruby"),
+    Dialect::new(Language::Rust, SupportLang::Rust, "rust"),
+    Dialect::new(Language::Shell, SupportLang::Bash, "shell"),
+    Dialect::new(Language::Tsx, SupportLang::Tsx, "javascript"),
+    Dialect::new(Language::TypeScript, SupportLang::TypeScript, "javascript"),
 ];
 
-pub fn sources() -> impl Iterator<Item = &'static str> {
-    RULE_SETS.iter().map(|set| set.source)
-}
-
-impl RuleSet {
-    pub fn of(language: Language) -> Option<&'static Self> {
-        RULE_SETS.iter().find(|set| set.language == language)
+impl Dialect {
+    const fn new(language: Language, parser: SupportLang, folder: &'static str) -> Self {
+        Self { language, parser, folder }
     }
 
-    pub fn rules(&self) -> Result<&[Rule], InvalidRule> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct File {
-            rules: Vec<Rule>,
+    pub fn of(language: Language) -> Option<Self> {
+        DIALECTS.into_iter().find(|it| it.language == language)
+    }
+
+    pub fn parse(self, text: &str) -> Result<Tree, Skipped> {
+        if text.len() > MAX_PARSED_BYTES {
+            return Err(Skipped::TooLarge);
         }
-        let read = || match ast_grep_config::from_str::<File>(self.source) {
-            Ok(file) => Ok(file.rules),
-            Err(error) => Err(InvalidRule::new(self.file, error)),
-        };
-        self.rules.get_or_init(read).as_deref().map_err(Clone::clone)
+        let tree = Tree::try_new(text, self.parser).map_err(Skipped::Unparsed)?;
+        if is_too_deep(&tree.root()) { Err(Skipped::TooDeep) } else { Ok(tree) }
     }
 }
 
-/// The `syntax` form of a rule's `match`: ast-grep's `rule`, `constraints` and `utils`.
+/// ast-grep's `rule`, `constraints` and `utils`.
 #[derive(Deserialize)]
-#[serde(transparent)]
+#[serde(from = "SerializableRuleCore")]
 pub struct Pattern {
-    source: SerializableRuleCore,
-    #[serde(skip)]
-    compiled: OnceLock<Result<RuleCore, InvalidRule>>,
+    source: Box<SerializableRuleCore>,
+    compiled: Box<[OnceLock<Compiled>; DIALECTS.len()]>,
+}
+
+type Compiled = Result<Box<RuleCore>, String>;
+
+impl From<SerializableRuleCore> for Pattern {
+    fn from(source: SerializableRuleCore) -> Self {
+        Self { source: Box::new(source), compiled: Box::default() }
+    }
 }
 
 impl Pattern {
-    fn matcher(&self, id: &str, grammar: SupportLang) -> Result<&RuleCore, InvalidRule> {
-        let compile = || {
-            let matcher = self.source.get_matcher(DeserializeEnv::new(grammar));
-            matcher.map_err(|error| InvalidRule::new(id, error))
+    pub fn matcher(&self, dialect: Dialect) -> anyhow::Result<&RuleCore> {
+        let compile = || match self.source.get_matcher(DeserializeEnv::new(dialect.parser)) {
+            Ok(matcher) => Ok(Box::new(matcher)),
+            Err(error) => Err(format!("{:#}", anyhow::Error::from(error))),
         };
-        self.compiled.get_or_init(compile).as_ref().map_err(Clone::clone)
+        let slot = DIALECTS.iter().position(|it| it.language == dialect.language);
+        let compiled = self.compiled[slot.unwrap_or_default()].get_or_init(compile);
+        compiled.as_deref().map_err(|cause| anyhow::anyhow!("as {}: {cause}", dialect.language))
     }
 }
 
-/// Why the rules did not run on a file.
+/// Why rules did not run on a file.
 #[derive(Debug, thiserror::Error)]
 pub enum Skipped {
     #[error("the file is too large to parse (over {} MiB)", MAX_PARSED_BYTES >> 20)]
@@ -106,48 +101,39 @@ pub enum Skipped {
     TooDeep,
     #[error("the parser failed: {0}")]
     Unparsed(String),
+    #[error("following its values takes too many steps")]
+    TooIntricate,
     #[error(transparent)]
     InvalidRule(#[from] InvalidRule),
 }
 
-/// Every match. The file is parsed only if it holds the keywords of some rule.
-pub fn find(haystack: &Haystack, subject: &Subject) -> Result<Vec<Hit>, Skipped> {
-    let Some(set) = RuleSet::of(subject.language) else { return Ok(Vec::new()) };
+/// Every match of the `syntax` rules among `rules`.
+pub fn find<'r>(
+    tree: &Tree,
+    dialect: Dialect,
+    rules: &[&'r Rule],
+) -> Result<Vec<Hit<'r>>, InvalidRule> {
     let mut matchers = Vec::new();
-    for rule in set.rules()? {
-        if let Detector::Syntax(pattern) = &rule.detector
-            && (rule.in_tests || !subject.is_test)
-            && haystack.may_match(rule)
-        {
-            let matcher = pattern.matcher(&rule.id, set.grammar)?;
+    for &rule in rules {
+        if let Detector::Syntax(pattern) = &rule.detector {
+            let matcher = pattern.matcher(dialect).map_err(|error| rule.fault(error))?;
             matchers.push((rule, matcher, matcher.potential_kinds()));
         }
     }
-    if matchers.is_empty() {
-        return Ok(Vec::new());
-    }
-    if haystack.text.len() > MAX_PARSED_BYTES {
-        return Err(Skipped::TooLarge);
-    }
-    let tree = AstGrep::try_new(haystack.text, set.grammar).map_err(Skipped::Unparsed)?;
-    if is_too_deep(&tree.root()) {
-        return Err(Skipped::TooDeep);
-    }
-
     // Not ast-grep's `CombinedScan`, which lets a comment in the audited code switch rules off.
     let mut hits = Vec::new();
-    for node in tree.root().dfs() {
+    for node in tree.root().dfs().take_while(|_| !matchers.is_empty()) {
         let kind = usize::from(node.kind_id());
         for (rule, matcher, kinds) in &matchers {
             if kinds.as_ref().is_none_or(|kinds| kinds.contains(kind)) && node.matches(*matcher) {
-                hits.push(Hit { rule, span: node.range() });
+                hits.push(Hit::new(rule, node.range()));
             }
         }
     }
     Ok(hits)
 }
 
-fn is_too_deep(root: &Node<StrDoc<SupportLang>>) -> bool {
+fn is_too_deep(root: &Node) -> bool {
     let mut cursor = root.get_inner_node().walk();
     let mut depth = 0;
     while depth <= MAX_DEPTH {

@@ -2,22 +2,22 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-use serde::Deserialize;
+use regex::Regex;
 
-use super::rule::{Detector, Rule};
-use super::structural::{MAX_DEPTH, MAX_PARSED_BYTES, RULE_SETS};
+use super::examples::expand;
+use super::review::MAX_FINDINGS_PER_RULE;
+use super::structural::{MAX_DEPTH, MAX_PARSED_BYTES};
 use super::*;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Examples {
-    flagged: Vec<String>,
-    clean: Vec<String>,
+static BOOK: LazyLock<Book> = LazyLock::new(|| Book::load(&[]).unwrap());
+
+fn review(subject: &Subject) -> Review {
+    BOOK.review(subject)
 }
 
-fn check(language: Language, text: &str) -> Review {
+pub fn check(language: Language, text: &str) -> Review {
     review(&Subject { path: "file", language, is_test: false, text })
 }
 
@@ -30,72 +30,29 @@ fn quotes(review: &Review) -> Vec<&str> {
     places.map(|place| place.quote.as_deref().unwrap()).collect()
 }
 
-/// Fills in `<alnum:N>`, `<upper:N>`, `<hex:N>` and `<digits:N>`, so that no secret is committed.
-fn expand(example: &str) -> String {
-    static SLOT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("<(alnum|upper|hex|digits):([0-9]+)>").unwrap());
-    let mut random = fastrand::Rng::with_seed(7);
-    let fill = |slot: &Captures| -> String {
-        let draw = |_| match &slot[1] {
-            "alnum" => random.alphanumeric(),
-            "upper" => random.uppercase(),
-            "hex" => random.digit(16),
-            _ => random.digit(10),
-        };
-        (0..slot[2].parse::<usize>().unwrap()).map(draw).collect()
-    };
-    SLOT.replace_all(example, fill).into_owned()
-}
-
-/// Each rule, once for each language that it serves.
-fn all_rules() -> Vec<(Language, &'static Rule)> {
-    let mut all: Vec<_> =
-        secrets::catalog().unwrap().rules.iter().map(|rule| (Language::Other, rule)).collect();
-    for set in &RULE_SETS {
-        all.extend(set.rules().unwrap().iter().map(|rule| (set.language, rule)));
-    }
-    all
-}
-
 #[test]
 fn every_rule_agrees_with_its_examples() {
-    let mut faults = BTreeSet::new();
-    for (language, rule) in all_rules() {
-        let Examples { flagged, clean } = &rule.examples;
-        assert!(!flagged.is_empty() && !clean.is_empty(), "{} lacks examples", rule.id);
-        for (examples, expected) in [(flagged, vec![rule.id.as_str()]), (clean, vec![])] {
-            for example in examples {
-                let review = check(language, &expand(example));
-                if let Some(note) = &review.note {
-                    faults.insert(note.clone());
-                } else if ids(&review) != expected {
-                    let found = ids(&review);
-                    faults.insert(format!("{} in {language} gave {found:?}: {example}", rule.id));
-                }
-            }
-        }
-    }
-    assert!(faults.is_empty(), "{}", crate::support::text::join(faults, "\n"));
+    let faults: Vec<_> = BOOK.rules().unwrap().iter().flat_map(|rule| BOOK.check(rule)).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
-fn every_rule_is_well_formed_and_documented() {
-    let manual = include_str!("../../docs/rules.md");
+fn every_embedded_rule_is_complete() {
     let mut seen = BTreeSet::new();
-    for (language, rule) in all_rules() {
-        let id = &rule.id;
-        assert!(seen.insert((language, id)), "{id} is defined twice");
-        assert!(lenses().contains(&rule.lens) && !rule.cwe.is_empty(), "{id}");
-        assert!(rule.keywords.iter().all(|words| *words == words.to_lowercase()), "{id}");
-        assert_eq!(matches!(rule.detector, Detector::Secret(_)), language == Language::Other);
-        assert!(manual.contains(&format!("`{id}`")), "{id} is not in docs/rules.md");
+    for rule in BOOK.rules().unwrap() {
+        let Rule { id, examples, .. } = rule;
+        assert!(seen.insert(id), "{id} is defined twice");
+        assert!(!examples.flagged.is_empty() && !examples.clean.is_empty(), "{id} lacks examples");
+        assert!(!rule.cwe.is_empty() && !rule.fix.is_empty(), "{id} lacks a CWE or a fix");
+        assert!(!rule.keywords.is_empty(), "{id} lacks keywords");
+        assert_eq!(rule.kind() == "secret", rule.file == secrets::FILE, "{id} is misplaced");
     }
 }
 
 #[test]
 fn the_rule_data_holds_no_secret() {
-    for source in structural::sources().chain([secrets::SOURCE]) {
-        assert_eq!(ids(&check(Language::Yaml, source)), [""; 0]);
+    for (name, text) in files::EMBEDDED {
+        assert_eq!(mask_secrets(text), *text, "{name}");
     }
 }
 

@@ -24,6 +24,7 @@ mod mcp;
 mod nights;
 mod odd_repositories;
 mod outputs;
+mod own_rules;
 mod panics;
 mod planning;
 mod quota;

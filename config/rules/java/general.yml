@@ -1,29 +1,4 @@
 rules:
-  - id: java-sql-injection
-    title: Value joined into an SQL statement
-    lens: security
-    category: sql-injection
-    severity: high
-    confidence: medium
-    cwe: [89]
-    summary: A variable is concatenated into the statement where a value belongs. Whoever controls it can rewrite the query.
-    fix: Use a `PreparedStatement` with `?` placeholders, and set each value on it.
-    keywords: [select from where, insert into values, update set where, delete from where]
-    match:
-      syntax:
-        rule:
-          kind: binary_expression
-          all:
-            - has: { field: left, regex: '(?i)([=<>]|\slike|values\s*\(|'',)\s*[''%]*"$' }
-            - not: { has: { field: right, regex: '^["0-9]|^([A-Za-z_.]+\.)?[A-Z][A-Z0-9_]+$|(?i:quote|escape|placeholder)' } }
-            - regex: '(?is)^"\s*(select\s.*from\s.*where\s|insert\s+into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
-    examples:
-      flagged:
-        - class A { void f() { s.executeQuery("SELECT * FROM users " + "WHERE name = '" + name + "'"); } }
-      clean:
-        - class A { void f() { c.prepareStatement("SELECT * FROM " + table + " WHERE name = ?"); } }
-        - class A { void f() { s.executeQuery("SELECT * FROM users WHERE role = " + Role.ADMIN); } }
-
   - id: java-weak-cipher
     title: Broken cipher or ECB mode
     lens: security

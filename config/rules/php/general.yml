@@ -46,31 +46,6 @@ rules:
         - <?php system("ping " . escapeshellarg($_GET["host"]));
         - <?php include $pages[$_GET["page"]];
 
-  - id: php-sql-injection
-    title: Request data in an SQL statement
-    lens: security
-    category: sql-injection
-    severity: high
-    confidence: high
-    cwe: [89]
-    summary: A request parameter is part of the statement's text, so the sender can rewrite the query.
-    fix: Use a prepared statement, and bind the value.
-    keywords: *superglobals
-    match:
-      syntax:
-        utils: *request-data
-        rule:
-          any: [{ kind: encapsed_string }, { kind: binary_expression }]
-          regex: '(?is)^[''"]\s*(select\s.*\sfrom\s|insert\s+into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
-          matches: carries-request
-    examples:
-      flagged:
-        - <?php $db->query("SELECT * FROM users WHERE id = " . $_GET["id"]);
-        - <?php $sql = "DELETE FROM users WHERE name = '{$_POST['name']}'";
-      clean:
-        - <?php $db->query("SELECT * FROM users WHERE id = " . (int) $_GET["id"]);
-        - <?php $db->prepare("SELECT * FROM users WHERE id = ?")->execute([$_GET["id"]]);
-
   - id: php-reflected-xss
     title: Request data echoed without escaping
     lens: security

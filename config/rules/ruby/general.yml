@@ -1,28 +1,4 @@
 rules:
-  - id: ruby-sql-injection
-    title: Request parameter interpolated into SQL
-    lens: security
-    category: sql-injection
-    severity: high
-    confidence: high
-    cwe: [89]
-    summary: Active Record takes a string as raw SQL, so the sender of the parameter can rewrite the query.
-    fix: 'Pass the value apart from the text, as in `where(name: value)` or `where("name = ?", value)`.'
-    keywords: ["#{params["]
-    match:
-      syntax:
-        utils: &request-data
-          interpolates-params:
-            has: { kind: interpolation, regex: '^#\{params(\[[^\]]+\])+\}$' }
-        rule:
-          kind: call
-          all:
-            - has: { field: method, regex: ^(where|having|order|group|joins|find_by_sql|execute|exec_query|select_all)$ }
-            - has: { field: arguments, has: { kind: string, nthChild: 1, matches: interpolates-params } }
-    examples:
-      flagged: ['User.where("name = ''#{params[:name]}''")']
-      clean: ['User.where("name LIKE ?", "%#{params[:name]}%")', 'User.where("id = #{params[:id].to_i}")']
-
   - id: ruby-request-executed
     title: Request parameter run as code or as a command
     lens: security
@@ -35,7 +11,9 @@ rules:
     keywords: ["params["]
     match:
       syntax:
-        utils: *request-data
+        utils:
+          interpolates-params:
+            has: { kind: interpolation, regex: '^#\{params(\[[^\]]+\])+\}$' }
         rule:
           any:
             - { kind: subshell, matches: interpolates-params }

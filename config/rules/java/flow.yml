@@ -1,0 +1,19 @@
+sources:
+  request:
+    - call: '.*\.(getParameter(Values|Map|Names)?|getQueryString|getPathInfo|getRequestURI)|(.*\.)?(req|request)\.(getHeaders?|getCookies|getInputStream|getReader)'
+    - parameter: '@(RequestParam|PathVariable|RequestBody|RequestHeader|CookieValue|(Query|Path|Form|Header)Param)\b'
+      unless: '\b(int|long|boolean|double|Integer|Long|Boolean|Double|UUID)\s+\w+$'
+sanitizers:
+  - call: '(Integer|Long|Double|Float|Boolean)\.\w+|UUID\.fromString|.*\.(length|size|equals|indexOf)'
+guards:
+  - { call: '.*\.(contains|containsKey)', arguments: [0] }
+  - { call: '.*\.matches', arguments: [receiver, 1] }
+propagators:
+  - { call: 'String\.format', builds: percent, template: 0 }
+  - { call: '.*\.formatted', builds: percent, template: receiver }
+  - { call: '.*\.append', builds: concat, into: receiver }
+  - { call: '.*\.concat', builds: concat }
+  - { call: '.*\.(add|addAll|put)', into: receiver }
+  - call: 'String(Builder|Buffer|\.valueOf)?|File|UR[IL]|Paths\.get|(Path|List)\.of|Arrays\.asList|.*\.(join|replace|replaceAll|decode)'
+exits:
+  - call: 'System\.exit'

@@ -1,0 +1,147 @@
+//! Runs the rules on one file.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
+use super::secrets;
+use super::structural::{self, Dialect, Skipped};
+use super::{Book, Review, Subject, excerpt, flow};
+use crate::contract::Finding;
+use crate::source::Language;
+
+/// More hits of one rule in one file tell its owner nothing new.
+pub const MAX_FINDINGS_PER_RULE: usize = 20;
+
+impl Book {
+    /// Runs every rule that applies to the file.
+    pub fn review(&self, subject: &Subject) -> Review {
+        match self.rules_for(subject.language) {
+            Ok(rules) => self.apply(rules, subject),
+            Err(error) => {
+                Review { findings: Vec::new(), note: Some(format!("no rule ran: {error}")) }
+            }
+        }
+    }
+
+    pub(super) fn apply(&self, mut rules: Vec<&Rule>, subject: &Subject) -> Review {
+        let haystack = Haystack::new(subject.text);
+        let tests_start = start_of_test_code(subject);
+        rules.retain(|rule| {
+            (rule.in_tests || tests_start > 0)
+                && haystack.may_match(rule)
+                && rule.covers(subject.path)
+        });
+        let (mut hits, mut notes) = (Vec::new(), Vec::new());
+        if let Err(error) = self.search_text(&rules, subject, &mut hits) {
+            notes.push(format!("the text was not searched: {error}"));
+        }
+        if let Err(error) = self.search_syntax(&rules, subject, &mut hits) {
+            notes.push(format!("not every rule ran: {error}"));
+        }
+
+        hits.retain(|hit| hit.rule.in_tests || hit.span.start < tests_start);
+        drop_weaker_flows(&mut hits);
+        hits.sort_by_key(|hit| (hit.span.start, &hit.rule.id, hit.span.end));
+        // The links of one chain of operators all start at the same byte.
+        hits.dedup_by_key(|hit| (hit.span.start, &hit.rule.id));
+        let unlisted = drop_repeats(&mut hits);
+        if unlisted > 0 {
+            notes.push(format!(
+                "each rule lists its first {MAX_FINDINGS_PER_RULE} matches, leaving out {unlisted}"
+            ));
+        }
+        Review {
+            findings: describe(&hits, &haystack, subject),
+            note: (!notes.is_empty()).then(|| notes.join("; ")),
+        }
+    }
+
+    fn search_text<'r>(
+        &self,
+        rules: &[&'r Rule],
+        subject: &Subject,
+        hits: &mut Vec<Hit<'r>>,
+    ) -> Result<(), InvalidRule> {
+        for rule in rules {
+            if let Detector::Text(pattern) = &rule.detector {
+                let spans = pattern.find(subject.text).map_err(|error| rule.fault(error))?;
+                hits.extend(spans.into_iter().map(|span| Hit::new(rule, span)));
+            }
+        }
+        let secrets = secrets::find_by(rules.iter().copied(), &self.placeholders()?, subject.text)?;
+        hits.extend(secrets.into_iter().map(|secret| secret.hit));
+        Ok(())
+    }
+
+    fn search_syntax<'r>(
+        &self,
+        rules: &[&'r Rule],
+        subject: &Subject,
+        hits: &mut Vec<Hit<'r>>,
+    ) -> Result<(), Skipped> {
+        let is_needed = rules.iter().any(|rule| rule.detector.needs_syntax());
+        let Some(dialect) = Dialect::of(subject.language).filter(|_| is_needed) else {
+            return Ok(());
+        };
+        let tree = dialect.parse(subject.text)?;
+        hits.extend(structural::find(&tree, dialect, rules)?);
+        if rules.iter().any(|rule| matches!(rule.detector, Detector::Flow(_))) {
+            flow::find(&tree, subject.text, dialect, self.tables(dialect)?, rules, hits)?;
+        }
+        Ok(())
+    }
+}
+
+fn describe(hits: &[Hit], haystack: &Haystack, subject: &Subject) -> Vec<Finding> {
+    if hits.is_empty() {
+        return Vec::new();
+    }
+    let maskable = secrets::find(haystack).unwrap_or_default();
+    let locate = |span: &_| excerpt::locate(subject, span, &maskable);
+    let finding = |hit: &Hit| {
+        let trail = hit.trail.as_ref();
+        let source = trail.map(|it| locate(&it.source));
+        let built = trail.and_then(|it| it.built.as_ref()).map(locate);
+        hit.rule.finding(locate(&hit.span), source, built)
+    };
+    hits.iter().map(finding).collect()
+}
+
+/// Where flow rules of one category meet at a sink, the gravest speaks for all.
+fn drop_weaker_flows(hits: &mut Vec<Hit>) {
+    hits.sort_by_key(|hit| Reverse((hit.rule.severity, hit.rule.confidence)));
+    let mut seen = HashSet::new();
+    hits.retain(|hit| hit.trail.is_none() || seen.insert((hit.span.clone(), &hit.rule.category)));
+}
+
+/// The offset from which the file is judged as test code. Manuals are, for their sample values,
+/// and Rust keeps unit tests at the foot of a file.
+fn start_of_test_code(subject: &Subject) -> usize {
+    const MARKER: &str = "\n#[cfg(test)]";
+    let opens_module = |&start: &usize| {
+        let item = subject.text[start + MARKER.len()..].trim_start().lines().next();
+        item.is_some_and(|item| item.starts_with("mod ") && item.ends_with('{'))
+    };
+    let is_manual = [".md", ".rst", ".adoc"].iter().any(|suffix| subject.path.ends_with(suffix));
+    match subject.language {
+        _ if subject.is_test || is_manual => 0,
+        Language::Rust => {
+            let mut markers = subject.text.match_indices(MARKER).map(|(start, _)| start);
+            markers.find(opens_module).unwrap_or(usize::MAX)
+        }
+        _ => usize::MAX,
+    }
+}
+
+/// Keeps the first hits of each rule, and returns how many others there were.
+fn drop_repeats(hits: &mut Vec<Hit>) -> usize {
+    let before = hits.len();
+    let mut counts = HashMap::new();
+    hits.retain(|hit| {
+        let count = counts.entry(&hit.rule.id).or_insert(0);
+        *count += 1;
+        *count <= MAX_FINDINGS_PER_RULE
+    });
+    before - hits.len()
+}
