@@ -8,7 +8,9 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use super::common::Common;
 use crate::audit::Site;
+use crate::contract::WorkerTask;
 use crate::store::{Artifacts, ReviewRun, RunFolder};
+use crate::support::files;
 
 #[derive(clap::Args)]
 pub struct RunFlags {
@@ -52,12 +54,23 @@ pub fn site_of_run(
     if common.root != Path::new(".") || folder == site.root.join(Artifacts::DEFAULT_NAME) {
         return Ok(site);
     }
-    let remembered =
-        site.artifacts.review_run(run_id).ok().or_else(|| site.artifacts.current_review_run());
-    match remembered.map(|(_, run)| run.root).filter(|root| root.is_dir()) {
+    let run = site.artifacts.review_run(run_id).ok();
+    let run = run.or_else(|| site.artifacts.current_review_run());
+    // The task is written anew with each step, so it knows where things were last.
+    let task =
+        run.and_then(|(run_folder, _)| files::read_json::<WorkerTask>(&run_folder.task()).ok());
+    let root = task.map(|task| root_now(&task.repo_root, &task.artifacts_dir, folder));
+    match root.filter(|root| root.is_dir()) {
         Some(root) => common.site_at(&root, Some(folder)),
         None => Ok(site),
     }
+}
+
+/// A repository that held its artifacts directory has moved with it.
+fn root_now(root: &Path, artifacts_then: &Path, artifacts_now: &Path) -> PathBuf {
+    let inner = artifacts_then.strip_prefix(root).ok().filter(|it| artifacts_now.ends_with(it));
+    let moved = inner.and_then(|it| artifacts_now.ancestors().nth(it.components().count()));
+    moved.unwrap_or(root).to_owned()
 }
 
 pub fn decode(encoded: &str) -> anyhow::Result<String> {

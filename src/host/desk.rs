@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use anyhow::ensure;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -118,6 +119,15 @@ impl Desk {
         folder: &RunFolder,
         run: &ReviewRun,
     ) -> anyhow::Result<Collected> {
+        // Under a wrong root every file would seem to have changed, and its review be lost.
+        let root = &self.site.root;
+        let mut paths = run.packets.iter().flat_map(Packet::paths);
+        ensure!(
+            *root == run.root || paths.any(|path| root.join(path).exists()),
+            "{} has no file of run {}, and nothing was taken in; name the repository with --root",
+            root.display(),
+            run.run_id
+        );
         // A result that passes the strict check names no file outside its packet.
         let inventory = Inventory::default();
         let intake = Intake { root: &self.site.root, inventory: &inventory, run: self.run };

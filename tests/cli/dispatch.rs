@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use crate::harness::host::{Host, command_in, path};
 use crate::harness::{
-    Act, Sandbox, Script, assert_contains, assert_valid, column, read, read_json, source, write,
+    Act, BINARY, Sandbox, Script, assert_contains, assert_valid, column, read, read_json, source,
+    write,
 };
 
 struct Dispatch {
@@ -212,4 +213,24 @@ fn a_run_begins_in_an_empty_folder_but_not_over_tasks_that_were_written_by_hand(
     let prepare = |id| sandbox.run(&["prepare-dispatch", "--run-id", id]);
     assert_contains(&prepare("taken").exits(1).stderr, &["an unused run id"]);
     assert_eq!(prepare("empty").exits(0).json()["packet_count"], 1);
+}
+
+#[test]
+fn a_merge_finds_a_repository_that_has_moved_and_refuses_a_wrong_one() {
+    let sandbox = Sandbox::with_packets(2);
+    let mut host = Host::new(&sandbox);
+    let Dispatch { step, run_id, .. } = dispatch(&sandbox);
+    host.prompts(&step).iter().for_each(|prompt| drop(host.submit(prompt)));
+    let moved = sandbox.outside.join("moved");
+    fs::rename(&sandbox.root, &moved).unwrap();
+    let artifacts = moved.join(".audit-artifacts");
+    let merge = format!(
+        "'{BINARY}' merge-and-ingest --run-id {run_id} --artifacts-dir '{}'",
+        artifacts.display()
+    );
+    let refused = host.shell(&format!("{merge} --root \"$PWD\""), "");
+    assert_contains(&String::from_utf8_lossy(&refused.stderr), &["has no file of run"]);
+    assert_eq!(host.json(&merge, "")["changed_files"], json!([]));
+    let next = host.json(&format!("'{BINARY}' next-step --root '{}'", moved.display()), "");
+    assert_eq!(next["report_status"], "complete");
 }
