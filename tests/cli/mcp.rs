@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::harness::host::Host;
 use crate::harness::{BINARY, Sandbox, assert_contains, column, write};
 
 const REPORT: &str = "audit-code://report/current";
@@ -217,4 +218,49 @@ fn a_host_hands_in_the_result_of_the_tests() {
     let arguments = json!({"updates_path": "../updates.json"});
     let envelope = Client::connect(&sandbox, &[]).call("import_runtime_updates", arguments);
     assert_eq!(envelope["summary"]["tests"]["outcome"], "passed");
+}
+
+#[test]
+fn a_long_plan_comes_in_several_steps() {
+    let mut sandbox = Sandbox::with_packets(26);
+    sandbox.configure(json!({"lenses": ["security"]}));
+    let config = format!("--config={}", sandbox.config_path().display());
+    let (mut client, mut host) = (Client::connect(&sandbox, &[&config]), Host::new(&sandbox));
+    let offered = |step: &Value| column(&step["dispatch_plan_entries"], "/packet_id").len();
+    let step = client.call("start_audit", json!({}));
+    assert_eq!(offered(&step), 24);
+    host.prompts(&step).iter().for_each(|prompt| drop(host.submit(prompt)));
+    let merged = client.call("merge_and_ingest", json!({"run_id": step["run_id"]}));
+    assert_eq!(merged["status"], "completed");
+    assert_eq!(offered(&client.call("continue_audit", json!({}))), 2);
+    let capability = json!({"can_dispatch_subagents": true, "max_packets": 1});
+    assert_eq!(offered(&client.call("report_capability", capability)), 1);
+}
+
+#[test]
+fn a_single_task_that_is_always_rejected_is_set_aside_until_it_is_asked_for() {
+    let mut sandbox = Sandbox::with_packets(1);
+    sandbox.configure(json!({"lenses": ["security"]}));
+    let config = format!("--config={}", sandbox.config_path().display());
+    let mut client = Client::connect(&sandbox, &[&config]);
+    let mut step = client.call("report_capability", json!({"can_dispatch_subagents": false}));
+    for _ in 0..3 {
+        let nothing =
+            json!({"run_id": step["run_id"], "packet_id": step["task_id"], "results": []});
+        client.failure("submit_packet", nothing);
+        step = client.call("continue_audit", json!({}));
+    }
+    assert_eq!(step["report_status"], "incomplete");
+    let again = client.call("start_audit", json!({"retry_failed": true}));
+    assert_eq!(again["step_kind"], "single_task_fallback");
+}
+
+#[test]
+fn shutdown_and_exit_end_the_server_while_stdin_is_open() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::connect(&sandbox, &[]);
+    assert_eq!(client.ask("restart", json!({}))["error"]["code"], -32601);
+    assert_eq!(client.ask("shutdown", json!({}))["result"], json!({}));
+    client.send(json!({"jsonrpc": "2.0", "method": "exit"}));
+    assert_eq!(client.replies.read_line(&mut String::new()).unwrap(), 0);
 }

@@ -16,18 +16,25 @@ use crate::host::mcp::command::Invocation;
 use crate::host::mcp::target::read_unlinked;
 use crate::support::files;
 
+/// A step's plan, and a merge that names every task of it, must fit in one tool result.
+const PACKETS_IN_A_STEP: u32 = 24;
+
 /// Begins an audit of the repository, or resumes the stored one, and returns the first step. Do
 /// what its `prompt_content` says. You supply the reviewers: no agent is launched. If you cannot
 /// start subagents, call report_capability instead.
 #[derive(Deserialize, JsonSchema)]
-pub struct StartAudit {}
+pub struct StartAudit {
+    /// Offer again the files that were set aside. Only if the user asks for it.
+    retry_failed: Option<bool>,
+}
 
 impl Tool for StartAudit {
     const NAME: &'static str = "start_audit";
     const EFFECT: Effect = Effect::Advances;
 
     fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
-        next_step(session, target)
+        let retry = self.retry_failed.unwrap_or(false);
+        take_step(step_command(session, target).switch("retry-failed", retry))
     }
 }
 
@@ -57,6 +64,8 @@ pub struct ReportCapability {
     can_select_subagent_model: Option<bool>,
     /// The most subagents that you can run at once.
     max_active_subagents: Option<NonZeroU32>,
+    /// The most packets in one step, if you can take a longer list than the usual.
+    max_packets: Option<NonZeroU32>,
 }
 
 impl Tool for ReportCapability {
@@ -84,14 +93,24 @@ struct WorkFiles {
 }
 
 fn next_step(session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
-    let mut command = Invocation::new("next-step", target);
-    if let Some(host) = *session.capability() {
+    take_step(step_command(session, target))
+}
+
+fn step_command(session: &Session, target: &Target) -> Invocation {
+    let host = *session.capability();
+    let most = host.and_then(|it| it.max_packets).map_or(PACKETS_IN_A_STEP, NonZeroU32::get);
+    let mut command = Invocation::new("next-step", target).spelled("max-runs", [most]);
+    if let Some(host) = host {
         command = command
             .spelled("host-can-dispatch-subagents", [host.can_dispatch_subagents])
             .spelled("host-can-restrict-subagent-tools", host.can_restrict_subagent_tools)
             .spelled("host-can-select-subagent-model", host.can_select_subagent_model)
             .spelled("host-max-active-subagents", host.max_active_subagents);
     }
+    command
+}
+
+fn take_step(command: Invocation) -> anyhow::Result<JsonObject> {
     let mut step = command.run()?;
     let StepFiles { prompt_path, artifact_paths } = StepFiles::deserialize(&step)?;
     let WorkFiles { dispatch_plan, dispatch_quota, single_task } = artifact_paths;
