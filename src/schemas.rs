@@ -32,6 +32,8 @@ fn generated() -> BTreeMap<String, String> {
         ("audit-results", schema_for!(Vec<AuditResult>)),
         ("audit-state", schema_for!(AuditState)),
         ("audit-task", schema_for!(AuditTask)),
+        ("batch-index", schema_for!(crate::report::BatchIndex)),
+        ("shard", schema_for!(crate::audit::ShardManifest)),
         ("dismissals", schema_for!(crate::audit::Dismissals)),
         ("envelope", schema_for!(crate::cli::Envelope)),
         ("event", schema_for!(EventRecord)),

@@ -1,16 +1,21 @@
 //! The Ingestor: validates, grounds and commits. It is the only writer of results.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::task::block_in_place;
 
-use super::{Assignment, Mission, scheduler};
+use super::{Assignment, Mission, Target, TargetId, scheduler};
 use crate::contract::Event;
 use crate::ingest::{ingest, scrub, set_aside};
 use crate::plan::Packet;
 use crate::provider::Reply;
 use crate::store::{Pruner, Store};
+
+/// Each takes file descriptors, and a batch may have hundreds.
+const MOST_OPEN_STORES: usize = 16;
 
 pub struct Ingestor {
     pub mission: Arc<Mission>,
@@ -20,6 +25,7 @@ pub enum Message {
     /// An attempt is over, whether well or badly.
     Reply(Box<(Assignment, Reply)>),
     SetAside {
+        target: TargetId,
         packet: Packet,
         reason: String,
     },
@@ -27,32 +33,59 @@ pub enum Message {
 
 impl Actor for Ingestor {
     type Msg = Message;
-    type State = (Store, Pruner);
-    type Arguments = Store;
+    type State = Stores;
+    type Arguments = ();
 
-    async fn pre_start(
-        &self,
-        _: ActorRef<Message>,
-        store: Store,
-    ) -> Result<Self::State, ActorProcessingErr> {
-        let pruner = Pruner::new(&self.mission.audit.site.artifacts, &store)?;
-        Ok((store, pruner))
+    async fn pre_start(&self, _: ActorRef<Message>, (): ()) -> Result<Stores, ActorProcessingErr> {
+        Ok(Stores::default())
     }
 
     async fn handle(
         &self,
         _: ActorRef<Message>,
         message: Message,
-        (store, pruner): &mut Self::State,
+        stores: &mut Stores,
     ) -> Result<(), ActorProcessingErr> {
-        block_in_place(|| self.take(message, store, pruner))
-            .map_err(|error| format!("{error:#}").into())
+        let id = match &message {
+            Message::Reply(replied) => replied.0.target,
+            Message::SetAside { target, .. } => *target,
+        };
+        let target = self.mission.target(id);
+        let taken = block_in_place(|| self.take(message, target, stores.of(id, target)?));
+        taken.map_err(|error| {
+            self.mission.give_up_on(id, &error);
+            format!("{error:#}").into()
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Stores(HashMap<TargetId, (Store, Pruner)>);
+
+impl Stores {
+    fn of(&mut self, id: TargetId, target: &Target) -> anyhow::Result<&mut (Store, Pruner)> {
+        if self.0.len() >= MOST_OPEN_STORES && !self.0.contains_key(&id) {
+            self.0.clear();
+        }
+        Ok(match self.0.entry(id) {
+            Entry::Occupied(open) => open.into_mut(),
+            Entry::Vacant(place) => {
+                let store = target.open_store()?;
+                let pruner = Pruner::new(&target.audit.site.artifacts, &store)?;
+                place.insert((store, pruner))
+            }
+        })
     }
 }
 
 impl Ingestor {
-    fn take(&self, message: Message, store: &mut Store, pruner: &mut Pruner) -> anyhow::Result<()> {
-        let Mission { audit, run, clock, events, .. } = &*self.mission;
+    fn take(
+        &self,
+        message: Message,
+        Target { audit, run, .. }: &Target,
+        (store, pruner): &mut (Store, Pruner),
+    ) -> anyhow::Result<()> {
+        let Mission { clock, events, .. } = &*self.mission;
         match message {
             Message::Reply(replied) => {
                 let (assignment, reply) = *replied;
@@ -67,7 +100,7 @@ impl Ingestor {
                 scrub(&audit.site.artifacts.run_folder(&attempt.run_id));
                 pruner.add(attempt.run_id.clone(), outcome);
             }
-            Message::SetAside { packet, reason } => {
+            Message::SetAside { packet, reason, .. } => {
                 fail::fail_point!("ingest-set-aside");
                 set_aside(store, *run, audit.rubric.kind, &packet, &reason)?;
                 events.emit(Event::PacketSetAside {

@@ -10,7 +10,7 @@ mod scheduler;
 mod shared_quota;
 mod supervisor;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use nix::sys::signal::Signal;
@@ -22,13 +22,39 @@ pub use supervisor::{Finish, run};
 use crate::audit::Audit;
 use crate::provider::Lane;
 use crate::quota::{AttemptId, Policy, StateFile};
-use crate::store::{Attempt, RunNumber};
+use crate::store::{Attempt, RunNumber, Store};
 use crate::support::time::{self, Clock};
 
-/// What all the actors of one run share. None of it changes.
-pub struct Mission {
+/// One repository of a run.
+pub struct Target {
     pub audit: Audit,
     pub run: RunNumber,
+    failure: OnceLock<String>,
+}
+
+impl Target {
+    pub fn new(audit: Audit, run: RunNumber) -> Self {
+        Self { audit, run, failure: OnceLock::new() }
+    }
+
+    pub fn open_store(&self) -> anyhow::Result<Store> {
+        Store::open(&self.audit.site.artifacts.database())
+    }
+
+    /// Why the run went on without it.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.get().map(String::as_str)
+    }
+}
+
+/// The place of a target in its mission.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct TargetId(usize);
+
+/// What all the actors of one run share.
+pub struct Mission {
+    pub targets: Vec<Target>,
+    pub lanes: Vec<Lane>,
     /// Whether stored reviews are to be bought again.
     pub fresh: bool,
 
@@ -42,7 +68,26 @@ pub struct Mission {
 
 impl Mission {
     fn lanes(&self) -> &[Lane] {
-        &self.audit.roster.lanes
+        &self.lanes
+    }
+
+    fn target(&self, TargetId(index): TargetId) -> &Target {
+        &self.targets[index]
+    }
+
+    /// Those that have not been given up on.
+    fn live_targets(&self) -> impl Iterator<Item = TargetId> {
+        (0..self.targets.len()).map(TargetId).filter(|&id| self.target(id).failure().is_none())
+    }
+
+    /// Lets the other targets go on without this one. Says whether there are any.
+    fn give_up_on(&self, id: TargetId, error: &anyhow::Error) -> bool {
+        let has_others = self.live_targets().any(|other| other != id);
+        if has_others && self.target(id).failure.set(format!("{error:#}")).is_ok() {
+            let root = self.target(id).audit.site.root.display();
+            self.events.warn(format!("going on without {root}: {error:#}"));
+        }
+        has_others
     }
 
     fn is_out_of_time(&self) -> bool {
@@ -82,6 +127,7 @@ impl Mission {
 #[derive(Clone)]
 pub struct Assignment {
     id: AttemptId,
+    target: TargetId,
     attempt: Arc<Attempt>,
     /// Why the previous answer was rejected.
     feedback: Vec<String>,

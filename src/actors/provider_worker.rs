@@ -6,7 +6,8 @@ use anyhow::Context;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::task::block_in_place;
 
-use super::{Assignment, Mission, ingestor, scheduler};
+use super::{Assignment, Mission, TargetId, ingestor, scheduler};
+use crate::audit::Audit;
 use crate::config::UiMode;
 use crate::contract::{Ending, Event, Outcome};
 use crate::ingest::read_unchanged;
@@ -26,6 +27,7 @@ static READING: Mutex<()> = Mutex::new(());
 
 pub struct ProviderWorker {
     pub mission: Arc<Mission>,
+    pub target: TargetId,
     pub ingestor: ActorRef<ingestor::Message>,
 }
 
@@ -46,7 +48,7 @@ impl Actor for ProviderWorker {
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
         let packet = &assignment.attempt.packet;
-        let root = &self.mission.audit.site.root;
+        let root = &self.audit().site.root;
         let sources: Vec<_> =
             packet.files.iter().map(|it| read_unchanged(root, &it.source)).collect();
         if sources.iter().all(Option::is_some) {
@@ -68,6 +70,10 @@ impl Actor for ProviderWorker {
 }
 
 impl ProviderWorker {
+    fn audit(&self) -> &Audit {
+        &self.mission.target(self.target).audit
+    }
+
     async fn attempt(&self, assignment: &Assignment, sources: Vec<SourceText>) -> Reply {
         let attempt = &assignment.attempt;
         self.mission.events.emit(Event::AttemptStarted {
@@ -76,8 +82,7 @@ impl ProviderWorker {
             lane: attempt.lane.clone(),
         });
         fail::fail_point!("worker-launch");
-        let echoed =
-            sources.iter().filter(|_| self.mission.audit.settings.ui_mode == UiMode::Visible);
+        let echoed = sources.iter().filter(|_| self.audit().settings.ui_mode == UiMode::Visible);
         let secrets = KnownSecrets::found_in(echoed.map(|source| &source.text));
         let launchable = match block_in_place(|| self.prepare(assignment, &sources)) {
             Ok(launchable) => launchable,
@@ -89,7 +94,7 @@ impl ProviderWorker {
             Err(error) => return Ending::new(Outcome::Crash, format!("{error:#}")).into(),
         };
         let witnessed = self.watch(running, assignment, &secrets).await;
-        let folder = self.mission.audit.site.artifacts.run_folder(&attempt.run_id);
+        let folder = self.audit().site.artifacts.run_folder(&attempt.run_id);
         let now = self.mission.clock.now();
         let (mut reply, limits) = block_in_place(|| {
             let _turn = READING.lock();
@@ -97,7 +102,7 @@ impl ProviderWorker {
         });
         // On a full disk a worker fails in many ways, none of which says anything about its files.
         if matches!(reply.ending.outcome, Outcome::Crash | Outcome::BadOutput | Outcome::Timeout)
-            && let Err(error) = self.mission.audit.site.artifacts.check_room()
+            && let Err(error) = self.audit().site.artifacts.check_room()
         {
             reply.ending = Ending { usage: reply.ending.usage, ..our_fault(&error) };
         }
@@ -110,7 +115,7 @@ impl ProviderWorker {
         assignment: &Assignment,
         sources: &[SourceText],
     ) -> anyhow::Result<Launchable> {
-        let audit = &self.mission.audit;
+        let audit = self.audit();
         audit.site.artifacts.check_room()?;
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         folder.create(&assignment.attempt)?;
@@ -132,7 +137,7 @@ impl ProviderWorker {
     }
 
     fn launch(&self, assignment: &Assignment, launchable: &Launchable) -> anyhow::Result<Running> {
-        let audit = &self.mission.audit;
+        let audit = self.audit();
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         let live = audit.settings.ui_mode == UiMode::Visible || assignment.lane.agent().is_some();
         process::spawn(launchable.command(), folder.path(), audit.settings.timeout, live)
@@ -146,7 +151,7 @@ impl ProviderWorker {
         assignment: &Assignment,
         secrets: &KnownSecrets,
     ) -> Witnessed {
-        let Mission { audit, clock, .. } = &*self.mission;
+        let (audit, clock) = (self.audit(), &self.mission.clock);
         let patience =
             Patience { idle: audit.settings.idle_timeout, max_steps: audit.settings.max_steps };
         let agent = assignment.lane.agent();
@@ -178,7 +183,7 @@ impl ProviderWorker {
     }
 
     fn echo(&self, assignment: &Assignment, line: &str, secrets: &KnownSecrets) {
-        if self.mission.audit.settings.ui_mode == UiMode::Visible {
+        if self.audit().settings.ui_mode == UiMode::Visible {
             self.mission.events.emit(Event::WorkerOutput {
                 packet_id: assignment.attempt.packet.id.clone(),
                 line: text::clip(&secrets.mask(line), MAX_ECHO_CHARS).into_owned(),

@@ -8,7 +8,7 @@ use ractor::concurrency::JoinHandle;
 use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
 
 use super::shared_quota::SharedQuota;
-use super::{Assignment, Mission, ingestor, supervisor};
+use super::{Assignment, Mission, TargetId, ingestor, supervisor};
 use crate::contract::{Ending, Event, LaneState, Outcome, Usage};
 use crate::ingest::Receipt;
 use crate::plan::Packet;
@@ -37,7 +37,7 @@ pub struct Arguments {
     pub mission: Arc<Mission>,
     pub supervisor: ActorRef<supervisor::Message>,
     pub ingestor: ActorRef<ingestor::Message>,
-    pub packets: Vec<Packet>,
+    pub packets: Vec<(TargetId, Packet)>,
     /// The mission's policy, less what this run has used already.
     pub policy: Policy,
     /// How many attempts the store holds.
@@ -47,6 +47,7 @@ pub struct Arguments {
 }
 
 struct Work {
+    target: TargetId,
     packet: Packet,
     feedback: Vec<String>,
     /// Whether a provider found its one file too long.
@@ -54,8 +55,8 @@ struct Work {
 }
 
 impl Work {
-    fn new(packet: Packet) -> Self {
-        Self { packet, feedback: Vec::new(), overflowed: false }
+    fn new(target: TargetId, packet: Packet) -> Self {
+        Self { target, packet, feedback: Vec::new(), overflowed: false }
     }
 }
 
@@ -105,7 +106,7 @@ impl Actor for Scheduler {
             halted: false,
         };
         state.dispatcher.spent(spent);
-        packets.into_iter().for_each(|packet| state.submit(packet));
+        packets.into_iter().for_each(|(target, packet)| state.submit(Work::new(target, packet)));
         myself.cast(Message::Wake)?;
         Ok(state)
     }
@@ -125,9 +126,8 @@ impl Actor for Scheduler {
             }
             Message::Outdated { id, unchanged } => {
                 state.dispatcher.withdraw(id);
-                if let Some(job) = state.running.remove(&id) {
-                    state.take_work(job);
-                    state.submit(unchanged);
+                if let Some(work) = state.running.remove(&id).and_then(|job| state.take_work(job)) {
+                    state.submit(Work::new(work.target, unchanged));
                 }
             }
             Message::Live(id, Signal::Throttled(ending)) => {
@@ -148,11 +148,7 @@ impl Actor for Scheduler {
 }
 
 impl State {
-    fn submit(&mut self, packet: Packet) {
-        self.submit_work(Work::new(packet));
-    }
-
-    fn submit_work(&mut self, work: Work) {
+    fn submit(&mut self, work: Work) {
         let claimant = |name: &String| self.lane_where(|lane| lane.reviewer() == *name);
         let avoid = work.packet.claimant.as_ref().and_then(claimant);
         self.submit_avoiding(work, avoid);
@@ -217,9 +213,9 @@ impl State {
         } else {
             self.dispatcher.settle(assignment.id, &ending, now)
         };
-        let attempt = &assignment.attempt;
+        let (attempt, target) = (&assignment.attempt, assignment.target);
         let own_lane = self.lane_where(|lane| lane.spec.name == attempt.lane);
-        follow_ups.into_iter().for_each(|it| self.submit_avoiding(Work::new(it), own_lane));
+        follow_ups.into_iter().for_each(|it| self.submit_avoiding(Work::new(target, it), own_lane));
         self.mission.events.emit(Event::AttemptEnded {
             run_id: attempt.run_id.clone(),
             packet_id: attempt.packet.id.clone(),
@@ -237,23 +233,26 @@ impl State {
         let halves = matches!(disposition, Some(Disposition::Split)).then(|| remaining.halves());
         match (disposition, halves.flatten()) {
             (None | Some(Disposition::Done), _) => {
-                self.submit_work(Work { packet: remaining, feedback, overflowed })
+                self.submit(Work { target, packet: remaining, feedback, overflowed })
             }
             (Some(Disposition::Requeued { .. }), _) => {
-                self.put_work(job, Work { packet: remaining, feedback, overflowed });
+                self.put_work(job, Work { target, packet: remaining, feedback, overflowed });
             }
             (_, Some(halves)) => {
                 let into = halves.iter().map(|half| half.id.clone()).collect();
                 self.mission.events.emit(Event::PacketSplit { packet_id: remaining.id, into });
-                halves.into_iter().for_each(|half| self.submit(half));
+                halves.into_iter().for_each(|half| self.submit(Work::new(target, half)));
             }
             (_, None) if ending.outcome == Outcome::ContextTooLong && !assignment.anchors_only => {
-                self.submit_work(Work { packet: remaining, feedback, overflowed: true });
+                self.submit(Work { target, packet: remaining, feedback, overflowed: true });
             }
             (Some(Disposition::Split | Disposition::SetAside), None) => {
                 let reason = format!("{}: {}", ending.outcome, ending.detail);
-                let _ =
-                    self.ingestor.cast(ingestor::Message::SetAside { packet: remaining, reason });
+                let _ = self.ingestor.cast(ingestor::Message::SetAside {
+                    target,
+                    packet: remaining,
+                    reason,
+                });
             }
         }
     }
@@ -292,11 +291,12 @@ impl State {
             provider: lane.provider,
             lane: lane.spec.name.clone(),
             reviewer: lane.reviewer(),
-            rubric: self.mission.audit.rubric.clone(),
+            rubric: self.mission.target(work.target).audit.rubric.clone(),
             packet: work.packet.clone(),
         };
         let _ = self.supervisor.cast(supervisor::Message::Launch(Box::new(Assignment {
             id: launch.attempt,
+            target: work.target,
             attempt: Arc::new(attempt),
             feedback: work.feedback.clone(),
             anchors_only: work.overflowed || lane.is_too_small_for(&work.packet),

@@ -12,12 +12,12 @@ use tokio::task::block_in_place;
 use super::ingestor::{self, Ingestor};
 use super::provider_worker::ProviderWorker;
 use super::scheduler::{self, Scheduler};
-use super::{Assignment, Mission};
-use crate::contract::{Ending, Event, Outcome};
+use super::{Assignment, Mission, Target, TargetId};
+use crate::contract::{Ending, Event, Outcome, Usage};
 use crate::ingest;
 use crate::plan::Packet;
 use crate::quota::{Policy, StopReason};
-use crate::store::{Coverage, Store};
+use crate::store::Coverage;
 
 /// A fault that comes back this often will not go away.
 const MAX_REBUILDS: u32 = 5;
@@ -88,6 +88,15 @@ struct Core {
     ingestor: ActorRef<ingestor::Message>,
 }
 
+/// What a core starts from.
+#[derive(Default)]
+struct Stock {
+    packets: Vec<(TargetId, Packet)>,
+    /// The most attempts that any store holds.
+    serial: u64,
+    spent: Usage,
+}
+
 struct State {
     /// Absent from a failure until the workers have finished.
     core: Option<Core>,
@@ -130,6 +139,7 @@ impl Actor for Supervisor {
             {
                 let worker = ProviderWorker {
                     mission: self.mission.clone(),
+                    target: assignment.target,
                     ingestor: core.ingestor.clone(),
                 };
                 let (worker, _) = Actor::spawn_linked(None, worker, (), myself.get_cell()).await?;
@@ -181,16 +191,17 @@ impl Supervisor {
     async fn build(&self, myself: &ActorRef<Message>, state: &State) -> anyhow::Result<Core> {
         let mission = &self.mission;
         let first = state.failures.is_empty();
-        let (store, packets) = block_in_place(|| self.take_stock(first))?;
-        if let Some(last) = state.failures.get(MAX_REBUILDS as usize) {
+        let Stock { packets, serial, spent } = block_in_place(|| self.take_stock(first))?;
+        // A failure that cost a target will not come back.
+        let lost = mission.targets.len() - mission.live_targets().count();
+        if let Some(last) = state.failures.get(MAX_REBUILDS as usize + lost) {
             return Err(anyhow!("{last}; what was reviewed is stored, so run again to resume"));
         }
         let max_launches =
             mission.policy.max_launches.map(|max| max.saturating_sub(state.launches));
-        let serial = store.attempt_count()?;
-        let spent = store.spending(mission.run)?.usage;
+
         let ingestor = Ingestor { mission: mission.clone() };
-        let (ingestor, _) = Actor::spawn_linked(None, ingestor, store, myself.get_cell()).await?;
+        let (ingestor, _) = Actor::spawn_linked(None, ingestor, (), myself.get_cell()).await?;
         let arguments = scheduler::Arguments {
             mission: mission.clone(),
             supervisor: myself.clone(),
@@ -205,11 +216,35 @@ impl Supervisor {
         Ok(Core { scheduler, ingestor })
     }
 
+    fn take_stock(&self, first: bool) -> anyhow::Result<Stock> {
+        let mission = &self.mission;
+        let mut stock = Stock::default();
+        // What a lost target has spent still counts against the budget.
+        for target in mission.targets.iter().filter(|it| it.failure().is_some()) {
+            let spending = target.open_store().and_then(|store| store.spending(target.run));
+            stock.spent += spending.unwrap_or_default().usage;
+        }
+        for id in mission.live_targets().collect::<Vec<_>>() {
+            match self.take_stock_of(id, first, &mut stock) {
+                Err(error) if !mission.give_up_on(id, &error) => return Err(error),
+                _ => {}
+            }
+        }
+        let reviews = stock.packets.iter().map(|it| &it.1).filter(|it| !it.is_verification());
+        mission.events.emit(Event::Planned {
+            files_in_scope: mission.targets.iter().map(|it| it.audit.files().count()).sum(),
+            files_to_review: reviews.map(|packet| packet.files.len()).sum(),
+            packets: stock.packets.len(),
+        });
+        Ok(stock)
+    }
+
     /// Takes in the answers that are only on disk, and plans what is left.
-    fn take_stock(&self, first: bool) -> anyhow::Result<(Store, Vec<Packet>)> {
-        let Mission { audit, run, clock, events, fresh, .. } = &*self.mission;
+    fn take_stock_of(&self, id: TargetId, first: bool, stock: &mut Stock) -> anyhow::Result<()> {
+        let Mission { clock, events, fresh, .. } = &*self.mission;
+        let target @ Target { audit, run, .. } = self.mission.target(id);
         let artifacts = &audit.site.artifacts;
-        let mut store = Store::open(&artifacts.database())?;
+        let mut store = target.open_store()?;
         for (attempt, ending) in
             ingest::recover(&mut store, audit.intake(*run), artifacts, clock.now())?
         {
@@ -229,13 +264,10 @@ impl Supervisor {
         if first && !(reviews.is_empty() && artifacts.tasks().exists()) {
             audit.export_plan(reviews)?;
         }
-        let files_to_review = reviews.iter().map(|packet| packet.files.len()).sum();
-        events.emit(Event::Planned {
-            files_in_scope: audit.files().count(),
-            files_to_review,
-            packets: packets.len(),
-        });
-        Ok((store, packets))
+        stock.serial = stock.serial.max(store.attempt_count()?);
+        stock.spent += store.spending(*run)?.usage;
+        stock.packets.extend(packets.into_iter().map(|packet| (id, packet)));
+        Ok(())
     }
 
     async fn on_failure(&self, failed: ActorId, reason: &str, state: &mut State) {

@@ -56,9 +56,9 @@ impl Audit {
         Ok((report, state))
     }
 
-    /// Makes the report of `run` what later ones are compared with. That of one change never is.
+    /// Makes the report of `run` what later ones are compared with. That of one change or one shard never is.
     pub fn accept(&self, store: &mut Store, run: RunNumber) -> anyhow::Result<()> {
-        if self.since.is_some() { Ok(()) } else { store.accept(run) }
+        if self.since.is_some() || self.shard.is_some() { Ok(()) } else { store.accept(run) }
     }
 }
 

@@ -176,7 +176,9 @@ impl Audit {
         for file in self.files() {
             let path = file.path.clone();
             let lenses = self.lenses_under(rubric, file);
+            let unaccounted = self.unaccounted.as_ref().filter(|it| it.paths.contains(&path));
             let reason = match drift.get(file.path.as_str()) {
+                _ if let Some(unaccounted) = unaccounted => unaccounted.reason.clone(),
                 Some(Drift::Changed) => "changed during the run; run again to review it".to_owned(),
                 Some(Drift::Deleted) => "deleted during the run".to_owned(),
                 None if lenses.iter().all(|lens| coverage.has(file, lens)) => {

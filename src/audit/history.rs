@@ -78,7 +78,10 @@ impl Audit {
         }
 
         let Tracker { ledger, mut findings, mut resolved, .. } = tracker;
-        store.replace_ledger(run, &ledger)?;
+        // The merge keeps the ledger, and may begin from any shard's.
+        if self.shard.is_none() {
+            store.replace_ledger(run, &ledger)?;
+        }
         // These cannot be checked against the code, and go by their ids alone.
         let dismissals = self.references.dismissals.iter();
         let bare = dismissals.filter(|it| it.path.is_empty() || it.anchor.is_none());

@@ -14,6 +14,7 @@ mod recall;
 mod references;
 mod runtime;
 mod selection;
+mod shards;
 mod since;
 mod site;
 mod triage;
@@ -35,6 +36,7 @@ pub use forecast::{Prospect, forecast};
 pub use listing::{Listing, Query};
 pub use references::{References, read_baseline};
 pub use runtime::Updates;
+pub use shards::{ShardManifest, ShardOutput};
 pub use site::Site;
 pub use triage::{Item, State, Triage, complete_id, retrace};
 
@@ -68,6 +70,10 @@ pub struct Audit {
     /// For each file of the inventory, why it is not audited, if it is not.
     left_out: Vec<Option<&'static str>>,
     selection: Selection,
+    /// If it is one part of an audit.
+    shard: Option<ShardManifest>,
+    /// If it joins such parts.
+    unaccounted: Option<shards::Unaccounted>,
     surveyed_at: Instant,
     /// Whether files that earlier runs gave up on are tried again.
     pub retry_failed: bool,
@@ -133,11 +139,20 @@ impl Audit {
             rubric,
             left_out,
             selection,
+            shard: None,
+            unaccounted: None,
             references: References::default(),
             since: None,
             surveyed_at: Instant::now(),
             retry_failed: false,
         })
+    }
+
+    /// After the selection has been narrowed.
+    fn apply_selection(&mut self) {
+        for (file, left_out) in self.inventory.files.iter().zip(&mut self.left_out) {
+            *left_out = left_out.or_else(|| self.selection.omits(&file.path));
+        }
     }
 
     /// The files in scope that are too large for a prompt, of which a model reads only parts.

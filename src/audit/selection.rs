@@ -18,6 +18,8 @@ pub struct Selection {
     exclude: Option<Patterns>,
     /// With `--since`, the paths that differ, deleted ones included.
     changed: Option<BTreeSet<String>>,
+    /// With `--shard`, its files.
+    share: Option<BTreeSet<String>>,
 }
 
 impl Selection {
@@ -27,11 +29,20 @@ impl Selection {
             include: site.patterns(&settings.include).context("--include")?,
             exclude: site.patterns(&settings.exclude).context("--exclude")?,
             changed: None,
+            share: None,
         })
     }
 
     pub fn limit_to(&mut self, changed: BTreeSet<String>) {
         self.changed = Some(changed);
+    }
+
+    pub fn limit_to_shard(&mut self, share: BTreeSet<String>) {
+        self.share = Some(share);
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
     }
 
     /// Why `path` is left out, if it is. A folder's path ends in `/`.
@@ -48,6 +59,8 @@ impl Selection {
             Some("not matched by --include")
         } else if self.changed.as_ref().is_some_and(|changed| !changed.contains(path)) {
             Some("unchanged since the ref given to --since")
+        } else if self.share.as_ref().is_some_and(|share| !share.contains(path)) {
+            Some("not in this shard")
         } else {
             None
         }

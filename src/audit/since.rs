@@ -24,9 +24,7 @@ impl Audit {
         self.inventory.warnings.extend(warnings.map(|it| text::printable(it).into_owned()));
 
         self.selection.limit_to(changed);
-        for (file, left_out) in self.inventory.files.iter().zip(&mut self.left_out) {
-            *left_out = left_out.or_else(|| self.selection.omits(&file.path));
-        }
+        self.apply_selection();
         self.since = Some(Since { reference: reference.to_owned(), merge_base: fork.merge_base });
         Ok(())
     }

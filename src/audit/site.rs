@@ -21,6 +21,8 @@ pub struct Site {
     pub root: PathBuf,
     pub artifacts: Artifacts,
     pub report: PathBuf,
+    /// Further folders of ours, which may lie within the repository.
+    pub also_own: Vec<PathBuf>,
     /// Before its symlinks were resolved.
     artifacts_as_named: PathBuf,
 }
@@ -57,7 +59,13 @@ impl Site {
              folder of its own",
             artifacts.folder().display()
         );
-        Ok(Self { report: root.join(REPORT_NAME), artifacts, root, artifacts_as_named })
+        Ok(Self {
+            report: root.join(REPORT_NAME),
+            artifacts,
+            root,
+            also_own: Vec::new(),
+            artifacts_as_named,
+        })
     }
 
     /// Fails if the repository itself supplies the artifacts directory. Its config could then run
@@ -162,6 +170,7 @@ impl Site {
         [self.artifacts.folder().to_owned(), self.report.clone()]
             .into_iter()
             .chain(defaults)
+            .chain(self.also_own.iter().cloned())
             .collect()
     }
 

@@ -65,7 +65,33 @@ pub struct Outlet<'a> {
 }
 
 impl Outlet<'_> {
-    /// Writes the handoff, prints the result, and gives the exit code that the report calls for.
+    /// Writes the handoff, and gives the exit code that the report calls for.
+    pub fn record(
+        &self,
+        audit: &Audit,
+        report: &Report,
+        state: &AuditState,
+        offer: Option<&Offer>,
+    ) -> anyhow::Result<(Handoff, Exit)> {
+        let (site, gate) = (&audit.site, self.gate);
+        let sentences = [Some(report.scoped_headline(gate)), report.review.notice.clone()];
+        let mut handoff = Handoff::new(site, state, text::join(sentences.iter().flatten(), " "));
+        handoff.provider = audit.roster.lanes.first().map(|lane| lane.provider);
+        handoff.interactive_provider_hint = summary::hint(report);
+        let handoff = match offer {
+            Some(offer) => handoff.offering(site, offer, &self.commands),
+            None => handoff.suggesting_imports(&self.commands),
+        };
+        handoff.write(site, state)?;
+        let exit = match state.status {
+            _ if gate.failing(report) > 0 => Exit::Findings,
+            AuditStatus::Complete => Exit::Success,
+            AuditStatus::Active | AuditStatus::Blocked => Exit::Incomplete,
+        };
+        Ok((handoff, exit))
+    }
+
+    /// As [`Self::record`], and prints the result.
     pub fn tell(
         &self,
         audit: &Audit,
@@ -73,21 +99,7 @@ impl Outlet<'_> {
         state: AuditState,
         offer: Option<&Offer>,
     ) -> anyhow::Result<Exit> {
-        let (site, gate) = (&audit.site, self.gate);
-        let sentences = [Some(report.scoped_headline(gate)), report.review.notice.clone()];
-        let mut handoff = Handoff::new(site, &state, text::join(sentences.iter().flatten(), " "));
-        handoff.provider = audit.roster.lanes.first().map(|lane| lane.provider);
-        handoff.interactive_provider_hint = summary::hint(report);
-        let handoff = match offer {
-            Some(offer) => handoff.offering(site, offer, &self.commands),
-            None => handoff.suggesting_imports(&self.commands),
-        };
-        handoff.write(site, &state)?;
-        let exit = match state.status {
-            _ if gate.failing(report) > 0 => Exit::Findings,
-            AuditStatus::Complete => Exit::Success,
-            AuditStatus::Active | AuditStatus::Blocked => Exit::Incomplete,
-        };
+        let ((handoff, exit), gate) = (self.record(audit, report, &state, offer)?, self.gate);
         let mut envelope = Envelope::new(audit, report, gate, state, handoff);
         envelope.progress_made |= self.has_imported;
         self.common.emit(&envelope, |_| {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::common::{self, Common, one_of};
 use super::survey::SurveyFlags;
 use super::terminal;
-use crate::audit::{Audit, Dismissals, Site};
+use crate::audit::{Audit, Site};
 use crate::config::{Overrides, Settings, Verify};
 use crate::host::Commands;
 use crate::host::pacing::{HostLimit, Pacing};
@@ -40,14 +40,8 @@ impl AuditFlags {
         Ok(site)
     }
 
-    /// The audit, with the team's dismissals and the scope of these flags.
     pub fn survey(&self, site: Site, settings: Settings, roster: Roster) -> anyhow::Result<Audit> {
-        let dismissals = Dismissals::read(&site.dismissals())?.dismissals;
-        let kind = roster.kind();
-        let mut audit = Audit::survey(site, settings, roster, kind, &self.paths)?;
-        audit.references.dismissals = dismissals;
-        self.survey.narrow(&mut audit)?;
-        Ok(audit)
+        self.survey.survey(site, settings, roster, &self.paths)
     }
 
     /// The audit as a host's models do it.

@@ -13,7 +13,7 @@ use crate::store::{Artifacts, ReviewRun, RunFolder};
 use crate::support::files;
 
 #[derive(clap::Args)]
-pub struct RunFlags {
+pub struct RunIdFlags {
     /// The run_id that next-step gave
     #[arg(long, value_name = "ID", required_unless_present = "run_id_b64")]
     run_id: Option<String>,
@@ -25,7 +25,7 @@ pub struct RunFlags {
     artifacts_dir_b64: Option<String>,
 }
 
-impl RunFlags {
+impl RunIdFlags {
     pub fn id(&self) -> &str {
         self.run_id.as_ref().or(self.run_id_b64.as_ref()).map_or("", String::as_str)
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::common::Common;
-use super::ids::RunFlags;
+use super::ids::RunIdFlags;
 use super::{Exit, terminal};
 use crate::host::Desk;
 use crate::host::merge::MergeStatus;
@@ -11,7 +11,7 @@ use crate::host::merge::MergeStatus;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    run: RunFlags,
+    run: RunIdFlags,
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {

@@ -1,5 +1,6 @@
 //! Flags in, exit code out. Each command has a file.
 
+mod batch;
 mod builtin_worker;
 mod cleanup;
 mod common;
@@ -17,7 +18,9 @@ mod import_analyzer;
 mod ingest_results;
 mod install;
 mod mcp;
+mod merge;
 mod merge_and_ingest;
+mod mission;
 mod next_step;
 mod page;
 mod plan;
@@ -28,6 +31,7 @@ mod quota;
 mod requeue;
 mod rules;
 mod run;
+mod run_flags;
 mod runtime;
 mod show;
 mod signals;
@@ -127,6 +131,10 @@ enum Command {
     Mcp,
     /// Remove the stored audit; the config and your own files stay
     Cleanup(cleanup::Args),
+    /// Join the shards of an audit into one store and report
+    Merge(merge::Args),
+    /// Audit many checkouts under one budget
+    Batch(batch::Args),
     /// Render the reports again from the store
     Synthesize(synthesize::Args),
     /// Tell an agent host what to do next
@@ -214,6 +222,8 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Validate(args) => validate::execute(&common, &args),
         Command::Mcp => mcp::execute(common),
         Command::Cleanup(args) => cleanup::execute(&common, &args),
+        Command::Merge(args) => merge::execute(&common, &args),
+        Command::Batch(args) => batch::execute(&common, &args),
         Command::Synthesize(args) => synthesize::execute(&common, &args),
         Command::NextStep(args) => next_step::execute(&common, &args),
         Command::PrepareDispatch(args) => prepare_dispatch::execute(&common, &args),

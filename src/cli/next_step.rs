@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::common::Common;
 use super::hosting::{AuditFlags, HostCap};
-use super::{Exit, run, terminal};
+use super::{Exit, run_flags, terminal};
 use crate::audit::Site;
 use crate::config::{Overrides, Settings};
 use crate::host::{Capabilities, Commands, Desk, Step};
@@ -30,7 +30,7 @@ pub struct Args {
     #[command(flatten)]
     cap: HostCap,
     /// How long the host waits for one reviewer: milliseconds, or a time such as 10m [default: 30m]
-    #[arg(long, value_name = "MS", value_parser = run::parse_timeout)]
+    #[arg(long, value_name = "MS", value_parser = run_flags::parse_timeout)]
     timeout: Option<Duration>,
     /// The most packets in one step
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]

@@ -6,14 +6,14 @@ use jiff::Timestamp;
 use super::Exit;
 use super::common::Common;
 use super::hosting::{AuditFlags, HostCap};
-use super::ids::RunFlags;
+use super::ids::RunIdFlags;
 use crate::host::{Desk, dispatch};
 use crate::support::text;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    run: RunFlags,
+    run: RunIdFlags,
     #[command(flatten)]
     cap: HostCap,
     #[command(flatten)]

@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Read};
 use anyhow::{Context, ensure};
 
 use super::common::Common;
-use super::ids::{RunFlags, decode};
+use super::ids::{RunIdFlags, decode};
 use super::{Exit, terminal};
 use crate::host::submit::submit;
 use crate::provider::MAX_ANSWER_BYTES;
@@ -14,7 +14,7 @@ use crate::support::text;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    run: RunFlags,
+    run: RunIdFlags,
     /// The packet_id of the dispatch plan
     #[arg(long, value_name = "ID", required_unless_present = "packet_id_b64")]
     packet_id: Option<String>,

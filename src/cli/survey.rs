@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::common::{Common, LaneFlags};
 use super::terminal;
-use crate::audit::Audit;
-use crate::config::Overrides;
+use crate::audit::{Audit, Dismissals, Site};
+use crate::config::{Overrides, Settings};
 use crate::plan::ReviewerKind;
 use crate::provider::Roster;
 
@@ -52,8 +52,24 @@ impl SurveyFlags {
     }
 
     /// Applies `--since`.
-    pub fn narrow(&self, audit: &mut Audit) -> anyhow::Result<()> {
+    fn narrow(&self, audit: &mut Audit) -> anyhow::Result<()> {
         self.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))
+    }
+
+    /// The audit, with the team's dismissals and the scope of these flags.
+    pub fn survey(
+        &self,
+        site: Site,
+        settings: Settings,
+        roster: Roster,
+        paths: &[PathBuf],
+    ) -> anyhow::Result<Audit> {
+        let dismissals = Dismissals::read(&site.dismissals())?.dismissals;
+        let kind = roster.kind();
+        let mut audit = Audit::survey(site, settings, roster, kind, paths)?;
+        audit.references.dismissals = dismissals;
+        self.narrow(&mut audit)?;
+        Ok(audit)
     }
 
     /// The audit as a model would have to do it, whether or not one is named or installed.

@@ -3,14 +3,14 @@
 use anyhow::Context;
 
 use super::common::Common;
-use super::ids::{RunFlags, decode};
+use super::ids::{RunIdFlags, decode};
 use super::{Exit, terminal};
 use crate::ingest;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    run: RunFlags,
+    run: RunIdFlags,
     /// A task_id of the run
     #[arg(long, value_name = "ID", required_unless_present = "task_id_b64")]
     task_id: Option<String>,

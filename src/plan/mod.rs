@@ -9,6 +9,7 @@ mod metrics;
 mod packet;
 mod packing;
 mod risk;
+mod shards;
 
 pub use anchors::anchors;
 use default_lenses::default_lenses;
@@ -20,6 +21,7 @@ pub use metrics::metrics;
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
 pub use risk::ModelHint;
+pub use shards::Shard;
 
 #[cfg(test)]
 pub mod fixtures {

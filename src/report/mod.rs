@@ -1,5 +1,6 @@
 //! One model of an audit's results, and its views.
 
+mod batch;
 pub mod escape;
 pub mod html;
 mod markdown;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use batch::{BatchEntry, BatchIndex};
 pub use markdown::{MARKDOWN_MARKER, markdown};
 pub use sarif::sarif;
 pub use test_evidence::TestEvidence;

@@ -94,7 +94,8 @@ impl Artifacts {
 
     /// The files that tell others about the audit.
     pub(super) fn exports(&self) -> Vec<PathBuf> {
-        let logs = [self.progress(), self.events(), self.events().with_added_extension("1")];
+        let logs =
+            [self.progress(), self.shard(), self.events(), self.events().with_added_extension("1")];
         let results =
             [self.findings(), self.html(), self.sarif(), self.state(), self.model_state()];
 
@@ -219,6 +220,10 @@ impl Artifacts {
 
     fn ignore_file(&self) -> PathBuf {
         self.folder.join(".gitignore")
+    }
+
+    pub fn shard(&self) -> PathBuf {
+        self.folder.join("shard.json")
     }
 
     pub fn progress(&self) -> PathBuf {

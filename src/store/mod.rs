@@ -14,6 +14,7 @@ mod reviews;
 mod room;
 mod run_folder;
 mod schema;
+mod shards;
 mod verdicts;
 
 use std::path::{Path, PathBuf};

@@ -4,6 +4,7 @@
 
 mod analyzers;
 mod bad_input;
+mod batch;
 mod builtin;
 mod concurrency;
 mod cycles;
@@ -34,6 +35,7 @@ mod retries;
 mod runtime;
 mod saved_files;
 #[cfg(target_os = "linux")]
+mod shards;
 mod signals;
 mod since;
 mod steps;

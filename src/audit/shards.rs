@@ -1,0 +1,170 @@
+//! One audit on many machines: a shard's part of the scope, and the join of their stores.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Audit;
+use crate::plan::{ReviewerKind, Shard};
+use crate::store::{Artifacts, Coverage, RunNumber, Store};
+use crate::support::{files, text};
+
+/// `shard.json`: what the latest run in this directory was a part of.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ShardManifest {
+    format: u32,
+    #[schemars(with = "String")]
+    pub shard: Shard,
+    /// A digest of every file in the whole audit's scope, with its content and its lenses.
+    revision: String,
+    pub reviewer_kind: ReviewerKind,
+    /// A model's review was asked for, and no agent was found.
+    pub lacks_agent: bool,
+    pub scope: ShardScope,
+    /// Its own part.
+    files: BTreeSet<String>,
+}
+
+/// What the whole audit was limited to.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ShardScope {
+    pub paths: Vec<PathBuf>,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub lenses: Vec<String>,
+    pub since: Option<String>,
+}
+
+/// The artifacts directory that a shard has left.
+pub struct ShardOutput {
+    pub artifacts: Artifacts,
+    pub manifest: ShardManifest,
+}
+
+/// The files of a merge that no sound shard answers for, and why.
+#[derive(Debug)]
+pub(super) struct Unaccounted {
+    pub paths: BTreeSet<String>,
+    pub reason: String,
+}
+
+impl ShardManifest {
+    const FORMAT: u32 = 1;
+}
+
+impl ShardOutput {
+    pub fn read(folder: &Path) -> anyhow::Result<Self> {
+        let folder =
+            folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
+        let places = [folder.clone(), folder.join(Artifacts::DEFAULT_NAME)].map(Artifacts::at);
+        let artifacts = places.into_iter().find(|it| it.shard().exists() && it.database().exists());
+        let artifacts = artifacts.with_context(|| {
+            format!("{} is not the artifacts directory of a run with --shard", folder.display())
+        })?;
+        let manifest: ShardManifest = files::read_json(&artifacts.shard())?;
+        ensure!(
+            manifest.format == ShardManifest::FORMAT,
+            "{} is from another version of audit-code; use one version for the shards and the merge",
+            folder.display()
+        );
+        Store::open_checked(&artifacts)?;
+        Ok(Self { artifacts, manifest })
+    }
+}
+
+impl Audit {
+    /// Narrows the scope to one shard's part. What is stored plays no part in that, so shards
+    /// agree even if only some of them have a cache.
+    pub fn limit_to_shard(&mut self, shard: Shard) {
+        let share = shard.share(self.pending(&Coverage::default(), None));
+        let manifest = ShardManifest {
+            format: ShardManifest::FORMAT,
+            shard,
+            revision: self.revision(),
+            reviewer_kind: self.rubric.kind,
+            lacks_agent: self.roster.lacks_agent,
+            scope: ShardScope {
+                paths: self.selection.paths().to_vec(),
+                include: self.settings.include.clone(),
+                exclude: self.settings.exclude.clone(),
+                lenses: self.settings.lenses.clone(),
+                since: self.since.as_ref().map(|since| since.reference.clone()),
+            },
+            files: share.into_iter().map(|file| file.source.path.clone()).collect(),
+        };
+        self.selection.limit_to_shard(manifest.files.clone());
+        self.apply_selection();
+        self.inventory.warnings.push(format!(
+            "this is shard {shard}, with {}; `audit-code merge` gives the report of the whole",
+            text::count(manifest.files.len(), "file")
+        ));
+        self.shard = Some(manifest);
+    }
+
+    /// Says in the artifacts directory whether it now holds a shard.
+    pub fn record_shard(&self) -> anyhow::Result<()> {
+        let path = self.site.artifacts.shard();
+        self.shard.as_ref().map_or_else(|| files::remove(&path), |it| files::write_json(&path, it))
+    }
+
+    /// Adds the shards' work to the store, as one run. `problems` are with shards that could not be read.
+    pub fn join_shards(
+        &mut self,
+        outputs: &[ShardOutput],
+        mut problems: Vec<String>,
+        now: Timestamp,
+    ) -> anyhow::Result<(Store, RunNumber)> {
+        let databases: Vec<_> = outputs.iter().map(|it| it.artifacts.database()).collect();
+        Store::seed_from_shards(&self.site.artifacts.database(), &databases)?;
+        let mut store = Store::open_checked(&self.site.artifacts)?;
+        let run = store.begin_run(self.rubric.kind.into(), now)?;
+        let revision = self.revision();
+        let is_sound = |it: &&ShardOutput| {
+            it.manifest.revision == revision && it.manifest.reviewer_kind == self.rubric.kind
+        };
+        let (sound, foreign): (Vec<_>, Vec<_>) = outputs.iter().partition(is_sound);
+        // Reviews are tied to content, so a foreign shard's do no harm, and some may spare a launch.
+        for ShardOutput { artifacts, manifest } in foreign.iter().chain(&sound) {
+            store.absorb_shard(
+                run,
+                &artifacts.database(),
+                &manifest.shard.to_string(),
+                &manifest.files,
+            )?;
+        }
+        problems.extend(foreign.iter().map(|it| {
+            format!(
+                "shard {} is from another revision, scope or kind of reviewer",
+                it.manifest.shard
+            )
+        }));
+        let expected =
+            sound.iter().chain(&foreign).take(1).flat_map(|it| it.manifest.shard.siblings());
+        let missing = expected.filter(|&shard| outputs.iter().all(|it| it.manifest.shard != shard));
+        problems.extend(missing.map(|shard| format!("shard {shard} is missing")));
+
+        let paths = self.files().map(|file| &file.path);
+        let paths = paths.filter(|&path| sound.iter().all(|it| !it.manifest.files.contains(path)));
+        let reason = match problems.is_empty() {
+            true => "in no shard; run all the shards with the same settings".to_owned(),
+            false => format!("{}; run that again on this revision", problems.join("; ")),
+        };
+        self.unaccounted = Some(Unaccounted { paths: paths.cloned().collect(), reason });
+        self.inventory.warnings.extend(problems);
+        self.coverage(&mut store)?;
+        Ok((store, run))
+    }
+
+    fn revision(&self) -> String {
+        let mut digest = blake3::Hasher::new();
+        for file in self.files() {
+            let lenses = text::join(self.lenses_under(&self.rubric, file), ",");
+            digest.update(format!("{}\0{}\0{lenses}\0", file.path, file.hash).as_bytes());
+        }
+        digest.finalize().to_hex().to_string()
+    }
+}

@@ -1,0 +1,57 @@
+//! The list of checkouts.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+
+use crate::support::{files, text};
+
+const MAX_BYTES: u64 = 4 << 20;
+
+pub struct Checkout {
+    /// Distinct within the list, and safe as the name of a folder.
+    pub name: String,
+    pub root: PathBuf,
+}
+
+/// One path a line, relative to the list's own folder. `-` is stdin.
+pub fn read(list: &Path) -> anyhow::Result<Vec<Checkout>> {
+    let content = if list == Path::new("-") {
+        let mut bytes = Vec::new();
+        std::io::stdin()
+            .take(MAX_BYTES)
+            .read_to_end(&mut bytes)
+            .map(|_| text::decode(&bytes).into_owned())
+    } else {
+        list.canonicalize().and_then(|path| files::read_text(&path, MAX_BYTES))
+    };
+    let shown = list.display();
+    let content = content.with_context(|| format!("cannot read {shown}, the list of checkouts"))?;
+    let checkouts = parse(&content, &std::path::absolute(list.with_file_name("."))?);
+    ensure!(!checkouts.is_empty(), "{shown} names no checkout; give it one path a line");
+    Ok(checkouts)
+}
+
+fn parse(content: &str, base: &Path) -> Vec<Checkout> {
+    let mut seen = HashSet::new();
+    let lines = content.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
+    let resolve = |line| (line, base.join(line).canonicalize().unwrap_or_else(|_| base.join(line)));
+    let entries: Vec<_> =
+        lines.map(resolve).filter(|(_, root)| seen.insert(root.clone())).collect();
+    let stem = |root: &Path| {
+        let name = root.file_name().unwrap_or_default().to_string_lossy();
+        let plain = name.replace(|it: char| !(it.is_alphanumeric() || "-_".contains(it)), "_");
+        text::clip(&plain, 60).into_owned()
+    };
+    let stems: Vec<_> = entries.iter().map(|(_, root)| stem(root)).collect();
+    let checkout = |((line, root), stem): (&(&str, PathBuf), &String)| {
+        let is_distinct = !stem.is_empty()
+            && stems.iter().filter(|it| it.eq_ignore_ascii_case(stem)).count() == 1;
+        let digest = &blake3::hash(line.as_bytes()).to_hex()[..8];
+        let name = if is_distinct { stem.clone() } else { format!("{stem}-{digest}") };
+        Checkout { name, root: root.clone() }
+    };
+    entries.iter().zip(&stems).map(checkout).collect()
+}

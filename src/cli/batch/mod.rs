@@ -1,0 +1,148 @@
+//! `batch`: audits many checkouts under one Scheduler and one budget.
+
+mod list;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+
+use super::common::{self, Common};
+use super::envelope::Outlet;
+
+use super::mission::{self, Orders, Seat};
+use super::run_flags::RunFlags;
+use super::survey::SurveyFlags;
+use super::{Exit, signals, terminal};
+use crate::actors::Target;
+use crate::config::{self, Overrides};
+use crate::contract::Event;
+use crate::host::Commands;
+use crate::provider::Roster;
+use crate::report::{BatchEntry, BatchIndex, Status};
+use crate::store::{Artifacts, RunLock};
+use crate::support::files;
+use crate::support::time::Clock;
+use list::Checkout;
+
+const DEFAULT_FOLDER: &str = ".audit-batch";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file with the path of one checkout on each line; `-` is stdin
+    list: PathBuf,
+    #[command(flatten)]
+    survey: SurveyFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+/// What every checkout of the batch shares.
+struct Batch<'a> {
+    common: &'a Common,
+    args: &'a Args,
+    overrides: Overrides,
+    roster: Roster,
+    clock: Clock,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let clock = Clock::start();
+    let interrupt = signals::listen().context("cannot listen for signals")?;
+    let checkouts = list::read(&args.list)?;
+    let overrides = args.run.overrides(args.survey.overrides());
+    // No one checkout's own config may choose the lanes or the budget for the others.
+    let settings = config::load(Path::new(""), common.config.as_deref(), &overrides)?.settings;
+    let some_root = checkouts.iter().map(|it| &it.root).find(|root| root.is_dir());
+    let some_root =
+        some_root.with_context(|| format!("no path in {} is a folder", args.list.display()))?;
+    let mut roster = Roster::from_settings(&settings, some_root)?;
+    ensure!(
+        !roster.is_hosted,
+        "a batch needs a provider that launches workers, which local-subprocess does not"
+    );
+    roster.note.iter().for_each(|note| terminal::note(note));
+    roster.lanes.iter_mut().try_for_each(|lane| lane.check(some_root, &settings))?;
+
+    let folder =
+        std::path::absolute(common.artifacts_dir.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER)))?;
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    let own = Artifacts::at(folder.canonicalize()?);
+    let _lock = RunLock::acquire(&own, clock.now())?;
+    let batch = Batch { common, args, overrides, roster, clock };
+    let (mut entries, mut seated, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+    for checkout in checkouts.iter() {
+        let is_interrupted = interrupt.borrow().is_some();
+        let seat = (!is_interrupted).then(|| batch.seat(checkout, &own));
+        match seat.context("the batch was interrupted before it began this one").flatten() {
+            Ok((target, seat)) => {
+                targets.push(target);
+                seated.push((checkout, seat));
+            }
+            Err(error) => entries.push(failed(checkout, &error)),
+        }
+    }
+
+    let orders = Orders {
+        targets,
+        lanes: batch.roster.lanes.clone(),
+        policy: common::policy(&settings),
+        fresh: args.run.fresh,
+    };
+    let ended = mission::carry_out(orders, &own, clock, interrupt)?;
+    for ((checkout, seat), target) in seated.into_iter().zip(&ended.mission.targets) {
+        let entry = batch.report(checkout, seat, target, &ended);
+        entries.push(entry.unwrap_or_else(|error| failed(checkout, &error)));
+    }
+    entries.sort_by_key(|entry| checkouts.iter().position(|it| it.name == entry.name));
+    let index = BatchIndex::new(entries, own.folder().join("index.md"));
+    let complete = index.status == Status::Complete;
+    let stopped = ended.announce(Event::RunEnded { complete, summary: index.headline() });
+    files::write_json(&own.folder().join("index.json"), &index)?;
+    files::write_atomic(&index.index_path, index.markdown().as_bytes())?;
+    common.emit(&index, BatchIndex::text)?;
+    Ok(stopped.unwrap_or(match index.status {
+        _ if index.repositories.iter().any(|entry| entry.failing > 0) => Exit::Findings,
+        _ if index.repositories.iter().all(|entry| entry.error.is_some()) => Exit::Failure,
+        Status::Incomplete => Exit::Incomplete,
+        Status::Complete => Exit::Success,
+    }))
+}
+
+impl Batch<'_> {
+    fn seat(&self, checkout: &Checkout, own: &Artifacts) -> anyhow::Result<(Target, Seat)> {
+        let elsewhere =
+            self.common.artifacts_dir.is_some().then(|| own.folder().join(&checkout.name));
+        let mut site = self.common.site_at(&checkout.root, elsewhere.as_deref())?;
+        site.also_own.push(own.folder().to_owned());
+        if let Some(folder) = elsewhere {
+            site.report_to(&folder.join("audit-report.md"))?;
+        }
+        let settings = self.common.settings(&site, &self.overrides)?;
+        let mut audit = self.args.survey.survey(site, settings, self.roster.clone(), &[])?;
+        audit.retry_failed = self.args.run.retry_failed;
+        audit.site.prepare()?;
+        Seat::take(audit, self.clock)
+    }
+
+    fn report(
+        &self,
+        checkout: &Checkout,
+        seat: Seat,
+        target: &Target,
+        ended: &mission::Ended,
+    ) -> anyhow::Result<BatchEntry> {
+        let (audit, gate) = (&target.audit, self.args.run.gate.gate());
+        let (report, state) = seat.close(target, &ended.finish)?;
+        let commands = Commands::new(&audit.site, self.common.carried()?)?;
+        let outlet = Outlet { common: self.common, commands, gate, has_imported: false };
+        let (_, exit) = outlet.record(audit, &report, &state, None)?;
+        seat.leave(target, ended.exit().unwrap_or(exit))?;
+        Ok(BatchEntry::audited(&checkout.name, &checkout.root, &audit.site.report, &report, gate))
+    }
+}
+
+fn failed(checkout: &Checkout, error: &anyhow::Error) -> BatchEntry {
+    terminal::warning(format!("{}: {error:#}", checkout.name));
+    BatchEntry::failed(&checkout.name, &checkout.root, format!("{error:#}"))
+}

@@ -1,0 +1,92 @@
+//! `merge`: joins what the shards of an audit have left into one store and one report.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use jiff::Timestamp;
+
+use super::common::Common;
+use super::envelope::Outlet;
+use super::run_flags::GateFlags;
+use super::{Exit, terminal};
+use crate::audit::{Audit, Closing, Dismissals, ShardManifest, ShardOutput, Site, read_baseline};
+use crate::config::{Overrides, ProviderName};
+use crate::host::Commands;
+use crate::plan::ReviewerKind;
+use crate::provider::Roster;
+use crate::store::RunLock;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The artifacts directories of the shards
+    #[arg(required = true, value_name = "DIR")]
+    shards: Vec<PathBuf>,
+    #[command(flatten)]
+    gate: GateFlags,
+    /// Tell what is new against this earlier audit-findings.json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Where the Markdown report goes [default: <root>/audit-report.md]
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let mut site = common.site()?;
+    args.report.iter().try_for_each(|path| site.report_to(path))?;
+    let (mut outputs, mut problems) = (Vec::new(), Vec::new());
+    for folder in &args.shards {
+        match ShardOutput::read(folder) {
+            Ok(output) => outputs.push(output),
+            Err(error) => problems.push(format!("{error:#}")),
+        }
+    }
+    let first = outputs
+        .first()
+        .with_context(|| format!("no shard can be read: {}", problems.join("; ")))?;
+    for folder in outputs.iter().map(|output| output.artifacts.folder()) {
+        ensure!(
+            folder != site.artifacts.folder(),
+            "{} is a shard and also the place to merge into; give --artifacts-dir another folder",
+            folder.display()
+        );
+        site.also_own.push(folder.to_owned());
+    }
+    let mut audit = survey(common, site, &first.manifest)?;
+    audit.references.baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    audit.site.prepare()?;
+    let now = Timestamp::now();
+    let _lock = RunLock::acquire(&audit.site.artifacts, now)?;
+    audit.record_shard()?;
+    let (mut store, run) = audit.join_shards(&outputs, problems, now)?;
+    audit.inventory.warnings.iter().for_each(terminal::warning);
+    let stopped_by = Some("its shard did not finish; run that shard again".to_owned());
+    let (report, state) = audit.close(&mut store, &Closing { run, stopped_by })?;
+    let commands = Commands::new(&audit.site, common.carried()?)?;
+    let outlet = Outlet { common, commands, gate: args.gate.gate(), has_imported: true };
+    let exit = outlet.tell(&audit, &report, state, None)?;
+    if exit != Exit::Findings {
+        audit.accept(&mut store, run)?;
+    }
+    Ok(exit)
+}
+
+/// The whole of which the shards were parts.
+fn survey(common: &Common, site: Site, manifest: &ShardManifest) -> anyhow::Result<Audit> {
+    let (scope, kind) = (manifest.scope.clone(), manifest.reviewer_kind);
+    let providers = Vec::from_iter((kind == ReviewerKind::Rules).then_some(ProviderName::Builtin));
+    let mut settings = common.settings(&site, &Overrides { providers, ..Overrides::default() })?;
+    (settings.include, settings.exclude, settings.lenses) =
+        (scope.include, scope.exclude, scope.lenses);
+    let mut roster = match kind {
+        ReviewerKind::Rules => Roster::from_settings(&settings, &site.root)?,
+        ReviewerKind::Model => Roster::for_host(&settings, &site.root)?,
+    };
+    roster.lacks_agent = manifest.lacks_agent;
+    let paths: Vec<_> = scope.paths.iter().map(|path| site.root.join(path)).collect();
+    let dismissals = Dismissals::read(&site.dismissals())?.dismissals;
+    let mut audit = Audit::survey(site, settings, roster, kind, &paths)?;
+    audit.references.dismissals = dismissals;
+    scope.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
+    Ok(audit)
+}

@@ -1,0 +1,91 @@
+//! Joins the stores of shards.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use rusqlite::{Transaction, named_params};
+
+use super::{RunNumber, Store, schema, to_json};
+use crate::support::files;
+
+/// Each may use `:run`, `:name`, `:offset` and `:paths`. A shard answers only for its own paths,
+/// since for the rest it holds whatever cache it began with.
+const ABSORB: [&str; 8] = [
+    "INSERT OR IGNORE INTO main.attempts
+     SELECT id || '@' || :name, :run, packet_id, lane, outcome, detail, started_at, ended_at,
+            input_tokens, output_tokens, cost_usd, estimated_tokens
+     FROM shard.attempts WHERE run = (SELECT max(number) FROM shard.runs)",
+    "INSERT OR REPLACE INTO main.reviews
+     SELECT id + :offset, path, hash, file_kind, lens, lens_version, reviewer_kind, reviewer,
+            coalesce((SELECT id FROM main.attempts WHERE id = attempt || '@' || :name), attempt),
+            superseded, mended
+     FROM shard.reviews WHERE path IN (SELECT value FROM json_each(:paths))",
+    "INSERT INTO main.findings (review, sighting)
+     SELECT review + :offset, sighting FROM shard.findings
+     WHERE review + :offset IN (SELECT id FROM main.reviews) ORDER BY id",
+    "DELETE FROM main.verdicts WHERE (path, hash) IN (SELECT path, hash FROM main.reviews WHERE id > :offset)",
+    "INSERT OR REPLACE INTO main.verdicts
+     SELECT * FROM shard.verdicts WHERE path IN (SELECT value FROM json_each(:paths))",
+    "DELETE FROM main.leads WHERE path IN (SELECT value FROM json_each(:paths))",
+    "INSERT INTO main.leads (tool, path, hash, sighting)
+     SELECT tool, path, hash, sighting FROM shard.leads
+     WHERE path IN (SELECT value FROM json_each(:paths)) ORDER BY id",
+    "INSERT OR REPLACE INTO main.set_aside
+     SELECT path, hash, reviewer_kind, :run, reason FROM shard.set_aside
+     WHERE run = (SELECT max(number) FROM shard.runs)",
+];
+
+impl Store {
+    /// If there is no store at `path`, makes one with the history that the shards began with: ids,
+    /// the accepted state and older reviews. A shard changes none of that.
+    pub fn seed_from_shards(path: &Path, shards: &[PathBuf]) -> anyhow::Result<()> {
+        if path.symlink_metadata().is_ok() {
+            return Ok(());
+        }
+        let history = |shard| {
+            let store = Self::open(shard)?;
+            let query = "SELECT count(*) FROM runs WHERE accepted";
+            Ok((store.read(|db| db.query_row(query, [], |row| row.get::<_, i64>(0)))?, store))
+        };
+        let stores: Vec<_> =
+            shards.iter().map(PathBuf::as_path).map(history).collect::<anyhow::Result<_>>()?;
+        let Some((_, longest)) = stores.iter().max_by_key(|(runs, _)| *runs) else { return Ok(()) };
+        let draft = path.with_file_name(format!("{}seed", files::DRAFT_PREFIX));
+        files::remove(&draft)?;
+        longest.read(|db| db.execute("VACUUM INTO ?", [draft.to_string_lossy()]))?;
+        // Its own run comes in with those of the others.
+        Self::open(&draft)?.write(|db| {
+            db.execute_batch(
+                "DELETE FROM attempts WHERE run = (SELECT max(number) FROM runs);
+                 DELETE FROM set_aside WHERE run = (SELECT max(number) FROM runs)",
+            )
+        })?;
+        std::fs::rename(&draft, path).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Copies what the store at `shard` knows of `paths`, and counts its latest run as part of `run`.
+    pub fn absorb_shard(
+        &mut self,
+        run: RunNumber,
+        shard: &Path,
+        name: &str,
+        paths: &BTreeSet<String>,
+    ) -> anyhow::Result<()> {
+        let attached = self.connection.execute("ATTACH ? AS shard", [shard.to_string_lossy()]);
+        attached.map_err(|error| schema::explain(error, shard))?;
+        let absorbed = self.write(|db| absorb(db, run, name, &to_json(paths)?));
+        self.read(|db| db.execute("DETACH shard", [])).and(absorbed)
+    }
+}
+
+fn absorb(db: &Transaction, run: RunNumber, name: &str, paths: &str) -> rusqlite::Result<()> {
+    let offset: i64 =
+        db.query_row("SELECT coalesce(max(id), 0) FROM main.reviews", [], |row| row.get(0))?;
+    let values = named_params! {":run": run.0, ":name": name, ":offset": offset, ":paths": paths};
+    ABSORB.into_iter().try_for_each(|statement| {
+        let used: Vec<_> =
+            values.iter().copied().filter(|(key, _)| statement.contains(key)).collect();
+        db.execute(statement, &used[..]).map(drop)
+    })
+}

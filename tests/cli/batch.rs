@@ -1,0 +1,81 @@
+//! Many checkouts in one run.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::harness::{Sandbox, assert_contains, assert_valid, column, read, read_json, write};
+
+/// Three sound checkouts of two files, two of them namesakes, and a list with three broken ones too.
+fn checkouts() -> Sandbox {
+    let sandbox = Sandbox::with_packets(0);
+    for name in ["one/app", "two/app", "a [lib]", "damaged"] {
+        write(sandbox.outside.join(name).join("a.py"), "a = 1  # BUG(security): Open door\n");
+        write(sandbox.outside.join(name).join("b.py"), "b = 2\n");
+    }
+    write(
+        sandbox.outside.join("damaged/.audit-artifacts/audit.db"),
+        "not a database, though long enough",
+    );
+    fs::create_dir(sandbox.outside.join("empty")).unwrap();
+    write(
+        sandbox.outside.join("sound"),
+        "\u{feff}# Ours\r\none/app\r\ntwo/app/\r\n\r\na [lib]\r\n./one/app\r\n",
+    );
+    write(sandbox.outside.join("mixed"), "nowhere\none/app\ndamaged\nempty\ntwo/app\n");
+    sandbox
+}
+
+#[test]
+fn one_budget_covers_them_all_and_the_next_run_resumes() {
+    let sandbox = checkouts();
+    assert_eq!(sandbox.run(&["batch", "../sound", "--max-runs", "4"]).exits(3).launches.len(), 4);
+    let run = sandbox.run(&["batch", "../sound", "--fail-on", "high"]).exits(4);
+    assert_eq!(run.launches.len(), 2);
+    let index = run.json();
+    assert_valid("batch-index", [&index]);
+    assert_eq!(index, read_json(sandbox.root.join(".audit-batch/index.json")));
+    assert_eq!(index["status"], "complete");
+    for report in column(&index["repositories"], "/report_path") {
+        assert_contains(&read(report), &["Open door", "Fully audited files: 2"]);
+    }
+    let alone = sandbox.outside.join("one/app").display().to_string();
+    assert!(sandbox.run(&["--root", &alone]).exits(0).launches.is_empty());
+}
+
+#[test]
+fn the_workers_of_different_checkouts_run_side_by_side() {
+    let mut sandbox = checkouts();
+    sandbox.configure(json!({"parallel_workers": 3}));
+    sandbox.hold();
+    let mut running = sandbox.spawn(&["batch", "../sound", "--artifacts-dir", "../out"]);
+    running.wait_for(|run| run.launches.len() == 3);
+    sandbox.release();
+    let run = running.finish().exits(0);
+    assert!(run.launches[..3].iter().any(|launch| launch.cwd != run.launches[0].cwd));
+    assert_eq!(fs::read_dir(sandbox.outside.join("one/app")).unwrap().count(), 2);
+    assert_contains(&read(sandbox.outside.join("out/index.md")), &["(a__lib_/audit-report.md)"]);
+}
+
+#[test]
+fn a_broken_checkout_does_not_stop_the_others() {
+    let sandbox = checkouts();
+    let index = sandbox.run(&["batch", "../mixed"]).exits(3).json();
+    let statuses = ["incomplete", "complete", "incomplete", "incomplete", "complete"];
+    assert_eq!(column(&index["repositories"], "/status"), statuses);
+    assert_contains(&index.to_string(), &["cannot open", "damaged", "nothing to audit"]);
+}
+
+#[test]
+fn nor_does_one_whose_store_breaks_during_the_run() {
+    let sandbox = checkouts();
+    sandbox.hold();
+    let mut running = sandbox.spawn(&["batch", "../sound"]);
+    running.wait_for(|run| run.launches.len() == 1);
+    let store = sandbox.launches()[0].cwd.join(".audit-artifacts/audit.db");
+    write(store, "no longer a database, though long enough");
+    sandbox.release();
+    let mut statuses = column(&running.finish().exits(3).json()["repositories"], "/status");
+    statuses.sort();
+    assert_eq!(statuses, ["complete", "complete", "incomplete"]);
+}

@@ -1,0 +1,117 @@
+//! An audit in parts equals the audit in one.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::harness::{
+    Act, Run, Sandbox, Script, assert_contains, assert_valid, column, read_json, source,
+};
+
+const FILES: usize = 9;
+const GATE: [&str; 3] = ["--fail-on", "high", "--only-new"];
+
+fn repository() -> Sandbox {
+    let mut sandbox = Sandbox::with_packets(FILES);
+    sandbox.configure(json!({"verify": "high"}));
+    for index in [0, 4, 8] {
+        sandbox
+            .write(&source(index), format!("a = {index}  # BUG(security): Flaw {index}\nb = 1\n"));
+    }
+    let verdicts = json!({"Flaw 4": {"verdict": "refuted", "reason": "No."}});
+    sandbox.script(Script::default().always(&source(4), Act::Rule(verdicts)));
+    sandbox
+}
+
+fn folder(sandbox: &Sandbox, index: usize) -> String {
+    sandbox.outside.join(format!("shard {index}")).display().to_string()
+}
+
+fn shard(sandbox: &Sandbox, index: usize, more: &[&str]) -> Run {
+    let (part, folder) = (format!("{index}/3"), folder(sandbox, index));
+    sandbox.run(&[&["--shard", &part, "--artifacts-dir", &folder], more].concat())
+}
+
+fn merge(sandbox: &Sandbox, more: &[&str]) -> Run {
+    let [a, b, c] = [1, 2, 3].map(|index| folder(sandbox, index));
+    sandbox.run(&[&["merge", &a, &b, &c], more].concat())
+}
+
+fn conclusions(sandbox: &Sandbox) -> (String, Value) {
+    (sandbox.report(), sandbox.findings())
+}
+
+/// As a CI cache does: every shard starts from the merged store, and the merge from nothing.
+fn hand_out_cache(sandbox: &Sandbox) {
+    for index in 1..=3 {
+        let folder = folder(sandbox, index);
+        fs::remove_dir_all(&folder).unwrap();
+        fs::create_dir(&folder).unwrap();
+        fs::copy(sandbox.artifacts.join("audit.db"), Path::new(&folder).join("audit.db")).unwrap();
+    }
+    fs::remove_dir_all(&sandbox.artifacts).unwrap();
+}
+
+#[test]
+fn three_shards_merged_equal_one_run_and_serve_the_next_night() {
+    let [whole, parts] = [(); 2].map(|()| repository());
+    let bought = whole.run(&[]).exits(0).bought();
+    let mut shares: Vec<_> =
+        (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).bought()).collect();
+    shares.sort();
+    assert_eq!(shares, bought);
+    assert_valid("shard", [&read_json(Path::new(&folder(&parts, 1)).join("shard.json"))]);
+    merge(&parts, &[]).exits(0);
+    assert_eq!(conclusions(&parts), conclusions(&whole));
+
+    hand_out_cache(&parts);
+    for sandbox in [&whole, &parts] {
+        sandbox.write(&source(0), "mended = 1\nb = 1\n");
+        sandbox.write(&source(1), "c = 1  # BUG(security): Fresh\nb = 1\n");
+        fs::rename(sandbox.root.join(source(8)), sandbox.root.join("src/a.py")).unwrap();
+    }
+    let bought = whole.run(&GATE).exits(4).bought();
+    let mut shares: Vec<_> =
+        (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).bought()).collect();
+    shares.sort();
+    assert_eq!(shares, bought);
+    merge(&parts, &GATE).exits(4);
+    assert_eq!(conclusions(&parts), conclusions(&whole));
+    assert_eq!(column(&parts.findings()["resolved"], "/title"), ["Flaw 0"]);
+    merge(&parts, &GATE).exits(4);
+    assert!(parts.run(&[]).exits(0).launches.is_empty());
+}
+
+#[test]
+fn a_shard_that_is_missing_foreign_or_unfinished_is_named() {
+    let sandbox = repository();
+    let reasons = || column(&sandbox.findings()["coverage"]["not_reviewed"], "/reason").join("\n");
+    shard(&sandbox, 1, &[]).exits(0);
+    shard(&sandbox, 2, &["--max-runs", "1"]).exits(3);
+    merge(&sandbox, &[]).exits(3);
+    assert_contains(&reasons(), &["shard 3/3 is missing", "did not finish"]);
+
+    shard(&sandbox, 2, &[]).exits(0);
+    sandbox.write("src/extra.py", "a = 1\n");
+    shard(&sandbox, 3, &[]).exits(0);
+    fs::remove_file(sandbox.root.join("src/extra.py")).unwrap();
+    merge(&sandbox, &[]).exits(3);
+    assert_contains(&sandbox.report(), &["shard 3/3 is from another revision"]);
+    shard(&sandbox, 3, &[]).exits(0);
+    merge(&sandbox, &[]).exits(0);
+}
+
+#[test]
+fn the_merge_takes_the_reviewer_and_the_scope_from_the_shards_even_empty_ones() {
+    let sandbox = repository();
+    for index in 1..=3 {
+        shard(&sandbox, index, &["--provider", "builtin", &source(0)]).exits(0);
+    }
+    merge(&sandbox, &[]).exits(0);
+    assert_eq!(sandbox.findings()["review"]["kind"], "rules");
+    assert_eq!(column(&sandbox.findings()["coverage"]["reviewed"], "/path"), [source(0)]);
+    for bad in ["0/3", "4/3", "1", "a/b"] {
+        sandbox.run(&["--shard", bad]).exits(2);
+    }
+}
