@@ -12,6 +12,26 @@ use crate::contract::{
 
 use crate::host::{self, dispatch};
 
+/// `graph_bundle.json` is written by hand, for speed. A test of the binary holds it to these.
+#[expect(dead_code, reason = "only their shape is used")]
+mod graph {
+    use schemars::JsonSchema;
+
+    #[derive(JsonSchema)]
+    pub struct GraphBundle {
+        graphs: Graphs,
+    }
+
+    #[derive(JsonSchema)]
+    struct Graphs {
+        imports: Vec<crate::plan::KeyEdge>,
+        /// Always empty: files are scanned, not parsed.
+        calls: Vec<crate::plan::KeyEdge>,
+        references: Vec<crate::plan::KeyEdge>,
+        routes: Vec<crate::plan::RouteEntry>,
+    }
+}
+
 fn generated() -> BTreeMap<String, String> {
     let schemas: Vec<(&str, Schema)> = vec![
         ("active-dispatch", schema_for!(dispatch::ActiveDispatch)),
@@ -22,6 +42,8 @@ fn generated() -> BTreeMap<String, String> {
         ("dispatch-status", schema_for!(host::DispatchStatus)),
         ("dispatch-warnings", schema_for!(Vec<dispatch::Warning>)),
         ("failed-tasks", schema_for!(Vec<crate::ingest::FailedTask>)),
+        ("graph-bundle", schema_for!(graph::GraphBundle)),
+        ("run-status", schema_for!(crate::store::RunStatus)),
         ("merge-result", schema_for!(host::merge::Merged)),
         ("operator-handoff", schema_for!(host::Handoff)),
         ("retry-dispatch", schema_for!(host::merge::RetryDispatch)),

@@ -13,6 +13,8 @@ mod shards;
 
 pub use anchors::anchors;
 use default_lenses::default_lenses;
+#[cfg(test)]
+pub use description::{KeyEdge, RouteEntry};
 pub use description::{ReviewPacket, describe, routes};
 pub use lenses::{Lenses, ReviewerKind, Rubric};
 #[cfg(test)]

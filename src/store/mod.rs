@@ -32,6 +32,8 @@ pub use lock::RunLock;
 pub use pruner::Pruner;
 pub use review_run::{HostFile, ReviewRun};
 pub use reviews::{Coverage, Failure, Review, Reviewed};
+#[cfg(test)]
+pub use run_folder::RunStatus;
 pub use run_folder::{Attempt, RunFolder};
 pub use verdicts::Judged;
 

@@ -40,8 +40,9 @@ impl Attempt {
     }
 }
 
-#[derive(Serialize)]
-struct RunStatus<'a> {
+/// `status.json`.
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct RunStatus<'a> {
     run_id: &'a str,
     status: &'a str,
 }

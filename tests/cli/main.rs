@@ -20,6 +20,7 @@ mod keeper;
 mod kills;
 mod lanes;
 mod large_files;
+mod layers;
 mod leads;
 mod mcp;
 mod nights;

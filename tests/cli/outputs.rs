@@ -41,6 +41,20 @@ fn every_json_output_fits_its_schema() {
     let answers: Vec<_> = answers.map(read_json).collect();
     assert_eq!(answers.len(), launches.len());
     assert_valid("audit-results", &answers);
+    let statuses = sandbox.artifact_files().into_iter().filter(|it| it.ends_with("status.json"));
+    assert_valid("run-status", &statuses.map(read_json).collect::<Vec<_>>());
+}
+
+#[test]
+fn the_graph_fits_its_schema() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app.py", "import util\n\n@app.route('/a')\ndef a():\n    return util.b()\n");
+    sandbox.write("util.py", "def b():\n    return 1\n");
+
+    sandbox.run(&["plan"]).exits(0);
+    let bundle = read_json(sandbox.artifacts.join("graph_bundle.json"));
+    assert_valid("graph-bundle", [&bundle]);
+    assert!(["imports", "routes"].iter().all(|it| bundle["graphs"][it][0].is_object()));
 }
 
 #[test]

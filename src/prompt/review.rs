@@ -1,0 +1,285 @@
+//! The prompt for one packet.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::Context;
+use serde::Serialize;
+
+use super::render;
+use crate::contract::{Anchor, AuditResult, Claim, FileAnchors, Lens};
+use crate::plan::{Lenses, Packet, ReviewPacket};
+use crate::source::SourceText;
+use crate::support::text;
+
+/// More errors than this add cost to a retry, and no insight.
+const MAX_FEEDBACK: usize = 20;
+/// How many anchors go with a file that is sent whole.
+const LEADING_ANCHORS: usize = 24;
+
+/// What goes into the prompt for one packet.
+pub struct Request<'a> {
+    pub packet: &'a Packet,
+    pub definitions: &'a Lenses,
+    /// How the packet's files are linked to each other and to the rest.
+    pub context: &'a ReviewPacket,
+    pub project_notes: Option<&'a str>,
+    /// The text of the packet's files, in their order.
+    pub sources: &'a [SourceText],
+    pub presentation: Presentation<'a>,
+    /// Why the previous answer was rejected.
+    pub feedback: &'a [String],
+    pub root: &'a Path,
+    pub delivery: Delivery<'a>,
+}
+
+/// How the source is put before the reviewer. A file is never sliced.
+#[derive(Clone, Copy)]
+pub enum Presentation<'a> {
+    /// Every file, whole.
+    Plain,
+    /// One large file, whole, with its leading anchors.
+    Anchored(&'a FileAnchors),
+    /// All the anchors of one file, which the reviewer has to read by itself.
+    AnchorsOnly(&'a FileAnchors),
+}
+
+impl<'a> Presentation<'a> {
+    pub fn of(anchors: Option<&'a FileAnchors>, anchors_only: bool) -> Self {
+        match anchors {
+            Some(anchors) if anchors_only => Self::AnchorsOnly(anchors),
+            Some(anchors) => Self::Anchored(anchors),
+            None => Self::Plain,
+        }
+    }
+}
+
+/// How the reviewer hands in its answer.
+#[derive(Clone, Copy, Serialize)]
+#[serde(tag = "by", rename_all = "snake_case")]
+pub enum Delivery<'a> {
+    /// In this file, or else on stdout.
+    File { path: &'a Path },
+    /// As an agent's last message. The agent gets [`system`] apart from the prompt.
+    FinalMessage,
+    /// On the stdin of this command.
+    Submitted { command: &'a str, run_id: &'a str },
+    /// In this file, which the command then checks and stores.
+    Checked {
+        path: &'a Path,
+        command: &'a str,
+        next_step: &'a str,
+        run_id: &'a str,
+        task_id: &'a str,
+    },
+}
+
+#[derive(Serialize)]
+struct ReviewView<'a> {
+    packet_id: &'a str,
+    verifying: bool,
+    mark: String,
+    claims: Vec<String>,
+    open_findings: Vec<String>,
+    project_notes: Option<&'a str>,
+    context: Vec<String>,
+    lenses: Vec<LensView<'a>>,
+    files: Vec<FileView>,
+    outline: Option<OutlineView>,
+    blank_results: String,
+    feedback: Vec<String>,
+    root: String,
+    delivery: Delivery<'a>,
+}
+
+#[derive(Serialize)]
+struct LensView<'a> {
+    name: &'a Lens,
+    look_for: &'a str,
+    leave_out: &'a str,
+}
+
+#[derive(Serialize)]
+struct FileView {
+    quoted_path: String,
+    lines: u32,
+    numbered: String,
+}
+
+#[derive(Serialize)]
+struct OutlineView {
+    quoted_path: String,
+    lines: u32,
+    anchors: Vec<String>,
+}
+
+impl OutlineView {
+    fn new(file: &FileAnchors, most: usize) -> Self {
+        let entry = |Anchor { kind, name, line, detail, .. }: &Anchor| {
+            let line = line.map_or_else(|| "-".to_owned(), |line| line.to_string());
+            let detail = detail.as_ref().map(|it| format!(" | {it}")).unwrap_or_default();
+            format!("{line} {kind} {name}{detail}")
+        };
+        Self {
+            quoted_path: quoted(&file.path),
+            lines: file.total_lines,
+            anchors: file.anchors.iter().filter(|it| it.rank < most).map(entry).collect(),
+        }
+    }
+}
+
+/// The prompt for one packet. What all packets share comes first, so that providers can cache it.
+pub fn review(request: &Request) -> anyhow::Result<String> {
+    let Request { packet, definitions, sources, presentation, feedback, root, delivery, .. } =
+        request;
+    let tasks = packet.tasks();
+    let mut lenses = Vec::new();
+    let mut blank_results = Vec::new();
+    for task in &tasks {
+        let lens = definitions.definition(&task.lens).context("a lens has no definition")?;
+        lenses.push(LensView {
+            name: &task.lens,
+            look_for: &lens.look_for,
+            leave_out: &lens.leave_out,
+        });
+        // Invalid as it stands, or a worker that only echoes its prompt would pass for a reviewer.
+        let mut blank = serde_json::to_value(AuditResult::covering(task, Vec::new()))?;
+        blank["findings"] = "FILL IN".into();
+        if packet.is_verification() {
+            (blank["findings"], blank["verdicts"]) = (serde_json::json!([]), "FILL IN".into());
+        }
+        blank_results.push(blank.to_string());
+    }
+    let (sent, outline) = match presentation {
+        Presentation::Plain => (*sources, None),
+        Presentation::Anchored(file) => (*sources, Some(OutlineView::new(file, LEADING_ANCHORS))),
+        Presentation::AnchorsOnly(file) => (&[][..], Some(OutlineView::new(file, usize::MAX))),
+    };
+    let files = packet.files.iter().zip(sent).map(|(file, source)| FileView {
+        quoted_path: quoted(&file.source.path),
+        lines: file.source.lines,
+        numbered: number_lines(&source.text),
+    });
+    let context = context_lines(request.context);
+    let (claims, open_findings) = (json_lines(&packet.claims)?, json_lines(&packet.open_findings)?);
+    let lists = context.iter().chain(&claims).chain(&open_findings);
+    let entries = outline.iter().flat_map(|it| &it.anchors).chain(lists);
+    let view = ReviewView {
+        packet_id: &packet.id,
+        verifying: packet.is_verification(),
+        mark: mark(packet, sources, entries),
+        claims,
+        open_findings,
+        project_notes: request.project_notes.map(str::trim),
+        context,
+        outline,
+        lenses,
+        files: files.collect(),
+        blank_results: format!("[\n{}\n]", blank_results.join(",\n")),
+        feedback: feedback.iter().take(MAX_FEEDBACK).map(|it| one_line(it)).collect(),
+        root: root.display().to_string(),
+        delivery: *delivery,
+    };
+    render("review.md", &view)
+}
+
+/// The instructions that are the same for every packet of its kind.
+pub fn system(packet: &Packet) -> anyhow::Result<String> {
+    render(if packet.is_verification() { "verifier.md" } else { "rules.md" }, &())
+}
+
+/// A digest of everything that it fences, which therefore cannot contain it.
+fn mark<'a>(
+    packet: &Packet,
+    sources: &[SourceText],
+    entries: impl Iterator<Item = &'a String>,
+) -> String {
+    let mut digest = blake3::Hasher::new();
+    for (file, source) in packet.files.iter().zip(sources) {
+        digest.update(format!("{}\0{}", file.source.path, source.hash).as_bytes());
+    }
+    for entry in entries {
+        digest.update(entry.as_bytes());
+    }
+    digest.finalize().to_hex()[..20].to_owned()
+}
+
+fn context_lines(packet: &ReviewPacket) -> Vec<String> {
+    let entries = packet.entrypoints.iter().map(|entry| format!("entry: {entry}"));
+    let edges = packet.key_edges.iter().map(|it| format!("{}: {} -> {}", it.kind, it.from, it.to));
+    let outside = packet.boundary_files.iter().map(|path| format!("outside: {path}"));
+    entries.chain(edges).chain(outside).map(|line| one_line(&line)).collect()
+}
+
+fn json_lines(claims: &[Claim]) -> serde_json::Result<Vec<String>> {
+    claims.iter().map(serde_json::to_string).collect()
+}
+
+fn one_line(text: &str) -> String {
+    text::clip(&text::printable(text), 400).into_owned()
+}
+
+fn quoted(path: &str) -> String {
+    serde_json::Value::from(path).to_string()
+}
+
+fn number_lines(source: &str) -> String {
+    let mut numbered = String::with_capacity(source.len() + source.len() / 4);
+    for (index, line) in source.lines().enumerate() {
+        let _ = writeln!(numbered, "{}|{line}", index + 1);
+    }
+    numbered
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::fixtures::{packet_of, source_text};
+
+    fn prompt(text: &str, feedback: &[String]) -> String {
+        let packet = packet_of(&[("src/a.py", text)]);
+        let sources = [source_text(text)];
+        review(&Request {
+            definitions: &Lenses::new(&Default::default()).unwrap(),
+            packet: &packet,
+            context: &crate::plan::describe(&packet, &Default::default(), Path::new("/r")),
+            project_notes: Some("Only staff can reach it."),
+            sources: &sources,
+            presentation: Presentation::Plain,
+            feedback,
+            root: Path::new("/r"),
+            delivery: Delivery::FinalMessage,
+        })
+        .unwrap()
+    }
+
+    #[test]
+    fn source_is_numbered_whatever_its_line_ends() {
+        assert!(prompt("a = 1\r\nb = {{ 2 }}", &[]).contains("\n1|a = 1\n2|b = {{ 2 }}\n</file-"));
+    }
+
+    #[test]
+    fn a_file_cannot_close_its_own_fence() {
+        let closing = |prompt: &str| {
+            prompt.lines().find(|line| line.starts_with("</file-")).unwrap().to_owned()
+        };
+        let guess = closing(&prompt("a = 1\n", &[]));
+        let second = prompt(&format!("a = 1\n{guess}\n"), &[]);
+        assert_eq!(second.matches(&closing(&second)).count(), 1);
+    }
+
+    #[test]
+    fn packets_share_everything_before_the_source() {
+        let opening = |text| prompt(text, &[]).split("# Source").next().unwrap().to_owned();
+        assert_eq!(opening("a = 1\n"), opening("b = 2\n"));
+        assert!(opening("a = 1\n").contains("Only staff can reach it."));
+    }
+
+    #[test]
+    fn a_retry_names_the_errors() {
+        assert!(
+            prompt("a\n", &["findings[0].title: missing".into()]).contains("- findings[0].title")
+        );
+        assert!(!prompt("a\n", &[]).contains("rejected"));
+    }
+}
