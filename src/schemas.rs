@@ -1,4 +1,5 @@
-//! Keeps `schemas/` in step with the wire types. `UPDATE_SCHEMAS=1 cargo test schemas` rewrites it.
+//! Keeps `schemas/` in step with the wire types, and `docs/commands.md` with the flags.
+//! `UPDATE_SCHEMAS=1 cargo test schemas` rewrites both.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -90,4 +91,15 @@ fn the_shipped_schemas_are_current() {
     });
     let current = shipped.collect::<BTreeMap<_, _>>() == generated;
     assert!(current, "schemas/ is stale: run UPDATE_SCHEMAS=1 cargo test schemas");
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/commands.md");
+    let generated = crate::cli::reference::markdown();
+    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+        fs::write(&page, &generated).unwrap();
+    }
+    let current = fs::read_to_string(page).unwrap() == generated;
+    assert!(current, "docs/commands.md is stale: run UPDATE_SCHEMAS=1 cargo test schemas");
 }

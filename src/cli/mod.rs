@@ -4,6 +4,7 @@ mod batch;
 mod builtin_worker;
 mod cleanup;
 mod common;
+mod completions;
 mod dismiss;
 mod dispatch_status;
 mod doctor;
@@ -17,6 +18,7 @@ mod ids;
 mod import_analyzer;
 mod ingest_results;
 mod install;
+mod man;
 mod mcp;
 mod merge;
 mod merge_and_ingest;
@@ -28,6 +30,8 @@ mod prepare_dispatch;
 mod progress;
 mod prompt_path;
 mod quota;
+#[cfg(test)]
+pub mod reference;
 mod requeue;
 mod rules;
 mod run;
@@ -137,6 +141,10 @@ enum Command {
     Batch(batch::Args),
     /// Render the reports again from the store
     Synthesize(synthesize::Args),
+    /// Print a script with which a shell completes commands and flags
+    Completions(completions::Args),
+    /// Print the man page, or write one for each command
+    Man(man::Args),
     /// Tell an agent host what to do next
     NextStep(next_step::Args),
     /// Write the plan and the prompts for a host's subagents
@@ -225,6 +233,8 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Merge(args) => merge::execute(&common, &args),
         Command::Batch(args) => batch::execute(&common, &args),
         Command::Synthesize(args) => synthesize::execute(&common, &args),
+        Command::Completions(args) => completions::execute(&args),
+        Command::Man(args) => man::execute(&args),
         Command::NextStep(args) => next_step::execute(&common, &args),
         Command::PrepareDispatch(args) => prepare_dispatch::execute(&common, &args),
         Command::SubmitPacket(args) => submit_packet::execute(&common, &args),
