@@ -28,6 +28,7 @@ sources:
 sanitizers:
   - call: 'Number(\.\w+)?|parseInt|parseFloat|Boolean|BigInt|Date|Math\.\w+|.*\.(indexOf|includes|startsWith|endsWith|toFixed|toISOString|digest)'
   - name: '.*\.(length|size)'
+  - syntax: { rule: { kind: unary_expression, regex: '^\+' } }
   # Removes all but a listed set of characters.
   - { call: '.*\.replace(All)?', with: '\(\s*/(\[\^(\\[wd]|a-z|A-Z|0-9)[^\]]*\]|\\[WD])\+?/i?g\w*\s*,[^()]*\)$' }
 guards:

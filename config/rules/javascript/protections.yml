@@ -31,7 +31,7 @@ rules:
     title: Token from the request read without verification
     lens: security
     category: authentication
-    severity: high
+    severity: medium
     confidence: medium
     cwe: [347]
     summary: '`decode` does not check the signature, and nothing in this file does, so the sender can claim any identity.'

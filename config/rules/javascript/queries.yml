@@ -33,6 +33,7 @@ rules:
           })
         - const { body } = req; body.ids.forEach((id) => db.run("DELETE FROM t WHERE id = " + id))
       clean:
+        - db.query(`SELECT * FROM users LIMIT ${+req.query.limit}`)
         - db.query("SELECT * FROM users WHERE id = $1", [req.params.id])
         - 'db.query({ text: "SELECT * FROM users WHERE id = $1", values: [req.params.id] })'
         - db.query(`SELECT * FROM users WHERE id IN (${req.body.ids.map(() => "?").join()})`, req.body.ids)

@@ -9,7 +9,7 @@ rules:
     cwe: [22]
     summary: With `../` in the value, the sender reaches files outside the intended folder. `path.join` does not prevent it.
     fix: Keep only `path.basename(name)`, or resolve the path and check that it starts with the folder. `sendFile` has a `root` option.
-    keywords: [req file, req fs, ctx fs, event. fs, param fs, query fs, req stream, .download(, .mv(]
+    keywords: [req file, req fs, ctx fs, event. fs, param fs, query fs, req stream, .download(, .mv(, res.render(]
     match:
       flow:
         from: [request]
@@ -17,6 +17,7 @@ rules:
           - &file { call: '(fs|fsp|fs/promises|fs-extra|graceful-fs)(\.promises)?\.((read|write|append|output)(File|Json)|create(Read|Write)Stream|open|readdir|unlink|rm|rmdir|remove)(Sync)?|Bun\.(file|write)', arguments: [0] }
           - { call: '(fs|fsp|fs/promises|fs-extra)(\.promises)?\.(rename|copy|copyFile|cp|move)(Sync)?', arguments: [0, 1] }
           - { call: '(res|response)(\..*)?\.(sendFile|sendfile|download)|.*\.mv', arguments: [0], unless: '\broot\b\s*[:,}]|,\s*(options|opts)\b' }
+          - { call: 'res\.render', arguments: [0] }
         sanitizers:
           # Upload middleware makes these up.
           - name: '(.*\.)?(\w*[fF]iles?|upload\w*)(\[\]|\.\w+)*\.(path|filepath|tempFilePath|destination)|(.*\.)?(req\.files?|file)(\[\]|\.\w+)*\.filename'

@@ -8,6 +8,10 @@ sources:
     # Laravel, Symfony, PSR-7, CodeIgniter and WordPress.
     - call: '(\$request|\$this\.request|request\(\)|Request|Input)\.(input|get|query|post|all|only|string|header|cookie|getContent|getQueryParams|getParsedBody|getVar|getPost|getGet|get_param|(query|request|cookies|headers)\.(get|all))|\$this\.input\.(get|post|cookie)|.*\.getClientOriginalName'
     - { call: request, with: '^request\([''"]\w+[''"]' }
+    # Laravel reads an unknown property from the input.
+    - name: '\$request\.\w+'
+      unless: '->(query|request|attributes|headers|cookies|files|server|user)$'
+      syntax: { rule: { kind: member_access_expression, inside: { stopBy: end, has: { field: parameters, regex: '[(, ]\w*Request \$request' } } } }
 sanitizers:
   - call: 'intval|floatval|boolval|absint|abs|count|strlen|md5|sha1|hash'
   - syntax: { rule: { kind: cast_expression, regex: '^\(\s*(int|integer|float|double|bool)\s*\)' } }
@@ -15,7 +19,7 @@ sanitizers:
 guards:
   - { call: 'in_array|array_key_exists|is_numeric|is_int|ctype_(digit|xdigit|alnum|alpha)', arguments: [0] }
   - { call: preg_match, arguments: [1] }
-  - { call: '(?i)(.*\.)?(is_?(valid|safe|allowed)\w*)', arguments: [0] }
+  - { call: '(?i)(.*\.)?(is_?(valid|safe|allowed)\w*|(wp_)?check_\w+)', arguments: [0] }
   - { call: filter_var, arguments: [0], with: 'FILTER_VALIDATE_(INT|FLOAT|IP)' }
   - syntax: { rule: { kind: function_call_expression, regex: '^isset\(\s*\$[^_]', has: { has: { has: { kind: subscript_expression, has: { nthChild: 2, pattern: $VALUE } } } } } }
   # The literal comes first in much PHP.

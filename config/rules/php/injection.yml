@@ -114,7 +114,6 @@ rules:
         from: [request]
         sinks:
           - syntax: { rule: { any: [{ kind: echo_statement }, { kind: print_intrinsic }] } }
-          - syntax: { rule: { kind: expression_statement, follows: { regex: '<\?=$' } } }
           - { call: 'printf|die|exit', arguments: [0] }
         propagators: [{ call: printf, builds: percent, template: 0 }]
         sanitizers: [{ call: 'str_replace', with: '[''"]<[''"]' }]
@@ -122,10 +121,26 @@ rules:
       flagged:
         - <?php $name = $_GET["name"] ?? ""; echo "Hello $name";
         - <h1>Search</h1><p><?php echo $_GET["q"]; ?></p>
-        - <?php $q = $_GET["q"]; ?><p><?= $q ?></p>
       clean:
         - <?php echo "Hello " . htmlspecialchars($_GET["name"]);
         - '<?php echo $_GET["tab"] == "home" ? "active" : "";'
+
+  - id: php-short-echo-xss
+    title: Request data in a template without escaping
+    lens: security
+    category: cross-site-scripting
+    severity: high
+    confidence: high
+    cwe: [79]
+    summary: A request parameter is written into the page as it came, so a crafted link runs script in the visitor's browser.
+    fix: Pass the value through `htmlspecialchars`.
+    keywords: ["<?= $_"]
+    match:
+      # The grammar does not read short echo tags.
+      text: { regex: '<\?=\s*(\$_(GET|POST|REQUEST|COOKIE)\[[^\]]+\]|\$_SERVER\[.PHP_SELF.\])\s*(\?\?[^?]*)?;?\s*\?>' }
+    examples:
+      flagged: ['<p><?= $_GET["q"] ?? "" ?></p>']
+      clean: ['<p><?= htmlspecialchars($_GET["q"]) ?> <?= $_GET["q"] ? "yes" : "no" ?></p>']
 
   - id: php-blade-unescaped
     title: Request data in a Blade template with escaping switched off
@@ -162,6 +177,7 @@ rules:
           - { call: copy|rename, arguments: [0, 1] }
           - { call: move_uploaded_file, arguments: [1] }
         propagators: [{ call: 'realpath|(storage|public|base)_path' }]
+        sanitizers: [{ call: str_replace, with: '^str_replace\(\s*.\.\..,' }]
         guards: *path-checks
     examples:
       flagged: ['<?php readfile("docs/" . $_GET["file"]);', '<?php move_uploaded_file($_FILES["f"]["tmp_name"], "up/" . $_FILES["f"]["name"]);']

@@ -34,23 +34,46 @@ rules:
         - <?php $id = $_GET["id"]; if (!is_numeric($id)) { die("no"); } $db->query("SELECT * FROM t WHERE id = $id");
 
   - id: php-sql-fragment
-    title: Request data in raw SQL given to a query builder
+    title: Request data used as raw SQL
     lens: security
     category: sql-injection
     severity: high
     confidence: high
     cwe: [89]
-    summary: The builder copies this text into the statement as it stands, so the sender can rewrite the query.
+    summary: This text goes into the statement as it stands, so the sender can rewrite the query.
     fix: Bind the value, as in `whereRaw('name = ?', [$name])`. Choose column names from a fixed list.
-    keywords: [raw(, querybuilder]
+    keywords: [raw(, querybuilder, $_ query(, $_ exec(]
     match:
       flow:
         from: [request]
         sinks:
           - { call: '(.*\.)?DB\.raw|.*\.(select|where|orWhere|having|orderBy|groupBy|from)Raw|(\$qb|.*[qQ]ueryBuilder).*\.(where|andWhere|orWhere|having|orderBy)', arguments: [0] }
+          - { call: '\$(pdo|dbh?|conn|mysqli)\.(query|exec)', arguments: [0] }
+          - { call: mysqli_query, arguments: [1] }
     examples:
       flagged: ["<?php User::query()->orderByRaw($request->input('sort'))->get();"]
       clean: ["<?php User::whereRaw('name = ?', [$request->input('name')])->get();"]
+
+  - id: php-sql-escaped-unquoted
+    title: Escaped request data in SQL, outside quotes
+    lens: security
+    category: sql-injection
+    severity: high
+    confidence: medium
+    cwe: [89]
+    summary: Escaping protects only a value between quotes. Here the sender needs no quote to rewrite the query.
+    fix: Use a prepared statement, and bind the value.
+    keywords: [$_ escape_string, $_ esc_sql, $_ addslashes]
+    match:
+      flow:
+        from: [request]
+        harmless_after: '^[^'']*(''[^'']*''[^'']*)*''[^'']*$|"%?$'
+        text: '(?i)^\s*(select|insert|update|delete)\s'
+        propagators: [{ call: '.*escape_string|esc_sql|addslashes' }]
+        sinks: *sql-sinks
+    examples:
+      flagged: ['<?php $id = $db->real_escape_string($_GET["id"]); $db->query("SELECT * FROM t WHERE id = $id");']
+      clean: ['<?php $id = $db->real_escape_string($_GET["id"]); $db->query("SELECT * FROM t WHERE id = ''$id''");']
 
   - id: php-sql-built
     title: Variable quoted into an SQL statement

@@ -106,7 +106,7 @@ rules:
     title: Request data names a method or a class
     lens: security
     category: unsafe-reflection
-    severity: high
+    severity: medium
     confidence: medium
     cwe: [470]
     summary: The sender can call any method, or reach any class, including those that run commands or delete data.
@@ -248,7 +248,7 @@ rules:
         from: [request]
         harmless_after: *host-fixed
         sinks: [{ call: 'redirect(_to)?', arguments: [0], unless: 'allow_other_host:\s*false|only_path' }]
-        sanitizers: [{ syntax: { rule: { kind: pair } } }, { call: '.*\.path' }]
+        sanitizers: [{ syntax: { rule: { kind: pair } } }, { call: '.*\.path' }, { name: '.*\[\]', with: '(?i)headers\[.(http_)?referer' }]
         guards: *host-checks
     examples:
       flagged: ["redirect_to params[:next] || root_path"]
