@@ -29,6 +29,8 @@ sanitizers:
   - call: 'Number(\.\w+)?|parseInt|parseFloat|Boolean|BigInt|Date|Math\.\w+|.*\.(indexOf|includes|startsWith|endsWith|toFixed|toISOString|digest)'
   - name: '.*\.(length|size)'
   - syntax: { rule: { kind: unary_expression, regex: '^\+' } }
+  # The server sets these, whatever else of the request is tainted.
+  - name: 'req\.(app|config|auth|user)'
   # Removes all but a listed set of characters.
   - { call: '.*\.replace(All)?', with: '\(\s*/(\[\^(\\[wd]|a-z|A-Z|0-9)[^\]]*\]|\\[WD])\+?/i?g\w*\s*,[^()]*\)$' }
 guards:

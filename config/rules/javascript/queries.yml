@@ -56,7 +56,7 @@ rules:
     keywords: [select from where, insert into values, update set where, delete from where]
     match:
       flow:
-        built_after: '(?i)([=<>]|\slike|values\s*\(|'',)\s*[\\''"%]*$'
+        built_after: '(?i)([=<]|[^->]>|\slike|values\s*\(|'',)\s*[\\''"%]*$'
         text: '(?is)^[(\s]*(select\s.*from\s.*where\s|insert\s+into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
         sinks: *sql-sinks
         sanitizers: *sql-sanitizers

@@ -19,7 +19,7 @@ sanitizers:
 guards:
   - { call: 'in_array|array_key_exists|is_numeric|is_int|ctype_(digit|xdigit|alnum|alpha)', arguments: [0] }
   - { call: preg_match, arguments: [1] }
-  - { call: '(?i)(.*\.)?(is_?(valid|safe|allowed)\w*|(wp_)?check_\w+)', arguments: [0] }
+  - { call: '(?i)(.*\.)?(is_?(valid|safe|allowed)\w*)', arguments: [0] }
   - { call: filter_var, arguments: [0], with: 'FILTER_VALIDATE_(INT|FLOAT|IP)' }
   - syntax: { rule: { kind: function_call_expression, regex: '^isset\(\s*\$[^_]', has: { has: { has: { kind: subscript_expression, has: { nthChild: 2, pattern: $VALUE } } } } } }
   # The literal comes first in much PHP.
