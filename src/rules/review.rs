@@ -1,7 +1,7 @@
 //! Runs the rules on one file.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
 use super::secrets;
@@ -42,6 +42,7 @@ impl Book {
 
         hits.retain(|hit| hit.rule.in_tests || hit.span.start < tests_start);
         drop_weaker_flows(&mut hits);
+        drop_known_secrets(&mut hits);
         hits.sort_by_key(|hit| (hit.span.start, &hit.rule.id, hit.span.end));
         // The links of one chain of operators all start at the same byte.
         hits.dedup_by_key(|hit| (hit.span.start, &hit.rule.id));
@@ -108,11 +109,32 @@ fn describe(hits: &[Hit], haystack: &Haystack, subject: &Subject) -> Vec<Finding
     hits.iter().map(finding).collect()
 }
 
-/// Where flow rules of one category meet at a sink, the gravest speaks for all.
+/// Where flows of one category meet at a sink, or carry the same string, the gravest speaks for all.
 fn drop_weaker_flows(hits: &mut Vec<Hit>) {
     hits.sort_by_key(|hit| Reverse((hit.rule.severity, hit.rule.confidence)));
-    let mut seen = HashSet::new();
-    hits.retain(|hit| hit.trail.is_none() || seen.insert((hit.span.clone(), &hit.rule.category)));
+    let (mut sinks, mut strings) = (HashSet::new(), HashSet::new());
+    hits.retain(|hit| {
+        let Some(trail) = &hit.trail else { return true };
+        let category = &hit.rule.category;
+        let is_new_string =
+            trail.built.as_ref().is_none_or(|it| strings.insert((it.start, category)));
+        sinks.insert((hit.span.clone(), category)) && is_new_string
+    });
+}
+
+/// A credential that a `secret` rule knows by its form is not listed again for how it is used.
+fn drop_known_secrets(hits: &mut Vec<Hit>) {
+    let is_secret = |hit: &Hit| matches!(hit.rule.detector, Detector::Secret(_));
+    let secrets = hits.iter().filter(|hit| is_secret(hit));
+    // They never overlap, so the last to start before a hit ends is the only one to check.
+    let known: BTreeMap<_, _> = secrets.map(|it| (it.span.start, (it.span.end, it.rule))).collect();
+    hits.retain(|hit| {
+        let nearest = known.range(..hit.span.end).next_back();
+        is_secret(hit)
+            || !nearest.is_some_and(|(_, (end, rule))| {
+                hit.span.start < *end && rule.category == hit.rule.category
+            })
+    });
 }
 
 /// The offset from which the file is judged as test code. Manuals are, for their sample values,

@@ -6,7 +6,7 @@ use super::pattern::{Propagator, Style};
 use super::program::{Function, Id, Op};
 use super::selector::{Position, Proof};
 use super::state::Value;
-use super::walk::Walk;
+use super::walk::{Frame, Walk};
 
 const MAX_NESTED_CALLS: usize = 3;
 /// A call that is nested deeper in the syntax is not followed, to spare the stack.
@@ -50,7 +50,7 @@ impl<'a> Walk<'a> {
             let receiver = object.map(|object| (object, receiver));
             self.propagate(id, propagator, receiver.into_iter().chain(arguments.to_vec()).collect())
         } else if let Some(value) = self.follow(id, arguments) {
-            value
+            if receiver.taint().is_some() { value.or(receiver) } else { value }
         } else if self.pattern.through_calls {
             arguments.iter().fold(receiver, |all, (_, value)| all.or(value.clone()))
         } else {
@@ -122,7 +122,7 @@ impl<'a> Walk<'a> {
             return Some(summary.clone());
         }
         if self.calls.len() >= MAX_NESTED_CALLS
-            || self.calls.contains(&id)
+            || self.calls.iter().any(|it| it.function == id)
             || self.depth > MAX_CALL_DEPTH
         {
             return None;
@@ -146,7 +146,7 @@ impl<'a> Walk<'a> {
         // The function sees the module's variables, and not its caller's.
         self.outer.push(mem::take(&mut self.state));
         let callers = self.outer.split_off(1);
-        self.calls.push(id);
+        self.calls.push(Frame { call, function: id });
         let returned = self.enter(function, argument);
         self.calls.pop();
         self.outer.extend(callers);

@@ -127,7 +127,7 @@ impl<'t> Program<'t> {
         let Op::Call { callee, .. } = self[call].op else { return None };
         let name = match self[callee].op {
             Op::Name => self[callee].name.as_deref()?,
-            Op::Member { object, name } if self.is_self(object) => name,
+            Op::Member { object, name } if self.is_self(object) || is_compound(name) => name,
             _ => return None,
         };
         *self.functions.get(name)?
@@ -159,4 +159,9 @@ impl<'t> Program<'t> {
             _ => None,
         }
     }
+}
+
+/// Types are not known, but `find_user` is unlikely to be a library's method too, as `get` is.
+fn is_compound(name: &str) -> bool {
+    name.trim_matches('_').chars().skip(1).any(|it| it == '_' || it.is_ascii_uppercase())
 }

@@ -36,6 +36,7 @@ fn taint_travels() {
         "def inner():;;  os.system(x)",
         "def go(a, b):;;  os.system(b);;go('ls', b=x)",
         "def wrap(a):;;  return 'ls ' + a;;os.system(wrap(x))",
+        "def run_tool(self, a):;;  os.system(a);;tools.run_tool(x)",
         "from os import system as run_it;;run_it(x)",
     ] {
         assert!(reaches(body), "{body}");
@@ -46,6 +47,7 @@ fn taint_travels() {
 fn taint_stops() {
     for body in [
         "x = 'ls';;os.system(x)",
+        "def get(self, a):;;  os.system(a);;cache.get(x)",
         "os.system(y);;y = x",
         "a, b = x, 'ls';;os.system(b)",
         "d = {};;d['k'] = x;;os.system(d['other'])",
@@ -94,4 +96,28 @@ fn code_that_nests_or_branches_without_end_is_survived() {
         assert_eq!(review.findings[0].id, RULE);
         assert_eq!(review.note.is_some(), is_cut_short, "{tail:.40}");
     }
+}
+
+fn lines_of_findings(text: &str) -> Vec<u32> {
+    let findings = check(Language::Python, text).findings;
+    findings.iter().filter_map(|it| it.affected_files.first()?.line_start).collect()
+}
+
+#[test]
+fn each_caller_that_builds_a_string_for_a_helper_is_reported() {
+    let text = "def go(line):\n  os.system(line)\n\
+                def a():\n  go('ls ' + request.args['x'])\n\
+                def b():\n  go('du ' + request.args['x'])\n";
+    assert_eq!(lines_of_findings(text), [4, 6]);
+}
+
+#[test]
+fn a_string_that_is_used_twice_is_reported_once() {
+    let text = "line = 'ls ' + request.args['x']\nos.system(line)\nos.popen(line)\n";
+    assert_eq!(lines_of_findings(text), [2]);
+}
+
+#[test]
+fn a_key_that_two_rules_know_is_reported_once() {
+    assert_eq!(lines_of_findings(&format!("SECRET_KEY = '{}'\n", "q7Zp2Lx9Vb4N".repeat(3))), [1]);
 }

@@ -15,6 +15,11 @@ const SPARE_STEPS: usize = 200_000;
 /// Calls and `else if` chains nest deeper than the syntax does, and must fit the stack.
 const MAX_DEPTH: usize = 600;
 
+pub struct Frame {
+    pub call: Id,
+    pub function: Id,
+}
+
 pub struct Walk<'a> {
     pub program: &'a Program<'a>,
     pub pattern: &'a Pattern,
@@ -28,7 +33,7 @@ pub struct Walk<'a> {
     pub jumps: Vec<State<'a>>,
     pub returned: Option<Value>,
     /// The functions that are being followed into.
-    pub calls: Vec<Id>,
+    pub calls: Vec<Frame>,
     /// What a function returns when it is given nothing tainted.
     pub summaries: HashMap<Id, Value>,
     pub depth: usize,
@@ -98,11 +103,19 @@ impl<'a> Walk<'a> {
         if let Some((&sink, taint)) = self.marks.sinks.get(&id).zip(value.taint()) {
             let text = value.text.as_deref().unwrap_or("_");
             if self.pattern.text.as_ref().is_none_or(|regex| regex.is_match(text)) {
-                self.reached.entry(sink).or_insert(taint);
+                self.reached.entry(self.blame(sink, taint)).or_insert(taint);
             }
         }
         self.state.is_dead |= self.marks.common.exits.contains(&id);
         value
+    }
+
+    /// A helper that only runs a string is not at fault: each call that hands it a built one is.
+    fn blame(&self, sink: Id, taint: Taint) -> Id {
+        let Some(built) = taint.built else { return sink };
+        let range = |id: Id| self.program[id].node.range();
+        let is_bystander = |it: &&Frame| !range(it.function).contains(&range(built).start);
+        self.calls.iter().rev().take_while(is_bystander).last().map_or(sink, |it| it.call)
     }
 
     fn scopes(&self) -> impl Iterator<Item = &State<'a>> {
