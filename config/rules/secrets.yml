@@ -204,3 +204,28 @@ rules:
         - 'password: "$2b$12$<alnum:53>"'
         - '"password": "Passwort"'
         - 'NEW_PASSWORD = "new_password1"'
+
+  - id: secret-signing-key
+    title: Hard-coded signing key
+    lens: security
+    category: hard-coded-secret
+    severity: medium
+    confidence: medium
+    cwe: [798, 321]
+    summary: Whoever reads or guesses this key can forge the sessions or tokens that it signs, even if it is made of plain words.
+    fix: Generate a random key, and read it from the environment or a secret store.
+    except_paths: ["*.example", "*.sample", "*.template", "*.dist", "*.txt", ".github/"]
+    keywords: [secret_key, jwt_secret, session_secret, cookie_secret, signing_key]
+    match:
+      secret:
+        # A shorter word would be masked wherever it occurs, and is left to each language's rules.
+        regex: |-
+          (?x) (?: (?:SECRET_KEY|(?:JWT|SESSION|COOKIE)_SECRET|SIGNING_KEY) ["'\]]{0,2} [\ \t]{0,40} [=:] [\ \t]{0,40} ["']
+                 | (?m:^) (?:ENV\ |export\ |[\ \t]*-\ )? (?:SECRET_KEY|(?:JWT|SESSION|COOKIE)_SECRET(?:_KEY)?)= )
+          (?P<secret> [\w!@\#^&*+=?~-][\w!@\#$%^&*()+/=?~-]{11,199} ) (?: ["'\r\n] | $ )
+        # The name of another setting.
+        unless: '["''=][A-Z]+(?:_[A-Z]+)+["''\r\n]?$'
+        min_entropy: 2.5
+    examples:
+      flagged: ['app.config["SECRET_KEY"] = "purple-monkey-<upper:6>"', "JWT_SECRET=purple-monkey-<upper:6>"]
+      clean: ['SECRET_KEY = os.environ["SECRET_KEY"]', 'SECRET_KEY = "DJANGO_SECRET_KEY"', "JWT_SECRET=${JWT_SECRET_VALUE}"]

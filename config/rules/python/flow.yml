@@ -1,21 +1,44 @@
 sources:
   request:
-    - name: '(.*\.)?(request|req)\.(args|form|values|data|json|cookies|headers|files|body|stream|url|path|full_path|query_string|query|query_params|path_params|params|match_info|GET|POST|COOKIES|FILES|META)'
-    - call: '(.*\.)?(request|req)\.(get_json|get_data|get_full_path|post|text)|self\.get_(query_|body_)?arguments?'
-    - parameter: '^\w+(\s*:\s*(str|Optional\[str\]|Annotated\[str|dict|list\[str\]).*|\s*=.*)?$'
-      function: '@\w+\.(route|get|post|put|patch|delete|websocket)\(\s*[''"](/|[''"])'
-      unless: '^request\b|Depends\('
+    - name: '(.*\.)?(request|req)\.(args|forms?|values|data|json|json_body|media|cookies|headers|files|body|stream|url|uri|path|full_path|path_info|query_string|query|rel_url|query_params|path_params|view_args|params|match_info|matchdict|(query_|body_)?arguments|referr?er|user_agent|GET|POST|COOKIES|FILES|META)|(.*\.)?\w*form\.\w+\.data|.*\.(cleaned|validated)_data'
+    - call: '(.*\.)?(request|req)\.(get_(json|data|full_path|cookie|header|param|media)|post|text|read|multipart)|self\.get_((query_|body_)?arguments?|cookie)|cgi\.FieldStorage|web\.input|(websocket|ws)\.receive_(text|json|str|bytes)'
+    - { name: 'environ\[\]', with: &wsgi 'QUERY_STRING|PATH_INFO|wsgi\.input|HTTP_' }
+    - { call: 'environ\.get', with: *wsgi }
+    # http.server
+    - name: 'self\.(path|headers|rfile|requestline)'
+      syntax: { rule: { kind: attribute, inside: { stopBy: end, kind: class_definition, has: { field: superclasses, regex: HTTPRequestHandler } } } }
+    # Flask-RESTful, Tornado and Django's view classes
+    - call: '.*\.parse_args'
+      syntax: { rule: { kind: call, inside: &view-class { stopBy: end, kind: class_definition, has: { field: superclasses, regex: '(Handler|Resource|View|ViewSet)\b' } } } }
+    - parameter: &text '^\w+(\s*:\s*((Optional|Annotated|Union|[lL]ist)\[)?(str|bytes|[dD]ict|Any)\b(?s:.*)|\s*=(?s:.*))?$'
+      function: 'def (get|post|put|patch|delete|on_message)\(\s*self'
+      unless: &injected '^(request|req|response|(current_)?user|db|session|conn|pk|format|root|parent|obj|info|_)\b|Depends\(|Security\('
+      syntax: { rule: { any: [{ kind: identifier }, { kind: typed_parameter }, { kind: default_parameter }], inside: *view-class } }
+    # Flask, Bottle and FastAPI. A route whose only variables are numbers is left out.
+    - parameter: *text
+      function: '@([\w.]+\.)?(route|get|post|put|patch|delete)\(\s*r?[''"][^''"]*<((path|string|str):)?\w+(:path)?>|@[\w.]+\.(api_route|get|post|put|patch|delete|websocket)\(\s*(path=)?[''"](/[^<''"]*)?[''"]|@(socketio|sio)\.(on|event)\b|@cherrypy\.expose'
+      unless: *injected
+    # FastAPI's bodies and uploads
+    - parameter: '^\w+\s*:\s*(\w+\.)?[A-Z]\w+\s*(=\s*(Body|Form|File)\(.*)?$'
+      function: '@[\w.]+\.(post|put|patch)\(\s*[''"](/[^<''"]*)?[''"]'
+      unless: '^(db|session|current_user)\b|(Request|Response|Session|Tasks|UUID\d?|Dep|Current\w+|Id|ID)\s*$'
+    # GraphQL resolvers
+    - parameter: *text
+      function: 'def (resolve_\w+|mutate\w*)\(\s*\w+,\s*info\b|@strawberry\.(field|mutation)|@\w+\.field\(\s*[''"]'
+      unless: *injected
 sanitizers:
-  - call: 'int|float|bool|len|round|abs|hash|(uuid\.)?UUID|(decimal\.)?Decimal|.*\.(hexdigest|count|index|startswith|endswith)'
+  - call: 'int|float|bool|len|round|abs|hash|(uuid\.)?UUID|(decimal\.)?Decimal|.*\.(hexdigest|count|index|startswith|endswith|isoformat|strftime)'
+  - { call: '.*\.get', with: 'type\s*=\s*(int|float|bool)\b' }
 guards:
   - syntax: { rule: { pattern: $VALUE in $_ } }
   - { syntax: { rule: { pattern: $VALUE not in $_ } }, safe_if: fails }
   - { call: '.*\.(isdigit|isdecimal|isnumeric|isalnum|isalpha|isidentifier)', arguments: [receiver] }
   - { call: '.*\.(fullmatch|match)', arguments: [any] }
+  - { call: 'int|float|(uuid\.)?UUID|ipaddress\.\w+', arguments: [0], safe_if: returns }
 propagators:
   - { call: '.*\.format(_map)?', builds: braces, template: receiver }
   - { call: '.*\.(append|extend|add|insert|update|setdefault)', into: receiver }
-  - call: 'str|bytes|repr|list|tuple|set|dict|sorted|reversed|enumerate|zip|next|iter|.*\.(join|replace|substitute|safe_substitute)'
-  - call: 'json\.loads?|base64\.\w+|(urllib\.parse\.)?(unquote(_plus)?|urljoin|urlparse|urlsplit|parse_qs)|(textwrap\.)?dedent|(io\.)?(Bytes|String)IO|(pathlib\.)?Path|os\.path\.(abspath|normpath|realpath|expanduser)'
+  - call: 'str|bytes|bytearray|unicode|repr|list|tuple|set|dict|sorted|reversed|enumerate|zip|next|iter|.*\.(join|joinpath|replace|substitute|safe_substitute)|re\.sub'
+  - call: '(flask\.)?json\.loads?|tornado\.escape\.json_decode|ast\.literal_eval|(base64|binascii)\.\w+|bytes\.fromhex|codecs\.decode|(zlib|gzip)\.decompress|([\w.]+\.)?(unquote(_plus|_to_bytes)?|urljoin|urlparse|urlsplit|parse_qsl?)|(textwrap\.)?dedent|shlex\.split|(io\.)?(Bytes|String)IO|(pathlib\.)?Path|os\.path\.(abspath|normpath|realpath|expanduser)'
 exits:
-  - call: '(flask\.)?abort|(sys\.)?exit'
+  - call: '((flask|bottle)\.)?abort|(sys\.)?exit'

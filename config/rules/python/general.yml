@@ -1,60 +1,4 @@
 rules:
-  - id: python-request-executed
-    title: Request data run as code
-    lens: security
-    category: code-injection
-    severity: critical
-    confidence: high
-    cwe: [94, 502]
-    summary: Data from the HTTP request is evaluated, unpickled or compiled as a template, which lets the sender run code on the server.
-    fix: Parse the data with `json.loads` or `ast.literal_eval`, and pass it to a fixed template as a variable.
-    keywords: [request. eval(, request. exec(, request. pickle.load, request. render_template_string]
-    match:
-      syntax:
-        rule:
-          kind: call
-          all:
-            - has: { field: function, regex: '^(eval|exec|c?[pP]ickle\.loads?|(flask\.)?render_template_string)$' }
-            - has:
-                field: arguments
-                has:
-                  nthChild: 1
-                  any:
-                    - &request { kind: attribute, regex: '^(self\.|flask\.)?request\.(args|form|values|data|json|cookies|headers|files|body|get_json|get_data|GET|POST|COOKIES|FILES)$' }
-                    - has: { stopBy: end, all: [*request] }
-    examples:
-      flagged:
-        - eval(request.args["formula"])
-        - pickle.loads(base64.b64decode(request.cookies.get("cart")))
-        - pickle.loads(request.data)
-        - render_template_string(f"Hello {request.args['name']}")
-      clean:
-        - ast.literal_eval(request.args["formula"])
-        - render_template_string("Hello {{ name }}", name=request.args["name"])
-
-  - id: python-unsafe-yaml
-    title: YAML loaded with a loader that runs code
-    lens: security
-    category: unsafe-deserialization
-    severity: medium
-    confidence: medium
-    cwe: [502]
-    summary: This loader builds any Python object that the document names, so the document's author can run code.
-    fix: Use `yaml.safe_load`.
-    keywords: [yaml.load, yaml.unsafe_load]
-    match:
-      syntax:
-        rule:
-          kind: call
-          any:
-            - has: { field: function, regex: '^yaml\.unsafe_load(_all)?$' }
-            - all:
-                - has: { field: function, regex: '^yaml\.load(_all)?$' }
-                - has: { field: arguments, has: { regex: '^(Loader\s*=\s*)?yaml\.C?(Unsafe)?Loader$' } }
-    examples:
-      flagged: ["yaml.load(body, Loader=yaml.Loader)", yaml.unsafe_load(body)]
-      clean: [yaml.safe_load(body), "yaml.load(body, Loader=yaml.SafeLoader)"]
-
   - id: python-tls-unverified
     title: TLS certificate check switched off
     lens: security
@@ -64,7 +8,7 @@ rules:
     cwe: [295]
     summary: The request accepts any certificate, so anyone on the network path can read and alter it.
     fix: Remove `verify=False`. For a private authority, give `verify` the path of its certificate.
-    keywords: [verify= false]
+    keywords: [verify false]
     match:
       syntax:
         rule:
@@ -95,3 +39,142 @@ rules:
     examples:
       flagged: ['assert (total > 0, "empty order")']
       clean: ['assert (total > 0), "empty order"', "assert (a, b) == pair", "assert ok, (a, b)"]
+
+  - id: python-peer-unverified
+    title: Any certificate or host key accepted
+    lens: security
+    category: insecure-transport
+    severity: medium
+    confidence: medium
+    cwe: [295]
+    summary: The identity of the server is not checked, so anyone on the network path can pose as it.
+    fix: Use `ssl.create_default_context()`, or load the known host keys.
+    keywords: [_create_unverified_context, autoaddpolicy]
+    match:
+      syntax:
+        rule:
+          any:
+            - { kind: attribute, regex: '^ssl\._create_unverified_context$' }
+            - { kind: call, regex: '^[\w.]+\.set_missing_host_key_policy\([\w.]*AutoAddPolicy' }
+          not: { inside: { stopBy: end, kind: if_statement } }
+    examples:
+      flagged:
+        - context = ssl._create_unverified_context()
+      clean:
+        - |
+          if insecure:
+              context = ssl._create_unverified_context()
+
+  - id: python-temporary-name
+    title: Temporary file named before it is made
+    lens: security
+    category: insecure-file
+    severity: low
+    confidence: high
+    cwe: [377]
+    summary: Another user can put a file or a link at that name first.
+    fix: Use `tempfile.mkstemp` or `NamedTemporaryFile`.
+    keywords: [tempfile.mktemp]
+    match:
+      syntax:
+        rule: { pattern: tempfile.mktemp($$$) }
+    examples:
+      flagged:
+        - path = tempfile.mktemp()
+      clean:
+        - handle, path = tempfile.mkstemp()
+
+  - id: python-world-writable
+    title: File made writable by every user
+    lens: security
+    category: insecure-file
+    severity: medium
+    confidence: high
+    cwe: [732]
+    summary: Any account on the machine can replace its content.
+    fix: Give write access to the owner alone, as with `0o644`.
+    keywords: [chmod 777, chmod 666]
+    match:
+      syntax:
+        rule: { kind: call, regex: '^[\w.]+\.chmod\(([^()]*,\s*)?0o?(777|666)\)$' }
+    examples:
+      flagged:
+        - os.chmod(path, 0o777)
+      clean:
+        - os.chmod(path, 0o777 & ~umask)
+
+  - id: python-failure-swallowed
+    title: Failed check or commit ignored
+    lens: correctness
+    category: swallowed-error
+    severity: low
+    confidence: medium
+    cwe: [390]
+    summary: Every exception is dropped, so the code goes on as if the check had passed or the data had been saved.
+    fix: Catch the exceptions that you expect, and handle or log them.
+    keywords: [except pass commit(, except pass verify, except pass authorize(, except pass check_perm]
+    match:
+      syntax:
+        rule:
+          kind: except_clause
+          regex: '^except(\s+(Base)?Exception(\s+as \w+)?)?:\s*pass$'
+          inside: { has: { field: body, regex: '\b(commit|verify\w*|authorize|check_permissions?)\([^\n]*$' } }
+    examples:
+      flagged:
+        - |
+          try:
+              db.commit()
+          except Exception:
+              pass
+      clean:
+        - |
+          try:
+              db.commit()
+          except Busy:
+              pass
+
+  - id: python-exception-not-raised
+    title: Exception made but not raised
+    lens: correctness
+    category: logic-error
+    severity: medium
+    confidence: high
+    cwe: [390]
+    summary: The exception is created and dropped, so the code carries on past the error.
+    fix: Put `raise` before it.
+    keywords: [error(, exception(, permissiondenied(]
+    match:
+      text:
+        regex: '(?m):[ \t]*\r?\n[ \t]+(?P<at>((Value|Type|Key|Runtime|NotImplemented|Permission|Validation)Error|(HTTP)?Exception|PermissionDenied)\(f?[''"][^\n]*\))[ \t]*\r?$'
+    examples:
+      flagged:
+        - |
+          if size < 0:
+              ValueError("negative size")
+      clean:
+        - |
+          if size < 0:
+              raise ValueError("negative size")
+
+  - id: python-or-literal
+    title: Condition that is always true
+    lens: correctness
+    category: logic-error
+    severity: medium
+    confidence: high
+    cwe: [571]
+    summary: '`x == "a" or "b"` tests the string `"b"` on its own, and that is always true.'
+    fix: Write `x in ("a", "b")`.
+    keywords: [if == or]
+    match:
+      text:
+        regex: '(?m)^[ \t]*(el)?if [\w.]+ == [''"][^''"\n]*[''"]( or [''"][^''"\n]+[''"])+:'
+    examples:
+      flagged:
+        - |
+          if role == "admin" or "owner":
+              enter()
+      clean:
+        - |
+          if role == "admin" or "owner" in roles:
+              enter()

@@ -1,69 +1,4 @@
 rules:
-  - id: python-request-sql
-    title: Request data in an SQL statement
-    lens: security
-    category: sql-injection
-    severity: high
-    confidence: high
-    cwe: [89]
-    summary: Data from the request becomes part of the statement's text, so the sender can rewrite the query.
-    fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
-    keywords: [execute, .raw(, read_sql, sqlalchemy text]
-    match:
-      flow:
-        from: [request]
-        sinks: &sql-sinks
-          - call: '.*\.(execute(many|script)?|exec_driver_sql|raw|read_sql(_query)?)|sqlalchemy\.(sql\.)?text'
-            arguments: [0, sql, query]
-        sanitizers: &sql-sanitizers
-          - call: '(?i).*(quote|escape|placeholder).*'
-            unless: unquote|unescape
-          - name: '(?i).*(quoted|escaped|placeholder).*'
-    examples:
-      flagged:
-        - |
-          @app.route("/users/<name>")
-          def show(name):
-              sql = "SELECT * FROM users ORDER BY " + name
-              db.execute(sql)
-        - |
-          from flask import request
-          db.execute("SELECT * FROM t WHERE a = " "'%s'" % request.form.get("a"))
-      clean:
-        - db.execute("SELECT * FROM users WHERE id = %s", (request.args["id"],))
-        - db.execute(f"SELECT * FROM users LIMIT {int(request.args['n'])}")
-
-  - id: python-sql-injection
-    title: Value formatted into an SQL statement
-    lens: security
-    category: sql-injection
-    severity: high
-    confidence: medium
-    cwe: [89]
-    summary: A variable becomes part of the statement's text where a value belongs. Whoever controls it can rewrite the query.
-    fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
-    keywords: [select from where, insert into values, update set where, delete from where]
-    match:
-      flow:
-        built_after: '(?i)([=<>]|\slike|values\s*\(|'',)\s*[\\''"%]*$'
-        text: '(?is)^[(\s]*(select\s.*from\s.*where\s|insert\s+into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
-        sinks: *sql-sinks
-        sanitizers: *sql-sanitizers
-    examples:
-      flagged:
-        - cursor.execute(f"SELECT * FROM users WHERE name = '{name}'")
-        - |
-          query = "SELECT * FROM users WHERE id = " + user_id + " AND role = " + role
-          cursor.execute(query)
-        - cursor.execute("DELETE FROM users WHERE id = %s" % user_id)
-        - db.execute("INSERT INTO notes VALUES ('{}')".format(note))
-      clean:
-        - cursor.execute("SELECT * FROM users WHERE id = %s", (user_id,))
-        - cursor.execute(f"SELECT * FROM {table} WHERE id = ?", (user_id,))
-        - cursor.execute(f"SELECT * FROM users WHERE role = {ADMIN} AND id = {int(user_id)}")
-        - cursor.execute("SELECT * FROM %s WHERE id = %%s" % table, [user_id])
-        - cursor.execute("SELECT * FROM users WHERE id = " + "1")
-
   - id: python-request-command
     title: Request data in a shell command
     lens: security
@@ -73,12 +8,18 @@ rules:
     cwe: [78]
     summary: Data from the request becomes part of a command that a shell runs, so the sender can run commands on the server.
     fix: Pass a list of arguments to `subprocess.run` without `shell=True`, or wrap each value in `shlex.quote`.
-    keywords: [os system, popen, shell true, subprocess get output]
+    keywords: [os system, popen, shell true, getoutput, getstatusoutput, subprocess_shell, exec_command, subprocess sh -c]
     match:
       flow:
         from: [request]
+        # What follows `request` in a Django view is part of the URL.
+        sources: &view-parameters
+          - parameter: '^\w+(\s*:\s*str)?(\s*=\s*None)?$'
+            function: '(?m)^def [a-z]\w*\(\s*request\s*[,:]'
+            unless: '^(request|response|user|pk)\b'
         sinks: &shell-sinks
-          - { call: 'os\.(system|popen)|subprocess\.get(status)?output', arguments: [0, cmd, command] }
+          - { call: 'os\.(system|popen[234]?)|(subprocess|commands)\.get(status)?output|asyncio\.create_subprocess_shell|.*\.exec_command', arguments: [0, cmd, command] }
+          - syntax: { rule: { kind: list, regex: '^\[\s*.(/[\w/]+/)?(ba|z)?sh.,\s*.-c.,', has: { nthChild: 3, pattern: $VALUE } } }
           - call: 'subprocess\.(run|call|check_call|check_output|Popen)'
             arguments: [0, args]
             with: 'shell\s*=\s*True'
@@ -94,6 +35,11 @@ rules:
           import subprocess as sp
           host = request.args.get("host")
           sp.run(f"ping {host}", shell=True)
+        - subprocess.run(["sh", "-c", "dig " + request.form["name"]])
+        - |
+          class Pages(BaseHTTPRequestHandler):
+              def do_GET(self):
+                  os.popen("host " + parse_qs(self.path)["name"][0])
       clean:
         - os.system("ping " + shlex.quote(request.args["host"]))
 
@@ -106,7 +52,7 @@ rules:
     cwe: [78]
     summary: A shell runs a command that is built from an unquoted variable. A space in it breaks the command, and a `;` starts another.
     fix: Pass a list of arguments to `subprocess.run` without `shell=True`, or wrap each value in `shlex.quote`.
-    keywords: [os system, popen, shell true, subprocess get output]
+    keywords: [os system, popen, shell true, getoutput, getstatusoutput, subprocess_shell, exec_command, subprocess sh -c]
     match:
       flow:
         built_after: '\S'
@@ -124,3 +70,195 @@ rules:
         - os.popen(compiler + " --version")
         - subprocess.run(["tar", "xf", f"{name}.tar"])
         - subprocess.run(f"{TAR} xf {shlex.quote(archive)}", shell=True)
+
+  - id: python-request-executed
+    title: Request data run as code
+    lens: security
+    category: code-injection
+    severity: critical
+    confidence: high
+    cwe: [94, 95]
+    summary: Data from the request is evaluated as Python, which lets the sender run code on the server.
+    fix: Parse the data with `json.loads` or `ast.literal_eval`.
+    keywords: [eval(, exec(, execfile(]
+    match:
+      flow:
+        from: [request]
+        sources: *view-parameters
+        sinks: [{ call: '(builtins\.)?(eval|exec|execfile)|.*ImageMath\.eval', arguments: [0] }]
+        propagators: [{ call: compile }]
+    examples:
+      flagged:
+        - eval(request.args["formula"])
+        - |
+          @app.get("/sum")
+          def total(formula: str):
+              exec("result = " + formula)
+      clean:
+        - ast.literal_eval(request.args["formula"])
+        - model.eval(request.json)
+
+  - id: python-argument-evaluated
+    title: Argument evaluated as code
+    lens: security
+    category: code-injection
+    severity: medium
+    confidence: low
+    cwe: [94, 95]
+    summary: The function evaluates what it is given as Python, so any caller that passes outside text lets its author run code.
+    fix: Parse the text with `json.loads` or `ast.literal_eval`.
+    keywords: [eval(]
+    match:
+      flow:
+        sources: [{ parameter: '^\w' }, { call: input }]
+        sinks: [{ call: eval, arguments: [0], unless: ',' }]
+    examples:
+      flagged:
+        - |
+          def calculate(formula):
+              return eval(formula)
+      clean:
+        - |
+          def calculate(formula):
+              return eval("1 + 1")
+
+  - id: python-request-template
+    title: Request data compiled as a template
+    lens: security
+    category: template-injection
+    severity: critical
+    confidence: high
+    cwe: [1336, 94]
+    summary: Data from the request becomes part of the source of a template, whose expressions can run code on the server.
+    fix: Keep the template fixed, and pass the data to it as a variable.
+    keywords: [render_template_string, from_string, template(]
+    match:
+      flow:
+        from: [request]
+        sinks:
+          - call: &templates '(.*\.)?render_template_string|(jinja2|mako\.template|django\.template|tornado\.template)\.(\w+\.)?Template|Template|bottle\.(template|SimpleTemplate)|(?i:.*(env|jinja|engine).*)\.from_string'
+            arguments: [0, source, text]
+    examples:
+      flagged:
+        - render_template_string(f"Hello {request.args['name']}")
+        - |
+          from jinja2 import Template
+          page = "<h1>%s</h1>" % request.url
+          Template(page).render()
+      clean:
+        - render_template_string("Hello {{ name }}", name=request.args["name"])
+        - |
+          from string import Template
+          Template(request.args["text"])
+
+  - id: python-template-injection
+    title: Variable formatted into the source of a template
+    lens: security
+    category: template-injection
+    severity: medium
+    confidence: medium
+    cwe: [1336, 94]
+    summary: The value is neither escaped nor kept apart from the template, so `{{ }}` in it runs on the server.
+    fix: Keep the template fixed, and pass the value to it as a variable.
+    keywords: [render_template_string, from_string]
+    match:
+      flow:
+        built_after: '\S'
+        text: '<\w+[ >]'
+        sinks: [{ call: *templates, arguments: [0, source] }]
+    examples:
+      flagged:
+        - render_template_string("<p>" + note.text + "</p>")
+      clean:
+        - render_template_string(HEADER + "<p>{{ text }}</p>", text=note.text)
+
+  - id: python-request-regex
+    title: Request data compiled as a regular expression
+    lens: security
+    category: regex-injection
+    severity: medium
+    confidence: high
+    cwe: [1333, 400]
+    summary: The sender can supply a pattern that takes hours to match, and so hold a worker.
+    fix: Wrap the value in `re.escape`.
+    keywords: [re.compile request, re.match request, re.search request, re.find request, re.sub request, re.fullmatch request]
+    match:
+      flow:
+        from: [request]
+        sinks: [{ call: 're\.(compile|match|fullmatch|search|findall|finditer|subn?|split)', arguments: [0, pattern] }]
+    examples:
+      flagged:
+        - re.search(request.args["q"], text)
+      clean:
+        - re.search(re.escape(request.args["q"]), text)
+
+  - id: python-regex-backtracking
+    title: Regular expression with a repeat inside a repeat
+    lens: security
+    category: regex-denial-of-service
+    severity: medium
+    confidence: medium
+    cwe: [1333, 400]
+    summary: A group that only repeats is itself repeated, so a text that nearly matches takes exponential time.
+    fix: Remove one of the two repeats.
+    keywords: [re. )+, re. )*]
+    match:
+      text:
+        regex: '(re\.\w+\(\s*|(?i:pattern|regex|_re)\w*\s*=\s*)r?[''"]([^\n]*?[^\\\n])?\((\?:)?\(?(\[[^\]\n]+\]|\\[wdsS]|[\w.])\)?[+*](\\s[?*]|.\?)?\)[+*][^+\n]'
+    examples:
+      flagged:
+        - re.match(r"^([a-z]+)*$", name)
+      clean:
+        - re.match(r"^([a-z]+,)*$", name)
+
+  - id: python-request-program
+    title: Request data chooses the program to run
+    lens: security
+    category: command-injection
+    severity: critical
+    confidence: high
+    cwe: [78]
+    summary: The whole command line comes from the request, so the sender can run any program on the server.
+    fix: Choose the program from a fixed table, and pass request data only as its arguments.
+    keywords: [subprocess request.]
+    match:
+      flow:
+        from: [request]
+        harmless_after: '.'
+        sinks: [{ call: 'subprocess\.(run|call|check_call|check_output|Popen)', arguments: [0, args], unless: 'shell\s*=\s*True' }]
+        sanitizers:
+          - syntax: { rule: { any: [{ kind: list }, { kind: tuple }] } }
+          - { call: '.*\.(append|extend|insert)', arguments: [any] }
+          - syntax: { rule: { kind: binary_operator, regex: '^\[' } }
+    examples:
+      flagged:
+        - subprocess.run(request.args["line"].split())
+      clean:
+        - subprocess.run(["ping", request.args["host"]])
+        - |
+          line = ["ping"]
+          line.append(request.args["host"])
+          subprocess.run(line)
+
+  - id: python-request-format
+    title: Request data used as a format string
+    lens: security
+    category: format-string
+    severity: medium
+    confidence: medium
+    cwe: [134]
+    summary: A field such as `{0.__init__.__globals__}` lets the sender read whatever the arguments can reach, secrets included.
+    fix: Keep the format string fixed, or use `string.Template`.
+    keywords: [.format( request.]
+    match:
+      flow:
+        from: [request]
+        sinks: [{ call: '\w+\.format(_map)?|.*request\..*\.format', arguments: [receiver] }]
+        text: '^_$'
+    examples:
+      flagged:
+        - |
+          greeting = request.args["greeting"]
+          greeting.format(user)
+      clean:
+        - '''{} {}''.format(request.args["greeting"], user)'

@@ -1,0 +1,225 @@
+rules:
+  - id: python-request-sql
+    title: Request data in an SQL statement
+    lens: security
+    category: sql-injection
+    severity: high
+    confidence: high
+    cwe: [89]
+    summary: Data from the request becomes part of the statement's text, so the sender can rewrite the query.
+    fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
+    keywords: [.execute, .raw(, .extra(, rawsql, read_sql, exec_driver_sql, sqlalchemy text, db.text, .fetch select]
+    match:
+      flow:
+        from: [request]
+        # What follows `request` in a Django view is part of the URL.
+        sources:
+          - parameter: '^\w+(\s*:\s*str)?(\s*=\s*None)?$'
+            function: '(?m)^def [a-z]\w*\(\s*request\s*[,:]'
+            unless: '^(request|response|user|pk)\b'
+        sinks:
+          - call: '.*\.(execute(many|script|_sql|_query)?|exec_driver_sql|raw|read_sql(_query)?|RawSQL)|(sqlalchemy\.([\w.]+\.)?|db\.)(text|literal_column)|psycopg2?\.sql\.SQL|(.*\.)?(conn|connection|db|database|pool)\.fetch(row|val|_all|_one)?'
+            arguments: [0, sql, query]
+            unless: '^[\w.]*(schema|command|executor|task)\w*\.execute'
+          - { call: '.*\.extra', arguments: [where, select, tables, order_by] }
+        sanitizers: &sql-sanitizers
+          - call: '(?i).*(quote|escape|placeholder).*'
+            unless: unquote|unescape
+          - name: '(?i).*(quoted|escaped|placeholder).*|.*\._meta\..*'
+    examples:
+      flagged:
+        - |
+          @app.route("/users/<name>")
+          def show(name):
+              sql = "SELECT * FROM users ORDER BY " + name
+              db.execute(sql)
+        - |
+          from flask import request
+          db.execute("SELECT * FROM t WHERE a = " "'%s'" % request.form.get("a"))
+        - User.objects.extra(where=["name = '%s'" % request.GET["name"]])
+        - |
+          from sqlalchemy import text
+          def resolve_notes(self, info, owner=None):
+              return Note.query.filter(text("owner = '%s'" % owner))
+        - |
+          @router.post("/list")
+          async def users(body: Listing, db: Session = Depends(get_db)):
+              await db.execute(f"SELECT * FROM users ORDER BY {body.order}")
+      clean:
+        - db.execute("SELECT * FROM users WHERE id = %s", (request.args["id"],))
+        - db.execute(f"SELECT * FROM users LIMIT {int(request.args['n'])}")
+        - User.objects.extra(where=["name = %s"], params=[request.GET["name"]])
+        - schema.execute(request.json["query"])
+        - |
+          @app.route("/users/<int:number>")
+          def show(number):
+              db.execute(f"SELECT * FROM users LIMIT {number}")
+
+  - id: python-sql-injection
+    title: Value formatted into an SQL statement
+    lens: security
+    category: sql-injection
+    severity: high
+    confidence: medium
+    cwe: [89]
+    summary: A variable becomes part of the statement's text where a value belongs. Whoever controls it can rewrite the query.
+    fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
+    keywords: [select from where, insert into values, update set where, delete from where]
+    match:
+      flow:
+        from: [request]
+        built_after: '(?is)([=<>]|\slike|values\s*\(|'',)\s*[\\''"%]*$|\svalues\s*\([^)]*,\s*[\\''"]+$'
+        text: '(?is)^[(\s\\]*(select\s.*from\s.*where\s|insert\s+(or\s+\w+\s+)?into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
+        # The text shows it to be SQL, so whatever runs it may be in another file.
+        sinks:
+          - call: '(?i)(.*\.)?(\w*(exec|query|sql|fetch|select|insert|run)\w*|raw|text|\w*_db|db_\w*)|(.*\.)?(db|database|dao|conn|connection)\.\w+'
+            arguments: [0, sql, query]
+          - { call: '(?i).*(exec|query|sql|fetch|run)\w*', arguments: [1], with: '^[\w.]+\(\s*[\w.]*(conn|cur|db)' }
+          - syntax:
+              rule:
+                kind: return_statement
+                has: { pattern: $VALUE, any: [{ kind: identifier, regex: '(?i)sql|query|stmt|statement|^q$' }, { kind: string }, { kind: binary_operator }, { kind: parenthesized_expression }, { kind: call, regex: '^[''"]' }] }
+        sanitizers: *sql-sanitizers
+    examples:
+      flagged:
+        - cursor.execute(f"SELECT * FROM users WHERE name = '{name}'")
+        - |
+          query = "SELECT * FROM users WHERE id = " + user_id + " AND role = " + role
+          cursor.execute(query)
+        - cursor.execute("DELETE FROM users WHERE id = %s" % user_id)
+        - db.execute("INSERT INTO notes VALUES ('{}')".format(note))
+        - |
+          async def create(conn, name):
+              q = ("INSERT INTO pupils (name) " "VALUES ('%(name)s')" % {"name": name})
+              await conn.execute(q)
+        - |
+          def by_name(name):
+              return "SELECT * FROM users WHERE name = '" + name + "'"
+        - rows = store.run_query(f"SELECT * FROM notes WHERE title LIKE '%{word}%'")
+      clean:
+        - cursor.execute("SELECT * FROM users WHERE id = %s", (user_id,))
+        - cursor.execute(f"SELECT * FROM {table} WHERE id = ?", (user_id,))
+        - cursor.execute(f"SELECT * FROM users WHERE role = {ADMIN} AND id = {int(user_id)}")
+        - cursor.execute("SELECT * FROM %s WHERE id = %%s" % table, [user_id])
+        - cursor.execute("SELECT * FROM users WHERE id = " + "1")
+
+  - id: python-request-nosql
+    title: Request data as a MongoDB filter
+    lens: security
+    category: nosql-injection
+    severity: high
+    confidence: medium
+    cwe: [943]
+    summary: JSON from the request goes into a filter with its structure intact, so an operator such as `$ne` can match any record.
+    fix: Convert each value with `str`, or compare it with `$eq`.
+    keywords: [find_one json, find( mongo json, delete_many json, update_one json]
+    match:
+      flow:
+        sources:
+          - name: '(.*\.)?request\.(json|json_body)'
+          - call: '(.*\.)?request\.get_json'
+          - { call: 'json\.loads', with: request }
+        sinks:
+          - { call: '.*\.(find_one\w*|(update|delete|replace)_(one|many)|count_documents)|.*(db|[cC]ollection|mongo|users).*\.(find|aggregate)', arguments: [0, filter] }
+        sanitizers:
+          - call: 'str|.*\.(strip|lower|upper)'
+          - syntax: { rule: { kind: pair, regex: '^.\$eq' } }
+        guards: [{ call: isinstance, arguments: [0] }]
+    examples:
+      flagged:
+        - 'db.users.find_one({"name": request.json["name"]})'
+      clean:
+        - 'db.users.find_one({"name": str(request.json["name"])})'
+
+  - id: python-nosql-script
+    title: Value formatted into a MongoDB script
+    lens: security
+    category: nosql-injection
+    severity: high
+    confidence: medium
+    cwe: [943]
+    summary: The database runs `$where` as JavaScript, so whoever controls the value can rewrite the condition.
+    fix: Use query operators in the place of `$where`.
+    keywords: [$where]
+    match:
+      flow:
+        from: [request]
+        built_after: '\S'
+        sinks: [{ syntax: { rule: { kind: pair, regex: '^.\$where', has: { field: value, pattern: $VALUE } } } }]
+    examples:
+      flagged:
+        - 'users.find({"$where": f"this.name == ''{name}''"})'
+      clean:
+        - 'users.find({"$where": "this.spent > this.budget"})'
+
+  - id: python-ldap-injection
+    title: Value formatted into an LDAP filter
+    lens: security
+    category: ldap-injection
+    severity: medium
+    confidence: medium
+    cwe: [90]
+    summary: A `*` or a parenthesis in the value changes which entries the filter matches.
+    fix: Pass the value through `escape_filter_chars`.
+    keywords: [ldap search]
+    match:
+      flow:
+        from: [request]
+        built_after: '\(\w+=\*?$'
+        text: '\(\w+='
+        sinks: [{ call: '.*\.search(_s|_st|_ext|_ext_s)?', arguments: [1, 2, filterstr, search_filter] }]
+        sanitizers: *sql-sanitizers
+    examples:
+      flagged:
+        - ldap_conn.search_s(BASE, SCOPE, f"(uid={name})")
+      clean:
+        - ldap_conn.search_s(BASE, SCOPE, f"(uid={escape_filter_chars(name)})")
+
+  - id: python-xpath-injection
+    title: Value formatted into an XPath query
+    lens: security
+    category: xpath-injection
+    severity: medium
+    confidence: medium
+    cwe: [643]
+    summary: A quote in the value ends the literal, and what follows can select any node of the document.
+    fix: Use a variable, as in `tree.xpath("//user[@name=$name]", name=name)`.
+    keywords: [xpath, etree .find]
+    match:
+      flow:
+        from: [request]
+        built_after: '\[.*=\s*[''"]$'
+        text: '[/\[]'
+        sinks: [{ call: '.*\.(xpath|XPath)|(.*\.)?(root|tree|doc)\.find(all|text)?', arguments: [0] }]
+        sanitizers: *sql-sanitizers
+    examples:
+      flagged:
+        - tree.xpath("//user[@name='" + name + "']")
+      clean:
+        - tree.xpath("//user[@name=$name]", name=request.args["name"])
+
+  - id: python-sql-order
+    title: Argument formatted into `ORDER BY`
+    lens: security
+    category: sql-injection
+    severity: medium
+    confidence: medium
+    cwe: [89]
+    summary: The sort order goes into the statement unchecked, and a subquery there can read any table.
+    fix: Look the column up in a fixed table of those that may be sorted by.
+    keywords: [select order by]
+    match:
+      flow:
+        sources: [{ parameter: '^(sort|order)\w*' }]
+        text: '(?is)^\s*select\s.*\sorder\s+by\s+_'
+        sinks: [{ call: '.*\.execute|.*text', arguments: [0] }]
+        sanitizers: *sql-sanitizers
+    examples:
+      flagged:
+        - |
+          def users(order):
+              db.execute(f"SELECT * FROM users ORDER BY {order}")
+      clean:
+        - |
+          def users(order):
+              db.execute(f"SELECT * FROM users ORDER BY {COLUMNS[order]}")
