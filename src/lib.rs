@@ -31,5 +31,5 @@ mod support;
 pub fn main() -> std::process::ExitCode {
     // A constant: only `cargo test` compiles in the panics that `FAILPOINTS` injects.
     let _injected = fail::has_failpoints().then(fail::FailScenario::setup);
-    process::run_if_keeper().unwrap_or_else(cli::main)
+    process::run_if_keeper().or_else(provider::run_if_launcher_end).unwrap_or_else(cli::main)
 }

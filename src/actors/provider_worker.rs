@@ -15,7 +15,7 @@ use crate::ingest::read_unchanged;
 use crate::process::{self, Progress, Running};
 use crate::prompt::Presentation;
 use crate::provider::agent::{Monitor, Patience, Signal};
-use crate::provider::{self, Launchable, Order, Reply, Witnessed};
+use crate::provider::{self, Launchable, Launcher, Order, Reply, Witnessed};
 use crate::rules::KnownSecrets;
 use crate::source::SourceText;
 use crate::support::{files, text};
@@ -100,6 +100,9 @@ impl ProviderWorker {
             let _turn = READING.lock();
             provider::read_reply(attempt, &folder, Some(witnessed), now)
         });
+        if let Some(launcher) = assignment.lane.launcher() {
+            launcher.reconsider(&mut reply.ending, &folder, now);
+        }
         // On a full disk a worker fails in many ways, none of which says anything about its files.
         if matches!(reply.ending.outcome, Outcome::Crash | Outcome::BadOutput | Outcome::Timeout)
             && let Err(error) = self.audit().site.artifacts.check_room()
@@ -139,8 +142,11 @@ impl ProviderWorker {
     fn launch(&self, assignment: &Assignment, launchable: &Launchable) -> anyhow::Result<Running> {
         let audit = self.audit();
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
-        let live = audit.settings.ui_mode == UiMode::Visible || assignment.lane.agent().is_some();
-        process::spawn(launchable.command(), folder.path(), audit.settings.timeout, live)
+        let (lane, settings) = (&assignment.lane, &audit.settings);
+        let is_remote = lane.launcher().is_some();
+        let live = settings.ui_mode == UiMode::Visible || lane.agent().is_some() || is_remote;
+        let deadline = if is_remote { Launcher::deadline(settings) } else { settings.timeout };
+        process::spawn(launchable.command(), folder.path(), deadline, live)
             .context("cannot start a worker")
     }
 
@@ -155,7 +161,10 @@ impl ProviderWorker {
         let patience =
             Patience { idle: audit.settings.idle_timeout, max_steps: audit.settings.max_steps };
         let agent = assignment.lane.agent();
-        let mut monitor = agent.map(|(agent, _)| Monitor::new(agent, patience, clock.now()));
+        let start_monitor = || agent.map(|(agent, _)| Monitor::new(agent, patience, clock.now()));
+        // A worker is not idle while its launcher waits in a queue, which the first line ends.
+        let mut awaited = assignment.lane.launcher();
+        let mut monitor = if awaited.is_some() { None } else { start_monitor() };
         let (mut released, mut verdict) = (false, None);
         loop {
             let next_check = monitor.as_ref().map(Monitor::next_check);
@@ -165,6 +174,11 @@ impl ProviderWorker {
                 progress = running.next() => match progress {
                     Progress::Ended(exit) => return Witnessed { exit, verdict },
                     Progress::Line { stream, text } => {
+                        if let Some(launcher) = awaited.take() {
+                            launcher.on_contact();
+                            monitor = start_monitor();
+                            continue;
+                        }
                         let signals = monitor.iter_mut().flat_map(|it| it.on_line(stream, &text, clock.now()));
                         signals.for_each(|signal| assignment.signal(signal));
                         self.echo(assignment, &text, secrets);

@@ -99,13 +99,17 @@ fn examine(
     learned: &Learned,
 ) -> Checkup {
     let problem = lane.check(&site.root, settings).err().map(|error| format!("{error:#}"));
-    let found = lane.agent().and_then(|(agent, own)| {
+    let found = lane.agent().filter(|_| lane.launcher().is_none()).and_then(|(agent, own)| {
         let program = launch::locate(agent, own, &site.root).ok()?;
         Some((launch::probe(agent, &program, own, &settings.env_passthrough), program))
     });
     let (probe, program) = found.unzip();
-    let (version, lacks, notes) =
+    let (version, lacks, mut notes) =
         probe.map(|it| (it.version, it.lacks, it.notes)).unwrap_or_default();
+    notes.extend(lane.launcher().map(|launcher| {
+        let program = launcher.program().display();
+        format!("runs through {program}; the far side is checked at each launch, not here")
+    }));
     let outlook = quota::describe(&lane.spec, &common::policy(settings), learned, Timestamp::now());
     Checkup {
         provider: lane.provider,

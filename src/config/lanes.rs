@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
 use super::settings::{ProviderName, program};
 use super::shape::NOT_BLANK;
-use super::template::{arguments, variables};
+use super::template::{arguments, launcher, variables};
 use crate::contract::Tier;
 
 section! {
@@ -46,5 +49,27 @@ section! {
         /// Environment variables for its workers, laid over those of its section.
         #[serde(deserialize_with = "variables")]
         pub env: BTreeMap<String, String> = BTreeMap::new(),
+
+        /// A command that runs its workers elsewhere, such as `["ssh", "build-2"]`.
+        #[serde(deserialize_with = "launcher", skip_serializing_if = "Vec::is_empty")]
+        #[schemars(length(min = 1), inner(pattern(NOT_BLANK)))]
+        pub launcher: Vec<String> = Vec::new(),
+
+        /// Where the launcher finds `audit-code` on the far side.
+        #[serde(deserialize_with = "plain_word")]
+        #[schemars(pattern(NOT_BLANK))]
+        pub remote_program: Option<String> = None,
     }
+}
+
+/// A word that means the same whether a launcher hands it to a shell, as ssh does, or not.
+fn plain_word<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    let word = Option::<String>::deserialize(input)?;
+    let is_plain = |it: char| it.is_alphanumeric() || "/._-+@".contains(it);
+    if word.as_ref().is_some_and(|word| word.starts_with('-') || !word.chars().all(is_plain)) {
+        return Err(D::Error::custom(
+            "a shell on the far side might misread it; give a path of letters, digits and /._-+@",
+        ));
+    }
+    Ok(word)
 }

@@ -149,9 +149,10 @@ section! {
 
 section! {
     /// How an agent's command-line program is started.
+    #[derive(serde::Serialize)]
     pub struct AgentSettings {
         /// The program, as a name on PATH or a path, with no arguments.
-        #[serde(deserialize_with = "program")]
+        #[serde(deserialize_with = "program", skip_serializing_if = "Option::is_none")]
         #[schemars(pattern(NOT_BLANK))]
         pub command: Option<String> = None,
 

@@ -85,6 +85,18 @@ pub(super) fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Strin
     if faults.is_empty() { Ok(arguments) } else { Err(D::Error::custom(faults.join(" Also: "))) }
 }
 
+pub(super) fn launcher<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let arguments = Vec::<String>::deserialize(input)?;
+    let is_known =
+        |word: &str| matches!(word.parse(), Ok(Placeholder::RepoRoot | Placeholder::RunId));
+    if let Some(word) = arguments.iter().flat_map(|it| braced_words(it)).find(|it| !is_known(it)) {
+        return Err(D::Error::custom(format!(
+            "unknown placeholder {{{word}}}; a launcher takes {{repoRoot}} and {{runId}}"
+        )));
+    }
+    Ok(arguments)
+}
+
 fn unknown_placeholder(word: &str) -> String {
     let mend = match nearest(word, Placeholder::VARIANTS.iter().copied()) {
         Some(known) => format!("did you mean {{{known}}}?"),

@@ -53,7 +53,7 @@ pub fn create_log(folder: &Path, stream: Stream) -> anyhow::Result<File> {
     create(&folder.join(log_name(stream)))
 }
 
-fn log_name(stream: Stream) -> &'static str {
+pub fn log_name(stream: Stream) -> &'static str {
     match stream {
         Stream::Stdout => "stdout.log",
         Stream::Stderr => "stderr.log",

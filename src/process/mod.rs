@@ -14,7 +14,7 @@ mod table;
 mod tree;
 
 pub use exit::{CutShort, Exit, Status};
-pub use folder::{Transcript, read_transcript};
+pub use folder::{Transcript, log_name, read_transcript};
 pub use keeper::run_if_keeper;
 pub use protocol::{Progress, Stream};
 pub use running::{Running, WorkerCommand, own_program, spawn};

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
-use super::agent::{self, Agent, launch};
+use super::agent::{Agent, Brief, launch};
+use super::launcher::{Launcher, Work};
 use super::{Launchable, Order, builtin, template};
 use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings, Template};
 use crate::plan::{Packet, ReviewerKind};
@@ -23,11 +24,12 @@ pub struct Lane {
     pub spec: LaneSpec,
     /// What the model's context leaves for a prompt.
     pub prompt_tokens: u64,
-    launcher: Launcher,
+    kind: Kind,
+    launcher: Option<Launcher>,
 }
 
 #[derive(Debug, Clone)]
-enum Launcher {
+enum Kind {
     Builtin,
     /// Launches nothing: a host supplies the reviewers.
     Host,
@@ -46,18 +48,27 @@ impl Lane {
         own: &LaneSettings,
         settings: &Settings,
     ) -> anyhow::Result<Self> {
-        let launcher = Launcher::new(provider, own, settings)?;
-        let (account, ceiling, model) = match &launcher {
-            Launcher::Builtin => (provider.to_string(), builtin::default_ceiling(), None),
-            Launcher::Host => (provider.to_string(), HOST_CEILING, None),
-            Launcher::Template(template) => (template::account(template), 1, None),
-            Launcher::Agent { settings, .. } => {
+        let kind = Kind::new(provider, own, settings)?;
+        let launcher = Launcher::of(own);
+        ensure!(
+            launcher.is_none() || matches!(kind, Kind::Template(_) | Kind::Agent { .. }),
+            "a launcher is for agents and templates; remove it from the {provider} lane"
+        );
+        ensure!(
+            launcher.is_some() || own.remote_program.is_none(),
+            "remote_program is for a lane with a launcher; add one, or remove it"
+        );
+        let (account, ceiling, model) = match &kind {
+            Kind::Builtin => (provider.to_string(), builtin::default_ceiling(), None),
+            Kind::Host => (provider.to_string(), HOST_CEILING, None),
+            Kind::Template(template) => (template::account(template), 1, None),
+            Kind::Agent { settings, .. } => {
                 (provider.to_string(), AGENT_CEILING, settings.model.clone())
             }
         };
-        let metered = !matches!(launcher, Launcher::Builtin);
+        let metered = !matches!(kind, Kind::Builtin);
         let model = own.model.clone().or(model).or(settings.model.clone()).filter(|_| metered);
-        let model = launcher.settle_model(model)?;
+        let model = kind.settle_model(model)?;
         let limits = settings.quota.limits(model.as_deref());
         let spec = LaneSpec {
             name: format!("{provider}/{}", model.as_deref().unwrap_or("*")),
@@ -73,27 +84,34 @@ impl Lane {
             tiers: own.tiers.clone().unwrap_or_default(),
         };
         let prompt_tokens = limits.context_tokens.saturating_sub(limits.output_tokens);
-        Ok(Self { provider, model, spec, prompt_tokens, launcher })
+        Ok(Self { provider, model, spec, prompt_tokens, kind, launcher })
     }
 
     /// Finds the lane's program, and fails if no launch could succeed or be safe.
     pub fn check(&mut self, root: &Path, all: &Settings) -> anyhow::Result<()> {
-        match &mut self.launcher {
-            Launcher::Builtin | Launcher::Host => Ok(()),
-            Launcher::Template(template) => {
+        if let Some(launcher) = &mut self.launcher {
+            return launcher.check(root);
+        }
+        match &mut self.kind {
+            Kind::Builtin | Kind::Host => Ok(()),
+            Kind::Template(template) => {
                 template::check(template, self.provider, self.model.as_deref(), root)
             }
-            Launcher::Agent { agent, settings, program } => {
+            Kind::Agent { agent, settings, program } => {
                 *program = launch::locate(*agent, settings, root)?;
                 launch::check_version(*agent, program, settings, &all.env_passthrough)
             }
         }
     }
 
+    pub fn launcher(&self) -> Option<&Launcher> {
+        self.launcher.as_ref()
+    }
+
     pub fn agent(&self) -> Option<(Agent, &AgentSettings)> {
-        match &self.launcher {
-            Launcher::Agent { agent, settings, .. } => Some((*agent, settings)),
-            Launcher::Builtin | Launcher::Host | Launcher::Template(_) => None,
+        match &self.kind {
+            Kind::Agent { agent, settings, .. } => Some((*agent, settings)),
+            Kind::Builtin | Kind::Host | Kind::Template(_) => None,
         }
     }
 
@@ -122,21 +140,26 @@ impl Lane {
 
     /// Writes what the worker will read into the run's folder, and gives its command.
     pub fn prepare(&self, order: &Order) -> anyhow::Result<Launchable> {
-        match &self.launcher {
-            Launcher::Host => bail!("{} launches no workers", self.provider),
-            Launcher::Builtin => builtin::prepare(order).map(Launchable::Plain),
-            Launcher::Template(template) => {
+        match &self.kind {
+            Kind::Host => bail!("{} launches no workers", self.provider),
+            Kind::Builtin => builtin::prepare(order).map(Launchable::Plain),
+            Kind::Template(template) => {
                 template::prepare(template, self, order).map(Launchable::Plain)
             }
-            Launcher::Agent { agent, settings, program } => {
-                agent::prepare(*agent, program, settings, self.model.as_deref(), order)
-                    .map(Launchable::Agent)
+            Kind::Agent { agent, settings, program } => {
+                let brief = Brief::new(*agent, settings, self.model.as_deref(), order)?;
+                match &self.launcher {
+                    Some(launcher) => {
+                        launcher.prepare(Work::Agent(Box::new(brief)), order).map(Launchable::Plain)
+                    }
+                    None => brief.prepare(program, order).map(Launchable::Agent),
+                }
             }
         }
     }
 }
 
-impl Launcher {
+impl Kind {
     /// The model that will really be used, which an agent's own arguments may name.
     fn settle_model(&self, model: Option<String>) -> anyhow::Result<Option<String>> {
         let Self::Agent { settings, .. } = self else { return Ok(model) };

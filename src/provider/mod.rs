@@ -4,6 +4,7 @@ pub mod agent;
 pub mod answer;
 pub mod builtin;
 mod lane;
+mod launcher;
 pub mod retry_after;
 mod roster;
 mod template;
@@ -14,6 +15,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 pub use lane::Lane;
+pub use launcher::{Launcher, run_if_end as run_if_launcher_end};
 pub use roster::Roster;
 pub use template::{MAX_ANSWER_BYTES, read_results_file};
 
@@ -27,6 +29,7 @@ use crate::source::{Inventory, SourceText};
 use crate::store::{Artifacts, Attempt, RunFolder};
 use crate::support::text;
 use agent::Agent;
+use launcher::Passage;
 
 /// Everything that one launch is made from.
 pub struct Order<'a> {
@@ -114,14 +117,22 @@ pub fn read_reply(
         transcript.exit = exit;
         verdict
     });
-    match Agent::of(attempt.provider) {
+    let passage = Passage::read(folder.path());
+    if let Some(Passage::Ended(exit)) = &passage {
+        transcript.exit = exit.clone();
+    }
+    let (mut reply, limits) = match Agent::of(attempt.provider) {
         Some(agent) => {
             (agent::read_reply(agent, &transcript, verdict, &attempt.packet.tasks(), now), None)
         }
         None => {
             (template::read_reply(folder, &transcript, now), agent::limits_in(&transcript.stderr))
         }
+    };
+    if let Some(passage) = passage {
+        passage.excuse(&mut reply.ending, &transcript.exit, folder.path());
     }
+    (reply, limits)
 }
 
 /// The ending that follows from how the process stopped, if it stopped badly.

@@ -35,6 +35,11 @@ impl Roster {
         {
             let mut provider = own.provider.unwrap_or(settings.provider);
             if provider == ProviderName::Auto {
+                ensure!(
+                    own.launcher.is_empty(),
+                    "lanes[{index}]: auto cannot see what is installed beyond a launcher; name \
+                     the lane's provider"
+                );
                 let installed =
                     |agent: Agent| launch::locate(agent, agent.settings(settings), root).is_ok();
                 let (chosen, note) = choose(settings, |name| std::env::var(name).ok(), installed);

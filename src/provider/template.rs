@@ -8,6 +8,7 @@ use anyhow::{Context, anyhow};
 use jiff::Timestamp;
 
 use super::answer::{self, Found};
+use super::launcher::Work;
 use super::{Lane, Order, Reply, failure_of, throttle};
 use crate::config::{Placeholder, ProviderName, Template};
 use crate::contract::{
@@ -52,7 +53,11 @@ pub fn check(
 
 pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Result<WorkerCommand> {
     let folder = order.folder();
-    let task = worker_task(order)?;
+    let audit_code = match lane.launcher() {
+        Some(launcher) => launcher.remote_program().to_owned(),
+        None => std::env::current_exe().context("cannot find the audit-code program")?,
+    };
+    let task = worker_task(order, &audit_code)?;
     let prompt = order.prompt(prompt::Delivery::File { path: &task.audit_results_path })?;
     files::write_atomic(&folder.prompt(), prompt.as_bytes())?;
     files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
@@ -78,6 +83,11 @@ pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Resul
         Placeholder::WorkerCommandShell => shell_command.clone(),
         Placeholder::Model => lane.model.clone().unwrap_or_default(),
     });
+    if let Some(launcher) = lane.launcher() {
+        let shared_folder = names_run_folder(template).then(|| folder.path().to_owned());
+        let work = Work::Template { argv, env: template.env.clone(), shared_folder };
+        return launcher.prepare(work, order);
+    }
     let (program, args) = argv.split_first().context("the command template is empty")?;
     Ok(WorkerCommand {
         program: program.into(),
@@ -89,10 +99,15 @@ pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Resul
     })
 }
 
-fn worker_task(order: &Order) -> anyhow::Result<WorkerTask> {
+fn names_run_folder(template: &Template) -> bool {
+    use Placeholder::*;
+    let paths = [PromptPath, TaskPath, ResultPath, AuditResultsPath, StdoutPath, StderrPath];
+    paths.into_iter().chain([WorkerCommandJson, WorkerCommandShell]).any(|it| template.uses(it))
+}
+
+fn worker_task(order: &Order, audit_code: &Path) -> anyhow::Result<WorkerTask> {
     let folder = order.folder();
-    let program = std::env::current_exe().context("cannot find the audit-code program")?;
-    let command = [&program, Path::new("worker-run"), Path::new("--task"), &folder.task()]
+    let command = [audit_code, Path::new("worker-run"), Path::new("--task"), &folder.task()]
         .map(|part| part.display().to_string());
     Ok(WorkerTask {
         contract_version: WorkerTask::VERSION.to_owned(),

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 
 use crate::agent::Agent;
-use crate::harness::{assert_contains, column, read, write};
+use crate::harness::{BINARY, assert_contains, column, read, write};
 use crate::mock::{FLAW, FLAWED_FILE, INPUT_TOKENS, OUTPUT_TOKENS, TITLE};
 use crate::scene::{KEY, NOTE, Scene};
 
@@ -14,6 +14,7 @@ for_each_agent!(
     reports_a_finding_after_a_tool_call,
     keeps_the_users_own_provider_settings,
     gets_no_unrelated_secret,
+    works_through_a_launcher,
 );
 
 fn reports_a_finding_after_a_tool_call(agent: Agent) {
@@ -87,4 +88,22 @@ fn gets_no_unrelated_secret(agent: Agent) {
     let environment = read(log);
     assert_contains(&environment, &[KEY, "asked-for", "configured", &scene.proxy.url()]);
     assert!(!environment.contains(SECRET) && !mock.saw(SECRET));
+}
+
+/// The launcher drops the keys, as ssh does, so they can only have come on its stdin.
+fn works_through_a_launcher(agent: Agent) {
+    const KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "CODEX_API_KEY"];
+    let (mut scene, mock) = Scene::with(agent);
+    let mut launcher = vec![which::which("env").unwrap().display().to_string()];
+    launcher.extend(KEYS.map(|name| format!("-u{name}")));
+    let remote_program = scene.sandbox.outside.join("audit-code");
+    std::os::unix::fs::symlink(BINARY, &remote_program).unwrap();
+    let lane = json!({"provider": agent.provider(), "launcher": launcher, "remote_program": remote_program});
+    scene.sandbox.configure(json!({"lanes": [lane], "env_passthrough": KEYS}));
+
+    let env: Vec<_> = scene.env.iter().map(|(name, value)| (*name, value.as_str())).collect();
+    assert_eq!(scene.sandbox.spawn_with(&env, &[]).finish().exits(0).outcomes(), ["success"]);
+    assert!(mock.requests().iter().all(|request| request.holds(KEY)));
+    assert_contains(&mock.tool_results(), &[NOTE]);
+    assert_eq!(column(&scene.sandbox.findings()["findings"], "/title"), [TITLE]);
 }

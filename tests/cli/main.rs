@@ -20,6 +20,8 @@ mod keeper;
 mod kills;
 mod lanes;
 mod large_files;
+#[cfg(target_os = "linux")]
+mod launchers;
 mod layers;
 mod leads;
 mod manual;

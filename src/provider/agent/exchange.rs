@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Agent;
@@ -15,32 +16,69 @@ use crate::prompt::{self, Delivery};
 use crate::provider::{Order, Reply};
 use crate::support::files;
 
-pub fn prepare(
-    agent: Agent,
-    program: &Path,
-    settings: &AgentSettings,
-    model: Option<&str>,
-    order: &Order,
-) -> anyhow::Result<Prepared> {
-    let folder = order.folder();
-    let prompt = order.prompt(Delivery::FinalMessage)?;
-    files::write_atomic(&folder.prompt(), launch::defuse(agent, prompt).as_bytes())?;
-    files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
-    launch::prepare(
-        agent,
-        &Invocation {
-            program,
-            settings,
-            model,
-            root: order.root,
-            run_folder: folder.path(),
-            prompt: &folder.prompt(),
-            system_prompt: &prompt::system(&order.attempt.packet)?,
-            answer_schema: prompt::answer_schema(agent == Agent::Codex)?.as_value(),
+/// What a launch is made from, on whichever machine. Has no `Debug`, since it may hold secrets.
+#[derive(Serialize, Deserialize)]
+pub struct Brief {
+    pub agent: Agent,
+    pub settings: AgentSettings,
+    pub env_passthrough: Vec<String>,
+    model: Option<String>,
+    system_prompt: String,
+    answer_schema: Value,
+    max_steps: u32,
+}
+
+impl Brief {
+    /// Also writes the prompt and the tasks into the run's folder.
+    pub fn new(
+        agent: Agent,
+        settings: &AgentSettings,
+        model: Option<&str>,
+        order: &Order,
+    ) -> anyhow::Result<Self> {
+        let folder = order.folder();
+        let prompt = order.prompt(Delivery::FinalMessage)?;
+        files::write_atomic(&folder.prompt(), launch::defuse(agent, prompt).as_bytes())?;
+        files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
+        Ok(Self {
+            agent,
+            settings: settings.clone(),
+            env_passthrough: order.settings.env_passthrough.clone(),
+            model: model.map(str::to_owned),
+            system_prompt: prompt::system(&order.attempt.packet)?,
+            answer_schema: prompt::answer_schema(agent == Agent::Codex)?.as_value().clone(),
             max_steps: order.settings.max_steps,
-            env_passthrough: &order.settings.env_passthrough,
-        },
-    )
+        })
+    }
+
+    pub fn invocation<'a>(
+        &'a self,
+        program: &'a Path,
+        root: &'a Path,
+        run_folder: &'a Path,
+        prompt: &'a Path,
+    ) -> Invocation<'a> {
+        Invocation {
+            program,
+            settings: &self.settings,
+            model: self.model.as_deref(),
+            root,
+            run_folder,
+            prompt,
+            system_prompt: &self.system_prompt,
+            answer_schema: &self.answer_schema,
+            max_steps: self.max_steps,
+            env_passthrough: &self.env_passthrough,
+        }
+    }
+
+    /// The command for this machine.
+    pub fn prepare(&self, program: &Path, order: &Order) -> anyhow::Result<Prepared> {
+        let folder = order.folder();
+        let prompt = folder.prompt();
+        let invocation = self.invocation(program, order.root, folder.path(), &prompt);
+        launch::prepare_in(self.agent, &invocation, std::env::vars_os())
+    }
 }
 
 pub fn read_reply(

@@ -129,11 +129,7 @@ pub fn model_in(args: &[String]) -> Option<&str> {
     option_values(args, &["--model", "-m"]).pop()
 }
 
-pub fn prepare(agent: Agent, invocation: &Invocation) -> anyhow::Result<Prepared> {
-    prepare_in(agent, invocation, std::env::vars_os())
-}
-
-fn prepare_in(
+pub fn prepare_in(
     agent: Agent,
     invocation: &Invocation,
     inherited: impl IntoIterator<Item = (OsString, OsString)>,
@@ -170,21 +166,28 @@ pub fn locate(agent: Agent, settings: &AgentSettings, root: &Path) -> anyhow::Re
     let name = settings.command.as_deref().unwrap_or(agent.program());
     let key = agent.provider().to_string().replace('-', "_");
     let install = format!("install it with `npm install -g {}`", Requirements::of(agent).package);
-    if name.contains('/') {
-        let path = std::path::absolute(root.join(name))?;
-        return which::which(&path).map_err(|_| {
-            let shown = path.display();
-            anyhow!("{key}.command: {shown} is not a program; correct the path, or {install}")
-        });
-    }
-    let search = Environment::new(std::env::vars_os(), settings, &[]).search_path(Some(root));
-    let found = which::which_in_all(name, Some(search), "/").ok();
-    found.and_then(|mut found| found.find(|program| !is_within(program, root))).ok_or_else(|| {
+    find_program(name, settings, root).ok_or_else(|| {
+        if name.contains('/') {
+            let shown = root.join(name).components().collect::<PathBuf>();
+            let shown = shown.display();
+            return anyhow!(
+                "{key}.command: {shown} is not a program; correct the path, or {install}"
+            );
+        }
         anyhow!(
             "cannot find {name} on PATH, outside the audited repository; {install}, or give its \
              full path as {key}.command"
         )
     })
+}
+
+/// A path starts at `root`. A bare name is looked for on PATH, outside the repository.
+pub fn find_program(name: &str, settings: &AgentSettings, root: &Path) -> Option<PathBuf> {
+    if name.contains('/') {
+        return which::which(std::path::absolute(root.join(name)).ok()?).ok();
+    }
+    let search = Environment::new(std::env::vars_os(), settings, &[]).search_path(Some(root));
+    which::which_in_all(name, Some(search), "/").ok()?.find(|program| !is_within(program, root))
 }
 
 /// Keeps the prompt from being taken as a command. `@path` and `$skill` need no change to the

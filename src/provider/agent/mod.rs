@@ -13,7 +13,7 @@ pub mod reading;
 pub mod reset_time;
 pub mod wording;
 
-pub(super) use exchange::{prepare, read_reply};
+pub(super) use exchange::{Brief, read_reply};
 pub use limits::limits_in;
 pub use monitor::{Monitor, Patience, Signal};
 
@@ -21,6 +21,7 @@ use crate::config::{AgentSettings, ProviderName, Settings};
 
 /// In the order in which `auto` prefers them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::VariantArray)]
+#[derive(serde::Serialize, serde::Deserialize)]
 pub enum Agent {
     ClaudeCode,
     Opencode,

@@ -102,13 +102,14 @@ impl<'a> Environment<'a> {
     }
 
     pub fn allowed(self) -> Vec<(OsString, OsString)> {
-        let is_allowed = |name: &str| {
-            self.patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
-                Some(opening) => name.starts_with(opening),
-                None => name == pattern,
-            })
-        };
-        let allowed = self.values.into_iter().filter(|(name, _)| is_allowed(name));
+        let allowed = self.values.into_iter().filter(|(name, _)| is_named(name, &self.patterns));
         allowed.map(|(name, value)| (name.into(), value)).collect()
     }
+}
+
+pub fn is_named(name: &str, patterns: &[String]) -> bool {
+    patterns.iter().any(|pattern| match pattern.strip_suffix('*') {
+        Some(opening) => name.starts_with(opening),
+        None => name == pattern,
+    })
 }
