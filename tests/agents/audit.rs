@@ -12,6 +12,7 @@ use crate::scene::{KEY, NOTE, Scene};
 
 for_each_agent!(
     reports_a_finding_after_a_tool_call,
+    gives_a_verdict_on_a_finding,
     keeps_the_users_own_provider_settings,
     gets_no_unrelated_secret,
     works_through_a_launcher,
@@ -33,6 +34,14 @@ fn reports_a_finding_after_a_tool_call(agent: Agent) {
     assert_eq!(findings["usage"]["output_tokens"], 2 * OUTPUT_TOKENS);
     assert_contains(&scene.sandbox.report(), &[FLAWED_FILE, TITLE]);
     assert_eq!(scene.sandbox.git(&["status", "--porcelain"]), "?? audit-report.md\n");
+}
+
+fn gives_a_verdict_on_a_finding(agent: Agent) {
+    let (scene, mock) = Scene::with(agent);
+    let run = scene.audit(&["--verify", "high", "--fail-on", "high"]).exits(0);
+    assert_eq!(run.outcomes(), ["success"; 2]);
+    assert!(mock.requests()[2].holds("Your job is to refute"));
+    assert_eq!(column(&scene.sandbox.findings()["findings"], "/verdict"), ["refuted"]);
 }
 
 /// The address, the login and the model are in the CLI's own files, and nowhere else.

@@ -36,7 +36,7 @@ impl Scene {
         sandbox.write(NOTE_FILE, NOTE);
         sandbox.write(".auditorignore", "*\n!/src/\n!/src/*.py\n");
         sandbox.commit();
-        sandbox.configure(json!({"packet_target_lines": 1}));
+        sandbox.configure(json!({"packet_target_lines": 1, "verify": "none"}));
 
         // opencode installs packages in the background.
         write(sandbox.home.join(".npmrc"), "offline=true\n");

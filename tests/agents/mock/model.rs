@@ -52,6 +52,12 @@ fn items(array: &Value) -> impl Iterator<Item = &Value> {
 
 fn answer(request: &Value) -> Value {
     let prompt = request.to_string();
+    if let Some(found) =
+        Regex::new(r"verify-src-[0-9a-f]+-(C-[0-9a-f]+):[a-z_]+").unwrap().captures(&prompt)
+    {
+        let verdict = json!({"id": found[1], "reason": "No caller passes outside text.", "verdict": "refuted"});
+        return json!({"results": [{"task_id": found[0], "findings": [], "verdicts": [verdict]}]});
+    }
     let task_id = Regex::new(r"src-[0-9a-f]+:[a-z_]+").unwrap();
     let tasks: BTreeSet<_> = task_id.find_iter(&prompt).map(|found| found.as_str()).collect();
     let result = |task: &str| {
