@@ -1,11 +1,14 @@
 sources:
   request:
-    - call: '.*\.(getParameter(Values|Map|Names)?|getQueryString|getPathInfo|getRequestURI)|(.*\.)?(req|request)\.(getHeaders?|getCookies|getInputStream|getReader)'
-    - parameter: '@(RequestParam|PathVariable|RequestBody|RequestHeader|CookieValue|(Query|Path|Form|Header)Param)\b'
+    - call: '.*\.(getParameter(Values|Map|Names)?|getQueryString|getPathInfo|getRequestURI)|(.*\.)?(req|request|httpRequest|servletRequest)\.(getHeaders?|getCookies|getInputStream|getReader)'
+    - parameter: '@(RequestParam|PathVariable|RequestBody|RequestHeader|CookieValue|ModelAttribute|(Query|Path|Form|Header|Cookie|Matrix|Bean)Param)\b'
       unless: '\b(int|long|boolean|double|Integer|Long|Boolean|Double|UUID)\s+\w+$'
+    - { parameter: '^(final\s+)?String\s+\w+$', function: '@(Get|Post|Put|Patch|Delete|Request)Mapping\b' }
 sanitizers:
   - call: '(Integer|Long|Double|Float|Boolean)\.\w+|UUID\.fromString|.*\.(length|size|equals|indexOf)'
 guards:
+  - { call: '.*\.equals(IgnoreCase)?', arguments: [0], with: '^"' }
+  - { call: '.*\.equals(IgnoreCase)?', arguments: [receiver], with: '\("[^"]*"\)$' }
   - { call: '.*\.(contains|containsKey)', arguments: [0] }
   - { call: '.*\.matches', arguments: [receiver, 1] }
 propagators:

@@ -4,7 +4,8 @@ sources:
       unless: '<\(?([iu](8|16|32|64|size)|Uuid),?\)?>'
     - call: '(req|request)\.(query_string|match_info|headers|uri)'
 sanitizers:
-  - call: '.*\.(parse|len|is_empty)'
+  - call: '.*\.(len|is_empty)'
+  - { call: '.*\.parse', unless: 'Url|Uri|PathBuf' }
 guards:
   - { call: '.*\.(contains|contains_key|is_match)', arguments: [0] }
 propagators:
@@ -12,6 +13,6 @@ propagators:
   - { call: 'write(ln)?', builds: braces, template: 1, into: 0 }
   - { call: '.*\.push_str', builds: concat, into: receiver }
   - { call: '.*\.(push|insert|extend)', into: receiver }
-  - call: 'Some|Ok|vec|String\.from\w*|Path(Buf)?\.(new|from)|.*\.(join|replace)'
+  - call: 'Some|Ok|vec|String\.from\w*|(.*\.)?(Path(Buf)?\.(new|from)|Url\.parse)|.*\.(join|replace)'
 exits:
   - call: '(anyhow\.)?bail|panic|unreachable|(std\.)?process\.exit'
