@@ -16,13 +16,16 @@ rules:
           regex: '^InsecureSkipVerify\s*:\s*true$'
           not:
             any:
-              - inside: { has: { regex: ^Verify(PeerCertificate|Connection) } }
+              - inside: { has: { regex: ^(Verify(PeerCertificate|Connection)|ClientAuth) } }
               - inside: { stopBy: end, kind: if_statement }
+              # A file that examines the certificate itself.
+              - inside: { stopBy: end, kind: source_file, regex: '\.PeerCertificates\b' }
     examples:
       flagged: ["var c = &tls.Config{InsecureSkipVerify: true}"]
       clean:
         - "var c = &tls.Config{InsecureSkipVerify: options.Insecure}"
         - "var c = &tls.Config{InsecureSkipVerify: true, VerifyConnection: checkPin}"
+        - "var c = &tls.Config{InsecureSkipVerify: true}; func f() { checkPin(state.PeerCertificates) }"
         - "func f() { if insecure { c = &tls.Config{InsecureSkipVerify: true} } }"
 
   - id: go-ssh-host-unverified
