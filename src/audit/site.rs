@@ -131,24 +131,29 @@ impl Site {
             && !source::tracked_by_git(&self.root, &self.root).unwrap_or(false)
     }
 
-    pub fn report_to(&mut self, path: &Path) -> anyhow::Result<()> {
+    /// Where the file that `flag` names really is, if it may be written there.
+    pub fn place_output(&self, flag: &str, path: &Path) -> anyhow::Result<PathBuf> {
+        let shown = path.display();
         let name = path.file_name().filter(|_| !path.is_dir());
-        let name =
-            name.with_context(|| format!("--report {} is a folder; name a file", path.display()))?;
+        let name = name.with_context(|| format!("{flag} {shown} is a folder; name a file"))?;
         let folder = std::path::absolute(path.with_file_name("."))?;
         if let Some(link) = self.supplied_link(&folder) {
             bail!(
                 "{} is a symlink in the audited repository, and is never written through; give \
-                 --report a real folder",
+                 {flag} a real folder",
                 link.display()
             );
         }
-        let report = resolve_existing_part(&folder)?.join(name);
-        let shown = path.display();
+        let output = resolve_existing_part(&folder)?.join(name);
         ensure!(
-            !self.artifacts.reserves(&report),
-            "--report {shown} is a path that the stored audit needs; name another file"
+            !self.artifacts.reserves(&output),
+            "{flag} {shown} is a path that the stored audit needs; name another file"
         );
+        Ok(output)
+    }
+
+    pub fn report_to(&mut self, path: &Path) -> anyhow::Result<()> {
+        let (report, shown) = (self.place_output("--report", path)?, path.display());
         ensure!(
             report == self.root.join(REPORT_NAME) || is_replaceable(&report),
             "--report {shown} exists and is not a report of audit-code's; remove it, or name \

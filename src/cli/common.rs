@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::support::{text, time};
 
+use super::logging::LogFlags;
 use super::terminal;
 use crate::audit::Site;
 use crate::config::{self, Invalid, Loaded, Overrides, ProviderName, Settings};
@@ -33,6 +34,8 @@ pub struct Common {
     /// What stdout gets [default: text on a terminal, json otherwise]
     #[arg(long, global = true)]
     format: Option<Format>,
+    #[command(flatten)]
+    pub log: LogFlags,
     /// Use an artifacts directory that the audited repository tracks or links to
     #[arg(long, global = true)]
     pub trust_repo: bool,

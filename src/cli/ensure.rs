@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(long)]
     force: bool,
     /// Print nothing but errors
-    #[arg(long)]
+    #[arg(short, long)]
     quiet: bool,
 }
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::common::Common;
 use super::envelope::Outlet;
+use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::GateFlags;
 use super::{Exit, terminal};
 use crate::audit::{Audit, Closing, Dismissals, ShardManifest, ShardOutput, Site, read_baseline};
@@ -29,10 +30,17 @@ pub struct Args {
     /// Where the Markdown report goes [default: <root>/audit-report.md]
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    monitor: MonitorFlags,
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    args.monitor.around(common, |monitor| merge(common, args, monitor))
+}
+
+fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> {
     let mut site = common.site()?;
+    monitor.exempt_from(&mut site);
     args.report.iter().try_for_each(|path| site.report_to(path))?;
     let (mut outputs, mut problems) = (Vec::new(), Vec::new());
     for folder in &args.shards {
@@ -55,6 +63,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let mut audit = survey(common, site, &first.manifest)?;
     audit.references.baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     audit.site.prepare()?;
+    monitor.begin()?;
     let now = Timestamp::now();
     let _lock = RunLock::acquire(&audit.site.artifacts, now)?;
     audit.record_shard()?;
@@ -64,6 +73,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let (report, state) = audit.close(&mut store, &Closing { run, stopped_by })?;
     let commands = Commands::new(&audit.site, common.carried()?)?;
     let outlet = Outlet { common, commands, gate: args.gate.gate(), has_imported: true };
+    monitor.tell(&audit, &report, outlet.gate);
     let exit = outlet.tell(&audit, &report, state, None)?;
     if exit != Exit::Findings {
         audit.accept(&mut store, run)?;

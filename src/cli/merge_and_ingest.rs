@@ -17,7 +17,7 @@ pub struct Args {
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let (site, folder, run) = args.run.open(common)?;
     let merged = Desk::open(&site, Timestamp::now())?.merge(&folder, &run)?;
-    merged.problems().for_each(|problem| terminal::note(&problem));
+    merged.problems().for_each(|problem| terminal::problem(&problem));
     common.emit(&merged, |merged| merged.progress_summary.clone())?;
     Ok(if merged.status == MergeStatus::Completed { Exit::Success } else { Exit::Failure })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nix::sys::signal::Signal;
 use tokio::sync::watch;
 
+use super::monitor::Monitor;
 use super::progress::Observer;
 use super::{Exit, common, terminal};
 use crate::actors::{self, Events, Finish, Mission, Target};
@@ -76,11 +77,12 @@ pub struct Ended {
 pub fn carry_out(
     Orders { targets, lanes, policy, fresh }: Orders,
     log: &Artifacts,
+    monitor: &Monitor,
     clock: Clock,
     interrupt: watch::Receiver<Option<Signal>>,
 ) -> anyhow::Result<Ended> {
     let (events, stream) = Events::channel(clock);
-    let observer = Observer::start(stream, log, clock)?;
+    let observer = Observer::start(stream, log, monitor.meter(), clock)?;
     events.emit(Event::RunStarted {
         lanes: lanes.iter().map(Lane::reviewer).collect(),
         notice: lanes

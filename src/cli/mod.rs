@@ -18,11 +18,13 @@ mod ids;
 mod import_analyzer;
 mod ingest_results;
 mod install;
+mod logging;
 mod man;
 mod mcp;
 mod merge;
 mod merge_and_ingest;
 mod mission;
+mod monitor;
 mod next_step;
 mod page;
 mod plan;
@@ -124,7 +126,7 @@ enum Command {
     /// Print the path of the prompt with which a host drives an audit
     PromptPath,
     /// Show where the audit stands, also while it runs
-    Status,
+    Status(status::Args),
     /// Check the agents, the settings and the cooldowns, without spending tokens
     Doctor(doctor::Args),
     /// Show a provider's limits, and what has been learned about them
@@ -197,7 +199,8 @@ impl Exit {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(with_default_command(std::env::args_os().collect()));
+    let argv = with_default_command(std::env::args_os().collect());
+    let cli = Cli::try_parse_from(&argv).unwrap_or_else(|error| logging::refuse(&error, &argv));
     let exit = execute(cli).unwrap_or_else(|error| {
         terminal::error(&error);
         Exit::Failure
@@ -210,7 +213,7 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         terminal::print(env!("CARGO_PKG_VERSION"));
         return Ok(Exit::Success);
     }
-    terminal::start_logging();
+    common.log.apply();
     match command {
         Command::RunToCompletion(args) => run::execute(&common, &args),
         Command::Plan(args) => plan::execute(&common, &args),
@@ -224,7 +227,7 @@ fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Ensure(args) => ensure::execute(&common, &args),
         Command::VerifyInstall(hosts) => verify_install::execute(&common, &hosts),
         Command::PromptPath => prompt_path::execute(),
-        Command::Status => status::execute(&common),
+        Command::Status(args) => status::execute(&common, &args),
         Command::Doctor(args) => doctor::execute(&common, &args),
         Command::Quota(args) => quota::execute(&common, &args),
         Command::Validate(args) => validate::execute(&common, &args),
@@ -269,7 +272,11 @@ fn with_default_command(mut argv: Vec<OsString>) -> Vec<OsString> {
             return argv;
         }
         let name = argument.strip_prefix("--").and_then(|flag| flag.split('=').next());
-        match cli.get_arguments().find(|common| name.is_some() && common.get_long() == name) {
+        let is_meant = |flag: &&clap::Arg| match name {
+            Some(_) => flag.get_long() == name,
+            None => flag.get_short().is_some_and(|letter| argument == format!("-{letter}")),
+        };
+        match cli.get_arguments().find(is_meant) {
             Some(common) if common.get_action().takes_values() => {
                 let attached = argument.split_once('=').map(|(_, value)| value.to_owned());
                 let value = attached.or_else(|| rest.next().map(Into::into));
@@ -296,6 +303,7 @@ mod tests {
             ("-v", true),
             ("--root x status", false),
             ("--root=x stauts", false),
+            ("-q status", false),
             ("--help", false),
         ] {
             let argv = ["audit-code"].into_iter().chain(given.split_whitespace()).map(Into::into);

@@ -9,6 +9,7 @@ use super::hosting::AuditFlags;
 use super::import_analyzer::AnalyzerFlags;
 use super::ingest_results::ResultFlags;
 use super::mission::{self, Orders, Seat};
+use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::RunFlags;
 use super::runtime::RuntimeFlags;
 use super::{Exit, signals, terminal};
@@ -28,6 +29,8 @@ pub struct Args {
     audit: AuditFlags,
     #[command(flatten)]
     run: RunFlags,
+    #[command(flatten)]
+    monitor: MonitorFlags,
     /// Only this part of N, for a CI matrix; `merge` joins the parts
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -48,11 +51,16 @@ pub struct Args {
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    args.monitor.around(common, |monitor| run(common, args, monitor))
+}
+
+fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> {
     let clock = Clock::start();
     let interrupt = signals::listen().context("cannot listen for signals")?;
     let imports = args.results.files()?;
-    let (audit, policy) = survey(common, args, !imports.is_empty())?;
+    let (audit, policy) = survey(common, args, monitor, !imports.is_empty())?;
     audit.site.prepare()?;
+    monitor.begin()?;
     let leads = args.analyzers.import(&audit)?.inspect(|leads| terminal::note(&leads.summary()));
     let mut imported = leads.map_or(0, |leads| leads.imported_count);
     if !imports.is_empty() {
@@ -69,12 +77,12 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         gate: args.run.gate.gate(),
     };
     if audit.roster.is_hosted {
-        return hand_off(&audit, args.run.fresh, &outlet, clock);
+        return hand_off(&audit, args.run.fresh, &outlet, monitor, clock);
     }
     let (artifacts, lanes) = (audit.site.artifacts.clone(), audit.roster.lanes.clone());
     let (target, seat) = Seat::take(audit, clock)?;
     let orders = Orders { targets: vec![target], lanes, policy, fresh: args.run.fresh };
-    let ended = mission::carry_out(orders, &artifacts, clock, interrupt)?;
+    let ended = mission::carry_out(orders, &artifacts, monitor, clock, interrupt)?;
     let mission = ended.mission.clone();
     let target = mission.targets.first().context("the run lost its repository")?;
     let concluded = seat.close(target, &ended.finish);
@@ -84,6 +92,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     };
     let stopped = ended.announce(Event::RunEnded { complete, summary });
     let (report, state) = concluded?;
+    monitor.tell(&target.audit, &report, outlet.gate);
     let exit = outlet.tell(&target.audit, &report, state, None)?;
     let exit = stopped.unwrap_or(exit);
     seat.leave(target, exit)?;
@@ -91,7 +100,13 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 }
 
 /// A run that launches nothing: it offers what is left to a host, and stops.
-fn hand_off(audit: &Audit, fresh: bool, outlet: &Outlet, clock: Clock) -> anyhow::Result<Exit> {
+fn hand_off(
+    audit: &Audit,
+    fresh: bool,
+    outlet: &Outlet,
+    monitor: &Monitor,
+    clock: Clock,
+) -> anyhow::Result<Exit> {
     audit.inventory.warnings.iter().for_each(terminal::warning);
     let mut desk = Desk::open(&audit.site, clock.now())?;
     desk.begin_run_if_reported()?;
@@ -106,6 +121,7 @@ fn hand_off(audit: &Audit, fresh: bool, outlet: &Outlet, clock: Clock) -> anyhow
         offer.announce(audit, &outlet.commands)?;
         state = offer.state();
     }
+    monitor.tell(audit, &report, outlet.gate);
     let exit = outlet.tell(audit, &report, state, offer.as_ref())?;
     if offer.is_none() && exit != Exit::Findings {
         desk.accept(audit)?;
@@ -114,11 +130,17 @@ fn hand_off(audit: &Audit, fresh: bool, outlet: &Outlet, clock: Clock) -> anyhow
 }
 
 /// Everything that can be refused before anything is written or launched.
-fn survey(common: &Common, args: &Args, imports: bool) -> anyhow::Result<(Audit, Policy)> {
+fn survey(
+    common: &Common,
+    args: &Args,
+    monitor: &Monitor,
+    imports: bool,
+) -> anyhow::Result<(Audit, Policy)> {
     if args.agent_batch_size.is_some() {
         terminal::warning("--agent-batch-size has no effect; packet_target_lines sizes the work");
     }
-    let site = args.audit.place_report(common.site()?)?;
+    let mut site = args.audit.place_report(common.site()?)?;
+    monitor.exempt_from(&mut site);
     let overrides = args.run.overrides(args.audit.overrides());
     let settings = common.settings(&site, &overrides)?;
     let policy = common::policy(&settings);

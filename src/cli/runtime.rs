@@ -47,7 +47,7 @@ impl RuntimeFlags {
     /// The signal that stopped the tests, if one did.
     pub fn stopped_by(&self, interrupt: &watch::Receiver<Option<Signal>>) -> Option<Signal> {
         let signal = interrupt.borrow().filter(|_| self.run_tests)?;
-        terminal::note(&format!("Stopped by {signal} before the review; no report was written"));
+        terminal::problem(&format!("Stopped by {signal} before the review; no report was written"));
         Some(signal)
     }
 }

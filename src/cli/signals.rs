@@ -38,7 +38,7 @@ fn exit_when_overdue(signal: Signal) {
     thread::sleep(TIME_TO_STOP);
     // On a thread of its own, since stderr may be what is blocked.
     let _ = thread::Builder::new().spawn(move || {
-        terminal::note(&format!(
+        terminal::problem(&format!(
             "Stopped by {signal}. The report may be an earlier run's; run again to resume"
         ));
     });

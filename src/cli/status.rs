@@ -1,6 +1,7 @@
 //! `status`: where the audit stands. It takes no lock, so it works during a run.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::ensure;
 use jiff::Timestamp;
@@ -8,7 +9,7 @@ use serde::Serialize;
 
 use super::Exit;
 use super::common::Common;
-use super::progress::Tally;
+use super::progress::{Display, Tally};
 use crate::contract::{
     AuditState, AuditStatus, ObligationState, Outcome, REVIEW_OBLIGATION, WorkerStatus,
 };
@@ -18,6 +19,14 @@ use crate::support::time::IsoTime;
 use crate::support::{files, text};
 
 const RECENT_RUNS: u32 = 5;
+const WATCH_INTERVAL: Duration = Duration::from_millis(250);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Follow a live run on stderr, and print the status when it ends
+    #[arg(long)]
+    watch: bool,
+}
 
 #[derive(Serialize)]
 struct Status {
@@ -62,9 +71,27 @@ struct PendingTasks {
     remaining: usize,
 }
 
-pub fn execute(common: &Common) -> anyhow::Result<Exit> {
-    common.emit(&read(&common.site()?.artifacts)?, describe)?;
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let artifacts = common.site()?.artifacts;
+    if args.watch {
+        follow(&artifacts);
+    }
+    common.emit(&read(&artifacts)?, describe)?;
     Ok(Exit::Success)
+}
+
+/// Shows what the run's own display shows, for as long as the run holds its lock.
+fn follow(artifacts: &Artifacts) {
+    let mut display = Display::joining(Timestamp::now());
+    while RunLock::holder(artifacts).is_some() {
+        // One with a result may be the last run's.
+        let tally = files::read_json::<Tally>(&artifacts.progress()).ok();
+        if let Some(tally) = tally.filter(|it| it.result.is_none() && !it.lanes.is_empty()) {
+            display.refresh(&tally, Timestamp::now());
+        }
+        std::thread::sleep(WATCH_INTERVAL);
+    }
+    display.clear();
 }
 
 fn read(artifacts: &Artifacts) -> anyhow::Result<Status> {

@@ -31,8 +31,8 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
             Ok(Exit::Success)
         }
         Err(errors) => {
-            terminal::note(&format!("✗ invalid: {id}"));
-            errors.iter().for_each(|error| terminal::note(error));
+            terminal::problem(&format!("✗ invalid: {id}"));
+            errors.iter().for_each(|error| terminal::problem(error));
             Ok(Exit::Failure)
         }
     }

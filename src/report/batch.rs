@@ -33,7 +33,7 @@ pub struct BatchEntry {
     status: Status,
     /// Why it could not be audited at all.
     pub error: Option<String>,
-    summary: String,
+    pub(super) summary: String,
     /// What a reader must know about the reviewer, such as that it is no model.
     notice: Option<String>,
     report_path: Option<PathBuf>,
@@ -97,7 +97,7 @@ impl BatchIndex {
         format!("Batch {}: {complete} of {all} fully reviewed, {findings}.", self.status)
     }
 
-    fn notice(&self) -> Option<&String> {
+    pub(super) fn notice(&self) -> Option<&String> {
         self.repositories.iter().find_map(|entry| entry.notice.as_ref())
     }
 

@@ -1,6 +1,7 @@
 //! One model of an audit's results, and its views.
 
 mod batch;
+mod digest;
 pub mod escape;
 pub mod html;
 mod markdown;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use batch::{BatchEntry, BatchIndex};
+pub use digest::Digest;
 pub use markdown::{MARKDOWN_MARKER, markdown};
 pub use sarif::sarif;
 pub use test_evidence::TestEvidence;

@@ -23,7 +23,7 @@ mod tests;
 mod walk;
 
 pub use changes::{Fork, RULE_FILES};
-pub use git::tracked_by_git;
+pub use git::{top_of, tracked_by_git};
 pub use graph::{Edge, EdgeKind, FileId};
 pub use hash::ContentHash;
 pub use inventory::{Inventory, ScanOptions, SourceFile, scan};

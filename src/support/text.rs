@@ -39,7 +39,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
-/// The same JSON, with `\u` escapes for the characters that could steer a terminal.
+/// The same JSON, with `\u` escapes for the characters that could steer a terminal or a CI runner.
 pub fn printable_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());
     for character in json.chars() {
@@ -50,7 +50,16 @@ pub fn printable_json(json: &str) -> String {
             shown.push(character);
         }
     }
-    shown
+    // A `#` can only be within a string.
+    shown.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+}
+
+/// One line that a CI runner cannot take for a command: GitHub's obeys `::` at the start and `##[`
+/// anywhere, and Azure's obeys `##vso[`.
+pub fn inert(line: &str) -> String {
+    let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
+    let guard = if rest.starts_with("::") { "\\" } else { "" };
+    format!("{indent}{guard}{rest}").replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 }
 
 fn steers_display(character: char) -> bool {
@@ -116,6 +125,12 @@ mod tests {
     #[test]
     fn spells_out_what_would_steer_a_terminal() {
         assert_eq!(printable("a\x1b[2J\n\u{202e}é\t"), "a\\u{1b}[2J\\n\\u{202e}é\t");
+    }
+
+    #[test]
+    fn disarms_what_would_steer_a_runner() {
+        assert_eq!(inert(" ::error::a::b ###[group]"), " \\::error::a::b ###\\[group]");
+        assert_eq!(printable_json(r###"["##[a]"]"###), r###"["##\u005ba]"]"###);
     }
 
     #[test]

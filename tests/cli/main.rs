@@ -28,6 +28,7 @@ mod manual;
 mod mcp;
 mod nights;
 mod odd_repositories;
+mod operations;
 mod outputs;
 mod own_rules;
 mod panics;

@@ -8,8 +8,8 @@ use anyhow::{Context, ensure};
 
 use super::common::{self, Common};
 use super::envelope::Outlet;
-
 use super::mission::{self, Orders, Seat};
+use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::RunFlags;
 use super::survey::SurveyFlags;
 use super::{Exit, signals, terminal};
@@ -34,18 +34,25 @@ pub struct Args {
     survey: SurveyFlags,
     #[command(flatten)]
     run: RunFlags,
+    #[command(flatten)]
+    monitor: MonitorFlags,
 }
 
 /// What every checkout of the batch shares.
 struct Batch<'a> {
     common: &'a Common,
     args: &'a Args,
+    monitor: &'a Monitor,
     overrides: Overrides,
     roster: Roster,
     clock: Clock,
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    args.monitor.around(common, |monitor| run(common, args, monitor))
+}
+
+fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> {
     let clock = Clock::start();
     let interrupt = signals::listen().context("cannot listen for signals")?;
     let checkouts = list::read(&args.list)?;
@@ -69,7 +76,8 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         .with_context(|| format!("cannot create {}", folder.display()))?;
     let own = Artifacts::at(folder.canonicalize()?);
     let _lock = RunLock::acquire(&own, clock.now())?;
-    let batch = Batch { common, args, overrides, roster, clock };
+    monitor.begin()?;
+    let batch = Batch { common, args, monitor, overrides, roster, clock };
     let (mut entries, mut seated, mut targets) = (Vec::new(), Vec::new(), Vec::new());
     for checkout in checkouts.iter() {
         let is_interrupted = interrupt.borrow().is_some();
@@ -89,7 +97,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         policy: common::policy(&settings),
         fresh: args.run.fresh,
     };
-    let ended = mission::carry_out(orders, &own, clock, interrupt)?;
+    let ended = mission::carry_out(orders, &own, monitor, clock, interrupt)?;
     for ((checkout, seat), target) in seated.into_iter().zip(&ended.mission.targets) {
         let entry = batch.report(checkout, seat, target, &ended);
         entries.push(entry.unwrap_or_else(|error| failed(checkout, &error)));
@@ -100,6 +108,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let stopped = ended.announce(Event::RunEnded { complete, summary: index.headline() });
     files::write_json(&own.folder().join("index.json"), &index)?;
     files::write_atomic(&index.index_path, index.markdown().as_bytes())?;
+    monitor.tell_batch(&index);
     common.emit(&index, BatchIndex::text)?;
     Ok(stopped.unwrap_or(match index.status {
         _ if index.repositories.iter().any(|entry| entry.failing > 0) => Exit::Findings,
@@ -115,6 +124,7 @@ impl Batch<'_> {
             self.common.artifacts_dir.is_some().then(|| own.folder().join(&checkout.name));
         let mut site = self.common.site_at(&checkout.root, elsewhere.as_deref())?;
         site.also_own.push(own.folder().to_owned());
+        self.monitor.exempt_from(&mut site);
         if let Some(folder) = elsewhere {
             site.report_to(&folder.join("audit-report.md"))?;
         }
@@ -138,6 +148,7 @@ impl Batch<'_> {
         let outlet = Outlet { common: self.common, commands, gate, has_imported: false };
         let (_, exit) = outlet.record(audit, &report, &state, None)?;
         seat.leave(target, ended.exit().unwrap_or(exit))?;
+        self.monitor.measure(&checkout.name, &report, gate);
         Ok(BatchEntry::audited(&checkout.name, &checkout.root, &audit.site.report, &report, gate))
     }
 }

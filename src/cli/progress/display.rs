@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
+use serde::Serialize;
+use tracing::Level;
 
 use super::Tally;
 use super::outlet::Outlet;
-use crate::cli::terminal;
-use crate::contract::{Event, EventRecord, LaneState, Outcome};
+use crate::cli::terminal::{self, Manner, Tone};
+use crate::contract::{Event, LaneState, Outcome, Spending};
 use crate::support::{text, time};
 
 /// Plain lines start this far apart and spread out, so that a night's log stays short.
@@ -27,7 +29,25 @@ enum Mode {
     Plain { next_line: Timestamp },
 }
 
+/// The fields of the JSON lines that stand for no event of `events.jsonl`.
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Details<'a> {
+    Progress { packets_done: usize, packets_left: usize, findings: usize, usage: Spending },
+    WorkerOutput { packet_id: &'a str },
+    Warning,
+}
+
 impl Display {
+    /// For a run that is already under way, so that the first line is due at once.
+    pub fn joining(now: Timestamp) -> Self {
+        let mut display = Self::new(now);
+        if let Mode::Plain { next_line } = &mut display.mode {
+            *next_line = now;
+        }
+        display
+    }
+
     pub fn new(now: Timestamp) -> Self {
         let style = ProgressStyle::with_template("{bar:16} {prefix}\n{msg}");
         let mode = match style {
@@ -63,7 +83,12 @@ impl Display {
             }
             Mode::Plain { next_line } if now >= *next_line => {
                 let lanes = text::join(tally.lane_lines(now), "; ");
-                self.outlet.note(&format!("[{}] {}; {lanes}", time::human(elapsed), totals()));
+                let message = format!("[{}] {}; {lanes}", time::human(elapsed), totals());
+                let Tally { packets_done, packets_left, findings, usage, .. } = *tally;
+                let details = Details::Progress { packets_done, packets_left, findings, usage };
+                if let Some(line) = terminal::render(Tone::Note, &message, details) {
+                    self.outlet.write(&line);
+                }
                 *next_line =
                     time::after(now, (elapsed / 4).clamp(FIRST_INTERVAL, LONGEST_INTERVAL));
             }
@@ -71,28 +96,63 @@ impl Display {
         }
     }
 
-    /// Gives the event to `RUST_LOG`.
-    pub fn log(&mut self, record: &EventRecord) {
-        if record.event.is_logged()
-            && tracing::enabled!(target: "audit_code::event", tracing::Level::INFO)
-            && self.outlet.is_open()
-            && let Ok(line) = serde_json::to_string(record)
-        {
-            tracing::info!(target: "audit_code::event", "{}", text::printable_json(&line));
+    /// Prints a line for an event that deserves one, or that `RUST_LOG` asks for.
+    pub fn show(&mut self, event: &Event, now: Timestamp) {
+        let has_ended = matches!(event, Event::RunEnded { .. });
+        // On a terminal, the summary on stdout says the same.
+        let is_repeated = has_ended && matches!(self.mode, Mode::Live(_));
+        let told = line_for(event, now).filter(|_| !is_repeated);
+        let told = told.and_then(|message| render(tone_of(event), &message, event));
+        // A JSON line has all of the event's fields already.
+        let is_covered = told.is_some() && Manner::current().is_json;
+        let logged = log_line(event).filter(|_| !is_covered);
+        if has_ended {
+            self.clear();
+        }
+        for line in logged.iter().chain(&told) {
+            match &self.mode {
+                Mode::Live(_) if !self.outlet.is_open() => {}
+                Mode::Live(bar) => bar.suspend(|| self.outlet.write(line)),
+                Mode::Plain { .. } => self.outlet.write(line),
+            }
         }
     }
 
-    /// Prints a line for an event that deserves one.
-    pub fn show(&mut self, event: &Event, now: Timestamp) {
-        match (&self.mode, line_for(event, now)) {
-            (Mode::Live(_), _) if !self.outlet.is_open() => {}
-            (Mode::Live(bar), _) if matches!(event, Event::RunEnded { .. }) => {
-                bar.finish_and_clear()
-            }
-            (Mode::Live(bar), Some(line)) => bar.suspend(|| self.outlet.note(&line)),
-            (Mode::Plain { .. }, Some(line)) => self.outlet.note(&line),
-            (_, None) => {}
+    pub fn clear(&mut self) {
+        if let Mode::Live(bar) = &self.mode
+            && self.outlet.is_open()
+        {
+            bar.finish_and_clear();
         }
+    }
+}
+
+fn render(tone: Tone, message: &str, event: &Event) -> Option<String> {
+    match event {
+        Event::Warning { .. } => terminal::render(tone, message, Details::Warning),
+        Event::WorkerOutput { packet_id, .. } => {
+            terminal::render(tone, message, Details::WorkerOutput { packet_id })
+        }
+        _ => terminal::render(tone, message, event),
+    }
+}
+
+fn log_line(event: &Event) -> Option<String> {
+    if !(event.is_logged() && tracing::enabled!(target: "audit_code::event", Level::INFO)) {
+        return None;
+    }
+    let fields = if Manner::current().is_json { None } else { serde_json::to_string(event).ok() };
+    let message = text::join(["audit_code::event".to_owned()].into_iter().chain(fields), ": ");
+    render(Tone::Logged(Level::INFO), &message, event)
+}
+
+fn tone_of(event: &Event) -> Tone {
+    match event {
+        Event::Warning { .. } | Event::ActorFailed { .. } => Tone::Warning,
+        Event::LaneChanged(_)
+        | Event::PacketSetAside { .. }
+        | Event::RunEnded { complete: false, .. } => Tone::Problem,
+        _ => Tone::Note,
     }
 }
 
@@ -134,9 +194,9 @@ fn line_for(event: &Event, now: Timestamp) -> Option<String> {
             format!("{packet_id}: set aside {}", paths.join(", "))
         }
         Event::ActorFailed { actor, reason } => {
-            format!("warning: the {actor} failed, and is rebuilt from the store: {reason}")
+            format!("the {actor} failed, and is rebuilt from the store: {reason}")
         }
-        Event::Warning { message } => format!("warning: {message}"),
+        Event::Warning { message } => message.clone(),
         Event::WorkerOutput { packet_id, line } => format!("[{packet_id}] {line}"),
         Event::RunEnded { summary, .. } => summary.clone(),
         Event::AttemptRecovered { .. }

@@ -1,4 +1,4 @@
-//! The receiving end of the event stream: the display, the log, `events.jsonl` and `progress.json`.
+//! The receiving end of the event stream: the display, the metrics, `events.jsonl` and `progress.json`.
 
 mod display;
 mod journal;
@@ -12,16 +12,24 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
+pub use display::Display;
+pub use outlet::Outlet;
 pub use tally::Tally;
 
 use crate::contract::{Event, EventRecord};
 use crate::store::Artifacts;
 use crate::support::files;
 use crate::support::time::Clock;
-use display::Display;
 use journal::Journal;
 
 const TICK: Duration = Duration::from_millis(250);
+const METRICS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Keeps figures of its own about a run.
+pub trait Meter: Send {
+    fn count(&self, event: &Event);
+    fn refresh(&self, tally: &Tally);
+}
 
 /// A thread that follows a run until its `run_ended` event.
 pub struct Observer(JoinHandle<()>);
@@ -30,12 +38,14 @@ impl Observer {
     pub fn start(
         stream: Receiver<EventRecord>,
         artifacts: &Artifacts,
+        metrics: Option<Box<dyn Meter>>,
         clock: Clock,
     ) -> anyhow::Result<Self> {
         let sinks = Sinks {
             journal: Some(Journal::open(&artifacts.events())?),
             display: Display::new(clock.now()),
             tally: Tally::default(),
+            metrics,
             saved: None,
             progress_path: artifacts.progress(),
             clock,
@@ -54,6 +64,7 @@ struct Sinks {
     journal: Option<Journal>,
     display: Display,
     tally: Tally,
+    metrics: Option<Box<dyn Meter>>,
     saved: Option<Tally>,
     progress_path: PathBuf,
     clock: Clock,
@@ -61,7 +72,7 @@ struct Sinks {
 
 impl Sinks {
     fn follow(mut self, stream: &Receiver<EventRecord>) {
-        let mut next_tick = Instant::now();
+        let (mut next_tick, mut next_metrics) = (Instant::now(), Instant::now());
         while self.tally.result.is_none() {
             match stream.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
                 Ok(record) => self.take(&record),
@@ -73,12 +84,16 @@ impl Sinks {
                 self.save();
                 next_tick = Instant::now() + TICK;
             }
+            if Instant::now() >= next_metrics {
+                self.metrics.iter().for_each(|file| file.refresh(&self.tally));
+                next_metrics = Instant::now() + METRICS_INTERVAL;
+            }
         }
         self.save();
+        self.metrics.iter().for_each(|file| file.refresh(&self.tally));
     }
 
     fn take(&mut self, record: &EventRecord) {
-        self.display.log(record);
         if record.event.is_logged()
             && let Some(Err(error)) = self.journal.as_mut().map(|journal| journal.append(record))
         {
@@ -87,6 +102,7 @@ impl Sinks {
             self.display.show(&Event::Warning { message }, record.at.0);
         }
         self.tally.count(record);
+        self.metrics.iter().for_each(|file| file.count(&record.event));
         self.display.show(&record.event, record.at.0);
     }
 

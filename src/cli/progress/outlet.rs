@@ -7,8 +7,6 @@ use nix::errno::Errno;
 use nix::libc::PIPE_BUF;
 use nix::poll::{PollFd, PollFlags, poll};
 
-use crate::support::text;
-
 const PATIENCE_MS: u16 = 500;
 
 #[derive(Default)]
@@ -28,10 +26,10 @@ impl Outlet {
         !self.is_stalled
     }
 
-    /// One line, which nothing in it can steer.
-    pub fn note(&mut self, line: &str) {
+    /// One line, which is already safe.
+    pub fn write(&mut self, line: &str) {
         let fresh_line = if self.is_mid_line { "\n" } else { "" };
-        let line = format!("{fresh_line}{}\n", text::printable(line));
+        let line = format!("{fresh_line}{line}\n");
         for piece in line.as_bytes().chunks(PIPE_BUF) {
             if !self.is_open() || io::stderr().write_all(piece).is_err() {
                 return;

@@ -83,6 +83,10 @@ impl Tally {
         self.packets_done + self.set_aside.len() + self.packets_left
     }
 
+    pub fn running_on(&self, lane: &str) -> usize {
+        self.running.values().filter(|it| it.lane == lane).count()
+    }
+
     /// "12/40 packets, 3 findings".
     pub fn totals(&self) -> String {
         let set_aside = self.set_aside.len();
@@ -103,7 +107,7 @@ impl Tally {
     /// For each lane: "name: 3 running, window 4, cooling down for 12s".
     pub fn lane_lines(&self, now: Timestamp) -> impl Iterator<Item = String> {
         self.lanes.values().map(move |lane| {
-            let running = self.running.values().filter(|it| it.lane == lane.lane).count();
+            let running = self.running_on(&lane.lane);
             let state = match (&lane.closed, lane.resumes_at.filter(|until| until.0 > now)) {
                 (Some(_), _) => "closed".to_owned(),
                 (None, None) => format!("window {}", lane.window),
