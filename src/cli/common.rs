@@ -111,13 +111,13 @@ fn absolute_path(path: &str) -> std::io::Result<PathBuf> {
 #[derive(clap::Args)]
 pub struct LaneFlags {
     /// Who reviews the code; several, with commas, work side by side [default: builtin]
-    #[arg(long, value_delimiter = ',', value_parser = one_of::<ProviderName>())]
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<ProviderName>(), help_heading = "Reviewer")]
     provider: Vec<ProviderName>,
     /// The provider's model
-    #[arg(long, visible_alias = "host-model", value_name = "NAME")]
+    #[arg(long, visible_alias = "host-model", value_name = "NAME", help_heading = "Reviewer")]
     model: Option<String>,
     /// The most workers at once on a lane; the window finds what the provider bears below that
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Reviewer")]
     parallel: Option<u32>,
 }
 

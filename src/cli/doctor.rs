@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::Exit;
 use super::common::{self, Common, LaneFlags};
+use super::{Exit, terminal};
 use crate::audit::Site;
 use crate::config::{LaneSettings, ProviderName, Settings};
 use crate::provider::agent::{Agent, launch};
@@ -51,7 +51,7 @@ struct Checkup {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let diagnosis = diagnose(common, &common.site()?, args);
-    common.emit(&diagnosis, describe)?;
+    common.emit(&diagnosis, |diagnosis| terminal::fit(&describe(diagnosis)))?;
     Ok(if diagnosis.ok { Exit::Success } else { Exit::Failure })
 }
 

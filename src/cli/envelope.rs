@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::Common;
-use super::{Exit, summary};
+use super::{Exit, summary, terminal};
 use crate::audit::Audit;
 use crate::contract::{AuditState, AuditStatus, Severity, Spending};
 use crate::findings::Change;
@@ -110,7 +110,7 @@ impl Outlet<'_> {
                     text::printable(&self.commands.next_step().line())
                 )
             });
-            summary::text(audit, report, gate) + &next.unwrap_or_default()
+            terminal::fit(&summary::text(audit, report, gate)) + &next.unwrap_or_default()
         })?;
         Ok(exit)
     }

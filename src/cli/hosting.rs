@@ -23,10 +23,10 @@ pub struct AuditFlags {
     /// Only these files and folders
     pub paths: Vec<PathBuf>,
     /// Which findings a second reviewer tries to refute; `high` includes critical [default: high]
-    #[arg(long, value_name = "WHICH", value_parser = one_of::<Verify>())]
+    #[arg(long, value_name = "WHICH", value_parser = one_of::<Verify>(), help_heading = "Reviewer")]
     verify: Option<Verify>,
     /// Where the Markdown report goes [default: <root>/audit-report.md]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
     report: Option<PathBuf>,
 }
 

@@ -25,10 +25,10 @@ pub struct Args {
     #[command(flatten)]
     gate: GateFlags,
     /// Tell what is new against this earlier audit-findings.json
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
     baseline: Option<PathBuf>,
     /// Where the Markdown report goes [default: <root>/audit-report.md]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
     report: Option<PathBuf>,
     #[command(flatten)]
     monitor: MonitorFlags,

@@ -13,6 +13,7 @@ mod envelope;
 mod explain;
 mod explain_task;
 mod findings;
+mod help;
 mod hosting;
 mod ids;
 mod import_analyzer;
@@ -57,7 +58,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use nix::sys::signal::Signal;
 
 use crate::provider::builtin;
@@ -67,25 +68,9 @@ pub use envelope::Envelope;
 
 const DEFAULT_COMMAND: &str = "run-to-completion";
 
-const EXAMPLES: &str = "\
-With no command, audit-code runs run-to-completion, whose flags are listed by
-`audit-code run-to-completion --help`.
-
-Examples:
-  audit-code                          audit this folder with the offline rules
-  audit-code --provider claude-code   audit it with an agent
-  audit-code plan                     see what that would cover and cost
-  audit-code --since origin/main      audit only what this branch changes
-  audit-code findings                 list what was found
-  audit-code doctor                   see which agents are ready
-  audit-code status                   see how far a run has come
-
-Exit codes: 0 complete, 1 error, 2 usage, 3 incomplete (run again to resume),
-4 --fail-on was met, 128 plus the number of a signal that stopped the run.";
-
 /// Audits a whole repository with coding agents, unattended.
 #[derive(Parser)]
-#[command(name = "audit-code", after_help = EXAMPLES, max_term_width = 100)]
+#[command(name = "audit-code", after_help = help::EXAMPLES, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -98,9 +83,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Plan, review and report; an earlier run is resumed (the default)
+    /// Plan, review and report, or resume a run (the default)
     RunToCompletion(run::Args),
-    /// Show what a model's review would cover and cost; nothing is launched
+    /// Show what a model's review would cover and cost
     Plan(plan::Args),
     /// List the findings of the latest report
     Findings(findings::Args),
@@ -127,15 +112,15 @@ enum Command {
     PromptPath,
     /// Show where the audit stands, also while it runs
     Status(status::Args),
-    /// Check the agents, the settings and the cooldowns, without spending tokens
+    /// Check the agents, settings and cooldowns; spends nothing
     Doctor(doctor::Args),
-    /// Show a provider's limits, and what has been learned about them
+    /// Show a provider's limits, stated and learned
     Quota(quota::Args),
     /// Check the config, the provider and the store
     Validate(validate::Args),
-    /// Serve the audit to an agent host over MCP, on stdin and stdout
+    /// Serve the audit over MCP, on stdin and stdout
     Mcp,
-    /// Remove the stored audit; the config and your own files stay
+    /// Remove the stored audit; the config and your files stay
     Cleanup(cleanup::Args),
     /// Join the shards of an audit into one store and report
     Merge(merge::Args),
@@ -200,7 +185,9 @@ impl Exit {
 
 pub fn main() -> ExitCode {
     let argv = with_default_command(std::env::args_os().collect());
-    let cli = Cli::try_parse_from(&argv).unwrap_or_else(|error| logging::refuse(&error, &argv));
+    let matches = help::grouped(Cli::command()).try_get_matches_from(&argv);
+    let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = cli.unwrap_or_else(|error| logging::refuse(&error, &argv));
     let exit = execute(cli).unwrap_or_else(|error| {
         terminal::error(&error);
         Exit::Failure

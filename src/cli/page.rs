@@ -37,3 +37,38 @@ impl Page {
         self.0.join("\n")
     }
 }
+
+/// Breaks a line between words, keeping its indent. A command in backticks stays whole.
+pub fn wrap(line: &str, width: usize) -> Vec<String> {
+    let words = line.trim_start_matches(' ');
+    let indent = &line[..line.len() - words.len()];
+    let mut is_quoted = false;
+    let pieces = words.split_inclusive(|character| {
+        is_quoted ^= character == '`';
+        character == ' ' && !is_quoted
+    });
+    let (mut lines, mut current) = (Vec::new(), indent.to_owned());
+    for piece in pieces {
+        if current != indent && current.chars().count() + piece.trim_end().chars().count() > width {
+            lines.push(current.trim_end().to_owned());
+            indent.clone_into(&mut current);
+        }
+        current += piece;
+    }
+    lines.push(current);
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wraps_between_words_but_not_within_a_command() {
+        assert_eq!(
+            wrap("  a  b then `run it now` é", 11),
+            ["  a  b then", "  `run it now`", "  é"]
+        );
+        assert_eq!(wrap("", 0), [""]);
+    }
+}

@@ -120,6 +120,10 @@ fn describe(plan: &Plan) -> String {
     }
     let figure = |count: usize, words: String| vec![format!("{count:>6} {words}")];
     let tiers = plan.packets_by_tier.iter().rev().map(|(tier, count)| format!("{count} {tier}"));
+    let tiers = match plan.packet_count {
+        0 => String::new(),
+        _ => format!("({})", text::join(tiers, ", ")),
+    };
     let unknown = |how: &str| match plan.lanes.is_empty() {
         true => "none with the builtin rules; --provider names an agent".to_owned(),
         false => format!("unknown until a first run{how}"),
@@ -141,7 +145,7 @@ fn describe(plan: &Plan) -> String {
         ("To review", figure(plan.files_to_review, "files that no model has reviewed".to_owned())),
         ("In parts", plan.read_in_parts.iter().map(|path| format!("{:6} {path}", "")).collect()),
         ("Lenses", counted(&plan.files_by_lens)),
-        ("Packets", figure(plan.packet_count, text::join(tiers, ", "))),
+        ("Packets", figure(plan.packet_count, tiers)),
         ("Tokens", vec![format!("{:>6} in the prompts", text::magnitude(plan.estimated_tokens))]),
         ("Cost", vec![cost.unwrap_or_else(|| unknown(", or a price in quota.models"))]),
         ("Time", time.into_iter().collect()),

@@ -32,19 +32,19 @@ pub struct Args {
     #[command(flatten)]
     monitor: MonitorFlags,
     /// Only this part of N, for a CI matrix; `merge` joins the parts
-    #[arg(long, value_name = "I/N")]
+    #[arg(long, value_name = "I/N", help_heading = "Scope")]
     shard: Option<Shard>,
     /// Tell what is new against this earlier audit-findings.json
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
     baseline: Option<PathBuf>,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Other evidence")]
     analyzers: AnalyzerFlags,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Other evidence")]
     results: ResultFlags,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Other evidence")]
     runtime: RuntimeFlags,
     /// Launch nothing: take in what there is, then report or hand the rest to a host
-    #[arg(long)]
+    #[arg(long, help_heading = "Reviewer")]
     single_step: bool,
     #[arg(long, hide = true)]
     agent_batch_size: Option<String>,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::common::one_of;
+use super::terminal;
 use crate::config::{Overrides, UiMode};
 use crate::contract::Severity;
 use crate::report::Gate;
@@ -11,10 +12,10 @@ use crate::support::time;
 #[derive(clap::Args)]
 pub struct GateFlags {
     /// Exit 4 if a finding is this grave or worse
-    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>())]
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>(), help_heading = "Results")]
     fail_on: Option<Severity>,
     /// Limit --fail-on and the summary to new and regressed findings
-    #[arg(long)]
+    #[arg(long, help_heading = "Results")]
     only_new: bool,
 }
 
@@ -27,38 +28,43 @@ impl GateFlags {
 #[derive(clap::Args)]
 pub struct RunFlags {
     /// Review every file again, whatever is stored
-    #[arg(long)]
+    #[arg(long, help_heading = "Scope")]
     pub fresh: bool,
     #[command(flatten)]
     pub gate: GateFlags,
     /// Try again the files that two runs have set aside
-    #[arg(long)]
+    #[arg(long, help_heading = "Scope")]
     pub retry_failed: bool,
     /// The deadline of one worker: milliseconds, or a time such as 10m [default: 30m]
-    #[arg(long, value_name = "MS", value_parser = parse_timeout)]
+    #[arg(long, value_name = "MS", value_parser = parse_timeout, help_heading = "Limits")]
     timeout: Option<Duration>,
     /// Stop as incomplete rather than wait longer than this for a provider [default: 6h]
-    #[arg(long, value_name = "TIME", value_parser = time::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse_duration, help_heading = "Limits")]
     max_wait: Option<Duration>,
     /// Stop as incomplete after this many launches
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
     max_runs: Option<u64>,
     /// Stop as incomplete rather than spend more than this many US dollars
-    #[arg(long, value_name = "USD", value_parser = parse_dollars)]
+    #[arg(long, value_name = "USD", value_parser = parse_dollars, help_heading = "Limits")]
     max_cost: Option<f64>,
     /// Stop as incomplete rather than use more than this many tokens, such as 500k or 2M
-    #[arg(long, value_name = "N", value_parser = parse_tokens)]
+    #[arg(long, value_name = "N", value_parser = parse_tokens, help_heading = "Limits")]
     max_tokens: Option<u64>,
     /// Stop as incomplete after this long, such as 90m
-    #[arg(long, value_name = "TIME", value_parser = time::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse_duration, help_heading = "Limits")]
     max_duration: Option<Duration>,
     /// With `visible`, echo what workers print, prefixed by packet
-    #[arg(long, value_name = "MODE", value_parser = one_of::<UiMode>())]
+    #[arg(long, value_name = "MODE", value_parser = one_of::<UiMode>(), help_heading = "Reviewer")]
     ui: Option<UiMode>,
 }
 
 impl RunFlags {
     pub fn overrides(&self, others: Overrides) -> Overrides {
+        if let Some(millis @ ..1000) = self.timeout.map(|timeout| timeout.as_millis()) {
+            terminal::warning(format!(
+                "--timeout gives each worker {millis} ms; for seconds, write {millis}s"
+            ));
+        }
         Overrides {
             timeout: self.timeout,
             ui_mode: self.ui,

@@ -7,9 +7,9 @@ use anyhow::ensure;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Exit;
 use super::common::Common;
 use super::progress::{Display, Tally};
+use super::{Exit, terminal};
 use crate::contract::{
     AuditState, AuditStatus, ObligationState, Outcome, REVIEW_OBLIGATION, WorkerStatus,
 };
@@ -45,6 +45,14 @@ struct Status {
     progress: Option<Tally>,
 }
 
+/// A batch's own folder has no store, only the progress of the whole.
+#[derive(Serialize)]
+struct BatchStatus {
+    artifacts_dir: PathBuf,
+    running: Option<String>,
+    progress: Tally,
+}
+
 #[derive(Serialize)]
 struct ObligationCounts {
     missing: usize,
@@ -72,11 +80,26 @@ struct PendingTasks {
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
-    let artifacts = common.site()?.artifacts;
+    let named = common.artifacts_dir.as_deref().map(std::path::absolute).transpose()?;
+    let batch = named.map(Artifacts::at).filter(|it| it.lock().exists() && !it.database().exists());
+    let is_batch = batch.is_some();
+    let artifacts = match batch {
+        Some(artifacts) => artifacts,
+        None => common.site()?.artifacts,
+    };
     if args.watch {
         follow(&artifacts);
     }
-    common.emit(&read(&artifacts)?, describe)?;
+    if is_batch && !artifacts.database().exists() && artifacts.progress().exists() {
+        let status = BatchStatus {
+            artifacts_dir: artifacts.folder().to_owned(),
+            running: RunLock::holder(&artifacts),
+            progress: files::read_json(&artifacts.progress())?,
+        };
+        common.emit(&status, |it| show(progress_lines(&it.progress, it.running.is_some())))?;
+    } else {
+        common.emit(&read(&artifacts)?, describe)?;
+    }
     Ok(Exit::Success)
 }
 
@@ -167,15 +190,21 @@ fn describe(status: &Status) -> String {
         None => format!("Status: {}", status.status),
     }];
     if let Some(tally) = &status.progress {
-        match &tally.result {
-            Some(result) => lines.push(result.clone()),
-            None if status.running.is_none() => lines.push(tally.totals()),
-            None => {
-                lines.extend([tally.totals()].into_iter().chain(tally.lane_lines(Timestamp::now())))
-            }
-        }
-        lines.extend(tally.notice.clone());
+        lines.extend(progress_lines(tally, status.running.is_some()));
     }
     lines.extend(status.blockers.iter().cloned());
-    text::join(lines.iter().map(|line| text::printable(line)), "\n")
+    show(lines)
+}
+
+fn progress_lines(tally: &Tally, is_running: bool) -> Vec<String> {
+    let mut lines = vec![tally.result.clone().unwrap_or_else(|| tally.totals())];
+    if is_running && tally.result.is_none() {
+        lines.extend(tally.lane_lines(Timestamp::now()));
+    }
+    lines.extend(tally.notice.clone());
+    lines
+}
+
+fn show(lines: Vec<String>) -> String {
+    terminal::fit(&text::join(lines.iter().map(|line| text::printable(line)), "\n"))
 }

@@ -14,16 +14,16 @@ pub struct SurveyFlags {
     #[command(flatten)]
     lanes: LaneFlags,
     /// Only files that match, in the syntax of .gitignore (repeatable)
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", help_heading = "Scope")]
     include: Vec<String>,
     /// No files that match (repeatable)
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", help_heading = "Scope")]
     exclude: Vec<String>,
     /// Apply only these lenses, to every file; `all` is every lens [default: by content]
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Scope")]
     lens: Vec<String>,
     /// Only files that differ from where HEAD left this git ref, uncommitted ones included
-    #[arg(long, value_name = "REF")]
+    #[arg(long, value_name = "REF", help_heading = "Scope")]
     since: Option<String>,
 }
 

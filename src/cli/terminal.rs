@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::sync::OnceLock;
 
 use anstream::{AutoStream, ColorChoice};
@@ -10,6 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tracing::Level;
 
+use super::page;
 use crate::support::text;
 use crate::support::time::{self, IsoTime};
 
@@ -101,24 +103,38 @@ pub fn render(tone: Tone, message: &str, details: impl Serialize) -> Option<Stri
         let line = serde_json::to_string(&JsonLine { at: IsoTime(now), level, message, details });
         return line.ok().map(|line| text::printable_json(&line));
     }
-    let safe = |line: &str| text::inert(&text::printable(line));
+    let lines: Vec<_> = match tone {
+        Tone::Error => format!("error: {message}").lines().map(str::to_owned).collect(),
+        Tone::Warning => vec![format!("warning: {message}")],
+        Tone::Problem | Tone::Note => vec![message.to_owned()],
+        Tone::Logged(level) => vec![format!("{} {level:>5} {message}", time::iso(now))],
+    };
+    let width = width_of(std::io::stderr());
+    let lines = lines.iter().flat_map(|line| page::wrap(&text::printable(line), width));
+    let shown = text::join(lines.map(|line| text::inert(&line)), "\n");
     Some(match tone {
-        Tone::Error => {
-            let lines = text::join(message.lines().map(safe), "\n");
-            format!("{} {lines}", label("error:", AnsiColor::Red))
-        }
-        Tone::Warning => format!("{} {}", label("warning:", AnsiColor::Yellow), safe(message)),
-        Tone::Problem | Tone::Note => safe(message),
-        Tone::Logged(level) => format!("{} {level:>5} {}", time::iso(now), safe(message)),
+        Tone::Error => coloured(&shown, "error:", AnsiColor::Red),
+        Tone::Warning => coloured(&shown, "warning:", AnsiColor::Yellow),
+        _ => shown,
     })
 }
 
-/// Coloured by the same rules as the help, `NO_COLOR` among them.
-fn label(word: &str, colour: AnsiColor) -> String {
+/// Prose for stdout, broken between words if that is a terminal.
+pub fn fit(prose: &str) -> String {
+    let width = width_of(std::io::stdout());
+    text::join(prose.lines().flat_map(|line| page::wrap(line, width)), "\n")
+}
+
+fn width_of(stream: impl AsFd) -> usize {
+    terminal_size::terminal_size_of(stream).map_or(usize::MAX, |(width, _)| width.0.into())
+}
+
+/// Colours the `label` by the same rules as the help, `NO_COLOR` among them.
+fn coloured(line: &str, label: &str, colour: AnsiColor) -> String {
     let style = colour.on_default().bold();
     match AutoStream::choice(&std::io::stderr()) {
-        ColorChoice::Never => word.to_owned(),
-        _ => format!("{style}{word}{style:#}"),
+        ColorChoice::Never => line.to_owned(),
+        _ => line.replacen(label, &format!("{style}{label}{style:#}"), 1),
     }
 }
 

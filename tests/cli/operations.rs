@@ -22,7 +22,7 @@ fn log(run: &Run) -> Vec<Value> {
     lines.inspect(|line| assert!(has_basics(line), "{line}")).collect()
 }
 
-/// The sum of the series whose line has all these parts.
+/// The sum of the series whose line has this `label`.
 fn metric(text: &str, name: &str, label: &str) -> Option<f64> {
     let prefix = format!("audit_code_{name}{{");
     let lines = text.lines().filter(|line| line.starts_with(&prefix) && line.contains(label));
@@ -31,7 +31,7 @@ fn metric(text: &str, name: &str, label: &str) -> Option<f64> {
 
 fn in_actions(sandbox: &Sandbox, args: &[&str]) -> Run {
     let summary = sandbox.outside.join("summary.md").display().to_string();
-    let env = [("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", &summary)];
+    let env = [("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", summary.as_str())];
     sandbox.spawn_with(&env, args).finish()
 }
 
@@ -124,6 +124,8 @@ fn a_batch_and_a_merge_are_measured_and_summed_up_too() {
     in_actions(&sandbox, &["batch", "../list", flag]).exits(3);
     let complete = ["Ann", "nowhere"].map(|name| metric(&read(&path), "complete", name));
     assert_eq!(complete, [Some(1.0), Some(0.0)]);
+    let status = sandbox.run(&["status", "--artifacts-dir=.audit-batch", "--format=text"]);
+    assert_contains(&status.exits(0).stdout, &["Batch incomplete: 1 of 2"]);
     let summary = read(sandbox.outside.join("summary.md"));
     assert_contains(&summary, &["Open door", "Batch incomplete", "`nowhere`: Not audited"]);
 }

@@ -58,6 +58,7 @@ fn a_worker_that_hangs_is_ended_at_its_deadline() {
     let sandbox = Sandbox::with_packets(1);
     sandbox.script(Script::default().always(&source(0), Act::Hang));
     let run = sandbox.run(&["--timeout", "100", "--max-runs", "1"]).exits(3);
+    assert!(run.stderr.contains("for seconds, write 100s"), "{}", run.stderr);
     assert_eq!(run.outcomes(), ["timeout"]);
 }
 

@@ -18,6 +18,11 @@ pub struct Checkout {
 
 /// One path a line, relative to the list's own folder. `-` is stdin.
 pub fn read(list: &Path) -> anyhow::Result<Vec<Checkout>> {
+    ensure!(
+        !list.is_dir(),
+        "{} is a folder, not a list; for the checkouts in it, run `ls -d */ | audit-code batch -` there",
+        list.display()
+    );
     let content = if list == Path::new("-") {
         let mut bytes = Vec::new();
         std::io::stdin()

@@ -76,6 +76,9 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
         .with_context(|| format!("cannot create {}", folder.display()))?;
     let own = Artifacts::at(folder.canonicalize()?);
     let _lock = RunLock::acquire(&own, clock.now())?;
+    if common.artifacts_dir.is_none() {
+        files::write_atomic(&own.folder().join(".gitignore"), b"*\n")?;
+    }
     monitor.begin()?;
     let batch = Batch { common, args, monitor, overrides, roster, clock };
     let (mut entries, mut seated, mut targets) = (Vec::new(), Vec::new(), Vec::new());
@@ -109,7 +112,7 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
     files::write_json(&own.folder().join("index.json"), &index)?;
     files::write_atomic(&index.index_path, index.markdown().as_bytes())?;
     monitor.tell_batch(&index);
-    common.emit(&index, BatchIndex::text)?;
+    common.emit(&index, |index| terminal::fit(&index.text()))?;
     Ok(stopped.unwrap_or(match index.status {
         _ if index.repositories.iter().any(|entry| entry.failing > 0) => Exit::Findings,
         _ if index.repositories.iter().all(|entry| entry.error.is_some()) => Exit::Failure,

@@ -124,13 +124,13 @@ impl Metrics {
     fn work(&self, out: &mut Exposition) {
         let attempts = self.lanes.iter().flat_map(|(name, work)| {
             let counts = Outcome::VARIANTS.iter().zip(work.attempts);
-            counts.map(|(outcome, count)| (with(lane(name), "outcome", outcome), count as f64))
+            counts.map(move |(outcome, count)| (with(lane(name), "outcome", outcome), count as f64))
         });
         out.family("attempts_total", "Attempts that have ended.", attempts);
         let tokens = self.lanes.iter().flat_map(|(name, work)| {
             let usage = work.spending.usage;
             let counts = [("input", usage.input_tokens), ("output", usage.output_tokens)];
-            counts.into_iter().filter_map(|(way, count)| {
+            counts.into_iter().filter_map(move |(way, count)| {
                 Some((with(lane(name), "direction", way), count? as f64))
             })
         });

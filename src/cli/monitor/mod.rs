@@ -26,7 +26,7 @@ const FLAG: &str = "--metrics-file";
 #[derive(clap::Args)]
 pub struct MonitorFlags {
     /// Keep metrics in this file, in Prometheus's text format
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
     metrics_file: Option<PathBuf>,
 }
 

@@ -185,7 +185,7 @@ fn line_for(event: &Event, now: Timestamp) -> Option<String> {
             )
         }
         Event::LaneChanged(LaneState { lane, closed: Some(reason), .. }) => {
-            format!("{lane} takes no more work: {reason}")
+            format!("{} takes no more work: {reason}", lane.trim_end_matches("/*"))
         }
         Event::PacketSplit { packet_id, into } => {
             format!("{packet_id}: split into {}", into.join(" and "))
