@@ -19,6 +19,7 @@ rules:
           regex: '^[bru]?[''"][^''"\n]{3,}'
           any:
             - inside: { kind: assignment, field: right, has: { field: left, matches: key-name } }
+            - inside: { kind: boolean_operator, field: right, inside: { kind: assignment, has: { field: left, matches: key-name } } }
             - inside: { kind: keyword_argument, field: value, has: { field: name, matches: key-name } }
             - inside: { kind: pair, field: value, has: { field: key, regex: '^.(\w*SECRET(_KEY)?|SIGNING_KEY|cookie_secret|secret_key).$' } }
             - inside:
@@ -40,6 +41,7 @@ rules:
         - app.secret_key = "hunter"
         - app.config["SECRET_KEY"] = "changeme"
         - SECRET_KEY = os.environ.get("SECRET_KEY", "dev")
+        - SECRET_KEY = os.environ.get("SECRET_KEY") or "dev"
         - jwt.encode(claims, "secret", algorithm="HS256")
         - hmac.new(b"orchid", body, "sha256")
       clean:
@@ -57,7 +59,7 @@ rules:
     cwe: [798, 259]
     summary: Every reader of the code knows this password, and it cannot be changed without a release.
     fix: Read the password from the environment or a secret store, and keep only a hash of those that you check.
-    keywords: [passw, pwd]
+    keywords: [passw, pwd, "sql :// @", "mongodb:// @", users admin]
     match:
       syntax:
         utils:
@@ -70,6 +72,14 @@ rules:
             - inside: { kind: assignment, field: right, has: { field: left, matches: password-name } }
               not: { regex: '^.passw(or)?d.$' }
             - inside: { kind: keyword_argument, field: value, has: { field: name, matches: password-name } }
+            - regex: '^.(mysql|postgres|mongodb|redis|amqp|mssql)[\w+]*://\w+:[\w!#-]+@'
+              not: { regex: '://(user(name)?|<\w+):' }
+              inside: { any: [{ kind: assignment }, { kind: argument_list }] }
+            - inside:
+                kind: pair
+                field: value
+                has: { field: key, regex: '^.(admin|root).$' }
+                inside: { inside: { kind: assignment, has: { field: left, regex: '(?i)^(\w+_)?(users|credentials|passwords|accounts)(_db)?$' } } }
             # Of a list of accounts, the first stands for all.
             - inside:
                 kind: pair
@@ -94,6 +104,8 @@ rules:
         - |
           if request.form["password"] == "admin":
               enter()
+        - create_engine("mysql://root:toor@db/shop")
+        - 'USERS = {"admin": "tulip"}'
         - ADMIN_PASSWORD = "orchid"
         - 'USERS = [{"username": "ann", "password": "tulip"}, {"username": "bo", "password": "daisy"}]'
       clean:

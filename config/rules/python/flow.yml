@@ -33,7 +33,8 @@ guards:
   - syntax: { rule: { pattern: $VALUE in $_ } }
   - { syntax: { rule: { pattern: $VALUE not in $_ } }, safe_if: fails }
   - { call: '.*\.(isdigit|isdecimal|isnumeric|isalnum|isalpha|isidentifier)', arguments: [receiver] }
-  - { call: '.*\.(fullmatch|match)', arguments: [any] }
+  # `match` says nothing of what follows, unless its pattern ends in `$` or `\Z`.
+  - { call: '.*\.(fullmatch|match)', arguments: [any], unless: '^re\.match\(\s*r?[''"][^$]*[^$Z][''"],' }
   - { call: 'int|float|(uuid\.)?UUID|ipaddress\.\w+', arguments: [0], safe_if: returns }
 propagators:
   - { call: '.*\.format(_map)?', builds: braces, template: receiver }

@@ -262,3 +262,25 @@ rules:
           greeting.format(user)
       clean:
         - '''{} {}''.format(request.args["greeting"], user)'
+
+  - id: python-request-command-helper
+    title: Request data in a command line that a helper runs
+    lens: security
+    category: command-injection
+    severity: high
+    confidence: medium
+    cwe: [78]
+    summary: Data from the request is joined into one command line. If the helper gives that to a shell, the sender can run commands on the server.
+    fix: Pass a list of arguments, or wrap each value in `shlex.quote`.
+    keywords: [_cmd(, _command(, _shell(]
+    match:
+      flow:
+        from: [request]
+        text: '^[\w./]+ '
+        sinks: [{ call: '(.*\.)?_?(run|exec|execute)_(os_|shell_|system_)?(cmd|command|shell)', arguments: [0] }]
+        sanitizers: *shell-sanitizers
+    examples:
+      flagged:
+        - tools.run_cmd("dig " + request.args["name"])
+      clean:
+        - tools.run_cmd(["dig", request.args["name"]])

@@ -81,13 +81,14 @@ rules:
     cwe: [611]
     summary: A document can name a local file or a URL as an entity, and the parser puts its content into the result.
     fix: Pass `resolve_entities=False`, leave `feature_external_ges` off, or use `defusedxml`.
-    keywords: [resolve_entities, feature_external, no_network]
+    keywords: [resolve_entities, feature_external, no_network, load_dtd]
     match:
       syntax:
         rule:
           kind: call
           any:
             - has: { field: arguments, has: { kind: keyword_argument, regex: '^(resolve_entities\s*=\s*True|no_network\s*=\s*False)$' } }
+            - { regex: '^[\w.]*XMLParser\([^)]*load_dtd\s*=\s*True', not: { regex: resolve_entities } }
             - all:
                 - has: { field: function, regex: '\.setFeature$' }
                 - has: { field: arguments, regex: 'feature_external_ges,\s*(True|1)' }

@@ -112,13 +112,13 @@ rules:
     cwe: [943]
     summary: JSON from the request goes into a filter with its structure intact, so an operator such as `$ne` can match any record.
     fix: Convert each value with `str`, or compare it with `$eq`.
-    keywords: [find_one json, find( mongo json, delete_many json, update_one json]
+    keywords: [find_one json, find( mongo json, "db. .find({ json", db. .find(json, delete_many json, update_one json]
     match:
       flow:
         sources:
           - name: '(.*\.)?request\.(json|json_body)'
           - call: '(.*\.)?request\.get_json'
-          - { call: 'json\.loads', with: request }
+          - { call: 'json\.loads', with: '(?i)request|\((q|query|filter|search)\w*\)' }
         sinks:
           - { call: '.*\.(find_one\w*|(update|delete|replace)_(one|many)|count_documents)|.*(db|[cC]ollection|mongo|users).*\.(find|aggregate)', arguments: [0, filter] }
         sanitizers:
