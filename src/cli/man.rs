@@ -23,17 +23,18 @@ pub fn execute(args: &Args) -> anyhow::Result<Exit> {
         write_pages(&cli, folder)
             .with_context(|| format!("cannot write man pages to {}", folder.display()))?;
     } else {
-        let mut roff = Vec::new();
-        page(&cli).render(&mut roff)?;
-        terminal::print(String::from_utf8(roff)?.trim_end());
+        terminal::print(roff(&page(&cli))?.trim_end());
     }
     Ok(Exit::Success)
 }
 
-fn write_pages(cli: &Command, folder: &Path) -> std::io::Result<()> {
+fn write_pages(cli: &Command, folder: &Path) -> anyhow::Result<()> {
     fs::create_dir_all(folder)?;
     let commands = cli.get_subcommands().filter(|command| !command.is_hide_set());
-    [cli].into_iter().chain(commands).try_for_each(|it| page(it).generate_to(folder).map(drop))
+    for page in [cli].into_iter().chain(commands).map(page) {
+        fs::write(folder.join(page.get_filename()), roff(&page)?)?;
+    }
+    Ok(())
 }
 
 fn page(command: &Command) -> Man {
@@ -42,4 +43,11 @@ fn page(command: &Command) -> Man {
         " ",
         env!("CARGO_PKG_VERSION")
     ))
+}
+
+fn roff(page: &Man) -> anyhow::Result<String> {
+    let mut roff = Vec::new();
+    page.render(&mut roff)?;
+    // The text after the help is laid out in columns, which filling its lines would undo.
+    Ok(String::from_utf8(roff)?.replace("\n.SH EXTRA\n", "\n.SH NOTES\n.nf\n"))
 }

@@ -41,7 +41,7 @@ fn bash_completes_commands_flags_and_values() {
 fn the_man_page_is_printed_or_written_with_one_for_each_command() {
     let sandbox = Sandbox::with_packets(1);
     let printed = sandbox.run(&["man"]).exits(0).stdout;
-    assert_contains(&printed, &[".TH audit-code 1", "audit\\-code\\-plan(1)"]);
+    assert_contains(&printed, &[".TH audit-code 1", ".SH NOTES\n.nf\n", "audit\\-code\\-plan(1)"]);
 
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().join("man/man1");
