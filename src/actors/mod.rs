@@ -38,7 +38,9 @@ impl Target {
     }
 
     pub fn open_store(&self) -> anyhow::Result<Store> {
-        Store::open(&self.audit.site.artifacts.database())
+        let artifacts = &self.audit.site.artifacts;
+        artifacts.check_presence()?;
+        Store::open(&artifacts.database())
     }
 
     /// Why the run went on without it.

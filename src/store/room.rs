@@ -11,14 +11,19 @@ use super::Artifacts;
 const RESERVE_MIB: u64 = 2;
 
 impl Artifacts {
-    /// Fails if a worker that started now might have nowhere to put its answer.
-    pub fn check_room(&self) -> anyhow::Result<()> {
+    pub fn check_presence(&self) -> anyhow::Result<()> {
         ensure!(
             self.folder().exists(),
             "{} was removed during the run, and the stored reviews with it; --artifacts-dir can \
              keep them out of the way of `git clean`",
             self.folder().display()
         );
+        Ok(())
+    }
+
+    /// Fails if a worker that started now might have nowhere to put its answer.
+    pub fn check_room(&self) -> anyhow::Result<()> {
+        self.check_presence()?;
         let reserve = RESERVE_MIB << 20;
         let probe = || -> io::Result<()> {
             let mut file = tempfile::tempfile_in(self.folder())?;
