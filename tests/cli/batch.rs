@@ -63,7 +63,7 @@ fn a_broken_checkout_does_not_stop_the_others() {
     let index = sandbox.run(&["batch", "../mixed"]).exits(3).json();
     let statuses = ["incomplete", "complete", "incomplete", "incomplete", "complete"];
     assert_eq!(column(&index["repositories"], "/status"), statuses);
-    assert_contains(&index.to_string(), &["cannot open", "damaged", "nothing to audit"]);
+    assert_contains(&index.to_string(), &["its line in the list", "damaged", "nothing to audit"]);
 }
 
 #[test]
@@ -78,4 +78,13 @@ fn nor_does_one_whose_store_breaks_during_the_run() {
     let mut statuses = column(&running.finish().exits(3).json()["repositories"], "/status");
     statuses.sort();
     assert_eq!(statuses, ["complete", "complete", "incomplete"]);
+}
+
+#[test]
+fn a_checkouts_status_tells_of_no_earlier_run() {
+    let sandbox = checkouts();
+    sandbox.run(&["--root=../one/app", "--max-runs=1"]).exits(3);
+    sandbox.run(&["batch", "../sound"]).exits(0);
+    let status = sandbox.run(&["status", "--root=../one/app", "--format=text"]).exits(0);
+    assert_eq!(status.stdout, "Status: complete\n");
 }

@@ -123,6 +123,11 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
 
 impl Batch<'_> {
     fn seat(&self, checkout: &Checkout, own: &Artifacts) -> anyhow::Result<(Target, Seat)> {
+        ensure!(
+            checkout.root.is_dir(),
+            "cannot open {} as a folder; mend its line in the list",
+            checkout.root.display()
+        );
         let elsewhere =
             self.common.artifacts_dir.is_some().then(|| own.folder().join(&checkout.name));
         let mut site = self.common.site_at(&checkout.root, elsewhere.as_deref())?;
@@ -135,7 +140,11 @@ impl Batch<'_> {
         let mut audit = self.args.survey.survey(site, settings, self.roster.clone(), &[])?;
         audit.retry_failed = self.args.run.retry_failed;
         audit.site.prepare()?;
-        Seat::take(audit, self.clock)
+        let progress = audit.site.artifacts.progress();
+        let seated = Seat::take(audit, self.clock)?;
+        // The batch keeps the progress of the whole, so `status` would show an earlier run's.
+        files::remove(&progress)?;
+        Ok(seated)
     }
 
     fn report(
