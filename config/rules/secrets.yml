@@ -206,7 +206,7 @@ rules:
         - 'NEW_PASSWORD = "new_password1"'
 
   - id: secret-signing-key
-    title: Hard-coded signing key
+    title: Hard-coded secret key
     lens: security
     category: hard-coded-secret
     severity: medium

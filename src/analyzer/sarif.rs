@@ -28,6 +28,14 @@ struct Run {
     original_uri_base_ids: HashMap<String, ArtifactLocation>,
     #[serde(default)]
     artifacts: Vec<Artifact>,
+    #[serde(default)]
+    invocations: Vec<Invocation>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Invocation {
+    execution_successful: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -124,8 +132,10 @@ pub fn analyses(log: Log) -> anyhow::Result<Vec<Analysis>> {
     let version = log.version.as_deref().unwrap_or("2.1.0");
     ensure!(version.starts_with("2."), "it is SARIF {version:?}; have the analyzer write 2.1.0");
     let analysis = |(index, run): (usize, &Run)| {
-        let outcomes = run.results.as_ref().with_context(|| {
-            format!("runs[{index}] has no `results`, so the analyzer did not finish; run it again")
+        let has_failed = run.invocations.iter().any(|it| it.execution_successful == Some(false));
+        let outcomes = run.results.as_ref().filter(|it| !(has_failed && it.is_empty()));
+        let outcomes = outcomes.with_context(|| {
+            format!("runs[{index}] has no results, as the analyzer did not finish; run it again")
         })?;
         let components = [&run.tool.driver].into_iter().chain(&run.tool.extensions);
         let rules = components.flat_map(|it| it.rules.iter().flatten());

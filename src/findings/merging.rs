@@ -85,6 +85,12 @@ impl Cluster {
         let same_start = ours.as_ref().map(|it| it.start()) == theirs.as_ref().map(|it| it.start());
         let is_same = match (ours, theirs) {
             (Some(_), Some(_)) if listed_apart => same_start && wording == 100,
+            // A linter's remark, or a model's on another matter, often shares its line with a lead.
+            (Some(ours), Some(theirs)) if other.is_from_tool() && self.gist.lens != gist.lens => {
+                let least =
+                    if self.defect.is_from_tool() { Likeness::Alike } else { Likeness::Related };
+                distance(&ours, &theirs) == 0 && likeness >= least
+            }
             (Some(_), Some(_)) if same_start => likeness > Likeness::Opposed,
             (Some(ours), Some(theirs)) => {
                 let is_echo = other.verdict == Verdict::Confirmed && !self.defect.is_from_tool();

@@ -13,10 +13,11 @@ pub struct Judgement {
 }
 
 impl Defect {
-    /// Names this account of the defect within one version of its file, whatever the file is called.
+    /// Names this account of the defect in this content of its file, whatever the file is called.
     pub fn claim_id(&self) -> String {
         let line = line_of(&self.finding).unwrap_or_default();
-        let account = format!("{line}\0{}\0{}", self.finding.lens, self.finding.title);
+        let file = self.file_hash.map(|hash| hash.to_string()).unwrap_or_default();
+        let account = format!("{file}\0{line}\0{}\0{}", self.finding.lens, self.finding.title);
         format!("C-{}", &blake3::hash(account.as_bytes()).to_hex()[..8])
     }
 

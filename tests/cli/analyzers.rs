@@ -96,10 +96,14 @@ fn a_malformed_file_is_named_with_its_position_and_changes_nothing() {
         .run(&[FLAG, &save(&sandbox, "one", &list(json!([plain(&source(0), 1, "low")])))])
         .exits(0);
     let empty = save(&sandbox, "none", &list(json!([])));
+    let failed = json!({"runs": [{
+        "tool": {"driver": {"name": "t"}}, "invocations": [{"executionSuccessful": false}], "results": [],
+    }]});
     for (content, complaint) in [
         ("{\"runs\": [\n  {\"tool\": ", "line 2 column"),
         ("{\"tool\": \"t\", \"results\": [\n{\"path\": 3}]}", "results[0].path"),
         ("{\"runs\": [{\"tool\": {\"driver\": {\"name\": \"t\"}}}]}", "did not finish"),
+        (&failed.to_string(), "did not finish"),
         ("[{\"filePath\": \"a.js\"}]", "SARIF"),
     ] {
         let run = sandbox.run(&[FLAG, &empty, FLAG, &save(&sandbox, "bad", content)]).exits(1);

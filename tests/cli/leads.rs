@@ -68,6 +68,28 @@ fn a_lead_that_the_reviewer_repeats_is_listed_once() {
 }
 
 #[test]
+fn a_remark_on_another_matter_does_not_swallow_the_lead_on_its_line() {
+    let (sandbox, _) = with_lead();
+    let place = json!([{"path": FETCH, "line_start": 4}]);
+    let own = json!({"lens": "correctness", "title": "Answer can be None", "category": "null", "affected_files": place});
+    sandbox.script(
+        Script::default().always(FETCH, Act::Report { findings: vec![own], resolved: Vec::new() }),
+    );
+    sandbox.run(&[]).exits(0);
+    assert_eq!(column(&sandbox.findings()["findings"], "/id").len(), 2);
+}
+
+#[test]
+fn like_leads_in_two_files_of_a_packet_have_their_own_ids() {
+    let (mut sandbox, _) = with_lead();
+    sandbox.configure(json!({"packet_target_lines": 100}));
+    sandbox.write("src/other.py", SOURCE.replace("url", "link"));
+    let run = sandbox.run(&[FETCH, "src/other.py"]).exits(0);
+    let ids = column(&run.launches[0].tasks[0]["claims"], "/id");
+    assert!(ids.len() == 2 && ids[0] != ids[1], "{ids:?}");
+}
+
+#[test]
 fn a_host_gets_leads_too_and_may_answer_them_in_any_result() {
     let (sandbox, _) = with_lead();
     let mut host = Host::new(&sandbox);

@@ -11,8 +11,8 @@ use crate::support::files;
 const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 /// What a shell exits with when it cannot run, or cannot find, a program.
 const NOT_RUNNABLE: [i32; 2] = [126, 127];
-/// An error within pytest, a wrong use of it, and no tests found.
-const PYTEST_DID_NOT_TEST: [i32; 3] = [3, 4, 5];
+/// A failure to collect the tests, an error within pytest, a wrong use of it, and no tests found.
+const PYTEST_DID_NOT_TEST: [i32; 4] = [2, 3, 4, 5];
 
 #[derive(Debug, PartialEq)]
 pub struct TestCommand {
@@ -54,6 +54,8 @@ impl TestCommand {
             ("setup.cfg", read("setup.cfg").contains("[tool:pytest]"), pytest),
             ("Cargo.toml", true, ("cargo", "test")),
             ("pom.xml", true, (local_or("./mvnw", "mvn"), "--batch-mode test")),
+            ("tests/conftest.py", true, pytest),
+            ("requirements.txt", read("requirements.txt").contains("pytest"), pytest),
         ];
         let (manifest, _, (program, args)) =
             candidates.into_iter().find(|(manifest, applies, _)| *applies && has(manifest))?;
