@@ -30,7 +30,7 @@ pub struct ShardManifest {
 }
 
 /// What the whole audit was limited to.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ShardScope {
     pub paths: Vec<PathBuf>,
     pub include: Vec<String>,
@@ -54,6 +54,11 @@ pub(super) struct Unaccounted {
 
 impl ShardManifest {
     const FORMAT: u32 = 1;
+
+    /// Whether both are parts of an audit with the same settings.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        self.scope == other.scope && self.reviewer_kind == other.reviewer_kind
+    }
 }
 
 impl ShardOutput {
@@ -149,11 +154,18 @@ impl Audit {
 
         let paths = self.files().map(|file| &file.path);
         let paths = paths.filter(|&path| sound.iter().all(|it| !it.manifest.files.contains(path)));
+        let paths: BTreeSet<_> = paths.cloned().collect();
+        // The others may have had the wider scope, and then their findings would be dropped unseen.
+        ensure!(
+            foreign.is_empty() || !paths.is_empty(),
+            "{}; run all the shards on this revision with the same settings",
+            problems.join("; ")
+        );
         let reason = match problems.is_empty() {
             true => "in no shard; run all the shards with the same settings".to_owned(),
             false => format!("{}; run that again on this revision", problems.join("; ")),
         };
-        self.unaccounted = Some(Unaccounted { paths: paths.cloned().collect(), reason });
+        self.unaccounted = Some(Unaccounted { paths, reason });
         self.inventory.warnings.extend(problems);
         self.coverage(&mut store)?;
         Ok((store, run))

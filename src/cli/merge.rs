@@ -46,11 +46,20 @@ fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit
     for folder in &args.shards {
         match ShardOutput::read(folder) {
             Ok(output) => outputs.push(output),
-            Err(error) => problems.push(format!("{error:#}")),
+            Err(error) => {
+                problems.push(format!("{error:#}"));
+                site.also_own
+                    .extend(folder.canonicalize().ok().filter(|it| !site.root.starts_with(it)));
+            }
         }
     }
-    let first = outputs
-        .first()
+    let kin = |one: &ShardOutput| {
+        outputs.iter().filter(|it| it.manifest.agrees_with(&one.manifest)).count()
+    };
+    let typical = outputs
+        .iter()
+        .rev()
+        .max_by_key(|it| kin(it))
         .with_context(|| format!("no shard can be read: {}", problems.join("; ")))?;
     for folder in outputs.iter().map(|output| output.artifacts.folder()) {
         ensure!(
@@ -60,7 +69,7 @@ fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit
         );
         site.also_own.push(folder.to_owned());
     }
-    let mut audit = survey(common, site, &first.manifest)?;
+    let mut audit = survey(common, site, &typical.manifest)?;
     audit.references.baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     audit.site.prepare()?;
     monitor.begin()?;

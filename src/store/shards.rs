@@ -12,7 +12,7 @@ use crate::support::files;
 /// Each may use `:run`, `:name`, `:offset` and `:paths`. A shard answers only for its own paths,
 /// since for the rest it holds whatever cache it began with.
 const ABSORB: [&str; 8] = [
-    "INSERT OR IGNORE INTO main.attempts
+    "INSERT OR REPLACE INTO main.attempts
      SELECT id || '@' || :name, :run, packet_id, lane, outcome, detail, started_at, ended_at,
             input_tokens, output_tokens, cost_usd, estimated_tokens
      FROM shard.attempts WHERE run = (SELECT max(number) FROM shard.runs)",

@@ -54,7 +54,10 @@ fn a_file_that_fits_is_sent_whole_with_its_leading_anchors() {
     sandbox.write("src/small.py", "a = 1\n");
     let run = sandbox.run(&[]).exits(0);
     let prompt = &run.launches.iter().find(|it| it.paths == [LARGE]).unwrap().stdin;
-    assert_contains(prompt, &["\n1|def step_0", "\n3002|    return eval", "\n3002 keyword eval"]);
+    assert_contains(
+        prompt,
+        &["\n1|def step_0", "\n3002|    return eval", "\n3002 analyzer_signal"],
+    );
     assert_eq!(anchor_lines(prompt), 24);
     assert!(!prompt.contains(TARGETED_READS));
 

@@ -103,6 +103,16 @@ fn a_shard_that_is_missing_foreign_or_unfinished_is_named() {
 }
 
 #[test]
+fn one_shard_with_a_narrower_scope_cannot_hide_the_others() {
+    let sandbox = repository();
+    shard(&sandbox, 1, &[&source(1)]).exits(0);
+    (2..=3).for_each(|index| drop(shard(&sandbox, index, &[]).exits(0)));
+    let launches = merge(&sandbox, &[]).exits(3).json()["summary"]["usage"]["launches"].clone();
+    assert_eq!(merge(&sandbox, &[]).exits(3).json()["summary"]["usage"]["launches"], launches);
+    sandbox.run(&["merge", &folder(&sandbox, 1), &folder(&sandbox, 2)]).exits(1);
+}
+
+#[test]
 fn the_merge_takes_the_reviewer_and_the_scope_from_the_shards_even_empty_ones() {
     let sandbox = repository();
     for index in 1..=3 {

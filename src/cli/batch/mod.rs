@@ -55,6 +55,10 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> {
     let clock = Clock::start();
     let interrupt = signals::listen().context("cannot listen for signals")?;
+    ensure!(
+        common.root == Path::new("."),
+        "a batch takes its checkouts from the list; leave out --root"
+    );
     let checkouts = list::read(&args.list)?;
     let overrides = args.run.overrides(args.survey.overrides());
     // No one checkout's own config may choose the lanes or the budget for the others.
