@@ -41,6 +41,7 @@ export class Repository {
     const config = {
       provider: "subprocess-template",
       parallel_workers: 2,
+      rules_first: false,
       subprocess_template: { command_template },
       ...settings,
     };
