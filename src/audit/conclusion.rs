@@ -38,16 +38,13 @@ impl Audit {
         // A run with nothing to do is over too soon to be worth reading everything twice.
         let is_brief = usage.launches == 0 && self.surveyed_at.elapsed() < Duration::from_secs(1);
         let drift = if is_brief { HashMap::new() } else { self.drift() };
-        let record = |kind| {
-            let rubric = rubric(&self.lenses, &self.book, kind);
-            store.coverage(&rubric).map(|coverage| Record { rubric, coverage })
-        };
-        let records = [record(ReviewerKind::Model)?, record(ReviewerKind::Rules)?];
+        let (records, cycles) = rayon::join(|| self.records(store), || self.find_import_cycles());
+        let records = records?;
         let wants_model = self.roster.lacks_agent || self.rubric.kind == ReviewerKind::Model;
         let asked_for = &records[usize::from(!wants_model)];
         let coverage = self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing);
         let Listed { findings, resolved } =
-            self.track(store, closing.run, &records, |path| drift.contains_key(path))?;
+            self.track(store, closing.run, &records, cycles, |path| drift.contains_key(path))?;
         let mut warnings = self.warnings();
         warnings.extend(self.lapsed_dismissals(&findings));
         if closing.stopped_by.is_some() {
@@ -88,12 +85,26 @@ impl Audit {
         })
     }
 
+    /// What models have covered, and what the rules have. The store can change threads only as `mut`.
+    fn records(&self, store: &mut Store) -> anyhow::Result<[Record; 2]> {
+        let record = |kind| {
+            let rubric = rubric(&self.lenses, &self.book, kind);
+            store.coverage(&rubric).map(|coverage| Record { rubric, coverage })
+        };
+        Ok([record(ReviewerKind::Model)?, record(ReviewerKind::Rules)?])
+    }
+
     pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
-        files::write_json(&self.site.artifacts.findings(), report)?;
-        let sarif = report::sarif(report, self.root_in_checkout())?;
-        files::write_atomic(&self.site.artifacts.sarif(), &sarif)?;
-        report::html::publish(report, &self.site.root, &self.site.artifacts)?;
-        files::write_atomic(&self.site.report, report::markdown(report).as_bytes())
+        let site = &self.site;
+        let write_data = || {
+            files::write_json(&site.artifacts.findings(), report)?;
+            let sarif = report::sarif(report, self.root_in_checkout())?;
+            files::write_atomic(&site.artifacts.sarif(), &sarif)
+        };
+        let write_page = || report::html::publish(report, &site.root, &site.artifacts);
+        let (data, page) = rayon::join(write_data, write_page);
+        data.and(page)?;
+        files::write_atomic(&site.report, report::markdown(report).as_bytes())
     }
 
     /// The files that the file at `path` uses.

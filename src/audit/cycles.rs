@@ -6,20 +6,27 @@ use super::Audit;
 use crate::config::ProviderName;
 use crate::contract::Lens;
 use crate::findings::{self, Grounder};
-use crate::rules::{KnownSecrets, cycles};
+use crate::rules::KnownSecrets;
+use crate::rules::cycles::{self, Cycles};
 use crate::store::Reviewed;
 use crate::support::text;
 
 const MAX_QUOTE_CHARS: usize = 400;
 
 impl Audit {
+    /// `None` if they are not asked for.
+    pub(super) fn find_import_cycles(&self) -> Option<Cycles> {
+        let is_wanted = self.lenses.rubric_for_models().versions.contains_key(&Lens::Architecture);
+        is_wanted.then(|| cycles::find(&self.inventory, |path| self.text_of(path)))
+    }
+
     /// Adds the cycles to what the reviews sighted. Says whether the search was whole, so that a
     /// cycle which it did not find is gone.
-    pub(super) fn add_import_cycles(&self, reviewed: &mut HashMap<String, Reviewed>) -> bool {
-        if !self.lenses.rubric_for_models().versions.contains_key(&Lens::Architecture) {
-            return false;
-        }
-        let cycles = cycles::find(&self.inventory, |path| self.text_of(path));
+    pub(super) fn add_import_cycles(
+        &self,
+        cycles: Cycles,
+        reviewed: &mut HashMap<String, Reviewed>,
+    ) -> bool {
         let (reviewer, mut is_whole) = (ProviderName::Builtin.to_string(), cycles.is_whole);
         for finding in cycles.findings {
             let Some(file) = self.file(findings::path_of(&finding)) else { continue };

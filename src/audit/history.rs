@@ -7,6 +7,7 @@ use super::Audit;
 use super::verification::judged_defects;
 use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
 use crate::plan::{ReviewerKind, Rubric};
+use crate::rules::cycles::Cycles;
 use crate::source::{self, ContentHash, SourceFile};
 use crate::store::{Coverage, Reviewed, RunNumber, Store};
 
@@ -32,10 +33,11 @@ impl Audit {
         store: &mut Store,
         run: RunNumber,
         [models, rules]: &[Record; 2],
+        cycles: Option<Cycles>,
         unsettled: impl Fn(&str) -> bool,
     ) -> anyhow::Result<Listed> {
         let mut reviewed = self.reviewed(store, None)?;
-        let knows_cycles = self.add_import_cycles(&mut reviewed);
+        let knows_cycles = cycles.is_some_and(|it| self.add_import_cycles(it, &mut reviewed));
         let mut dossiers = self.gather(store, run, reviewed)?;
         let entries = dossiers.values().flat_map(|it| it.ledger.iter().chain(&it.baseline));
         // A dismissal with no path can only be met by minting its id.

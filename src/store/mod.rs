@@ -51,11 +51,19 @@ impl Store {
         Ok(Self { connection: schema::open(path)?, path: path.to_owned() })
     }
 
-    /// Reads every page and every finding, and fails at the first that is damaged.
+    /// As [`Self::check_pages`], and also that each index agrees with its table.
     pub fn check(&self) -> anyhow::Result<()> {
+        self.check_with("PRAGMA integrity_check(1)")
+    }
+
+    /// Reads every page and every finding, and fails at the first that is damaged.
+    fn check_pages(&self) -> anyhow::Result<()> {
+        self.check_with("PRAGMA quick_check(1)")
+    }
+
+    fn check_with(&self, pragma: &str) -> anyhow::Result<()> {
         self.read(|db| {
-            let verdict: String =
-                db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+            let verdict: String = db.query_row(pragma, [], |row| row.get(0))?;
             if verdict != "ok" {
                 return Err(unreadable(0, verdict));
             }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use rusqlite::{Transaction, params};
@@ -49,26 +50,25 @@ pub struct Failure {
 #[derive(Debug, Default)]
 pub struct Coverage {
     /// Digests, as there are several for every file of the repository.
-    reviewed: HashSet<[u8; 16]>,
+    reviewed: HashSet<[u64; 2]>,
+    /// Seeded at random, so that no file can be made to share a digest.
+    hashers: [RandomState; 2],
     failures: HashMap<String, Vec<(ContentHash, Failure)>>,
 }
 
 impl Coverage {
     pub fn has(&self, file: &SourceFile, lens: &Lens) -> bool {
-        self.reviewed.contains(&review_key(&file.path, file.hash, lens))
+        self.reviewed.contains(&self.key(&file.path, file.hash, lens))
+    }
+
+    fn key(&self, path: &str, hash: ContentHash, lens: &Lens) -> [u64; 2] {
+        self.hashers.each_ref().map(|hasher| hasher.hash_one((path, hash, lens)))
     }
 
     pub fn failure(&self, file: &SourceFile) -> Option<&Failure> {
         let failures = self.failures.get(&file.path)?;
         failures.iter().find(|(hash, _)| *hash == file.hash).map(|(_, failure)| failure)
     }
-}
-
-fn review_key(path: &str, hash: ContentHash, lens: &Lens) -> [u8; 16] {
-    let mut key = [0; 16];
-    let mut digest = blake3::Hasher::new();
-    digest.update(format!("{hash}{lens}\0{path}").as_bytes()).finalize_xof().fill(&mut key);
-    key
 }
 
 pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite::Result<()> {
@@ -122,11 +122,8 @@ impl Store {
             while let Some(row) = rows.next()? {
                 let lens = parsed(row, 2)?;
                 if rubric.versions.get(&lens) == Some(&row.get(3)?) {
-                    coverage.reviewed.insert(review_key(
-                        row.get_ref(0)?.as_str()?,
-                        parsed(row, 1)?,
-                        &lens,
-                    ));
+                    let key = coverage.key(row.get_ref(0)?.as_str()?, parsed(row, 1)?, &lens);
+                    coverage.reviewed.insert(key);
                 }
             }
             // With max(), SQLite takes the bare `reason` from the row that has the maximum.

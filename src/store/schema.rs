@@ -26,7 +26,7 @@ impl Store {
             bail!("cannot use {}: the file is empty; {DAMAGED}", path.display());
         }
         let store = Self::open(&path)?;
-        store.check().map(|()| store)
+        store.check_pages().map(|()| store)
     }
 }
 
