@@ -173,6 +173,7 @@ fn what_no_retry_would_mend_closes_the_lane_at_once() {
         (format!("{direct} < /dev/null"), "sh", "give a container -i"),
         (hello("0.0.1"), "sh", "has audit-code 0.0.1"),
         (hello(env!("CARGO_PKG_VERSION")).repeat(2), "sh", "--ntasks=1"),
+        (format!("SLURM_STEP_NUM_TASKS=2 {direct}"), "sh", "2 copies of each worker"),
         (direct.to_owned(), "absent-reviewer", "on the far side, cannot run absent-reviewer"),
     ] {
         let mut sandbox = Sandbox::with_packets(1);
@@ -186,6 +187,15 @@ fn what_no_retry_would_mend_closes_the_lane_at_once() {
         assert_eq!(run.outcomes(), ["config_error"], "{mend}: {}", run.stderr);
         assert_contains(&details(&run), &[mend]);
     }
+}
+
+#[test]
+fn a_run_that_is_itself_one_of_several_tasks_can_use_a_launcher() {
+    let mut sandbox = Sandbox::with_packets(1);
+    let launcher = ["sh", "-c", r#"exec "$@""#, "sh"];
+    sandbox.configure(json!({"lanes": [{"launcher": launcher, "remote_program": BINARY}]}));
+    let run = sandbox.spawn_with(&[("SLURM_STEP_NUM_TASKS", "4")], &[]).finish();
+    assert_eq!(run.outcomes(), ["success"]);
 }
 
 #[test]

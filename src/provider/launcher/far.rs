@@ -7,14 +7,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use anyhow::{Context, bail, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use super::COPIES_VARIABLE;
 use super::wire::{self, Frame, HEARTBEAT, LONGEST_SILENCE, Request, VERSION};
 use crate::process::{self, CutShort, Exit, Progress, Status, Stream, WorkerCommand};
 
@@ -29,6 +30,9 @@ pub fn run() -> anyhow::Result<()> {
 fn serve() -> anyhow::Result<()> {
     // A terminal would echo the request, with its keys.
     ensure!(!io::stdin().is_terminal(), "stdin is a terminal; remove -t or --pty");
+    // Each copy would be sent the job and pay for it, and one may finish before another speaks.
+    let copies = env::var(COPIES_VARIABLE).ok().and_then(|it| it.parse().ok()).unwrap_or(1_u32);
+    ensure!(copies <= 1, "srun starts {copies} copies of each worker; give it --ntasks=1");
     Frame::Hello { version: VERSION.to_owned() }.send()?;
     let lines = wire::lines(io::stdin());
     let request = match lines.recv_timeout(LONGEST_SILENCE) {

@@ -40,6 +40,8 @@ const NEAR_ARGUMENT: &str = "--run-launcher";
 const FAR_ARGUMENT: &str = "--serve-launcher";
 /// Carries the job to the near end. It may hold keys, so it is in no argument and no file.
 const JOB_VARIABLE: &str = "AUDIT_CODE_JOB";
+/// Where `srun` tells its command how many copies of it there are.
+const COPIES_VARIABLE: &str = "SLURM_STEP_NUM_TASKS";
 /// For the far end to check its agent, and to report a worker that ran into its deadline.
 const OVERHEAD: Duration = Duration::from_secs(60);
 

@@ -16,9 +16,9 @@ use anyhow::{Context, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::JOB_VARIABLE;
 use super::passage::{LOG, Passage};
 use super::wire::{self, Frame, HEARTBEAT, LONGEST_SILENCE, Request, VERSION};
+use super::{COPIES_VARIABLE, JOB_VARIABLE};
 use crate::process::Stream;
 
 /// How often to look for the end of a launcher whose children hold its stdout open.
@@ -39,7 +39,8 @@ pub fn run(mut arguments: impl Iterator<Item = OsString>) -> anyhow::Result<Exit
         Request { job: serde_json::from_str(&job)?, prompt: io::read_to_string(io::stdin())? };
     let mut log = File::options().append(true).create_new(true).open(folder.join(LOG))?;
     let mut command = Command::new(&program);
-    command.args(arguments).env_remove(JOB_VARIABLE);
+    // The run may itself be one of several tasks, which says nothing of its launcher.
+    command.args(arguments).env_remove(JOB_VARIABLE).env_remove(COPIES_VARIABLE);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
     let passage = match command.spawn() {
         Ok(mut launcher) => {
