@@ -9,8 +9,9 @@ use super::common::Common;
 use super::envelope::Outlet;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::GateFlags;
+use super::survey::survey;
 use super::{Exit, terminal};
-use crate::audit::{Audit, Closing, Dismissals, ShardManifest, ShardOutput, Site, read_baseline};
+use crate::audit::{Audit, Closing, ShardManifest, ShardOutput, Site, read_baseline};
 use crate::config::{Overrides, ProviderName};
 use crate::host::Commands;
 use crate::plan::ReviewerKind;
@@ -69,7 +70,7 @@ fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit
         );
         site.also_own.push(folder.to_owned());
     }
-    let mut audit = survey(common, site, &typical.manifest)?;
+    let mut audit = whole_audit(common, site, &typical.manifest)?;
     audit.references.baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     audit.site.prepare()?;
     monitor.begin()?;
@@ -91,7 +92,7 @@ fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit
 }
 
 /// The whole of which the shards were parts.
-fn survey(common: &Common, site: Site, manifest: &ShardManifest) -> anyhow::Result<Audit> {
+fn whole_audit(common: &Common, site: Site, manifest: &ShardManifest) -> anyhow::Result<Audit> {
     let (scope, kind) = (manifest.scope.clone(), manifest.reviewer_kind);
     let providers = Vec::from_iter((kind == ReviewerKind::Rules).then_some(ProviderName::Builtin));
     let mut settings = common.settings(&site, &Overrides { providers, ..Overrides::default() })?;
@@ -103,9 +104,5 @@ fn survey(common: &Common, site: Site, manifest: &ShardManifest) -> anyhow::Resu
     };
     roster.lacks_agent = manifest.lacks_agent;
     let paths: Vec<_> = scope.paths.iter().map(|path| site.root.join(path)).collect();
-    let dismissals = Dismissals::read(&site.dismissals())?.dismissals;
-    let mut audit = Audit::survey(site, settings, roster, kind, &paths)?;
-    audit.references.dismissals = dismissals;
-    scope.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
-    Ok(audit)
+    survey(site, settings, roster, &paths, scope.since.as_deref())
 }

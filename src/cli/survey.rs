@@ -51,11 +51,6 @@ impl SurveyFlags {
         self.lanes.carried().into_iter().chain(flags).collect()
     }
 
-    /// Applies `--since`.
-    fn narrow(&self, audit: &mut Audit) -> anyhow::Result<()> {
-        self.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))
-    }
-
     /// The audit, with the team's dismissals and the scope of these flags.
     pub fn survey(
         &self,
@@ -64,12 +59,7 @@ impl SurveyFlags {
         roster: Roster,
         paths: &[PathBuf],
     ) -> anyhow::Result<Audit> {
-        let dismissals = Dismissals::read(&site.dismissals())?.dismissals;
-        let kind = roster.kind();
-        let mut audit = Audit::survey(site, settings, roster, kind, paths)?;
-        audit.references.dismissals = dismissals;
-        self.narrow(&mut audit)?;
-        Ok(audit)
+        survey(site, settings, roster, paths, self.since.as_deref())
     }
 
     /// The audit as a model would have to do it, whether or not one is named or installed.
@@ -78,8 +68,24 @@ impl SurveyFlags {
         let settings = common.settings(&site, &self.overrides())?;
         let roster = Roster::from_settings(&settings, &site.root)?;
         let mut audit = Audit::survey(site, settings, roster, ReviewerKind::Model, paths)?;
-        self.narrow(&mut audit)?;
+        self.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
         audit.inventory.warnings.iter().for_each(terminal::warning);
         Ok(audit)
     }
+}
+
+/// The audit of `paths`, or of what has changed in them `since` a ref, with the team's dismissals.
+pub fn survey(
+    site: Site,
+    settings: Settings,
+    roster: Roster,
+    paths: &[PathBuf],
+    since: Option<&str>,
+) -> anyhow::Result<Audit> {
+    let dismissals = Dismissals::read(&site.dismissals())?.dismissals;
+    let kind = roster.kind();
+    let mut audit = Audit::survey(site, settings, roster, kind, paths)?;
+    audit.references.dismissals = dismissals;
+    since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
+    Ok(audit)
 }

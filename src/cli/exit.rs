@@ -1,0 +1,26 @@
+//! The exit codes.
+
+use nix::sys::signal::Signal;
+
+/// How the process ends.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Exit {
+    Success,
+    Failure,
+    Incomplete,
+    /// `--fail-on` was met.
+    Findings,
+    Signalled(Signal),
+}
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failure => 1,
+            Self::Incomplete => 3,
+            Self::Findings => 4,
+            Self::Signalled(signal) => 128 + signal as u8,
+        }
+    }
+}
