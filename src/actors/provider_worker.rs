@@ -13,7 +13,6 @@ use crate::contract::{Ending, Event, Outcome};
 use crate::ingest::read_unchanged;
 
 use crate::process::{self, Progress, Running};
-use crate::prompt::Presentation;
 use crate::provider::agent::{Monitor, Patience, Signal};
 use crate::provider::{self, Launchable, Launcher, Order, Reply, Witnessed};
 use crate::rules::KnownSecrets;
@@ -122,20 +121,16 @@ impl ProviderWorker {
         audit.site.artifacts.check_room()?;
         let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
         folder.create(&assignment.attempt)?;
-        let anchors = audit.anchors(&assignment.attempt.packet, sources, assignment.anchors_only);
-        if let Some(anchors) = &anchors {
+        let briefing = audit.briefing(&assignment.attempt.packet, sources, assignment.anchors_only);
+        if let Some(anchors) = &briefing.anchors {
             files::write_json(&folder.anchors(), anchors)?;
         }
         assignment.lane.prepare(&Order {
             root: &audit.site.root,
             artifacts: &audit.site.artifacts,
             settings: &audit.settings,
-            lenses: &audit.lenses,
             attempt: &assignment.attempt,
-            inventory: &audit.inventory,
-            sources,
-            feedback: &assignment.feedback,
-            presentation: Presentation::of(anchors.as_ref(), assignment.anchors_only),
+            brief: &|delivery| briefing.prompt(&assignment.feedback, delivery),
         })
     }
 

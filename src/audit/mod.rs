@@ -1,6 +1,7 @@
 //! One audit of one repository: what is in scope, what is left to review, and what came of it.
 //! Every way of driving an audit goes through here.
 
+mod briefing;
 mod closing;
 mod conclusion;
 mod cycles;

@@ -10,10 +10,10 @@ use super::{Commands, Offer};
 use crate::audit::Audit;
 use crate::contract::{FileAnchors, Lens};
 use crate::ingest::read_unchanged;
-use crate::plan::{self, Packet};
-use crate::prompt::{self, Delivery, Presentation};
+use crate::plan::Packet;
+use crate::prompt::{self, Delivery};
 
-pub(super) struct Briefing {
+pub(super) struct Briefed {
     pub prompt: String,
     pub anchors: Option<FileAnchors>,
 }
@@ -24,24 +24,12 @@ pub(super) fn brief(
     packet: &Packet,
     feedback: &[String],
     delivery: Delivery,
-) -> anyhow::Result<Option<Briefing>> {
+) -> anyhow::Result<Option<Briefed>> {
     let root = &audit.site.root;
     let sources = packet.files.iter().map(|file| read_unchanged(root, &file.source));
     let Some(sources) = sources.collect::<Option<Vec<_>>>() else { return Ok(None) };
-    let anchors_only = audit.roster.cannot_hold(packet);
-    let anchors = audit.anchors(packet, &sources, anchors_only);
-    let prompt = prompt::review(&prompt::Request {
-        packet,
-        definitions: &audit.lenses,
-        context: &plan::describe(packet, &audit.inventory, root),
-        project_notes: audit.settings.project_notes.as_deref(),
-        sources: &sources,
-        presentation: Presentation::of(anchors.as_ref(), anchors_only),
-        feedback,
-        root,
-        delivery,
-    })?;
-    Ok(Some(Briefing { prompt, anchors }))
+    let briefing = audit.briefing(packet, &sources, audit.roster.cannot_hold(packet));
+    Ok(Some(Briefed { prompt: briefing.prompt(feedback, delivery)?, anchors: briefing.anchors }))
 }
 
 /// For the first task that is open.

@@ -10,10 +10,7 @@ use strum::VariantArray;
 use super::Commands;
 use super::briefing;
 use crate::audit::Audit;
-use crate::contract::{
-    Access, AuditState, AuditStatus, AuditTask, CommandMode, REVIEW_EXECUTOR, REVIEW_OBLIGATION,
-    WorkerTask,
-};
+use crate::contract::{AuditState, AuditStatus, AuditTask, CommandMode};
 use crate::ingest;
 use crate::plan::{Packet, ReviewerKind};
 use crate::store::{Artifacts, Attempt, HostFile, ReviewRun, RunFolder, Store};
@@ -100,7 +97,14 @@ impl Offer {
     /// Makes it the current run, and writes what any kind of host needs to begin.
     pub fn announce(&self, audit: &Audit, commands: &Commands) -> anyhow::Result<()> {
         let (artifacts, tasks) = (&audit.site.artifacts, self.tasks());
-        let task = self.worker_task(audit, commands);
+        let task = artifacts.worker_task(
+            &audit.site.root,
+            &self.run.run_id,
+            &self.open,
+            audit.settings.timeout,
+            commands.worker(&self.folder.task()).0,
+            CommandMode::Run,
+        );
         let prompt = briefing::for_whole_run(audit, self, commands)?;
         files::write_json(&self.folder.pending_tasks(), &tasks)?;
         files::write_json(&self.folder.task(), &task)?;
@@ -117,29 +121,6 @@ impl Offer {
         artifacts.write_host_json(HostFile::CurrentTasks, &tasks)?;
         artifacts.write_host_json(HostFile::CurrentTask, &task)?;
         artifacts.save_state(&self.state(), ReviewerKind::Model)
-    }
-
-    fn worker_task(&self, audit: &Audit, commands: &Commands) -> WorkerTask {
-        let folder = &self.folder;
-        WorkerTask {
-            contract_version: WorkerTask::VERSION.to_owned(),
-            run_id: self.run.run_id.clone(),
-            repo_root: audit.site.root.clone(),
-            artifacts_dir: audit.site.artifacts.folder().to_owned(),
-            obligation_id: REVIEW_OBLIGATION.to_owned(),
-            preferred_executor: REVIEW_EXECUTOR.to_owned(),
-            result_path: folder.worker_result(),
-            worker_command: commands.worker(&folder.task()).0,
-            audit_results_path: folder.audit_results(),
-            pending_audit_tasks_path: folder.pending_tasks(),
-            worker_command_mode: CommandMode::Run,
-            timeout_ms: u64::try_from(audit.settings.timeout.as_millis()).unwrap_or(u64::MAX),
-            max_retries: 0,
-            access: Access {
-                read_paths: self.open.iter().flat_map(Packet::paths).collect(),
-                write_paths: vec![folder.audit_results(), folder.worker_result()],
-            },
-        }
     }
 }
 

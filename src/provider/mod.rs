@@ -21,11 +21,9 @@ pub use template::{MAX_ANSWER_BYTES, read_results_file};
 
 use crate::config::Settings;
 use crate::contract::{Ending, Outcome};
-use crate::plan::{self, Lenses};
 use crate::process::{self, CutShort, Exit, Status, Transcript, WorkerCommand};
-use crate::prompt::{self, Delivery, Presentation};
+use crate::prompt::Delivery;
 use crate::quota::RateLimits;
-use crate::source::{Inventory, SourceText};
 use crate::store::{Artifacts, Attempt, RunFolder};
 use crate::support::text;
 use agent::Agent;
@@ -36,14 +34,9 @@ pub struct Order<'a> {
     pub root: &'a Path,
     pub artifacts: &'a Artifacts,
     pub settings: &'a Settings,
-    pub lenses: &'a Lenses,
     pub attempt: &'a Attempt,
-    pub inventory: &'a Inventory,
-    /// The text of the packet's files, in their order.
-    pub sources: &'a [SourceText],
-    /// Why the previous answer was rejected.
-    pub feedback: &'a [String],
-    pub presentation: Presentation<'a>,
+    /// Words the prompt, for the way in which the provider takes its answer.
+    pub brief: &'a dyn Fn(Delivery) -> anyhow::Result<String>,
 }
 
 impl Order<'_> {
@@ -52,17 +45,7 @@ impl Order<'_> {
     }
 
     fn prompt(&self, delivery: Delivery) -> anyhow::Result<String> {
-        prompt::review(&prompt::Request {
-            packet: &self.attempt.packet,
-            definitions: self.lenses,
-            context: &plan::describe(&self.attempt.packet, self.inventory, self.root),
-            project_notes: self.settings.project_notes.as_deref(),
-            sources: self.sources,
-            presentation: self.presentation,
-            feedback: self.feedback,
-            root: self.root,
-            delivery,
-        })
+        (self.brief)(delivery)
     }
 }
 

@@ -11,9 +11,7 @@ use super::answer::{self, Found};
 use super::launcher::Work;
 use super::{Lane, Order, Reply, failure_of, throttle};
 use crate::config::{Placeholder, ProviderName, Template};
-use crate::contract::{
-    Access, CommandMode, Ending, Outcome, REVIEW_EXECUTOR, REVIEW_OBLIGATION, WorkerTask,
-};
+use crate::contract::{CommandMode, Ending, Outcome};
 use crate::process::{Transcript, WorkerCommand};
 use crate::prompt;
 use crate::store::RunFolder;
@@ -57,7 +55,15 @@ pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Resul
         Some(launcher) => launcher.remote_program().to_owned(),
         None => std::env::current_exe().context("cannot find the audit-code program")?,
     };
-    let task = worker_task(order, &audit_code)?;
+    let shown = |path: &Path| path.display().to_string();
+    let task = order.artifacts.worker_task(
+        order.root,
+        &order.attempt.run_id,
+        std::slice::from_ref(&order.attempt.packet),
+        order.settings.timeout,
+        vec![shown(&audit_code), "worker-run".into(), "--task".into(), shown(&folder.task())],
+        CommandMode::Deferred,
+    );
     let prompt = order.prompt(prompt::Delivery::File { path: &task.audit_results_path })?;
     files::write_atomic(&folder.prompt(), prompt.as_bytes())?;
     files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
@@ -66,7 +72,6 @@ pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Resul
 
     let shell_command = shlex::try_join(task.worker_command.iter().map(String::as_str))?;
     let json_command = serde_json::to_string(&task.worker_command)?;
-    let shown = |path: &Path| path.display().to_string();
     let argv = template.expand(|placeholder| match placeholder {
         Placeholder::RepoRoot => shown(order.root),
         Placeholder::RunId => task.run_id.clone(),
@@ -103,31 +108,6 @@ fn names_run_folder(template: &Template) -> bool {
     use Placeholder::*;
     let paths = [PromptPath, TaskPath, ResultPath, AuditResultsPath, StdoutPath, StderrPath];
     paths.into_iter().chain([WorkerCommandJson, WorkerCommandShell]).any(|it| template.uses(it))
-}
-
-fn worker_task(order: &Order, audit_code: &Path) -> anyhow::Result<WorkerTask> {
-    let folder = order.folder();
-    let command = [audit_code, Path::new("worker-run"), Path::new("--task"), &folder.task()]
-        .map(|part| part.display().to_string());
-    Ok(WorkerTask {
-        contract_version: WorkerTask::VERSION.to_owned(),
-        run_id: order.attempt.run_id.clone(),
-        repo_root: order.root.to_owned(),
-        artifacts_dir: order.artifacts.folder().to_owned(),
-        obligation_id: REVIEW_OBLIGATION.to_owned(),
-        preferred_executor: REVIEW_EXECUTOR.to_owned(),
-        result_path: folder.worker_result(),
-        worker_command: command.into(),
-        audit_results_path: folder.audit_results(),
-        pending_audit_tasks_path: folder.pending_tasks(),
-        worker_command_mode: CommandMode::Deferred,
-        timeout_ms: u64::try_from(order.settings.timeout.as_millis()).unwrap_or(u64::MAX),
-        max_retries: 0,
-        access: Access {
-            read_paths: order.attempt.packet.paths(),
-            write_paths: vec![folder.audit_results(), folder.worker_result()],
-        },
-    })
 }
 
 /// The answer in a results file; `Nothing` if there is no such file.

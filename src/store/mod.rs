@@ -16,6 +16,7 @@ mod run_folder;
 mod schema;
 mod shards;
 mod verdicts;
+mod worker_task;
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
