@@ -152,6 +152,7 @@ impl Desk {
         let fruitless = if open_tasks < last.open_tasks { 0 } else { last.fruitless + 1 };
         files::write_json(&folder.rounds(), &Rounds { open_tasks, fruitless })?;
         files::remove(&folder.failed_tasks())?;
+        files::remove(&folder.offered())?;
         for packet in open.iter().filter(|_| fruitless >= FRUITLESS_ROUNDS) {
             for task in packet.tasks() {
                 if failed.iter().all(|it| it.task_id != task.task_id) {

@@ -1,6 +1,6 @@
 //! Lays a review run out for a host that has subagents: a plan, a prompt for each packet, a pace.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -120,6 +120,8 @@ pub struct Prepared {
     pub dispatch_warnings_path: Option<PathBuf>,
     #[serde(skip)]
     pub(super) schedule: WaveSchedule,
+    #[serde(skip)]
+    pub(super) packet_ids: BTreeSet<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -175,6 +177,7 @@ pub fn prepare(
         warning_count: warnings.len(),
         dispatch_warnings_path: (!warnings.is_empty()).then(|| folder.dispatch_warnings()),
         schedule: schedule.clone(),
+        packet_ids: packets.iter().map(|it| it.id.clone()).collect(),
     };
 
     let contract_version = "audit-code-dispatch-results/v1alpha1";

@@ -13,6 +13,7 @@ pub mod merge;
 mod offer;
 pub mod pacing;
 mod progress;
+mod repeats;
 mod step;
 pub mod submit;
 

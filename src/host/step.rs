@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use anyhow::anyhow;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::pacing::Pacing;
+use super::repeats::{Asking, Question};
 use super::{Commands, Desk, Handoff, Offer, dispatch};
 use crate::audit::{Audit, Site};
 use crate::contract::{Access, AuditState, AuditStatus};
@@ -14,6 +17,8 @@ use crate::prompt;
 use crate::report::{Gate, Status};
 use crate::store::HostFile;
 use crate::support::{files, text, time};
+
+const TASK_AGAIN: &str = concat!(include_str!("../../config/prompts/steps/task-again.md"), "\n");
 
 /// What the host says that it can do.
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -65,6 +70,7 @@ enum StepStatus {
 #[derive(Serialize)]
 struct DispatchView<'a> {
     host: Capabilities,
+    is_repeat: bool,
     run_id: &'a str,
     packets: String,
     plan_path: &'a Path,
@@ -188,7 +194,7 @@ impl Desk {
             .write(site, &state)?;
         match host.dispatch {
             true => dispatch_review(audit, &offer, commands, host, pacing),
-            false => single_task(site, &offer, commands),
+            false => single_task(audit, &offer, commands, self.now),
         }
     }
 
@@ -227,8 +233,18 @@ fn dispatch_review(
 ) -> anyhow::Result<Step> {
     let most = audit.settings.max_runs.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX);
     let prepared = dispatch::prepare(audit, offer, commands, pacing, most)?;
+    let asking = offer.note(Question {
+        ids: prepared.packet_ids,
+        now: pacing.now,
+        not_before: prepared.schedule.cooldown_until.map(|until| until.0),
+        timeout: audit.settings.timeout,
+    })?;
+    if asking == Asking::InVain {
+        return stalled(audit, offer, commands);
+    }
     let view = DispatchView {
         host,
+        is_repeat: asking == Asking::Again,
         run_id: &offer.run.run_id,
         packets: text::count(prepared.packet_count, "packet"),
         plan_path: &prepared.dispatch_plan_path,
@@ -251,12 +267,25 @@ fn dispatch_review(
     step.naming(paths).write(&audit.site, &prompt)
 }
 
-fn single_task(site: &Site, offer: &Offer, commands: &Commands) -> anyhow::Result<Step> {
+fn single_task(
+    audit: &Audit,
+    offer: &Offer,
+    commands: &Commands,
+    now: Timestamp,
+) -> anyhow::Result<Step> {
+    let site = &audit.site;
     let (folder, single) = (&offer.folder, site.artifacts.host_file(HostFile::SingleTaskPrompt));
-    // It has been collected, and must not pass for the answer to the next task.
-    files::remove(&folder.audit_results())?;
     offer.hold_back(offer.tasks().into_iter().skip(1))?;
-    let prompt = files::read_text(&single, u64::MAX)?;
+    let ids = offer.tasks().into_iter().take(1).map(|task| task.task_id).collect();
+    let question = Question { ids, now, not_before: None, timeout: audit.settings.timeout };
+    let mut prompt = files::read_text(&single, u64::MAX)?;
+    match offer.note(question)? {
+        // It has been collected, and must not pass for the answer to this task.
+        Asking::First => files::remove(&folder.audit_results())?,
+        // What is there now is an answer to this task that is still being written or mended.
+        Asking::Again => prompt.insert_str(0, TASK_AGAIN),
+        Asking::InVain => return stalled(audit, offer, commands),
+    }
     let mut step = Step::for_offer(site, StepKind::SingleTaskFallback, offer);
     step.allowed_commands = vec![commands.worker(&folder.task()).line()];
     step.access = offer.tasks().into_iter().next().map(|task| Access {
@@ -270,6 +299,18 @@ fn single_task(site: &Site, offer: &Offer, commands: &Commands) -> anyhow::Resul
         ("single_task_prompt", single),
     ];
     step.naming(paths).write(site, &prompt)
+}
+
+/// Stops a host that only asks. All the work stays on offer.
+fn stalled(audit: &Audit, offer: &Offer, commands: &Commands) -> anyhow::Result<Step> {
+    let cause = anyhow!(
+        "The same step has been asked for again and again, and no answer has come back in {}.\n\
+         {} Nothing is lost, and a late answer still counts.\n\
+         Check that reviewers can start and hand in their answers, or raise --timeout.",
+        time::human(audit.settings.timeout),
+        offer.summary()
+    );
+    Step::blocked(&audit.site, commands, &cause)
 }
 
 fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {

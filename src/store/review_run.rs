@@ -155,6 +155,10 @@ impl RunFolder {
         self.path().join("rounds.json")
     }
 
+    pub fn offered(&self) -> PathBuf {
+        self.path().join("offered.json")
+    }
+
     /// The ids of the open tasks that the latest step did not offer.
     pub fn held_back(&self) -> PathBuf {
         self.path().join("held-back.json")

@@ -1,6 +1,7 @@
 //! A host that follows the steps always gets a report, and nothing is reviewed twice.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -134,6 +135,41 @@ fn a_host_that_never_answers_a_packet_gets_an_incomplete_report() {
     assert_contains(&prompt, &[&source(1), "no valid answer"]);
     host.finish(host.json(&command_in(&prompt, "next-step"), ""));
     assert_eq!(sandbox.findings()["status"], "complete");
+}
+
+#[test]
+fn a_host_that_only_asks_is_told_so_and_then_stopped_and_loses_nothing() {
+    for flag in ["--host-can-dispatch-subagents=true", "--host-can-dispatch-subagents=false"] {
+        let sandbox = sandbox();
+        let is_told = |step: &Value| read(path(step, "current_prompt")).contains("has come back");
+        let first = step(&sandbox, &[flag]);
+        assert!(!is_told(&first));
+        let draft =
+            Path::new(path(&first, "active_review_task")).with_file_name("audit-results.json");
+        write(&draft, "[{");
+        for _ in 0..4 {
+            assert_eq!(step(&sandbox, &[flag]), first);
+            assert!(is_told(&first));
+        }
+        assert_eq!(read(&draft), "[{");
+
+        let record = draft.with_file_name("offered.json");
+        let mut offered = read_json(&record);
+        offered["idle_since"] = json!("2000-01-01T00:00:00.000Z");
+        write(&record, offered.to_string());
+        let stopped = step(&sandbox, &[flag]);
+        assert_eq!(stopped["step_kind"], "blocked");
+        assert_contains(
+            &read(path(&stopped, "current_prompt")),
+            &["no answer has come back in 30m"],
+        );
+
+        let mut host = Host::new(&sandbox);
+        let next = host.follow(&step(&sandbox, &[flag]));
+        assert!(!is_told(&next));
+        host.finish(next);
+        assert_audited_once(&host);
+    }
 }
 
 #[test]
