@@ -5,6 +5,7 @@ use crate::contract::FileAnchors;
 use crate::plan::{self, Packet};
 use crate::prompt::{self, Delivery, Presentation};
 use crate::source::SourceText;
+use crate::support::text;
 
 pub struct Briefing<'a> {
     audit: &'a Audit,
@@ -32,11 +33,14 @@ impl Briefing<'_> {
     pub fn prompt(&self, feedback: &[String], delivery: Delivery) -> anyhow::Result<String> {
         let Self { audit, packet, sources, .. } = *self;
         let root = &audit.site.root;
+        let asked = packet.written.iter().filter(|task| packet.lenses().contains(&task.lens));
+        let reasons = asked.map(|task| format!("Task {}: {}", task.task_id, task.rationale));
+        let notes = text::join(audit.settings.project_notes.iter().cloned().chain(reasons), "\n\n");
         prompt::review(&prompt::Request {
             packet,
             definitions: &audit.lenses,
             context: &plan::describe(packet, &audit.inventory, root),
-            project_notes: audit.settings.project_notes.as_deref(),
+            project_notes: Some(notes.as_str()).filter(|notes| !notes.is_empty()),
             sources,
             presentation: Presentation::of(self.anchors.as_ref(), self.anchors_only),
             feedback,

@@ -78,7 +78,11 @@ fn explain_task(audit: &Audit, id: &str) -> anyhow::Result<Explanation> {
         }
         false => (artifacts.tasks(), "there is no plan; run `audit-code plan` first"),
     };
-    let tasks: Vec<AuditTask> = files::read_json(&list).context(if_absent)?;
+    // Verifications and a script's own tasks are in a review run, and in no plan.
+    let mut tasks = artifacts.current_review_run().map(|(_, run)| run.tasks()).unwrap_or_default();
+    if tasks.iter().all(|task| task.task_id != id) {
+        tasks = files::read_json(&list).context(if_absent)?;
+    }
     let task = tasks.iter().find(|task| task.task_id == id).cloned().with_context(|| {
         let of_packet = tasks.iter().filter(|task| task.unit_id == id).map(|task| &task.task_id);
         match text::join(of_packet, ", ") {

@@ -1,6 +1,5 @@
 //! `prepare-dispatch`: writes the plan and the prompts for a host's subagents.
 
-use anyhow::Context;
 use jiff::Timestamp;
 
 use super::Exit;
@@ -22,20 +21,12 @@ pub struct Args {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let site = args.audit.place_report(args.run.site(common)?)?;
-    let is_new = !site.artifacts.checked_run_folder(args.run.id())?.review_run().exists();
+    site.artifacts.checked_run_folder(args.run.id())?;
     let settings = common.settings(&site, &args.audit.overrides())?;
     let audit = args.audit.survey_for_host(site, settings)?;
     let commands = args.audit.commands(common, &audit.site, Vec::new())?;
     let mut desk = Desk::open(&audit.site, Timestamp::now())?;
-    let offer = if is_new {
-        let offer = desk.advance(&audit, Some(args.run.id()))?;
-        let offer = offer.context("nothing is left to review; next-step gives the report")?;
-        offer.announce(&audit, &commands)?;
-        offer
-    } else {
-        let (folder, run) = audit.site.artifacts.review_run(args.run.id())?;
-        desk.resume(folder, run)?
-    };
+    let offer = desk.offer_named(&audit, args.run.id(), &commands)?;
     let prepared =
         dispatch::prepare(&audit, &offer, &commands, &args.cap.pacing_for(&audit)?, usize::MAX)?;
     common.emit(&prepared, |it| {

@@ -6,14 +6,16 @@ use anyhow::ensure;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Commands;
 use super::offer::{self, Offer};
+use super::written::{self, Listed};
 use crate::audit::{self, Audit, Closing, Site};
-use crate::contract::AuditState;
+use crate::contract::{AuditState, AuditTask};
 use crate::ingest::{self, Collected, FailedTask, Intake};
 use crate::plan::{Packet, ReviewerKind};
 use crate::report::Report;
 use crate::source::{ContentHash, Inventory};
-use crate::store::{Artifacts, Driver, ReviewRun, RunFolder, RunLock, RunNumber, Store};
+use crate::store::{Artifacts, Attempt, Driver, ReviewRun, RunFolder, RunLock, RunNumber, Store};
 use crate::support::files;
 
 /// After this many rounds that brought nothing, what failed in the last one is set aside.
@@ -71,6 +73,27 @@ impl Desk {
         let current = current.map(|(folder, run)| self.resume(folder, run)).transpose()?;
         current.iter().try_for_each(|offer| self.end_round(offer))?;
 
+        let due = self.due(audit)?;
+        let offer = match current.filter(|offer| is_still_due(&offer.open, &due)) {
+            None if due.is_empty() => None,
+            None => {
+                let minted = Attempt::mint_id(self.now, self.store.attempt_count()? + 1);
+                let offer = Offer::create(audit, due, run_id.unwrap_or(&minted), self.now)?;
+                // A run of verifications alone leaves the last plan for `explain-task`.
+                if !offer.open.iter().all(Packet::is_verification) {
+                    audit.export_plan(&offer.open)?;
+                }
+                Some(offer)
+            }
+            current => current,
+        };
+        offer::close_others(artifacts, offer.as_ref().map(|it| it.run.run_id.as_str()))?;
+        audit::export_run_ledger(artifacts, &self.store)?;
+        Ok(offer)
+    }
+
+    /// All that a model has yet to do.
+    fn due(&mut self, audit: &Audit) -> anyhow::Result<Vec<Packet>> {
         let mut coverage = audit.coverage(&mut self.store)?;
         audit.run_rules_first(&mut self.store, self.run, self.now, || false)?;
         let mut due = audit.agenda(&self.store, &coverage, self.run)?;
@@ -79,18 +102,70 @@ impl Desk {
             coverage = audit.coverage(&mut self.store)?;
             due = audit.agenda(&self.store, &coverage, self.run)?;
         }
-        let offer = match current.filter(|offer| is_still_due(&offer.open, &due)) {
-            None if due.is_empty() => None,
-            None => Some(Offer::create(audit, due, run_id, &self.store, self.now)?),
-            current => current,
+        Ok(due)
+    }
+
+    /// The run of this name, begun if need be, with only the tasks that its pending list has.
+    pub fn offer_named(
+        &mut self,
+        audit: &Audit,
+        run_id: &str,
+        commands: &Commands,
+    ) -> anyhow::Result<Offer> {
+        let folder = self.artifacts().checked_run_folder(run_id)?;
+        let listed = Listed::read(&folder)?;
+        if folder.review_run().exists() {
+            let (folder, run) = self.artifacts().review_run(run_id)?;
+            let Some(listed) = listed else { return self.resume(folder, run) };
+            return self.resume_listed(audit, folder, run, &listed);
+        }
+        ensure!(
+            folder.attempt().is_none(),
+            "run {run_id} is that of a worker that audit-code launched; give an unused run id"
+        );
+        let offer = match listed {
+            // Other runs stay open, since a script may share the work out among several.
+            Some(listed) => {
+                self.begin_run_if_reported()?;
+                let (due, ids) = (self.due(audit)?, listed.ids());
+                let ours = written::keeping(&due, |task| ids.contains(&*task.task_id));
+                let packets = listed.worked_into(&ours, &due, audit, &audit.rubric)?;
+                Offer::create(audit, packets, run_id, self.now)?
+            }
+            None => match self.advance(audit, Some(run_id))? {
+                Some(offer) => offer,
+                None => Offer::create(audit, Vec::new(), run_id, self.now)?,
+            },
         };
-        offer::close_others(artifacts, offer.as_ref().map(|it| it.run.run_id.as_str()))?;
-        audit::export_run_ledger(artifacts, &self.store)?;
+        if !offer.open.is_empty() {
+            offer.announce(audit, commands)?;
+        }
+        Ok(offer)
+    }
+
+    fn resume_listed(
+        &mut self,
+        audit: &Audit,
+        folder: RunFolder,
+        mut run: ReviewRun,
+        listed: &Listed,
+    ) -> anyhow::Result<Offer> {
+        if !listed.foreign_to(&run.packets).is_empty() {
+            // An answer to a task as it was must not be lost when the task is replaced.
+            self.collect(&folder, &run)?;
+            run.packets = listed.worked_into(&run.packets, &run.packets, audit, &run.rubric)?;
+            files::write_json(&folder.review_run(), &run)?;
+        }
+        let (mut offer, ids) = (self.resume(folder, run)?, listed.ids());
+        let is_listed = |task: &AuditTask| ids.contains(&*task.task_id);
+        offer.unlisted = offer.tasks().into_iter().filter(|task| !is_listed(task)).collect();
+        offer.open = written::keeping(&offer.open, is_listed);
         Ok(offer)
     }
 
     pub fn resume(&self, folder: RunFolder, run: ReviewRun) -> anyhow::Result<Offer> {
-        Ok(Offer { open: ingest::open_packets(&self.store, &run)?, folder, run })
+        let open = ingest::open_packets(&self.store, &run)?;
+        Ok(Offer { folder, run, open, unlisted: Vec::new() })
     }
 
     /// Forgets what was set aside, so that no later step needs to be told.
@@ -142,7 +217,7 @@ impl Desk {
 
     /// Keeps a host that cannot answer some task from being asked for ever.
     fn end_round(&mut self, offer: &Offer) -> anyhow::Result<()> {
-        let Offer { folder, run, open } = offer;
+        let Offer { folder, run, open, .. } = offer;
         let Ok(failed) = files::read_json::<Vec<FailedTask>>(&folder.failed_tasks()) else {
             return Ok(());
         };

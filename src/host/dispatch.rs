@@ -1,6 +1,6 @@
 //! Lays a review run out for a host that has subagents: a plan, a prompt for each packet, a pace.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -222,10 +222,14 @@ fn unanswered_part(folder: &RunFolder, packet: &Packet) -> Option<(Packet, Vec<S
 }
 
 fn result_entries(offer: &Offer, unanswered: &[(Packet, Vec<String>)]) -> Vec<ResultEntry> {
-    let open = unanswered.iter().flat_map(|(packet, _)| packet.tasks());
-    let open: HashSet<_> = open.map(|task| task.task_id).collect();
-    let entries = offer.run.tasks().into_iter().map(|task| ResultEntry {
-        packet_id: if open.contains(&task.task_id) { task.unit_id } else { PRIOR_DISPATCH.into() },
+    let open = unanswered.iter().flat_map(|(packet, _)| {
+        packet.tasks().into_iter().map(|task| (task.task_id, packet.id.as_str()))
+    });
+    let open: HashMap<_, _> = open.collect();
+    let unlisted: HashSet<_> = offer.unlisted.iter().map(|task| &task.task_id).collect();
+    let tasks = offer.run.tasks().into_iter().filter(|task| !unlisted.contains(&task.task_id));
+    let entries = tasks.map(|task| ResultEntry {
+        packet_id: open.get(&task.task_id).copied().unwrap_or(PRIOR_DISPATCH).to_owned(),
         result_path: offer.folder.task_result(&task.task_id),
         task_id: task.task_id,
     });

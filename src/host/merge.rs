@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Desk;
 use super::dispatch::{ActiveDispatch, DispatchState};
+use super::written::Listed;
 use crate::contract::{AuditTask, REVIEW_OBLIGATION, WorkerResult, WorkerStatus};
 use crate::ingest::{self, Collected, FailedTask};
 use crate::store::{HostFile, ReviewRun, RunFolder};
@@ -84,7 +85,7 @@ impl Desk {
         let tasks = run.tasks();
         let failed_ids: HashSet<_> = failed.iter().map(|it| &it.task_id).collect();
         let open: Vec<_> = tasks.iter().filter(|it| failed_ids.contains(&it.task_id)).collect();
-        let held_back: HashSet<String> = files::read_json(&folder.held_back()).unwrap_or_default();
+        let held_back = folder.read_held_back();
         failed.retain(|it| !held_back.contains(&it.task_id));
         let owed: Vec<_> =
             open.iter().copied().filter(|it| !held_back.contains(&it.task_id)).collect();
@@ -101,8 +102,7 @@ impl Desk {
         self.record_open_tasks(folder, run, &open)?;
         record_failures(folder, run, &owed, &failed, answered)?;
 
-        let merged_packets: HashSet<_> = accepted.iter().map(|result| &result.unit_id).collect();
-        let packets = run.packets.iter().filter(|packet| merged_packets.contains(&packet.id));
+        let packets = run.packets_with(accepted.iter().map(|it| &it.task_id).collect());
         let sources = packets.flat_map(|packet| &packet.files).map(|file| &file.source);
         let changed = sources.filter(|it| ingest::read_unchanged(&self.site.root, it).is_none());
         let merged = Merged {
@@ -145,7 +145,13 @@ impl Desk {
         run: &ReviewRun,
         open: &[&AuditTask],
     ) -> anyhow::Result<()> {
-        files::write_json(&folder.pending_tasks(), open)?;
+        // What a script has taken off the list stays off it.
+        let listed = Listed::read(folder).ok().flatten();
+        let ids = listed.as_ref().map(Listed::ids);
+        let is_listed =
+            |it: &&&AuditTask| ids.as_ref().is_none_or(|ids| ids.contains(&*it.task_id));
+        let open: Vec<_> = open.iter().filter(is_listed).collect();
+        files::write_json(&folder.pending_tasks(), &open)?;
         let path = self.artifacts().host_file(HostFile::ActiveDispatch);
         match files::read_json::<ActiveDispatch>(&path) {
             Ok(mut active) if active.run_id == run.run_id && open.is_empty() => {
@@ -169,8 +175,8 @@ fn record_failures(
             .iter()
             .try_for_each(|it| files::remove(it));
     }
-    let mut retry_packet_ids: Vec<_> = owed.iter().map(|task| task.unit_id.clone()).collect();
-    retry_packet_ids.dedup();
+    let packets = run.packets_with(owed.iter().map(|task| &task.task_id).collect());
+    let retry_packet_ids = packets.map(|packet| packet.id.clone()).collect();
     let (run_id, failed_task_count) = (run.run_id.clone(), failed.len());
     let retry = RetryDispatch { run_id, retry_packet_ids, failed_task_count, accepted_task_count };
     files::write_json(&folder.failed_tasks(), failed)?;

@@ -13,7 +13,7 @@ use crate::audit::Audit;
 use crate::contract::{AuditState, AuditStatus, AuditTask, CommandMode};
 use crate::ingest;
 use crate::plan::{Packet, ReviewerKind};
-use crate::store::{Artifacts, Attempt, HostFile, ReviewRun, RunFolder, Store};
+use crate::store::{Artifacts, HostFile, ReviewRun, RunFolder};
 use crate::support::{files, text};
 
 pub(super) const WAITING: &str = "a host's reviewers are to do it; run next-step";
@@ -32,31 +32,30 @@ pub struct Offer {
     pub run: ReviewRun,
     /// Its packets, less what has been taken in.
     pub open: Vec<Packet>,
+    /// The open tasks that a script took off the pending list, and so out of `open`.
+    pub(super) unlisted: Vec<AuditTask>,
 }
 
 impl Offer {
     pub(super) fn create(
         audit: &Audit,
         mut packets: Vec<Packet>,
-        run_id: Option<&str>,
-        store: &Store,
+        run_id: &str,
         now: Timestamp,
     ) -> anyhow::Result<Self> {
         packets.sort_by_cached_key(|it| Reverse((it.priority(), it.estimated_tokens())));
-        let serial = store.attempt_count()? + 1;
-        let run_id = run_id.map_or_else(|| Attempt::mint_id(now, serial), str::to_owned);
-        let folder = audit.site.artifacts.checked_run_folder(&run_id)?;
+        let folder = audit.site.artifacts.checked_run_folder(run_id)?;
+        let is_empty = folder.path().read_dir().is_ok_and(|mut entries| entries.next().is_none());
         ensure!(
-            !folder.path().exists(),
-            "{} holds files of something else, and tasks are never read from them; \
-             give an unused run id, or the one that next-step gave",
+            is_empty || !folder.path().exists() || folder.pending_tasks().exists(),
+            "{} holds files of something else; give an unused run id, or the one that next-step gave",
             folder.path().display()
         );
         fs::create_dir_all(folder.task_results())
             .with_context(|| format!("cannot create {}", folder.path().display()))?;
         let run = ReviewRun {
             format: ReviewRun::FORMAT,
-            run_id,
+            run_id: run_id.to_owned(),
             started_at: now,
             root: audit.site.root.clone(),
             reviewer: reviewer(audit),
@@ -64,11 +63,7 @@ impl Offer {
             packets,
         };
         files::write_json(&folder.review_run(), &run)?;
-        // A run of verifications alone leaves the last plan for `explain-task`.
-        if !run.packets.iter().all(Packet::is_verification) {
-            audit.export_plan(&run.packets)?;
-        }
-        Ok(Self { folder, open: run.packets.clone(), run })
+        Ok(Self { folder, open: run.packets.clone(), run, unlisted: Vec::new() })
     }
 
     pub fn tasks(&self) -> Vec<AuditTask> {
@@ -77,7 +72,7 @@ impl Offer {
 
     /// Notes the tasks that a step keeps for later, so that no merge counts them as failed.
     pub(super) fn hold_back(&self, tasks: impl Iterator<Item = AuditTask>) -> anyhow::Result<()> {
-        let ids: Vec<_> = tasks.map(|task| task.task_id).collect();
+        let ids: Vec<_> = tasks.chain(self.unlisted.clone()).map(|task| task.task_id).collect();
         match ids.is_empty() {
             true => files::remove(&self.folder.held_back()),
             false => files::write_json(&self.folder.held_back(), &ids),

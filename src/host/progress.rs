@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::dispatch::{ActiveDispatch, DispatchState};
+use super::written::keeping;
+use crate::contract::AuditTask;
 use crate::ingest;
 use crate::plan::Packet;
 use crate::store::{Artifacts, HostFile, Store};
@@ -57,7 +59,10 @@ impl DispatchStatus {
         let Some((folder, run)) = found.filter(|(folder, _)| folder.result_map().exists()) else {
             return Ok(Self::Unknown(Absence::MissingResultMap { run_id }));
         };
+        let held_back = folder.read_held_back();
+        let is_offered = |task: &AuditTask| !held_back.contains(&task.task_id);
         let open = ingest::open_packets(&Store::open(&artifacts.database())?, &run)?;
+        let open = keeping(&open, is_offered);
         let progress = |packet: &Packet| {
             let open = open.iter().filter(|it| it.id == packet.id).flat_map(Packet::tasks);
             let missing = open.filter(|task| ingest::result_of(&folder, task).is_err());
@@ -71,7 +76,7 @@ impl DispatchStatus {
                 missing_task_ids,
             }
         };
-        let packets: Vec<_> = run.packets.iter().map(progress).collect();
+        let packets: Vec<_> = keeping(&run.packets, is_offered).iter().map(progress).collect();
         let total_tasks = packets.iter().map(|it| it.task_count).sum();
         let completed_tasks = packets.iter().map(|it| it.completed_count).sum();
         Ok(Self::Known(Progress {

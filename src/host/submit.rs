@@ -35,11 +35,14 @@ pub fn submit(
         Ok(answer) => answer,
         Err(problem) => bail!("{packet_id} was rejected, and nothing was written: {problem}"),
     };
-    // A task that has its answer from an earlier round may be left out.
+    // A task that has its answer from an earlier round, or was not offered, may be left out.
     let is_given = |task: &AuditTask| {
         answer.as_array().into_iter().flatten().any(|it| it["task_id"] == task.task_id)
     };
-    let is_owed = |task: &AuditTask| ingest::result_of(folder, task).is_err();
+    let held_back = folder.read_held_back();
+    let is_owed = |task: &AuditTask| {
+        !held_back.contains(&task.task_id) && ingest::result_of(folder, task).is_err()
+    };
     if tasks.iter().any(is_owed) {
         tasks.retain(|task| is_given(task) || is_owed(task));
     }

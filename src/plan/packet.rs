@@ -54,6 +54,9 @@ pub struct Packet {
     /// What was open in earlier versions of its files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_findings: Vec<Claim>,
+    /// Its tasks as a script wrote them, if one did. Their ids and reasons replace ours.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<AuditTask>,
 }
 
 impl Packet {
@@ -166,7 +169,7 @@ impl Packet {
             let is_own = |claim: &&Claim| self.is_verification() || claim.lens == *lens;
             claims.iter().filter(is_own).cloned().collect()
         };
-        AuditTask {
+        let task = AuditTask {
             task_id: self.task_id(lens),
             unit_id: self.id.clone(),
             pass_id: Self::pass_id(lens),
@@ -181,6 +184,12 @@ impl Packet {
             tags: self.tags(),
             claims: own(&self.claims),
             open_findings: own(&self.open_findings),
+        };
+        match self.written.iter().find(|it| it.lens == *lens).cloned() {
+            Some(AuditTask { task_id, unit_id, pass_id, rationale, .. }) => {
+                AuditTask { task_id, unit_id, pass_id, rationale, ..task }
+            }
+            None => task,
         }
     }
 
@@ -203,6 +212,7 @@ impl Packet {
         Self {
             widely_used: self.widely_used.clone(),
             claimant: self.claimant.clone(),
+            written: self.written.clone(),
             claims: about(&self.claims),
             open_findings: about(&self.open_findings),
             ..part

@@ -1,5 +1,6 @@
 //! Packets that are offered to a host, whose reviewers hand their answers in as files.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
@@ -16,7 +17,7 @@ use crate::support::{files, text};
 /// The lane of every answer that was handed in, and so not launched by us.
 pub(super) const HOST_LANE: &str = "host";
 
-/// `review-run.json`. It never changes; the other files in its folder are exports or answers.
+/// `review-run.json`. It changes only when a script adds tasks to the run.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ReviewRun {
     pub format: u32,
@@ -33,6 +34,15 @@ impl ReviewRun {
 
     pub fn tasks(&self) -> Vec<AuditTask> {
         self.packets.iter().flat_map(Packet::tasks).collect()
+    }
+
+    /// The packets that hold any of these tasks.
+    pub fn packets_with<'a>(
+        &'a self,
+        task_ids: HashSet<&'a String>,
+    ) -> impl Iterator<Item = &'a Packet> {
+        let holds = move |it: &&Packet| it.tasks().iter().any(|it| task_ids.contains(&it.task_id));
+        self.packets.iter().filter(holds)
     }
 
     /// Each task is stored as an attempt of its own, so the store knows which were taken in.
@@ -162,6 +172,10 @@ impl RunFolder {
     /// The ids of the open tasks that the latest step did not offer.
     pub fn held_back(&self) -> PathBuf {
         self.path().join("held-back.json")
+    }
+
+    pub fn read_held_back(&self) -> HashSet<String> {
+        files::read_json(&self.held_back()).unwrap_or_default()
     }
 
     pub fn dispatch_plan(&self) -> PathBuf {

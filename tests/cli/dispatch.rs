@@ -205,14 +205,17 @@ fn a_large_file_has_anchors_that_a_merge_does_not_mind() {
 }
 
 #[test]
-fn a_run_begins_in_an_empty_folder_but_not_over_tasks_that_were_written_by_hand() {
+fn a_run_begins_in_an_empty_folder_or_with_nothing_left_but_not_among_other_files() {
     let sandbox = Sandbox::with_packets(1);
     let runs = sandbox.artifacts.join("runs");
-    write(runs.join("taken/pending-audit-tasks.json"), "[]");
+    write(runs.join("taken/notes.txt"), "Mine.");
     fs::create_dir(runs.join("empty")).unwrap();
-    let prepare = |id| sandbox.run(&["prepare-dispatch", "--run-id", id]);
+    let prepare = |id: &str| sandbox.run(&["prepare-dispatch", "--run-id", id]);
     assert_contains(&prepare("taken").exits(1).stderr, &["an unused run id"]);
     assert_eq!(prepare("empty").exits(0).json()["packet_count"], 1);
+    let launched = sandbox.run(&[]).exits(0).launches.remove(0).task;
+    assert_contains(&prepare(launched["run_id"].as_str().unwrap()).exits(1).stderr, &["launched"]);
+    assert_eq!(prepare("late").exits(0).json()["packet_count"], 0);
 }
 
 #[test]

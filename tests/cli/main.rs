@@ -51,3 +51,4 @@ mod triage;
 mod untrusted;
 mod upkeep;
 mod verification;
+mod written_tasks;
