@@ -129,6 +129,39 @@ fn findings_are_those_of_the_command_a_page_at_a_time() {
 }
 
 #[test]
+fn a_large_artifact_and_a_long_report_come_a_page_at_a_time() {
+    let sandbox = audited();
+    let large = format!("{:#}", Value::from_iter((0..30_000).map(|it| format!("é {it}"))));
+    write(sandbox.artifacts.join("audit_tasks.json"), &large);
+    write(sandbox.artifacts.join("session-config.json"), "{}");
+    let mut client = Client::connect(&sandbox, &[]);
+    let mut json_at = |uri: &str| {
+        let text = client.read(uri);
+        assert!(text.len() < large.len() / 2);
+        serde_json::from_str::<Value>(&text).unwrap()
+    };
+    let all = json_at("audit-code://artifacts/current");
+    assert_eq!(all["audit-findings"], sandbox.findings());
+    let (mut next, mut joined) = (all["audit_tasks"]["uri"].clone(), String::new());
+    while let Some(page) = next.as_str().map(&mut json_at) {
+        joined += page["text"].as_str().unwrap();
+        next = page["next_uri"].clone();
+    }
+    assert!(joined == large);
+    for name in ["session-config", "../.audit-artifacts/audit_tasks", "audit_tasks?page=9"] {
+        let uri = format!("audit-code://artifacts/{name}");
+        let refusal = client.ask("resources/read", json!({"uri": uri}));
+        assert_contains(&refusal["error"].to_string(), &["there is no"]);
+    }
+
+    std::fs::remove_file(sandbox.root.join("audit-report.md")).unwrap();
+    write(sandbox.artifacts.join("audit-report.md"), "A line.\n".repeat(20_000) + "The end.\n");
+    let second = format!("{REPORT}?page=2");
+    assert!(client.read(REPORT).ends_with(&format!("{second}]\n")));
+    assert!(client.read(&second).ends_with("The end.\n"));
+}
+
+#[test]
 fn bad_calls_say_what_is_wrong_and_the_server_goes_on() {
     let sandbox = audited();
     let mut client = Client::connect(&sandbox, &[]);

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod command;
+mod paging;
 mod prompts;
 mod resources;
 mod target;
@@ -15,13 +16,14 @@ use anyhow::Context;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomNotification,
     CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
-    Implementation, JsonObject, ListPromptsResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    ServerCapabilities, ServerConfig,
+    Implementation, JsonObject, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use resources::Address;
 pub use target::Target;
 use tools::Session;
 
@@ -123,14 +125,22 @@ impl ServerHandler for Server {
         Ok(ListResourcesResult::with_all_items(resources::list()))
     }
 
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Request,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
+    }
+
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
         _: Request,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let resource = resources::find(&request.uri)
+        let address = Address::parse(&request.uri)
             .map_err(|error| ErrorData::resource_not_found(error.to_string(), None))?;
-        let contents = self.offload(|session| resource.read(&session.home.site()?)).await;
+        let contents = self.offload(move |session| address.read(&session.home.site()?)).await;
         let contents = contents.map_err(|failure| ErrorData::internal_error(failure, None))?;
         Ok(ReadResourceResult::new(vec![contents]).into())
     }

@@ -14,9 +14,10 @@ use super::{Effect, Session, Tool};
 use crate::contract::{AuditResult, AuditTask};
 use crate::host::mcp::Target;
 use crate::host::mcp::command::Invocation;
+use crate::host::mcp::paging::Page;
 use crate::ingest;
 use crate::store::{Artifacts, HostFile};
-use crate::support::{files, text};
+use crate::support::files;
 
 /// Hosts cut long tool results short, and a reviewer would not know what it had missed.
 const PAGE_BYTES: usize = 32 << 10;
@@ -45,17 +46,13 @@ impl Tool for GetPacket {
 
     fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
         let prompt = self.prompt(target)?;
-        let pages = pages(&prompt, PAGE_BYTES);
-        let page = self.page.map_or(1, NonZeroUsize::get);
-        let content = pages.get(page - 1).with_context(|| {
-            format!("there is no page {page}; the prompt has {}", text::count(pages.len(), "page"))
-        })?;
+        let page = Page::of(&prompt, PAGE_BYTES, self.page)?;
         Ok(object(json!({
             "run_id": self.run_id,
             "packet_id": self.packet_id,
-            "page": page,
-            "next_page": (page < pages.len()).then_some(page + 1),
-            "prompt_content": content,
+            "page": page.number,
+            "next_page": page.next,
+            "prompt_content": page.text,
         })))
     }
 }
@@ -90,19 +87,6 @@ impl GetPacket {
 fn is_single_task(artifacts: &Artifacts, id: &str) -> bool {
     let single = files::read_json::<AuditTask>(&artifacts.host_file(HostFile::SingleTask));
     single.is_ok_and(|task| task.task_id == id)
-}
-
-/// Cuts `text` after whole lines, unless one line is longer than a page.
-fn pages(mut text: &str, size: usize) -> Vec<&str> {
-    let mut pages = Vec::new();
-    while text.len() > size {
-        let most = text.floor_char_boundary(size);
-        let (page, rest) = text.split_at(text[..most].rfind('\n').map_or(most, |end| end + 1));
-        pages.push(page);
-        text = rest;
-    }
-    pages.push(text);
-    pages
 }
 
 /// Hands in the results of one packet, in place of any command or file that its prompt names. If
@@ -143,17 +127,5 @@ impl Tool for SubmitPacket {
             ingest::record_rejection(&folder, &self.packet_id, vec![rejection.to_string()])?;
         }
         submitted
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pages_end_with_a_line_where_they_can_and_never_within_a_character() {
-        assert_eq!(pages("", 5), [""]);
-        assert_eq!(pages("a\nb\ncd\n", 5), ["a\nb\n", "cd\n"]);
-        assert_eq!(pages("ééé\nx", 5), ["éé", "é\nx"]);
     }
 }
