@@ -1,14 +1,17 @@
 //! `explain`: why a file is or is not reviewed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Exit;
 use super::common::Common;
+use super::scope::LastScope;
 use super::survey::SurveyFlags;
+use super::{Exit, terminal};
 use crate::audit::Audit;
 use crate::contract::{Lens, Priority, Tier};
+use crate::report::Skipped;
 use crate::source::{Edge, FileKind, Language, SourceFile};
 use crate::store::{Coverage, Store};
 use crate::support::text;
@@ -28,6 +31,8 @@ struct Explanation {
     path: String,
     in_scope: bool,
     reason: String,
+    /// The arguments of the latest plan or run that the answer takes into account.
+    inherited_scope: Vec<String>,
     #[serde(flatten)]
     file: Option<FileFacts>,
 }
@@ -55,7 +60,7 @@ struct PacketFacts {
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
-    let audit = args.survey.for_model_review(common, &[])?;
+    let (audit, inherited_scope) = survey(common, &args.survey)?;
     let path = audit.site.relative(&args.path)?.to_string_lossy().into_owned();
     let (excluded, unreadable) = audit.omissions();
     let omission =
@@ -69,17 +74,54 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
             let (reason, facts) = examine(&audit, file)?;
             (true, reason, Some(facts))
         }
-        (None, None) => match audit
-            .files()
-            .filter(|it| Path::new(&it.path).starts_with(&path))
-            .count()
-        {
-            0 => (false, "it holds no source, or belongs to git or to audit-code".to_owned(), None),
-            count => (true, format!("a folder with {} in scope", text::count(count, "file")), None),
-        },
+        (None, None) => {
+            match audit.files().filter(|it| Path::new(&it.path).starts_with(&path)).count() {
+                0 => (false, why_empty(&path, excluded.iter().chain(&unreadable)), None),
+                count => {
+                    (true, format!("a folder with {} in scope", text::count(count, "file")), None)
+                }
+            }
+        }
     };
-    common.emit(&Explanation { path, in_scope, reason, file }, describe)?;
+    common.emit(&Explanation { path, in_scope, reason, inherited_scope, file }, describe)?;
     Ok(Exit::Success)
+}
+
+/// With no scope flags, it has the scope of the latest plan or run, whose arguments it also gives.
+fn survey(common: &Common, flags: &SurveyFlags) -> anyhow::Result<(Audit, Vec<String>)> {
+    let as_flagged = || anyhow::Ok((flags.for_model_review(common, &[])?, Vec::new()));
+    if !flags.scope.carried().is_empty() {
+        return as_flagged();
+    }
+    let site = common.site()?;
+    let as_last_time = || {
+        let last = LastScope::read(&site)?;
+        let paths: Vec<_> = last.paths.iter().map(|path| site.root.join(path)).collect();
+        let mut audit = flags.for_model_review_of(common, &last.flags, &paths)?;
+        if let Some(shard) = last.shard {
+            audit.limit_to_shard(shard);
+        }
+        anyhow::Ok((audit, last.arguments()))
+    };
+    as_last_time().or_else(|error| {
+        let whole = as_flagged()?;
+        terminal::warning(format!(
+            "the scope of the latest plan or run no longer applies, so this is about the whole \
+             repository: {error:#}"
+        ));
+        Ok(whole)
+    })
+}
+
+/// For a folder with nothing in scope.
+fn why_empty<'a>(folder: &str, omitted: impl Iterator<Item = &'a Skipped>) -> String {
+    let within = omitted.filter(|it| Path::new(&it.path).starts_with(folder));
+    match within.map(|it| &it.reason).collect::<BTreeSet<_>>() {
+        none if none.is_empty() => {
+            "it holds no source, or belongs to git or to audit-code".to_owned()
+        }
+        reasons => format!("all that it holds is left out: {}", text::join(reasons, "; ")),
+    }
 }
 
 /// What a model has reviewed, if anything is stored.
@@ -123,10 +165,16 @@ fn examine(audit: &Audit, file: &SourceFile) -> anyhow::Result<(String, FileFact
     Ok((reason, facts))
 }
 
-fn describe(Explanation { path, in_scope, reason, file }: &Explanation) -> String {
+fn describe(Explanation { path, in_scope, reason, inherited_scope, file }: &Explanation) -> String {
     let path = if path.is_empty() { "." } else { path };
     let mut lines =
         vec![format!("{path} is {} scope: {reason}", if *in_scope { "in" } else { "out of" })];
+    if !inherited_scope.is_empty() {
+        lines.push(format!(
+            "  Scope    as in the latest plan or run: {}",
+            inherited_scope.join(" ")
+        ));
+    }
     if let Some(file) = file {
         lines.push(format!("  Kind     {}, {}, {} lines", file.kind, file.language, file.lines));
         lines.push(format!("  Lenses   {}", text::join(&file.lenses, ", ")));

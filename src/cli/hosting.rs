@@ -12,6 +12,7 @@ use crate::audit::{Audit, Site};
 use crate::config::{Overrides, Settings, Verify};
 use crate::host::Commands;
 use crate::host::pacing::{HostLimit, Pacing};
+use crate::plan::Shard;
 use crate::provider::{Lane, Roster};
 use crate::quota::{self, Learned};
 
@@ -42,6 +43,10 @@ impl AuditFlags {
 
     pub fn survey(&self, site: Site, settings: Settings, roster: Roster) -> anyhow::Result<Audit> {
         self.survey.survey(site, settings, roster, &self.paths)
+    }
+
+    pub fn record_scope(&self, site: &Site, shard: Option<Shard>) -> anyhow::Result<()> {
+        self.survey.scope.record(site, &self.paths, shard)
     }
 
     /// The audit as a host's models do it.

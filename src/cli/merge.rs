@@ -9,6 +9,7 @@ use super::common::Common;
 use super::envelope::Outlet;
 use super::monitor::{Monitor, MonitorFlags};
 use super::run_flags::GateFlags;
+use super::scope::ScopeFlags;
 use super::survey::survey;
 use super::{Exit, terminal};
 use crate::audit::{Audit, Closing, ShardManifest, ShardOutput, Site, read_baseline};
@@ -77,6 +78,7 @@ fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit
     let now = Timestamp::now();
     let _lock = RunLock::acquire(&audit.site.artifacts, now)?;
     audit.record_shard()?;
+    record_scope(&audit.site, &typical.manifest)?;
     let (mut store, run) = audit.join_shards(&outputs, problems, now)?;
     audit.inventory.warnings.iter().for_each(terminal::warning);
     let stopped_by = Some("its shard did not finish; run that shard again".to_owned());
@@ -89,6 +91,14 @@ fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit
         audit.accept(&mut store, run)?;
     }
     Ok(exit)
+}
+
+fn record_scope(site: &Site, manifest: &ShardManifest) -> anyhow::Result<()> {
+    let scope = manifest.scope.clone();
+    let paths: Vec<_> = scope.paths.iter().map(|path| site.root.join(path)).collect();
+    let (include, exclude) = (scope.include, scope.exclude);
+    ScopeFlags { include, exclude, lens: scope.lenses, since: scope.since }
+        .record(site, &paths, None)
 }
 
 /// The whole of which the shards were parts.

@@ -43,6 +43,7 @@ mod rules;
 mod run;
 mod run_flags;
 mod runtime;
+mod scope;
 mod show;
 mod signals;
 mod status;

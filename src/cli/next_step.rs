@@ -78,6 +78,7 @@ fn step(commands: &Commands, args: &Args, site: Site, settings: Settings) -> any
     let audit = args.audit.survey_for_host(site, settings)?;
     audit.site.prepare()?;
     let mut desk = Desk::open(&audit.site, Timestamp::now())?;
+    args.audit.record_scope(&audit.site, None)?;
     if args.retry_failed {
         desk.retry_failed(&audit)?;
     }

@@ -61,6 +61,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     };
     audit.site.artifacts.create()?;
     let packets = audit.plan_and_export(&coverage, store.as_mut())?;
+    args.survey.scope.record(&audit.site, &args.paths, None)?;
     common.emit(&summarize(&audit, &packets, store.as_ref())?, describe)?;
     // The process ends here, which frees them far sooner than dropping them file by file.
     std::mem::forget((audit, packets));

@@ -21,12 +21,15 @@ pub struct Args {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let site = args.audit.place_report(args.run.site(common)?)?;
-    site.artifacts.checked_run_folder(args.run.id())?;
+    let is_new = !site.artifacts.checked_run_folder(args.run.id())?.review_run().exists();
     let settings = common.settings(&site, &args.audit.overrides())?;
     let audit = args.audit.survey_for_host(site, settings)?;
     let commands = args.audit.commands(common, &audit.site, Vec::new())?;
     let mut desk = Desk::open(&audit.site, Timestamp::now())?;
     let offer = desk.offer_named(&audit, args.run.id(), &commands)?;
+    if is_new {
+        args.audit.record_scope(&audit.site, None)?;
+    }
     let prepared =
         dispatch::prepare(&audit, &offer, &commands, &args.cap.pacing_for(&audit)?, usize::MAX)?;
     common.emit(&prepared, |it| {

@@ -77,10 +77,11 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
         gate: args.run.gate.gate(),
     };
     if audit.roster.is_hosted {
-        return hand_off(&audit, args.run.fresh, &outlet, monitor, clock);
+        return hand_off(&audit, args, &outlet, monitor, clock);
     }
     let (artifacts, lanes) = (audit.site.artifacts.clone(), audit.roster.lanes.clone());
     let (target, seat) = Seat::take(audit, clock)?;
+    args.audit.record_scope(&target.audit.site, args.shard)?;
     let orders = Orders { targets: vec![target], lanes, policy, fresh: args.run.fresh };
     let ended = mission::carry_out(orders, &artifacts, monitor, clock, interrupt)?;
     let mission = ended.mission.clone();
@@ -102,7 +103,7 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
 /// A run that launches nothing: it offers what is left to a host, and stops.
 fn hand_off(
     audit: &Audit,
-    fresh: bool,
+    args: &Args,
     outlet: &Outlet,
     monitor: &Monitor,
     clock: Clock,
@@ -110,7 +111,8 @@ fn hand_off(
     audit.inventory.warnings.iter().for_each(terminal::warning);
     let mut desk = Desk::open(&audit.site, clock.now())?;
     desk.begin_run_if_reported()?;
-    if fresh {
+    args.audit.record_scope(&audit.site, None)?;
+    if args.run.fresh {
         desk.supersede_reviews(audit)?;
     } else if audit.retry_failed {
         desk.retry_failed(audit)?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::common::{Common, LaneFlags};
+use super::scope::ScopeFlags;
 use super::terminal;
 use crate::audit::{Audit, Dismissals, Site};
 use crate::config::{Overrides, Settings};
@@ -13,42 +14,18 @@ use crate::provider::Roster;
 pub struct SurveyFlags {
     #[command(flatten)]
     lanes: LaneFlags,
-    /// Only files that match, in the syntax of .gitignore (repeatable)
-    #[arg(long, value_name = "PATTERN", help_heading = "Scope")]
-    include: Vec<String>,
-    /// No files that match (repeatable)
-    #[arg(long, value_name = "PATTERN", help_heading = "Scope")]
-    exclude: Vec<String>,
-    /// Apply only these lenses, to every file; `all` is every lens [default: by content]
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Scope")]
-    lens: Vec<String>,
-    /// Only files that differ from where HEAD left this git ref, uncommitted ones included
-    #[arg(long, value_name = "REF", help_heading = "Scope")]
-    since: Option<String>,
+    #[command(flatten)]
+    pub scope: ScopeFlags,
 }
 
 impl SurveyFlags {
     pub fn overrides(&self) -> Overrides {
-        Overrides {
-            include: self.include.clone(),
-            exclude: self.exclude.clone(),
-            lenses: self.lens.clone(),
-            ..self.lanes.overrides()
-        }
+        self.scope.over(self.lanes.overrides())
     }
 
     /// These flags, to be given to a later command.
     pub fn carried(&self) -> Vec<String> {
-        let lists = [
-            ("include", &self.include[..]),
-            ("exclude", &self.exclude),
-            ("lens", &self.lens),
-            ("since", self.since.as_slice()),
-        ];
-        let flags = lists
-            .into_iter()
-            .flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}")));
-        self.lanes.carried().into_iter().chain(flags).collect()
+        [self.lanes.carried(), self.scope.carried()].concat()
     }
 
     /// The audit, with the team's dismissals and the scope of these flags.
@@ -59,16 +36,26 @@ impl SurveyFlags {
         roster: Roster,
         paths: &[PathBuf],
     ) -> anyhow::Result<Audit> {
-        survey(site, settings, roster, paths, self.since.as_deref())
+        survey(site, settings, roster, paths, self.scope.since.as_deref())
     }
 
     /// The audit as a model would have to do it, whether or not one is named or installed.
     pub fn for_model_review(&self, common: &Common, paths: &[PathBuf]) -> anyhow::Result<Audit> {
+        self.for_model_review_of(common, &self.scope, paths)
+    }
+
+    /// The same, with another scope than that of these flags.
+    pub fn for_model_review_of(
+        &self,
+        common: &Common,
+        scope: &ScopeFlags,
+        paths: &[PathBuf],
+    ) -> anyhow::Result<Audit> {
         let site = common.site()?;
-        let settings = common.settings(&site, &self.overrides())?;
+        let settings = common.settings(&site, &scope.over(self.lanes.overrides()))?;
         let roster = Roster::from_settings(&settings, &site.root)?;
         let mut audit = Audit::survey(site, settings, roster, ReviewerKind::Model, paths)?;
-        self.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
+        scope.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
         audit.inventory.warnings.iter().for_each(terminal::warning);
         Ok(audit)
     }

@@ -49,6 +49,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         let settings = common.settings(&site, &args.audit.overrides())?;
         args.audit.survey_for_host(site, settings)?
     };
+    args.audit.record_scope(&audit.site, None)?;
     audit.coverage(&mut store)?;
     let (report, _) = audit.close(&mut store, &Closing { run: latest.number, stopped_by: None })?;
     let synthesized = Synthesized {

@@ -114,7 +114,7 @@ impl Artifacts {
     }
 }
 
-/// The files through which a host or an operator is told what to do.
+/// The files through which a host or an operator is told where things stand, and what to do.
 #[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
 pub enum HostFile {
     #[strum(serialize = "steps/current-step.json")]
@@ -145,6 +145,8 @@ pub enum HostFile {
     HandoffMarkdown,
     #[strum(serialize = "run-ledger.json")]
     RunLedger,
+    #[strum(serialize = "last-scope.json")]
+    LastScope,
 }
 
 impl HostFile {

@@ -153,6 +153,40 @@ fn a_file_and_a_task_explain_themselves() {
 }
 
 #[test]
+fn explain_answers_for_the_scope_of_the_latest_plan_or_run() {
+    let sandbox = Sandbox::with_packets(2);
+    sandbox.write("lib/a.py", "a = 1\n");
+    let explain = |args: &[&str]| sandbox.run(&[&["explain"], args].concat()).exits(0).json();
+    sandbox.run(&[]).exits(0);
+    for (command, reason) in [
+        (["plan", "--exclude=lib/"], "matched by --exclude"),
+        (["next-step", "--include=src/"], "not matched by --include"),
+        (["run-to-completion", "src"], "outside the paths that were asked for"),
+    ] {
+        sandbox.run(&command).exits(0);
+        let left_out = explain(&["lib/a.py"]);
+        assert_eq!((&left_out["in_scope"], &left_out["reason"]), (&json!(false), &json!(reason)));
+        assert_eq!(left_out["inherited_scope"], json!([command[1]]));
+        assert_contains(&explain(&["lib"])["reason"].to_string(), &[reason]);
+        assert_eq!(explain(&["lib/a.py", "--include=*"])["in_scope"], true);
+    }
+    sandbox.run(&["plan", "--lens=performance"]).exits(0);
+    assert_eq!(explain(&["lib/a.py"])["missing_lenses"], json!(["performance"]));
+
+    sandbox.run(&["--shard=1/3"]).exits(0);
+    let in_shard = |path: &&str| explain(&[path])["in_scope"] == true;
+    let shard: Vec<_> =
+        ["lib/a.py", "src/m0.py", "src/m1.py"].into_iter().filter(in_shard).collect();
+    assert_eq!(column(&sandbox.findings()["coverage"]["reviewed"], "/path"), shard);
+
+    sandbox.run(&["plan", "lib"]).exits(0);
+    std::fs::remove_dir_all(sandbox.root.join("lib")).unwrap();
+    assert_contains(&sandbox.run(&["explain", "src"]).exits(0).stderr, &["no longer applies"]);
+    sandbox.run(&["plan"]).exits(0);
+    assert_eq!(explain(&["src"])["inherited_scope"], json!([]));
+}
+
+#[test]
 fn a_small_context_limits_only_its_own_tier_and_what_cannot_fit_is_named() {
     let mut sandbox = Sandbox::with_packets(0);
     for index in 0..4 {

@@ -146,6 +146,7 @@ impl Batch<'_> {
         audit.site.prepare()?;
         let progress = audit.site.artifacts.progress();
         let seated = Seat::take(audit, self.clock)?;
+        self.args.survey.scope.record(&seated.0.audit.site, &[], None)?;
         // The batch keeps the progress of the whole, so `status` would show an earlier run's.
         files::remove(&progress)?;
         Ok(seated)
