@@ -1,5 +1,8 @@
 //! The list of commands, and which file carries each out.
 
+use std::ffi::OsString;
+
+use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 use super::common::Common;
@@ -104,10 +107,21 @@ enum Command {
     BuiltinWorker(builtin_worker::Args),
 }
 
+/// Whether all that is wrong is that a command lacks arguments, which `--version` does not need.
+pub fn asks_only_for_version(error: &clap::Error, argv: &[OsString]) -> bool {
+    let mut flags = argv.iter().take_while(|word| *word != "--");
+    error.kind() == ErrorKind::MissingRequiredArgument
+        && flags.any(|word| ["--version", "-v", "-V"].iter().any(|flag| word == flag))
+}
+
+pub fn print_version() -> anyhow::Result<Exit> {
+    terminal::print(env!("CARGO_PKG_VERSION"));
+    Ok(Exit::Success)
+}
+
 pub fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
     if version {
-        terminal::print(env!("CARGO_PKG_VERSION"));
-        return Ok(Exit::Success);
+        return print_version();
     }
     common.log.apply();
     match command {

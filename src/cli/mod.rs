@@ -72,8 +72,12 @@ pub fn main() -> ExitCode {
     let argv = with_default_command(std::env::args_os().collect());
     let matches = help::grouped(Cli::command()).try_get_matches_from(&argv);
     let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches));
-    let cli = cli.unwrap_or_else(|error| logging::refuse(&error, &argv));
-    let exit = commands::execute(cli).unwrap_or_else(|error| {
+    let outcome = match cli {
+        Ok(cli) => commands::execute(cli),
+        Err(error) if commands::asks_only_for_version(&error, &argv) => commands::print_version(),
+        Err(error) => logging::refuse(&error, &argv),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
         terminal::error(&error);
         Exit::Failure
     });

@@ -11,7 +11,7 @@ use super::Exit;
 use super::common::{self, Common};
 use super::survey::SurveyFlags;
 use crate::audit::{self, Audit, Prospect};
-use crate::contract::{Lens, Tier};
+use crate::contract::{Lens, REVIEW_OBLIGATION, Tier};
 use crate::plan::{Packet, ReviewerKind};
 use crate::quota;
 use crate::store::{Coverage, Store};
@@ -31,6 +31,9 @@ pub struct Args {
 #[derive(Serialize)]
 struct Plan {
     artifacts_dir: PathBuf,
+    selected_executor: &'static str,
+    progress_summary: String,
+    next_likely_step: &'static str,
     /// Empty if no agent is named, and a run would only apply the free rules.
     lanes: Vec<String>,
     files_in_scope: usize,
@@ -92,6 +95,9 @@ fn summarize(audit: &Audit, packets: &[Packet], store: Option<&Store>) -> anyhow
     let (excluded, unreadable) = audit.omissions();
     Ok(Plan {
         artifacts_dir: audit.site.artifacts.folder().to_owned(),
+        selected_executor: "planning_executor",
+        progress_summary: format!("Planned {}.", text::count(packets.len(), "packet")),
+        next_likely_step: if packets.is_empty() { "synthesis_current" } else { REVIEW_OBLIGATION },
         lanes: prospects.iter().map(|prospect| prospect.lane.reviewer()).collect(),
         files_in_scope: audit.files().count(),
         lines_in_scope: audit.files().map(|file| u64::from(file.lines)).sum(),

@@ -1,6 +1,6 @@
 //! `quota`: a provider's limits, and what has been learned about them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use jiff::Timestamp;
@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::common::{self, Common, LaneFlags};
 use super::hosting::{self, HostCap};
 use super::{Exit, terminal};
-use crate::config::ProviderName;
+use crate::config::{self, ProviderName};
 use crate::host::pacing::{Backoff, Limits, Pacing, Snapshot, WaveSchedule};
 use crate::provider::Roster;
 use crate::quota::RateLimits;
@@ -68,7 +68,15 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         terminal::warning(format!("--quota-probe has no effect: {NO_PROBE}"));
     }
     let site = common.site()?;
-    let settings = common.settings(&site, &args.lane.overrides())?;
+    let overrides = args.lane.overrides();
+    let settings = match common.settings(&site, &overrides) {
+        // Scripts ask for the limits whatever state the stored config is in.
+        Err(error) if common.config.is_none() => {
+            terminal::warning(format!("the config is ignored: {error:#}"));
+            config::load(Path::new(""), None, &overrides)?.settings
+        }
+        settings => settings?,
+    };
     let (learned, now) = (hosting::learned_or_nothing(), Timestamp::now());
     let lanes = Roster::from_settings(&settings, &site.root)?.lanes;
     let mut quotas = lanes.iter().map(|lane| quota_of(&args.cap.pacing(lane, &settings, &learned)));

@@ -28,6 +28,7 @@ mod manual;
 mod mcp;
 mod nights;
 mod odd_repositories;
+mod older_scripts;
 mod operations;
 mod outputs;
 mod own_rules;

@@ -1,0 +1,30 @@
+//! What scripts that were written for auditor-lambda rely on.
+
+use crate::harness::{Sandbox, assert_contains, write};
+
+#[test]
+fn the_version_is_printed_whatever_a_command_lacks() {
+    let sandbox = Sandbox::new();
+    for args in [["submit-packet", "--version"], ["-v", "worker-run"]] {
+        assert_eq!(sandbox.run(&args).exits(0).stdout.trim(), env!("CARGO_PKG_VERSION"));
+    }
+    sandbox.run(&["submit-packet"]).exits(2);
+}
+
+#[test]
+fn quota_reads_a_damaged_config_as_empty() {
+    let sandbox = Sandbox::new();
+    write(sandbox.artifacts.join("session-config.json"), "{");
+    let run = sandbox.run(&["quota", "--provider", "claude-code"]).exits(0);
+    assert_eq!(run.json()["provider"], "claude-code");
+    assert_contains(&run.stderr, &["is ignored", "session-config.json"]);
+}
+
+#[test]
+fn plan_says_what_it_did_and_what_comes_next() {
+    let plan = Sandbox::with_packets(2).run(&["plan"]).exits(0).json();
+    assert_eq!(
+        ["selected_executor", "progress_summary", "next_likely_step"].map(|key| &plan[key]),
+        ["planning_executor", "Planned 2 packets.", "audit_tasks_completed"]
+    );
+}
