@@ -65,6 +65,18 @@ fn generated() -> BTreeMap<String, String> {
         ("install-manifest", schema_for!(crate::host::install::Manifest)),
         ("plan-metrics", schema_for!(crate::plan::PlanMetrics)),
         ("review-packet", schema_for!(crate::plan::ReviewPacket)),
+        ("review-packets", schema_for!(Vec<crate::plan::ReviewPacket>)),
+        ("attempt", schema_for!(crate::store::Attempt)),
+        ("held-back", schema_for!(Vec<String>)),
+        ("last-scope", schema_for!(crate::cli::LastScope)),
+        ("launcher", schema_for!(crate::provider::Passage)),
+        ("learned-quota", schema_for!(crate::quota::Versioned)),
+        ("offered", schema_for!(host::Offered)),
+        ("progress", schema_for!(crate::cli::Tally)),
+        ("review-run", schema_for!(crate::store::ReviewRun)),
+        ("rounds", schema_for!(host::Rounds)),
+        ("waiting", schema_for!(crate::ingest::Waiting)),
+        ("worker-exit", schema_for!(crate::process::Exit)),
         ("runtime-validation-report", schema_for!(crate::contract::RuntimeReport)),
         ("runtime-validation-tasks", schema_for!(crate::contract::RuntimeTasks)),
         ("session-config", crate::config::schema()),
@@ -89,6 +101,7 @@ fn the_shipped_schemas_are_current() {
         let entry = entry.unwrap();
         (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap())
     });
+    let shipped = shipped.filter(|(name, _)| name != "README.md");
     let current = shipped.collect::<BTreeMap<_, _>>() == generated;
     assert!(current, "schemas/ is stale: run UPDATE_SCHEMAS=1 cargo test schemas");
 }

@@ -64,9 +64,9 @@ use clap::{CommandFactory, FromArgMatches};
 
 use commands::Cli;
 use default_command::{DEFAULT_COMMAND, with_default_command};
-#[cfg(test)]
-pub use envelope::Envelope;
 use exit::Exit;
+#[cfg(test)]
+pub use {envelope::Envelope, progress::Tally, scope::LastScope};
 
 pub fn main() -> ExitCode {
     let argv = with_default_command(std::env::args_os().collect());

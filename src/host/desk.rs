@@ -32,8 +32,8 @@ pub struct Desk {
 }
 
 /// `rounds.json`. A round ends when a step follows a merge that named failures.
-#[derive(Default, Serialize, Deserialize)]
-struct Rounds {
+#[derive(Default, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Rounds {
     open_tasks: usize,
     fruitless: u32,
 }

@@ -24,3 +24,5 @@ pub use handoff::Handoff;
 pub use offer::{Offer, close_others};
 pub use progress::DispatchStatus;
 pub use step::{Capabilities, Step};
+#[cfg(test)]
+pub use {desk::Rounds, repeats::Offered};

@@ -20,6 +20,8 @@ pub use handed_in::{
 };
 pub use recovery::recover;
 pub use scrub::{scrub, scrub_review_run};
+#[cfg(test)]
+pub use waiting::Waiting;
 
 use crate::contract::{
     AuditResult, AuditTask, Completeness, Ending, Finding, Lens, Location, Outcome, Strictness,

@@ -15,8 +15,9 @@ use crate::support::{files, time};
 const PATIENCE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 
 /// `waiting.json`: the files whose reviews are still only in the run folder.
-#[derive(Serialize, Deserialize)]
-struct Waiting {
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Waiting {
+    #[schemars(with = "String", extend("format" = "date-time"))]
     since: Timestamp,
     paths: BTreeSet<String>,
 }

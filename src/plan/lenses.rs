@@ -116,7 +116,7 @@ pub enum ReviewerKind {
 }
 
 /// What a review must have been to count: by which kind of reviewer, at which lens versions.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rubric {
     pub kind: ReviewerKind,
     pub versions: BTreeMap<Lens, String>,

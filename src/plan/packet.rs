@@ -15,7 +15,7 @@ use crate::support::text;
 pub(super) const PROMPT_TOKENS: u64 = 1200;
 pub(super) const CLAIM_TOKENS: u64 = 150;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct PacketFile {
     pub source: Arc<SourceFile>,
     /// The lenses that are still to be applied.
@@ -34,7 +34,7 @@ impl PacketFile {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Packet {
     /// The first file's folder and a digest of the paths: safe in a file name and on a terminal.
     pub id: String,

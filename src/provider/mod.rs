@@ -15,7 +15,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 pub use lane::Lane;
-pub use launcher::{Launcher, run_if_end as run_if_launcher_end};
+pub use launcher::{Launcher, Passage, run_if_end as run_if_launcher_end};
 pub use roster::Roster;
 pub use template::{MAX_ANSWER_BYTES, read_results_file};
 
@@ -27,7 +27,6 @@ use crate::quota::RateLimits;
 use crate::store::{Artifacts, Attempt, RunFolder};
 use crate::support::text;
 use agent::Agent;
-use launcher::Passage;
 
 /// Everything that one launch is made from.
 pub struct Order<'a> {

@@ -20,7 +20,7 @@ const LEAST_TRUST: f64 = 0.125;
 /// Plans change, and a limit that is kept to may never show its headers again.
 const LIMITS_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Learned {
     /// By [`window_key`], or by lane name for those that auditor-lambda recorded.
     pub(super) lanes: BTreeMap<String, WindowRecord>,
@@ -32,14 +32,14 @@ pub struct Learned {
 }
 
 /// The limits that a provider's headers have shown.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct LimitsRecord {
     #[serde(flatten)]
     pub limits: RateLimits,
     pub discovered_at: IsoTime,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct WindowRecord {
     pub window: u32,
     /// Whether one more was refused.
@@ -48,7 +48,7 @@ pub struct WindowRecord {
     pub last_throttle: Option<IsoTime>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct CooldownRecord {
     pub until: IsoTime,
     /// Setbacks since the last success.

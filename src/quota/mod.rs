@@ -24,6 +24,8 @@ mod window;
 pub use dispatcher::{Dispatcher, Disposition, Launch};
 pub use learned::Learned;
 pub use spec::{AttemptId, Budget, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
+#[cfg(test)]
+pub use state_file::Versioned;
 pub use state_file::{StateFile, home_folder};
 pub use status::{LaneOutlook, StopReason, describe};
 pub use wave::wave;

@@ -32,6 +32,7 @@ pub struct Job {
 
 /// Limits from the config or from headers. A limit of 0 counts as unknown.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(schemars::JsonSchema)]
 pub struct RateLimits {
     pub requests_per_minute: Option<u64>,
     pub input_tokens_per_minute: Option<u64>,

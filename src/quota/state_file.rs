@@ -38,8 +38,8 @@ struct Header {
     version: u64,
 }
 
-#[derive(Serialize)]
-struct Versioned<'a> {
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct Versioned<'a> {
     version: u64,
     #[serde(flatten)]
     learned: &'a Learned,

@@ -16,12 +16,13 @@ use super::walk::{self, Batch, Candidate};
 use super::{ContentHash, FileKind, Language, Omission, Reason, Signals, content, names};
 use crate::support::text;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SourceFile {
     /// Relative to the root, with `/` between its parts.
     pub path: String,
     pub language: Language,
     pub kind: FileKind,
+    #[schemars(with = "String")]
     pub hash: ContentHash,
     pub lines: u32,
     pub bytes: u64,

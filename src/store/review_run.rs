@@ -18,10 +18,11 @@ use crate::support::{files, text};
 pub(super) const HOST_LANE: &str = "host";
 
 /// `review-run.json`. It changes only when a script adds tasks to the run.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ReviewRun {
     pub format: u32,
     pub run_id: String,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub started_at: Timestamp,
     pub root: PathBuf,
     pub reviewer: String,

@@ -13,10 +13,11 @@ use crate::plan::{Packet, Rubric};
 use crate::support::files;
 
 /// `attempt.json`: who was asked to review what.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Attempt {
     pub format: u32,
     pub run_id: String,
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub started_at: Timestamp,
     pub provider: ProviderName,
     pub lane: String,

@@ -11,7 +11,9 @@ use fastrand::Rng;
 use nix::sys::signal::{Signal, killpg};
 use serde_json::{Value, json};
 
-use crate::harness::{Act, Run, Sandbox, Script, assert_contains, source, wait_until, write};
+use crate::harness::{
+    Act, Run, Sandbox, Script, assert_contains, assert_valid, read_json, source, wait_until, write,
+};
 use rig::{Process, answered_on_disk, survivors};
 
 const PACKETS: usize = 6;
@@ -236,6 +238,7 @@ fn an_answer_waits_for_a_file_that_differs_after_the_kill() {
         assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)]);
         let note = sandbox.artifact_files().into_iter().find(|it| it.ends_with("waiting.json"));
         let note = note.unwrap();
+        assert_valid("waiting", [&read_json(&note)]);
         if is_overdue {
             write(
                 &note,

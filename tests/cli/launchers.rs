@@ -12,6 +12,7 @@ use std::process::Stdio;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
+use crate::harness::catalogue::assert_all_listed_and_valid;
 use crate::harness::{
     Act, BINARY, Run, Sandbox, Script, assert_contains, column, read, source, wait_until, write,
 };
@@ -99,6 +100,7 @@ fn a_template_gets_its_arguments_folder_prompt_and_keys_and_the_launcher_sees_no
     assert!(!launch.env.contains_key("DEPLOY_TOKEN"));
     assert_eq!(launch.task["worker_command"][0], "audit-code");
 
+    assert!(assert_all_listed_and_valid(&sandbox.artifacts).contains("launcher.json"));
     let seen = read(far.home.join("seen"));
     assert!(seen.starts_with("audit-code --serve-launcher\n"), "{seen}");
     for file in sandbox.artifact_files().into_iter().chain([far.home.join("seen")]) {

@@ -15,6 +15,7 @@ mod git;
 mod harness;
 mod imports;
 mod install;
+mod json_files;
 mod keeper;
 #[cfg(target_os = "linux")]
 mod kills;

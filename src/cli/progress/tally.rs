@@ -10,7 +10,7 @@ use crate::support::text;
 use crate::support::time::{self, IsoTime};
 
 /// `progress.json`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Tally {
     pub notice: Option<String>,
@@ -31,7 +31,7 @@ pub struct Tally {
     pub result: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct RunningAttempt {
     pub packet_id: String,
     pub lane: String,

@@ -28,7 +28,7 @@ use jiff::Timestamp;
 use self::contact::Contact;
 use self::job::Job;
 pub(super) use self::job::Work;
-pub(super) use self::passage::Passage;
+pub use self::passage::Passage;
 use super::Order;
 use super::agent::launch;
 use crate::config::{AgentSettings, LaneSettings, Placeholder, Settings, Template};

@@ -14,7 +14,7 @@ const RECORD: &str = "launcher.json";
 pub const LOG: &str = "launcher.log";
 const MAX_LOG_BYTES: u64 = 16 << 20;
 
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Passage {
     /// The far end has not answered.

@@ -55,6 +55,7 @@ impl Signal {
 
 /// Two sets of [`Signal`]s. Bits that this version does not know are kept and ignored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(schemars::JsonSchema)]
 #[serde(default)]
 pub struct Signals {
     seen: u32,

@@ -2,6 +2,7 @@
 //!
 //! No test may depend on the machine's speed: hold the workers, and wait for a condition.
 
+pub mod catalogue;
 pub mod host;
 mod run;
 mod sandbox;
