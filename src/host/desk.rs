@@ -6,11 +6,9 @@ use anyhow::ensure;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Commands;
 use super::offer::{self, Offer};
-use super::written::{self, Listed};
 use crate::audit::{self, Audit, Closing, Site};
-use crate::contract::{AuditState, AuditTask};
+use crate::contract::AuditState;
 use crate::ingest::{self, Collected, FailedTask, Intake};
 use crate::plan::{Packet, ReviewerKind};
 use crate::report::Report;
@@ -93,7 +91,7 @@ impl Desk {
     }
 
     /// All that a model has yet to do.
-    fn due(&mut self, audit: &Audit) -> anyhow::Result<Vec<Packet>> {
+    pub(super) fn due(&mut self, audit: &Audit) -> anyhow::Result<Vec<Packet>> {
         let mut coverage = audit.coverage(&mut self.store)?;
         audit.run_rules_first(&mut self.store, self.run, self.now, || false)?;
         let mut due = audit.agenda(&self.store, &coverage, self.run)?;
@@ -103,64 +101,6 @@ impl Desk {
             due = audit.agenda(&self.store, &coverage, self.run)?;
         }
         Ok(due)
-    }
-
-    /// The run of this name, begun if need be, with only the tasks that its pending list has.
-    pub fn offer_named(
-        &mut self,
-        audit: &Audit,
-        run_id: &str,
-        commands: &Commands,
-    ) -> anyhow::Result<Offer> {
-        let folder = self.artifacts().checked_run_folder(run_id)?;
-        let listed = Listed::read(&folder)?;
-        if folder.review_run().exists() {
-            let (folder, run) = self.artifacts().review_run(run_id)?;
-            let Some(listed) = listed else { return self.resume(folder, run) };
-            return self.resume_listed(audit, folder, run, &listed);
-        }
-        ensure!(
-            folder.attempt().is_none(),
-            "run {run_id} is that of a worker that audit-code launched; give an unused run id"
-        );
-        let offer = match listed {
-            // Other runs stay open, since a script may share the work out among several.
-            Some(listed) => {
-                self.begin_run_if_reported()?;
-                let (due, ids) = (self.due(audit)?, listed.ids());
-                let ours = written::keeping(&due, |task| ids.contains(&*task.task_id));
-                let packets = listed.worked_into(&ours, &due, audit, &audit.rubric)?;
-                Offer::create(audit, packets, run_id, self.now)?
-            }
-            None => match self.advance(audit, Some(run_id))? {
-                Some(offer) => offer,
-                None => Offer::create(audit, Vec::new(), run_id, self.now)?,
-            },
-        };
-        if !offer.open.is_empty() {
-            offer.announce(audit, commands)?;
-        }
-        Ok(offer)
-    }
-
-    fn resume_listed(
-        &mut self,
-        audit: &Audit,
-        folder: RunFolder,
-        mut run: ReviewRun,
-        listed: &Listed,
-    ) -> anyhow::Result<Offer> {
-        if !listed.foreign_to(&run.packets).is_empty() {
-            // An answer to a task as it was must not be lost when the task is replaced.
-            self.collect(&folder, &run)?;
-            run.packets = listed.worked_into(&run.packets, &run.packets, audit, &run.rubric)?;
-            files::write_json(&folder.review_run(), &run)?;
-        }
-        let (mut offer, ids) = (self.resume(folder, run)?, listed.ids());
-        let is_listed = |task: &AuditTask| ids.contains(&*task.task_id);
-        offer.unlisted = offer.tasks().into_iter().filter(|task| !is_listed(task)).collect();
-        offer.open = written::keeping(&offer.open, is_listed);
-        Ok(offer)
     }
 
     pub fn resume(&self, folder: RunFolder, run: ReviewRun) -> anyhow::Result<Offer> {

@@ -10,6 +10,7 @@ pub mod dispatch;
 mod handoff;
 pub mod import;
 pub mod merge;
+mod named_run;
 mod offer;
 pub mod pacing;
 mod progress;

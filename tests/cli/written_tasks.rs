@@ -89,6 +89,19 @@ fn what_it_takes_off_a_list_is_not_missing_and_comes_with_the_next_step() {
 }
 
 #[test]
+fn a_task_that_it_changes_replaces_ours_and_leaves_no_stray_file() {
+    let mut sandbox = Sandbox::with_packets(2);
+    sandbox.configure(json!({"packet_target_lines": 2000, "lenses": ["security"]}));
+    sandbox.run(&["prepare-dispatch", "--run-id", "mine"]).exits(0);
+    let mut tasks = read_json(list(&sandbox, "mine"));
+    tasks[0]["file_paths"] = json!([source(1)]);
+    let mut host = Host::new(&sandbox);
+    host.submit(&prompts(prepare(&sandbox, "mine", &tasks))[0]);
+    assert_eq!(host.reviewed, ["src/m1.py security"]);
+    assert_eq!(merge(&sandbox, "mine").exits(0).json()["accepted_count"], 1);
+}
+
+#[test]
 fn it_shares_a_plan_out_among_many_runs() {
     let sandbox = Sandbox::with_packets(12);
     sandbox.run(&["plan", "--lens=security"]).exits(0);
