@@ -110,6 +110,14 @@ impl Audit {
         self.shard = Some(manifest);
     }
 
+    /// Narrows the scope to the files that the shard in the artifacts directory had.
+    pub fn limit_to_recorded_shard(&mut self) -> anyhow::Result<()> {
+        let manifest: ShardManifest = files::read_json(&self.site.artifacts.shard())?;
+        self.selection.limit_to_shard(manifest.files);
+        self.apply_selection();
+        Ok(())
+    }
+
     /// Says in the artifacts directory whether it now holds a shard.
     pub fn record_shard(&self) -> anyhow::Result<()> {
         let path = self.site.artifacts.shard();

@@ -98,8 +98,8 @@ fn survey(common: &Common, flags: &SurveyFlags) -> anyhow::Result<(Audit, Vec<St
         let last = LastScope::read(&site)?;
         let paths: Vec<_> = last.paths.iter().map(|path| site.root.join(path)).collect();
         let mut audit = flags.for_model_review_of(common, &last.flags, &paths)?;
-        if let Some(shard) = last.shard {
-            audit.limit_to_shard(shard);
+        if last.shard.is_some() {
+            audit.limit_to_recorded_shard()?;
         }
         anyhow::Ok((audit, last.arguments()))
     };
