@@ -33,7 +33,7 @@ impl Book {
             let flagged = flagged.iter().map(|example| (example, 1));
             for (example, expected) in flagged.chain(clean.iter().map(|example| (example, 0))) {
                 let subject = Subject { path, language, is_test: false, text: &expand(example) };
-                let review = self.apply(vec![rule], &subject);
+                let review = self.apply(vec![rule], &subject, &subject);
                 let found = review.findings.len();
                 let miscount = || format!("expected {expected} and found {found}");
                 if let Some(fault) = review.note.or_else(|| (found != expected).then(miscount)) {

@@ -2,6 +2,7 @@
 
 mod book;
 pub mod cycles;
+mod duplicates;
 mod examples;
 mod excerpt;
 mod files;
@@ -11,6 +12,7 @@ mod lazy_regex;
 mod plain;
 mod review;
 mod rule;
+mod scripts;
 mod secrets;
 mod structural;
 #[cfg(test)]

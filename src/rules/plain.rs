@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::examples::Examples;
 use super::rule::{Detector, InvalidRule, Rule};
-use super::structural::DIALECTS;
+use super::structural::{DIALECTS, Pattern};
 use crate::contract::{Confidence, Lens, Severity};
 use crate::support::text;
 
@@ -64,12 +64,14 @@ impl PlainRule {
             cwe: Vec::new(),
             summary,
             fix: self.note.unwrap_or_default(),
+            yields_to: Vec::new(),
             in_tests: true,
             languages: vec![dialect.language],
             paths: self.files.into(),
             except_paths: self.ignores.into(),
             keywords: Vec::new(),
-            detector: Detector::Syntax(core.into()),
+            if_file: None,
+            detector: Detector::Syntax(Pattern::unicode(core)),
             examples: Examples::default(),
             file: file.to_owned(),
         }))

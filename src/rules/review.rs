@@ -1,12 +1,10 @@
 //! Runs the rules on one file.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
-use super::secrets;
 use super::structural::{self, Dialect, Skipped};
-use super::{Book, Review, Subject, excerpt, flow};
+use super::{Book, Review, Subject, duplicates, excerpt, flow, scripts, secrets};
 use crate::contract::Finding;
 use crate::source::Language;
 
@@ -16,15 +14,25 @@ pub const MAX_FINDINGS_PER_RULE: usize = 20;
 impl Book {
     /// Runs every rule that applies to the file.
     pub fn review(&self, subject: &Subject) -> Review {
-        match self.rules_for(subject.language) {
-            Ok(rules) => self.apply(rules, subject),
-            Err(error) => {
-                Review { findings: Vec::new(), note: Some(format!("no rule ran: {error}")) }
-            }
-        }
+        self.try_review(subject).unwrap_or_else(|error| Review {
+            findings: Vec::new(),
+            note: Some(format!("no rule ran: {error}")),
+        })
     }
 
-    pub(super) fn apply(&self, mut rules: Vec<&Rule>, subject: &Subject) -> Review {
+    fn try_review(&self, subject: &Subject) -> Result<Review, InvalidRule> {
+        let mut rules = self.rules_for(subject.language)?;
+        let Some(text) = &scripts::of(subject) else {
+            return Ok(self.apply(rules, subject, subject));
+        };
+        let language = Language::JavaScript;
+        let for_scripts = self.rules_for(language)?.into_iter();
+        rules.extend(for_scripts.filter(|rule| matches!(rule.detector, Detector::Flow(_))));
+        Ok(self.apply(rules, subject, &Subject { language, text, ..*subject }))
+    }
+
+    /// `code` is what is parsed: the subject itself, or the scripts in it.
+    pub(super) fn apply(&self, mut rules: Vec<&Rule>, subject: &Subject, code: &Subject) -> Review {
         let haystack = Haystack::new(subject.text);
         let tests_start = start_of_test_code(subject);
         rules.retain(|rule| {
@@ -36,17 +44,18 @@ impl Book {
         if let Err(error) = self.search_text(&rules, subject, &mut hits) {
             notes.push(format!("the text was not searched: {error}"));
         }
-        if let Err(error) = self.search_syntax(&rules, subject, &mut hits) {
+        if let Err(error) = self.search_syntax(&rules, code, &mut hits) {
             notes.push(format!("not every rule ran: {error}"));
         }
 
         hits.retain(|hit| hit.rule.in_tests || hit.span.start < tests_start);
-        drop_weaker_flows(&mut hits);
-        drop_known_secrets(&mut hits);
+        duplicates::drop_weaker_flows(&mut hits, subject.text);
+        duplicates::drop_known_secrets(&mut hits);
         hits.sort_by_key(|hit| (hit.span.start, &hit.rule.id, hit.span.end));
         // The links of one chain of operators all start at the same byte.
         hits.dedup_by_key(|hit| (hit.span.start, &hit.rule.id));
         let unlisted = drop_repeats(&mut hits);
+        duplicates::drop_overlaps(&mut hits, subject.text);
         if unlisted > 0 {
             notes.push(format!(
                 "each rule lists its first {MAX_FINDINGS_PER_RULE} matches, leaving out {unlisted}"
@@ -107,34 +116,6 @@ fn describe(hits: &[Hit], haystack: &Haystack, subject: &Subject) -> Vec<Finding
         hit.rule.finding(locate(&hit.span), source, built)
     };
     hits.iter().map(finding).collect()
-}
-
-/// Where flows of one category meet at a sink, or carry the same string, the gravest speaks for all.
-fn drop_weaker_flows(hits: &mut Vec<Hit>) {
-    hits.sort_by_key(|hit| Reverse((hit.rule.severity, hit.rule.confidence)));
-    let (mut sinks, mut strings) = (HashSet::new(), HashSet::new());
-    hits.retain(|hit| {
-        let Some(trail) = &hit.trail else { return true };
-        let category = &hit.rule.category;
-        let is_new_string =
-            trail.built.as_ref().is_none_or(|it| strings.insert((it.start, category)));
-        sinks.insert((hit.span.clone(), category)) && is_new_string
-    });
-}
-
-/// A credential that a `secret` rule knows by its form is not listed again for how it is used.
-fn drop_known_secrets(hits: &mut Vec<Hit>) {
-    let is_secret = |hit: &Hit| matches!(hit.rule.detector, Detector::Secret(_));
-    let secrets = hits.iter().filter(|hit| is_secret(hit));
-    // They never overlap, so the last to start before a hit ends is the only one to check.
-    let known: BTreeMap<_, _> = secrets.map(|it| (it.span.start, (it.span.end, it.rule))).collect();
-    hits.retain(|hit| {
-        let nearest = known.range(..hit.span.end).next_back();
-        is_secret(hit)
-            || !nearest.is_some_and(|(_, (end, rule))| {
-                hit.span.start < *end && rule.category == hit.rule.category
-            })
-    });
 }
 
 /// The offset from which the file is judged as test code. Manuals are, for their sample values,

@@ -7,6 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 use serde::Deserialize;
 
 use super::examples::Examples;
+use super::lazy_regex::LazyRegex;
 use super::structural::Dialect;
 use super::{flow, secrets, structural, text};
 use crate::contract::{Confidence, Finding, Lens, Location, Severity};
@@ -27,6 +28,9 @@ pub struct Rule {
     pub cwe: Vec<u32>,
     pub summary: String,
     pub fix: String,
+    /// The categories whose findings speak for this rule's, where they overlap.
+    #[serde(default)]
+    pub(super) yields_to: Vec<String>,
     /// Whether a match in test code is a finding.
     #[serde(default)]
     pub in_tests: bool,
@@ -40,6 +44,8 @@ pub struct Rule {
     /// The rule runs on a text that holds every word of one of these, in any case.
     #[serde(default)]
     pub(super) keywords: Vec<String>,
+    /// It must also be found in the text, where keywords alone would let too many files in.
+    pub(super) if_file: Option<LazyRegex>,
     #[serde(rename = "match")]
     pub(super) detector: Detector,
     #[serde(default)]
@@ -122,6 +128,8 @@ pub struct Hit<'r> {
 #[derive(Clone)]
 pub struct Trail {
     pub source: Range<usize>,
+    /// What the sink is given.
+    pub value: Range<usize>,
     /// Where it became part of a string.
     pub built: Option<Range<usize>>,
 }
@@ -146,7 +154,8 @@ impl<'a> Haystack<'a> {
     /// Whether `rule` could match. This spares most texts the rule's compilation, and the parse.
     pub fn may_match(&self, rule: &Rule) -> bool {
         let has_all = |words: &String| words.split(' ').all(|word| self.lowercase.contains(word));
-        rule.keywords.is_empty() || rule.keywords.iter().any(has_all)
+        (rule.keywords.is_empty() || rule.keywords.iter().any(has_all))
+            && rule.if_file.as_ref().is_none_or(|it| it.is_match(self.text))
     }
 }
 
@@ -179,6 +188,7 @@ impl Rule {
         ensure!(lenses.contains(&self.lens), "`lens` must be {}", join(lenses, " or "));
         let is_lowercase = |words: &String| *words == words.to_ascii_lowercase();
         ensure!(self.keywords.iter().all(is_lowercase), "write `keywords` in lowercase");
+        LazyRegex::validate(&self.if_file)?;
         self.paths.get()?;
         self.except_paths.get()?;
         match &self.detector {

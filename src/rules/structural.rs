@@ -7,7 +7,9 @@ use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_core::{AstGrep, Matcher};
 use ast_grep_language::SupportLang;
 use serde::Deserialize;
+use serde_json::Value;
 
+use super::lazy_regex::with_ascii_classes;
 use super::rule::{Detector, Hit, InvalidRule, Rule};
 use crate::source::Language;
 
@@ -69,6 +71,7 @@ impl Dialect {
 #[serde(from = "SerializableRuleCore")]
 pub struct Pattern {
     source: Box<SerializableRuleCore>,
+    is_unicode: bool,
     compiled: Box<[OnceLock<Compiled>; DIALECTS.len()]>,
 }
 
@@ -76,19 +79,47 @@ type Compiled = Result<Box<RuleCore>, String>;
 
 impl From<SerializableRuleCore> for Pattern {
     fn from(source: SerializableRuleCore) -> Self {
-        Self { source: Box::new(source), compiled: Box::default() }
+        Self { source: Box::new(source), is_unicode: false, compiled: Box::default() }
     }
 }
 
 impl Pattern {
+    /// One whose regexes mean what they do to ast-grep.
+    pub fn unicode(source: SerializableRuleCore) -> Self {
+        Self { is_unicode: true, ..source.into() }
+    }
+
+    fn compile(&self, dialect: Dialect) -> anyhow::Result<RuleCore> {
+        let environment = DeserializeEnv::new(dialect.parser);
+        if self.is_unicode {
+            return Ok(self.source.get_matcher(environment)?);
+        }
+        let mut source = serde_json::to_value(&self.source)?;
+        narrow_regexes(&mut source);
+        Ok(serde_json::from_value::<SerializableRuleCore>(source)?.get_matcher(environment)?)
+    }
+
     pub fn matcher(&self, dialect: Dialect) -> anyhow::Result<&RuleCore> {
-        let compile = || match self.source.get_matcher(DeserializeEnv::new(dialect.parser)) {
-            Ok(matcher) => Ok(Box::new(matcher)),
-            Err(error) => Err(format!("{:#}", anyhow::Error::from(error))),
-        };
+        let compile = || self.compile(dialect).map(Box::new).map_err(|it| format!("{it:#}"));
         let slot = DIALECTS.iter().position(|it| it.language == dialect.language);
         let compiled = self.compiled[slot.unwrap_or_default()].get_or_init(compile);
         compiled.as_deref().map_err(|cause| anyhow::anyhow!("as {}: {cause}", dialect.language))
+    }
+}
+
+/// ast-grep has no switch for Unicode classes, which would take most of a small run to compile.
+fn narrow_regexes(rule: &mut Value) {
+    match rule {
+        Value::Array(items) => items.iter_mut().for_each(narrow_regexes),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                match value {
+                    Value::String(regex) if key == "regex" => *regex = with_ascii_classes(regex),
+                    _ => narrow_regexes(value),
+                }
+            }
+        }
+        _ => {}
     }
 }
 

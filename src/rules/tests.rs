@@ -157,3 +157,21 @@ fn a_clipped_quote_never_shows_part_of_a_secret() {
         }
     }
 }
+
+#[test]
+fn the_scripts_of_a_page_are_followed_and_the_rest_of_it_is_not() {
+    let text = "<p>é document.write(location.hash)</p>\n\
+                <script type=\"text/template\">document.write(location.hash)</script>\n\
+                <script>{% if é %}let n = {{ é }}, q = location.hash{% endif %}</script>\n\
+                <SCRIPT type=module>document.write(q)</SCRIPT><script>é";
+    let page = |path| review(&Subject { path, language: Language::Other, is_test: false, text });
+    let found = page("page.html");
+    assert_eq!(ids(&found), ["js-dom-xss"]);
+    assert_eq!(found.findings[0].affected_files[0].line_start, Some(4));
+    assert!(page("page.txt").findings.is_empty());
+}
+
+#[test]
+fn narrowing_a_regex_spares_an_escaped_backslash() {
+    assert_eq!(lazy_regex::with_ascii_classes(r"\\w[\w.]\b\("), r"\\w[[[:word:]].](?-u:\b)\(");
+}

@@ -28,6 +28,7 @@ sources:
 sanitizers:
   - call: 'Number(\.\w+)?|parseInt|parseFloat|Boolean|BigInt|Date|Math\.\w+|.*\.(indexOf|includes|startsWith|endsWith|toFixed|toISOString|digest)'
   - name: '.*\.(length|size)'
+  - { parameter: '^\w+\??:\s*(number|boolean)$' }
   - syntax: { rule: { kind: unary_expression, regex: '^\+' } }
   # The server sets these, whatever else of the request is tainted.
   - name: 'req\.(app|config|auth|user)'

@@ -74,6 +74,39 @@ rules:
         - out.innerHTML = DOMPurify.sanitize(location.hash)
         - out.innerHTML = ""; out.textContent = location.hash
 
+  - id: js-fetched-text-as-html
+    title: Text from the server written as HTML
+    lens: security
+    category: cross-site-scripting
+    severity: medium
+    confidence: medium
+    cwe: [79]
+    summary: A field of a response is put between tags without escaping, so markup that a user stored in it runs in the browsers of others.
+    fix: Set `textContent`, or escape the value for HTML.
+    keywords: [fetch( innerhtml, fetch( insertadjacenthtml]
+    match:
+      flow:
+        sources: [{ call: 'fetch' }]
+        text: '<[a-z]'
+        sinks:
+          - assign: '.*\.(innerHTML|outerHTML)'
+          - { call: '.*\.insertAdjacentHTML', arguments: [1] }
+          - syntax: { rule: { kind: template_string, inside: { stopBy: end, kind: assignment_expression, has: { field: left, regex: 'innerHTML$' }, regex: '\.map\(' } } }
+        sanitizers:
+          - *escaped
+          # Only a field whose name suggests a user's text counts.
+          - name: '.*'
+            syntax:
+              rule:
+                kind: member_expression
+                inside: { any: [{ kind: template_substitution }, { kind: binary_expression }, { kind: ternary_expression }] }
+                not: { regex: '(?i)(name|title|text|body|content|comment|description|bio|email|review|note|author)$' }
+    examples:
+      flagged:
+        - fetch("/posts").then((r) => r.json()).then((all) => all.forEach((it) => { list.innerHTML += `<li>${it.title}</li>` }))
+      clean:
+        - fetch("/posts").then((r) => r.json()).then((it) => { list.innerHTML = `<li>${it.count} ${escapeHtml(it.title)}</li>` })
+
   - id: js-dom-redirect
     title: Part of the page's address chooses where to navigate
     lens: security

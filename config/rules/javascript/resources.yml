@@ -39,6 +39,28 @@ rules:
         - fs.unlinkSync(req.file.path)
         - function f(req) { const file = path.resolve(base, req.query.f); if (!file.startsWith(base + path.sep)) return; fs.readFile(file) }
 
+  - id: js-argument-path
+    title: Argument names an uploaded file, unchecked
+    lens: security
+    category: path-traversal
+    severity: medium
+    confidence: low
+    cwe: [22]
+    summary: The name is joined to a folder with no check. If a caller passes a user's text, `../` in it reaches any file that the server can.
+    fix: Keep only `path.basename(name)`, or resolve the path and check that it starts with the folder.
+    keywords: [fs upload, fs download, fs attachment]
+    match:
+      flow:
+        sources:
+          - parameter: '^\w*([nN]ame|[fF]ile)(:\s*string)?$'
+            uncalled: true
+            within: { rule: { any: [{ kind: arrow_function }, { kind: function_declaration }, { kind: function_expression }, { kind: method_definition }], regex: '(?i)path\.(join|resolve)\([^()]*(upload|download|attachment)[^()]*,\s*\w*(name|file)\)' } }
+        sinks: [*file]
+        guards: [*prefix]
+    examples:
+      flagged: ["exports.read = (name) => fs.readFileSync(path.join(UPLOADS, name))"]
+      clean: ["exports.read = (name) => fs.readFileSync(path.join(UPLOADS, path.basename(name)))"]
+
   - id: js-archive-path
     title: Archive entry written under its own name
     lens: security

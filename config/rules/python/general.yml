@@ -113,6 +113,7 @@ rules:
     summary: Every exception is dropped, so the code goes on as if the check had passed or the data had been saved.
     fix: Catch the exceptions that you expect, and handle or log them.
     keywords: [except pass commit(, except pass verify, except pass authorize(, except pass check_perm]
+    if_file: 'except[^\n]*:\s*pass\b'
     match:
       syntax:
         rule:

@@ -9,14 +9,10 @@ rules:
     summary: Data from the request becomes part of a command that a shell runs, so the sender can run commands on the server.
     fix: Pass a list of arguments to `subprocess.run` without `shell=True`, or wrap each value in `shlex.quote`.
     keywords: [os system, popen, shell true, getoutput, getstatusoutput, subprocess_shell, exec_command, subprocess sh -c]
+    if_file: &shell 'os\.system|import .*\bsystem\b|(?i:popen)|shell\s*=\s*True|get(status)?output|subprocess_shell|exec_command|[''"]-c[''"]'
     match:
       flow:
-        from: [request]
-        # What follows `request` in a Django view is part of the URL.
-        sources: &view-parameters
-          - parameter: '^\w+(\s*:\s*str)?(\s*=\s*None)?$'
-            function: '(?m)^def [a-z]\w*\(\s*request\s*[,:]'
-            unless: '^(request|response|user|pk)\b'
+        from: [request, url]
         sinks: &shell-sinks
           - { call: 'os\.(system|popen[234]?)|(subprocess|commands)\.get(status)?output|asyncio\.create_subprocess_shell|.*\.exec_command', arguments: [0, cmd, command] }
           - syntax: { rule: { kind: list, regex: '^\[\s*.(/[\w/]+/)?(ba|z)?sh.,\s*.-c.,', has: { nthChild: 3, pattern: $VALUE } } }
@@ -28,7 +24,9 @@ rules:
             unless: unquote|unescape
           - name: '(?i).*(quoted|escaped|placeholder).*'
           - { name: 'sys\.executable|.*pid' }
-          - { call: '.*pid' }
+          - { call: '.*pid|tempfile\.\w+' }
+          # Quoted for the shell by hand.
+          - { call: '.*\.replace', with: '\.replace\("''", "''' }
     examples:
       flagged:
         - |
@@ -53,6 +51,7 @@ rules:
     summary: A shell runs a command that is built from an unquoted variable. A space in it breaks the command, and a `;` starts another.
     fix: Pass a list of arguments to `subprocess.run` without `shell=True`, or wrap each value in `shlex.quote`.
     keywords: [os system, popen, shell true, getoutput, getstatusoutput, subprocess_shell, exec_command, subprocess sh -c]
+    if_file: *shell
     match:
       flow:
         built_after: '\S'
@@ -83,8 +82,7 @@ rules:
     keywords: [eval(, exec(, execfile(]
     match:
       flow:
-        from: [request]
-        sources: *view-parameters
+        from: [request, url]
         sinks: [{ call: '(builtins\.)?(eval|exec|execfile)|.*ImageMath\.eval', arguments: [0] }]
         propagators: [{ call: compile }]
     examples:
@@ -97,6 +95,27 @@ rules:
       clean:
         - ast.literal_eval(request.args["formula"])
         - model.eval(request.json)
+
+  - id: python-request-module
+    title: Request data chooses a module to load
+    lens: security
+    category: code-injection
+    severity: high
+    confidence: medium
+    cwe: [470, 94]
+    summary: The sender can import any module on the server, and so run its code.
+    fix: Look the module up in a fixed table.
+    keywords: [import_module( request., __import__( request.]
+    match:
+      flow:
+        from: [request]
+        harmless_after: '\.$'
+        sinks: [{ call: 'importlib\.import_module|__import__', arguments: [0] }]
+    examples:
+      flagged:
+        - importlib.import_module(request.args["plugin"])
+      clean:
+        - importlib.import_module(PLUGINS[request.args["plugin"]])
 
   - id: python-argument-evaluated
     title: Argument evaluated as code
@@ -134,10 +153,14 @@ rules:
     keywords: [render_template_string, from_string, template(]
     match:
       flow:
-        from: [request]
+        from: [request, url]
         sinks:
           - call: &templates '(.*\.)?render_template_string|(jinja2|mako\.template|django\.template|tornado\.template)\.(\w+\.)?Template|Template|bottle\.(template|SimpleTemplate)|(?i:.*(env|jinja|engine).*)\.from_string'
             arguments: [0, source, text]
+            # One that is compiled and dropped is only being checked.
+            syntax: { rule: { kind: call, not: { regex: '^Template\(', inside: { kind: expression_statement } } } }
+        # A form holds what was sent, but its own methods do not return it.
+        sanitizers: &form-methods [{ call: 'form\.\w+', with: '\(\)$' }]
     examples:
       flagged:
         - render_template_string(f"Hello {request.args['name']}")
@@ -147,9 +170,10 @@ rules:
           Template(page).render()
       clean:
         - render_template_string("Hello {{ name }}", name=request.args["name"])
+        - Template(request.form["source"])
         - |
           from string import Template
-          Template(request.args["text"])
+          Template(request.args["text"]).substitute(values)
 
   - id: python-template-injection
     title: Variable formatted into the source of a template
@@ -166,6 +190,7 @@ rules:
         built_after: '\S'
         text: '<\w+[ >]'
         sinks: [{ call: *templates, arguments: [0, source] }]
+        sanitizers: *form-methods
     examples:
       flagged:
         - render_template_string("<p>" + note.text + "</p>")
@@ -250,6 +275,7 @@ rules:
     summary: A field such as `{0.__init__.__globals__}` lets the sender read whatever the arguments can reach, secrets included.
     fix: Keep the format string fixed, or use `string.Template`.
     keywords: [.format( request.]
+    if_file: '[\w)\]]\.format(_map)?\('
     match:
       flow:
         from: [request]
@@ -272,15 +298,69 @@ rules:
     cwe: [78]
     summary: Data from the request is joined into one command line. If the helper gives that to a shell, the sender can run commands on the server.
     fix: Pass a list of arguments, or wrap each value in `shlex.quote`.
-    keywords: [_cmd(, _command(, _shell(]
+    keywords: [_cmd(, _command(, shell(]
     match:
       flow:
         from: [request]
         text: '^[\w./]+ '
-        sinks: [{ call: '(.*\.)?_?(run|exec|execute)_(os_|shell_|system_)?(cmd|command|shell)', arguments: [0] }]
+        sinks: [{ call: '(.*\.)?_?(run|exec|execute)_(os_|shell_|system_)?(cmd|command|shell)|(.*\.)?shell', arguments: [0] }]
         sanitizers: *shell-sanitizers
     examples:
       flagged:
         - tools.run_cmd("dig " + request.args["name"])
       clean:
         - tools.run_cmd(["dig", request.args["name"]])
+
+  - id: python-argument-command
+    title: Argument run by a shell
+    lens: security
+    category: command-injection
+    severity: low
+    confidence: low
+    cwe: [78]
+    summary: The function hands its argument to a shell as it is, so any caller that puts outside text in it lets its author run commands.
+    fix: Take a list of arguments, and pass it to `subprocess.run` without `shell=True`.
+    except_paths: &tooling [setup.py, scripts/, tools/, bin/, ci/, docs/, management/]
+    keywords: [os system, popen, shell true, getoutput]
+    if_file: *shell
+    match:
+      flow:
+        sources: &arguments [{ parameter: '^\w', function: 'def [a-z]', uncalled: true }]
+        text: '^_$'
+        sinks: *shell-sinks
+        sanitizers: *shell-sanitizers
+    examples:
+      flagged:
+        - |
+          def run(line):
+              return subprocess.check_output(line, shell=True)
+      clean:
+        - |
+          def run(line):
+              return subprocess.check_output(line, shell=True)
+          run("make")
+
+  - id: python-argument-template
+    title: Argument rendered as a template
+    lens: security
+    category: template-injection
+    severity: medium
+    confidence: low
+    cwe: [1336, 94]
+    summary: The function compiles its argument outside a sandbox, so any caller that passes a user's text lets them run code.
+    fix: Pass the text as a variable of a fixed template, or use Jinja's `SandboxedEnvironment`.
+    except_paths: *tooling
+    keywords: [render_template_string, jinja2 template(, mako template(]
+    match:
+      flow:
+        sources: *arguments
+        sinks: [{ call: '(flask\.)?render_template_string|(jinja2|mako\.template)\.Template', arguments: [0, source] }]
+    examples:
+      flagged:
+        - |
+          def preview(source):
+              return jinja2.Template(source).render()
+      clean:
+        - |
+          def preview(name):
+              return jinja2.Template(GREETING).render(name=name)

@@ -33,6 +33,7 @@ rules:
     cwe: [502]
     summary: The data is read from the network or decoded from text, and whoever wrote it can run code here.
     fix: Exchange the data as JSON, or check a signature before unpickling it.
+    except_paths: ["*cache*"]
     keywords: [pickle b64decode, pickle recv, pickle requests, pickle urlopen, pickle hex]
     match:
       flow:
@@ -45,6 +46,32 @@ rules:
         - |
           pickle.loads(cached)
           base64.b64decode(token)
+
+  - id: python-argument-deserialized
+    title: Argument unpickled
+    lens: security
+    category: unsafe-deserialization
+    severity: medium
+    confidence: low
+    cwe: [502]
+    summary: The function unpickles whatever it is given, so any caller that passes outside data lets its author run code.
+    fix: Exchange the data as JSON, or check a signature before unpickling it.
+    except_paths: ["*cache*", migrations/]
+    keywords: [pickle.loads, jsonpickle.decode, dill.loads]
+    match:
+      flow:
+        # A codec's `loads` does what its name says, and leaves the choice to its caller.
+        sources: [{ parameter: '^\w', function: 'def [a-z]', uncalled: true, within: { rule: { kind: function_definition, not: { regex: '^def (loads?|decode)\(self|hmac|signature' } } } }]
+        sinks: [{ call: '(_?c?[pP]ickle|dill)\.loads|jsonpickle\.decode', arguments: [0] }]
+    examples:
+      flagged:
+        - |
+          def restore(blob):
+              return pickle.loads(blob)
+      clean:
+        - |
+          def copy(value):
+              return pickle.loads(pickle.dumps(value))
 
   - id: python-unsafe-yaml
     title: YAML loaded with a loader that runs code

@@ -11,12 +11,7 @@ rules:
     keywords: [.execute, .raw(, .extra(, rawsql, read_sql, exec_driver_sql, sqlalchemy text, db.text, .fetch select]
     match:
       flow:
-        from: [request]
-        # What follows `request` in a Django view is part of the URL.
-        sources:
-          - parameter: '^\w+(\s*:\s*str)?(\s*=\s*None)?$'
-            function: '(?m)^def [a-z]\w*\(\s*request\s*[,:]'
-            unless: '^(request|response|user|pk)\b'
+        from: [request, url]
         sinks:
           - call: '.*\.(execute(many|script|_sql|_query)?|exec_driver_sql|raw|read_sql(_query)?|RawSQL)|(sqlalchemy\.([\w.]+\.)?|db\.)(text|literal_column)|psycopg2?\.sql\.SQL|(.*\.)?(conn|connection|db|database|pool)\.fetch(row|val|_all|_one)?'
             arguments: [0, sql, query]
@@ -54,6 +49,10 @@ rules:
           @app.route("/users/<int:number>")
           def show(number):
               db.execute(f"SELECT * FROM users LIMIT {number}")
+        - |
+          @app.route("/users/<int:number>/<tab>")
+          def show(number, tab):
+              db.execute(f"SELECT * FROM users LIMIT {number}")
 
   - id: python-sql-injection
     title: Value formatted into an SQL statement
@@ -64,11 +63,13 @@ rules:
     cwe: [89]
     summary: A variable becomes part of the statement's text where a value belongs. Whoever controls it can rewrite the query.
     fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
+    except_paths: &migrations [migrations/, alembic/]
     keywords: [select from where, insert into values, update set where, delete from where]
+    if_file: '(?i)[''"][(\s\\]*(select\s|insert\s+(or|into)\s|update\s+\S+\s+set\s|delete\s+from\s)'
     match:
       flow:
         from: [request]
-        built_after: '(?is)([=<>]|\slike|values\s*\(|'',)\s*[\\''"%]*$|\svalues\s*\([^)]*,\s*[\\''"]+$'
+        built_after: '(?is)([=<>]|\slike|'',)\s*[\\''"%]*$|\svalues\s*\([^)]*,\s*[\\''"]*$|\s(in|values)\s*\([\\''"]+$'
         text: '(?is)^[(\s\\]*(select\s.*from\s.*where\s|insert\s+(or\s+\w+\s+)?into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
         # The text shows it to be SQL, so whatever runs it may be in another file.
         sinks:
@@ -102,6 +103,72 @@ rules:
         - cursor.execute(f"SELECT * FROM users WHERE role = {ADMIN} AND id = {int(user_id)}")
         - cursor.execute("SELECT * FROM %s WHERE id = %%s" % table, [user_id])
         - cursor.execute("SELECT * FROM users WHERE id = " + "1")
+        - |
+          @app.route("/<int:n>/<float:least>/<uuid:key>")
+          def show(n, least, key):
+              db.execute(f"SELECT * FROM t WHERE n = {n} AND x > {least} AND key = '{key}'")
+        - |
+          @get("/<n:int>")
+          def show(n):
+              db.execute(f"SELECT * FROM t WHERE n = {n}")
+        - |
+          @app.get("/{n}")
+          def show(n: int, key: UUID | None = None):
+              db.execute(f"SELECT * FROM t WHERE n = {n} AND key = '{key}'")
+        - |
+          def show(request, order_id):
+              db.execute(f"SELECT * FROM t WHERE id = {order_id}")
+
+  - id: python-url-id-sql
+    title: Id from the URL quoted into an SQL statement
+    lens: security
+    category: sql-injection
+    severity: medium
+    confidence: low
+    cwe: [89]
+    summary: The id is quoted as text. Unless the URL pattern converts it, as `<int:id>` does, the sender can rewrite the query.
+    fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
+    keywords: [request .execute where, request .raw( where]
+    match:
+      flow:
+        sources: [{ parameter: '^(pk|id|\w+_id)$', function: 'def \w+\(\s*(self,\s*)?request\s*[,:]' }]
+        strict: true
+        harmless_after: '[^''"]$'
+        text: '(?i)\swhere\s'
+        sinks: [{ call: '.*\.(execute|raw)', arguments: [0] }]
+    examples:
+      flagged:
+        - |
+          def show(request, order_id):
+              db.execute(f"SELECT * FROM t WHERE id = '{order_id}'")
+      clean:
+        - |
+          def show(request, order_id):
+              db.execute(f"SELECT * FROM t WHERE id = {order_id}")
+
+  - id: python-sql-fragment
+    title: Value quoted into a raw SQL condition
+    lens: security
+    category: sql-injection
+    severity: medium
+    confidence: medium
+    cwe: [89]
+    summary: The query builder copies this text as it stands, so a quote in the value rewrites the condition.
+    fix: 'Bind the value, as in `text("name = :name").bindparams(name=name)`.'
+    except_paths: *migrations
+    keywords: [sqlalchemy text(, db.text(, .extra(, rawsql(]
+    match:
+      flow:
+        built_after: '(?i)(=|\slike)\s*''%*$'
+        sinks:
+          - { call: '(sqlalchemy\.([\w.]+\.)?|db\.)text|.*RawSQL', arguments: [0] }
+          - { call: '.*\.extra', arguments: [where] }
+        sanitizers: *sql-sanitizers
+    examples:
+      flagged:
+        - Note.query.filter(db.text(f"tag = '{tag}'"))
+      clean:
+        - Note.query.filter(db.text("tag = :tag").bindparams(tag=tag))
 
   - id: python-request-nosql
     title: Request data as a MongoDB filter
@@ -199,27 +266,57 @@ rules:
         - tree.xpath("//user[@name=$name]", name=request.args["name"])
 
   - id: python-sql-order
-    title: Argument formatted into `ORDER BY`
+    title: Argument formatted into a clause of an SQL statement
     lens: security
     category: sql-injection
     severity: medium
     confidence: medium
     cwe: [89]
-    summary: The sort order goes into the statement unchecked, and a subquery there can read any table.
-    fix: Look the column up in a fixed table of those that may be sorted by.
-    keywords: [select order by]
+    summary: The sort order, limit or list goes into the statement unchecked. If it comes from a user, a subquery there can read any table.
+    fix: Look a column up in a fixed table, and pass values through placeholders.
+    except_paths: *migrations
+    keywords: [select order by, select limit execute, select where execute]
+    if_file: '(?i)order\s+by\s|\s(limit|offset|in)\s+\(?([%{]|[''"]\s*\+)'
     match:
       flow:
-        sources: [{ parameter: '^(sort|order)\w*' }]
-        text: '(?is)^\s*select\s.*\sorder\s+by\s+_'
-        sinks: [{ call: '.*\.execute|.*text', arguments: [0] }]
+        sources: [{ parameter: '^\w', unless: '^(where|sql|query|clause|cond)', uncalled: true }]
+        text: '(?is)^\s*select\s.*\s(order\s+by\s|(limit|offset)\s+_|in\s*\(_)'
+        # Anything but the end of one of those clauses.
+        harmless_after: '(?is)^(\s*select\s+([^\s]+,?\s*)?|.*\s(from|join|where|and|or|on)\s+["`\[]?|.*\.)$'
+        sinks: [{ call: '.*\.(execute|raw)|.*text', arguments: [0] }]
         sanitizers: *sql-sanitizers
     examples:
       flagged:
         - |
           def users(order):
               db.execute(f"SELECT * FROM users ORDER BY {order}")
+        - |
+          def users(ids):
+              db.execute("SELECT * FROM users WHERE id IN (" + ids + ")")
       clean:
         - |
           def users(order):
               db.execute(f"SELECT * FROM users ORDER BY {COLUMNS[order]}")
+        - |
+          def users(table, ids, most: int):
+              marks = ",".join("?" for _ in ids)
+              db.execute(f"SELECT * FROM {table} WHERE id IN ({marks}) LIMIT {most}", ids)
+
+  - id: python-request-lookups
+    title: Request chooses the fields of a query
+    lens: security
+    category: orm-injection
+    severity: medium
+    confidence: medium
+    cwe: [943, 200]
+    summary: The sender can filter by any field or relation, as with `user__password__startswith`, and so read it a letter at a time.
+    fix: Filter only by fields from a fixed list.
+    keywords: [filter(**request., filter_by(**request., get(**request.]
+    match:
+      text:
+        regex: '\.(filter|filter_by|get)\(\*\*request\.(GET|POST|data|json|args|query_params)(\.(to_)?dict\(\))?\)'
+    examples:
+      flagged:
+        - User.objects.filter(**request.GET.dict())
+      clean:
+        - User.objects.filter(**request.user.preferences)

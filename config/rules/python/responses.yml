@@ -11,17 +11,24 @@ rules:
     keywords: [httpresponse, htmlresponse, make_response, markup, mark_safe, handler self.write, text/html, flask response(, route( request.]
     match:
       flow:
-        from: [request]
+        from: [request, url]
         sinks:
           - call: '(.*\.)?(HttpResponse(BadRequest|NotFound|Forbidden)?|HTMLResponse|make_response|Markup|mark_safe|SafeString)|(flask|pyramid\.response)\.Response|self\.(write|finish)'
             arguments: [0, content]
             unless: '(content_type|mimetype)\s*=\s*([^''"\s]|.(application|image|text/[^h]))'
+            syntax: { rule: { kind: call, not: { inside: { kind: attribute, regex: '\.(unescape|striptags)$' } } } }
           - { call: '.*Response', arguments: [0, text, body, content], with: 'text/html' }
           - syntax: { rule: { kind: return_statement, regex: '^return request\.(args|form|values)(\[|\.get\()', has: { pattern: $VALUE }, inside: { stopBy: end, kind: decorated_definition, regex: '^@[\w.]*route\(' } } }
+          - syntax:
+              rule:
+                kind: return_statement
+                has: { kind: identifier, all: [{ pattern: $VALUE }, { pattern: $NAME }] }
+                follows: { stopBy: end, has: { kind: assignment, regex: '^\w+\s*=\s*request\.(args|form|values)(\[|\.get\()', has: { field: left, pattern: $NAME } } }
+            within: { rule: { kind: function_definition, follows: { stopBy: end, kind: decorator, regex: '^@[\w.]*route\(' } } }
         sanitizers: &html-sanitizers
           - call: '(?i).*(escape|sanitiz|bleach|clean_html|strip_tags).*'
             unless: unescape
-          - call: '.*Markup\(\)\.format'
+          - call: '.*Markup\(\)\.format|.*\.urlencode'
           # A dictionary is sent as JSON.
           - syntax:
               rule:
@@ -30,6 +37,11 @@ rules:
     examples:
       flagged:
         - HttpResponse("Hello " + request.GET["name"])
+        - |
+          @app.route("/echo")
+          def echo():
+              text = request.args.get("text")
+              return text
         - |
           class Page(RequestHandler):
               def get(self):
@@ -48,7 +60,7 @@ rules:
     cwe: [79]
     summary: Flask and Bottle send a returned string as HTML, so a crafted link or form runs script in the visitor's browser.
     fix: Render a template that escapes it, or wrap it in `markupsafe.escape`.
-    keywords: [route( return]
+    keywords: [route( return, bottle return, errorhandler return, htmlresponse return]
     match:
       flow:
         from: [request]
@@ -62,7 +74,7 @@ rules:
                 inside:
                   stopBy: end
                   kind: decorated_definition
-                  has: { kind: decorator, regex: '^@([\w.]+\.)?route\(' }
+                  has: { kind: decorator, regex: '^@(([\w.]+\.)?(route|errorhandler)|get|post)\(|response_class\s*=\s*HTMLResponse' }
         sanitizers: *html-sanitizers
     examples:
       flagged:
@@ -118,16 +130,25 @@ rules:
     cwe: [79]
     summary: A field is put between tags without escaping, so markup that a user stored in it runs in the browsers of others.
     fix: Build the markup with `format_html` or `Markup.format`, which escape their arguments.
-    keywords: [mark_safe <, markup( <, httpresponse( </, htmlresponse( <, make_response( </]
+    keywords: [mark_safe <, markup( <, httpresponse( </, htmlresponse( <, make_response( </, route( </]
     match:
       flow:
-        sources: [{ name: '.*\.(\w*name|title|text|body|content|comment|message|description|bio|email)' }]
+        sources:
+          - name: '.*\.(\w*name|title|subject|text|body|content|comment|message|description|bio|email)'
+          - { name: '\w+\[\]', with: '\[.(\w*name|title|subject|text|body|content|comment|message|description|bio|email).\]$|^(row|r|comment|post|user|message)\[[1-9]\]$' }
         text: '</?[a-z]\w*[\s/>]'
-        sinks: [{ call: '(.*\.)?(mark_safe|Markup|HttpResponse|HTMLResponse|make_response)', arguments: [0, content] }]
+        sinks:
+          - { call: '(.*\.)?(mark_safe|Markup|HttpResponse|HTMLResponse|make_response)', arguments: [0, content] }
+          - syntax: { rule: { kind: return_statement, has: { pattern: $VALUE } } }
+            within: { rule: { kind: function_definition, follows: { stopBy: end, kind: decorator, regex: '^@([\w.]+\.)?route\(' } } }
         sanitizers: *html-sanitizers
     examples:
       flagged:
         - mark_safe(f"<b>{user.name}</b>")
+        - |
+          @app.route("/")
+          def wall():
+              return "".join(f"<li>{row['text']}</li>" for row in rows())
       clean:
         - mark_safe(f"<b>{escape(user.name)}</b>")
 
@@ -155,7 +176,7 @@ rules:
         - Context(values, autoescape=False)
 
   - id: python-traceback-sent
-    title: Stack trace or environment sent to the client
+    title: Stack trace or settings sent to the client
     lens: security
     category: information-exposure
     severity: medium
@@ -163,12 +184,13 @@ rules:
     cwe: [209, 200]
     summary: The response shows the server's paths, code or settings to whoever asks.
     fix: Log the details, and answer with a fixed message.
-    keywords: [format_exc, format_tb, (os.environ)]
+    keywords: [format_exc, format_tb, (os.environ), os.environ.items, app.config), app.config.items, secret_key return]
     match:
       flow:
         sources:
           - call: 'traceback\.format_(exc|exception|tb)'
-          - { call: 'dict|str', with: '^\w+\(os\.environ\)$' }
+          - { call: 'dict|str|.*\.items', with: '^\w+\((os\.environ|\w*app\.config)\)$|^(os\.environ|\w*app\.config)\.items' }
+          - syntax: { rule: { any: [{ kind: attribute }, { kind: subscript }], regex: '^(settings\.SECRET_KEY|\w*app\.(secret_key|config\[.SECRET_KEY.\]))$', inside: { kind: pair } } }
         sinks:
           - { call: '(.*\.)?(jsonify|make_response|\w*Response|json_response|render_template|HTTPException|abort)|self\.wfile\.write', arguments: [any] }
           - syntax:
@@ -182,6 +204,7 @@ rules:
     examples:
       flagged:
         - 'jsonify({"error": traceback.format_exc()})'
+        - 'jsonify({key: str(value) for key, value in app.config.items()})'
       clean:
         - log.error(traceback.format_exc())
 
@@ -194,10 +217,10 @@ rules:
     cwe: [209]
     summary: The message of an unexpected error can show queries, paths or credentials. Only the first such handler of a file is listed.
     fix: Log the exception, and answer with a fixed message.
-    keywords: [except str(e jsonify, except str(e response, except str(e httpexception]
+    keywords: [except str(e jsonify, except str(e response, except str(e httpexception, except route( return]
     match:
       text:
-        regex: '\A(?s:.*?)except Exception as \w+:[ \t]*\r?\n(?:[^\n]*\n){0,3}?[ \t]+(?P<at>(?:return (?:jsonify|\w*Response|make_response)|raise HTTPException)\((?:[^\n]*[{(,]\s*\n)?[^\n]*str\((?:e|ex|exc|err|error)\))'
+        regex: '\A(?s:.*?)except Exception as \w+:[ \t]*\r?\n(?:[^\n]*\n){0,3}?[ \t]+(?P<at>(?:return (?:jsonify|\w*Response|make_response)|raise HTTPException)\((?:[^\n]*[{(,]\s*\n)?[^\n]*str\((?:e|ex|exc|err|error)\)|return [^\n]*(?:str\((?:e|ex|exc|err)\)|\{(?:e|ex|exc|err)\})[^\n]*,\s*[45]0\d\b)'
     examples:
       flagged:
         - |
@@ -221,13 +244,15 @@ rules:
     cwe: [915]
     summary: The sender chooses which fields are set, including those such as `is_admin` that no form shows.
     fix: Copy only the fields that may be changed, by name.
-    keywords: [(** request., setattr request., __dict__.update request.]
+    keywords: [(** request., setattr request., __dict__.update request., setattr dict @]
+    if_file: '([A-Z]\w*|\.create\w*|\.update)\(([^()]*,)?\s*\*\*([^k]|k[^w])|setattr\(|__dict__\.update'
     match:
       flow:
         sources:
           - name: '(.*\.)?request\.(json|form|data|POST|values)'
           - call: '(.*\.)?request\.(get_json|json|post)'
           - { call: 'json\.loads', with: 'request\.(body|data)' }
+          - { parameter: '^\w+\s*:\s*[dD]ict\b', function: '@[\w.]+\.(post|put|patch)\(', unless: Depends }
         sinks:
           - syntax:
               rule:

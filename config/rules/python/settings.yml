@@ -10,6 +10,7 @@ rules:
     fix: Take the setting from the environment, and default to off.
     except_paths: &local-settings ["dev.py", "develop*.py", "*_dev.py", "local*.py", "*_local.py", "test*.py", "test*/"]
     keywords: [debug true]
+    if_file: '(?i:debug(ger)?).{0,3}\s*[=:]\s*True'
     match:
       syntax:
         rule:
@@ -19,6 +20,9 @@ rules:
               inside:
                 kind: argument_list
                 follows: { regex: '(?i)(app\w*(\(\))?|socketio|bottle|server)\.run$|^run(_simple)?$|(FastAPI|Starlette|Application)$|config\.(update|from_mapping)$' }
+            - kind: pair
+              regex: '^.debug.:\s*True$'
+              inside: { regex: 'cookie_secret|template_path|static_path' }
             - kind: assignment
               regex: '^(app\w*\.debug|\w+\.config\[.DEBUG.\])\s*=\s*True$'
           not: &development
@@ -51,11 +55,12 @@ rules:
     keywords: [debug true]
     match:
       syntax:
-        rule: { kind: assignment, regex: '^DEBUG\s*=\s*True$', not: *development }
+        rule: { kind: assignment, regex: '^DEBUG\s*(:\s*bool\s*)?=\s*(True$|.*(getenv|environ\.get|env\.bool|config)\([^,]+,\s*(default\s*=\s*)?[''"]?(True|true|1)\b)', not: *development }
     examples:
       path: shop/settings.py
       flagged:
         - DEBUG = True
+        - DEBUG = env.bool("DEBUG", default=True)
       clean:
         - |
           class DevelopmentConfig:
@@ -98,6 +103,8 @@ rules:
           any:
             - any: [{ kind: assignment }, { kind: keyword_argument }, { kind: pair }]
               regex: '^([\w.]+\[)?[''"]?((WTF_)?CSRF_ENABLED|xsrf_cookies)[''"]?\]?\s*[=:]\s*False$'
+              # On the class of one handler, it is an exemption.
+              not: { inside: { stopBy: end, kind: class_definition, has: { field: name, not: { regex: 'Config|Settings' } } } }
             - kind: assignment
               all:
                 - has: { field: left, regex: '^MIDDLEWARE(_CLASSES)?$' }
@@ -118,24 +125,26 @@ rules:
               WTF_CSRF_ENABLED = False
 
   - id: python-csrf-exempt
-    title: View that acts for the signed-in user exempt from the CSRF check
+    title: View that changes data exempt from the CSRF check
     lens: security
     category: cross-site-request-forgery
     severity: medium
     confidence: medium
     cwe: [352]
-    summary: The view changes data and knows its user by a cookie, so another site can submit to it in their name.
+    summary: The view changes data and asks for no token or signature, so another site can submit to it from a visitor's browser.
     fix: Remove the exemption, and send the token with the request.
     keywords: [csrf exempt]
     match:
       syntax:
         rule:
           kind: decorator
-          regex: '^@csrf[_.]exempt'
+          regex: '^@(csrf[_.]exempt|method_decorator\(csrf_exempt)'
           inside:
             all:
-              - regex: 'login_required|request\.(user|session|COOKIES)|current_user|session\['
+              - regex: 'login_required|request\.(user|session|COOKIES|POST|form)|current_user|session\['
               - regex: '\.(save|delete|create|update|commit|execute|set_password)\('
+              - not: { has: { field: definition, has: { field: name, regex: '(?i)hook|callback|ipn|notif' } } }
+              - not: { has: { kind: decorator, regex: '(?i)token|key|_auth\b' } }
     examples:
       flagged:
         - |
@@ -191,7 +200,7 @@ rules:
                 - has: { field: function, regex: '\.set_cookie$' }
                 - has:
                     field: arguments
-                    regex: '(?i)^\(\s*(key\s*=\s*)?[''"][\w-]*(sess|token|auth|jwt|sid)[\w-]*[''"]'
+                    regex: '(?i)^\(\s*(key\s*=\s*)?[''"][\w-]*(sess|token|auth|jwt|sid|passw|user_?id)[\w-]*[''"]'
                     not: { regex: '(?i)httponly\s*=\s*[^F\s]|\*\*|[cx]srf|^[^,]*,\s*[''"]{2}' }
             - regex: '^\w+Storage\([^()]*httponly\s*=\s*False'
     examples:
@@ -255,3 +264,71 @@ rules:
           origin = request.headers["Origin"]
           if origin in TRUSTED:
               response.headers["Access-Control-Allow-Origin"] = origin
+
+  - id: python-cors-any-origin
+    title: Any site may read every response
+    lens: security
+    category: insecure-cors
+    severity: low
+    confidence: medium
+    cwe: [942]
+    summary: Every origin is allowed for the whole application, so any page can read what its visitor's network can reach without cookies.
+    fix: List the origins that are trusted.
+    except_paths: *local-settings
+    keywords: [cors origins *, cors(app), cors_allow_all_origins, cors_origin_allow_all]
+    match:
+      syntax:
+        rule:
+          any:
+            - { kind: call, regex: '(?s)^CORS\(app\)$|^(CORS\(|\w+\.add_middleware\(\s*CORS).*origins.?\s*[=:]\s*\[?\s*[''"]\*[''"]' }
+            - { kind: assignment, regex: '^CORS_(ALLOW_ALL_ORIGINS|ORIGIN_ALLOW_ALL)\s*=\s*True$' }
+          not: *development
+    examples:
+      flagged:
+        - CORS(app, origins="*")
+      clean:
+        - CORS(app, origins=[SITE])
+
+  - id: python-pickled-sessions
+    title: Sessions stored as pickles
+    lens: security
+    category: unsafe-deserialization
+    severity: medium
+    confidence: high
+    cwe: [502]
+    summary: Whoever learns the secret key, or can write to the session store, can run code on the server.
+    fix: Remove the setting, so that sessions are stored as JSON.
+    keywords: [session_serializer pickle]
+    match:
+      text:
+        regex: '(?m)^SESSION_SERIALIZER\s*=\s*[''"][\w.]*PickleSerializer'
+    examples:
+      flagged:
+        - SESSION_SERIALIZER = "django.contrib.sessions.serializers.PickleSerializer"
+      clean:
+        - '# SESSION_SERIALIZER = "django.contrib.sessions.serializers.PickleSerializer"'
+
+  - id: python-weak-hasher
+    title: Fast hash chosen for passwords
+    lens: security
+    category: weak-password-hash
+    severity: medium
+    confidence: high
+    cwe: [916, 327, 328]
+    summary: New passwords get the first scheme of the list, and billions of guesses a second can be tried against this one.
+    fix: Put Argon2, bcrypt or scrypt first.
+    except_paths: *local-settings
+    keywords: [password_hashers, cryptcontext, generate_password_hash method]
+    match:
+      syntax:
+        rule:
+          any:
+            - { kind: assignment, regex: '^PASSWORD_HASHERS\s*=\s*[\[(](\s|#[^\n]*\n)*[''"][\w.]+\.(Unsalted)?(MD5|SHA1|Crypt)PasswordHasher' }
+            - { kind: call, regex: '^CryptContext\(\s*(schemes\s*=\s*)?\[\s*.(\w*md5|hex_|des_|plaintext)|^generate_password_hash\([^()]*method\s*=\s*.(md5|sha\d+|plain)\b' }
+          not: *development
+    examples:
+      flagged:
+        - PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+        - CryptContext(schemes=["md5_crypt"])
+      clean:
+        - CryptContext(schemes=["bcrypt", "md5_crypt"])

@@ -37,11 +37,16 @@ rules:
         regex: |-
           (?x) \{\{-?\s* [\w.\[\]'"]*
                 (?i: name | title | text | body | content | comment | message | msg | description | bio | about | email | query | search
-                   | term | keyword | input | user | post | review | note | feedback | result | output | error | answer | data | \bq\b | \[\d\] )
+                   | term | keyword | input | user | post | review | note | feedback | subject | memo | reply | caption | result | output | error | answer | data | \bq\b | \[\d\] )
                 [\w.\[\]'"]* \s* \| \s* safe \s* -?\}\}
              | \{%\ raw\ [\w.]* (?i: name | title | text | body | content | comment | message | query | search ) \w* \s* %\}
              | \$\{\s* [\w.]* (?i: name | title | text | body | content | comment | message | query | search ) \w* \s* \| \s* n \s* \}
-        unless: '(?i)\{\{-?\s*(request\.(args|form|values|cookies|headers|GET|POST|COOKIES)\b|[\w.]*(help_text|field|plugin|setting|html|json|rendered|saniti[sz]ed|escaped|clean))'
+        # What is markup by its name, and what the staff write: a page, or the description of a thing on offer.
+        unless: |-
+          (?xi) \{\{-?\s* ( request\.(args|form|values|cookies|headers|GET|POST|COOKIES)\b | (flat)?page\.
+            | [\w.]* (help_text|field|plugin|setting|html|json|rendered|saniti[sz]ed|escaped|clean|\bsafe_|subtitle|chart|graph|plot|form_)
+            | \w*(protection|warning|help|info|preview)_\w+
+            | [\w.]* (category|offer|benefit|condition|range|method)\.\w*description )
     examples:
       path: templates/post.html
       flagged: ["<p>{{ comment.text | safe }}</p>", "{% raw query %}", "${post.body | n}"]
@@ -62,6 +67,7 @@ rules:
     match:
       text:
         regex: '(?P<at>\{%-?\s*autoescape\s+(off|[fF]alse|None)\s*-?%\})(?:[^{]|\{%-?\s*(?:if|for|else|endif|block)\b)*\{\{[^{}|]*\}\}'
+        unless: 'application/(ld\+)?json'
     examples:
       path: templates/post.html
       flagged: ["{% autoescape off %}<p>{{ comment }}</p>{% endautoescape %}"]

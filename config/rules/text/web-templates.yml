@@ -37,3 +37,28 @@ rules:
       path: src/Search.vue
       flagged: ['<p v-html="$route.query.q"></p>', "<p><%- req.query.q %></p>"]
       clean: ['<p v-html="footer">{{ $route.query.q }}</p>']
+
+  - id: js-template-text-unescaped
+    title: Text from a user in a template with escaping switched off
+    lens: security
+    category: cross-site-scripting
+    severity: medium
+    confidence: medium
+    cwe: [79]
+    summary: The name suggests text that a user wrote, and it goes into the page as it is, so markup in it runs in the browsers of others.
+    fix: Write it with `<%= %>` in EJS, `{{ }}` in Handlebars or `=` in Pug, or clean it with an HTML sanitizer first.
+    paths: ["*.ejs", "*.hbs", "*.handlebars", "*.pug", "*.jade"]
+    except_paths: ["*mail*"]
+    keywords: ["<%-", "{{{", "!=", "!{"]
+    match:
+      text:
+        # A bare `body` or `content` is the slot of a layout.
+        regex: |-
+          (?xm) ( <%- | \{\{\{ | !\{ | ^[\ \t]*[\w.\#-]*!= ) [\ \t]*
+            ( [\w.\[\]]+\.(?i: \w*name | title | text | body | content | comment | message | description | bio | email | review | note )
+            | [\w.]*(?i: username | query | search\w* | term | keyword | comment | \bq ) )
+            [\ \t]* ( -?%> | \} | \r?$ )
+    examples:
+      path: views/post.ejs
+      flagged: ["<p><%- comment.text %></p>", "<p>{{{ query }}}</p>", "p!= post.title"]
+      clean: ["<%- body %> <%- include('head') %> <%= comment.text %>", "if name != user.name"]

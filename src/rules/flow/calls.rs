@@ -132,8 +132,7 @@ impl<'a> Walk<'a> {
             return None;
         }
         let argument = |index: usize, parameter: Id| {
-            let name =
-                program.variables(parameter).first().and_then(|&it| program[it].place.as_deref());
+            let name = program.name_of(parameter);
             let by_name =
                 arguments.iter().find(|it| name.is_some() && program.keyword(it.0) == name);
             let by_place = || arguments.get(index).filter(|it| program.keyword(it.0).is_none());

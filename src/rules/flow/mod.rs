@@ -44,10 +44,14 @@ pub fn find<'r>(
         if walk.is_spent() {
             outcome = Err(Skipped::TooIntricate);
         }
-        hits.extend(walk.reached.into_iter().map(|(sink, taint)| Hit {
+        hits.extend(walk.reached.into_iter().map(|(sink, (value, taint))| Hit {
             rule,
             span: span(sink),
-            trail: Some(Trail { source: span(taint.source), built: taint.built.map(span) }),
+            trail: Some(Trail {
+                source: span(taint.source),
+                value: span(value),
+                built: taint.built.map(span),
+            }),
         }));
     }
     outcome

@@ -148,6 +148,10 @@ impl<'t> Program<'t> {
         parts.into_iter().flat_map(|part| self.variables(part)).collect()
     }
 
+    pub fn name_of(&self, parameter: Id) -> Option<&str> {
+        self[*self.variables(parameter).first()?].place.as_deref()
+    }
+
     /// The place that changes when `id` does. A builder's method returns the builder.
     pub fn holder(&self, id: Id) -> Option<&str> {
         let id = self.unwrapped(id);

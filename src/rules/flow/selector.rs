@@ -1,11 +1,14 @@
 //! How rule data points at expressions.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use anyhow::ensure;
 use ast_grep_core::Matcher;
 use ast_grep_core::matcher::MatcherExt;
 use serde::Deserialize;
 
-use super::program::{Id, Op, Program};
+use super::program::{Function, Id, Op, Program};
 use crate::rules::lazy_regex::{LazyRegex, WholeRegex};
 use crate::rules::structural::{self, Dialect};
 
@@ -17,8 +20,14 @@ pub struct Selector {
     name: Option<WholeRegex>,
     assign: Option<WholeRegex>,
     parameter: Option<LazyRegex>,
-    /// Searched for in the header of a `parameter`'s function.
+    /// Searched for in the header of a `parameter`'s function. Its group `name`, if it has one,
+    /// must take the parameter's name.
     function: Option<LazyRegex>,
+    /// For a `parameter`: nothing in the file calls its function.
+    #[serde(default)]
+    uncalled: bool,
+    /// What a function around the match must be.
+    within: Option<structural::Pattern>,
     /// Its `$VALUE`, if it has one, is the value that is meant.
     syntax: Option<structural::Pattern>,
     with: Option<LazyRegex>,
@@ -83,13 +92,13 @@ impl Selector {
         );
         ensure!(self.arguments.is_empty() || self.call.is_some(), "`arguments` needs `call`");
         ensure!(
-            self.function.is_none() || self.parameter.is_some(),
-            "`function` needs `parameter`"
+            (self.function.is_none() && !self.uncalled) || self.parameter.is_some(),
+            "`function` and `uncalled` need `parameter`"
         );
         WholeRegex::validate(names.into_iter().flatten())?;
         let texts = [&self.parameter, &self.function, &self.with, &self.unless];
         LazyRegex::validate(texts.into_iter().flatten())?;
-        self.syntax.iter().try_for_each(|pattern| pattern.matcher(dialect).map(drop))
+        self.syntax.iter().chain(&self.within).try_for_each(|it| it.matcher(dialect).map(drop))
     }
 
     /// As [`Selector::validate`], for one that is about a value which goes in.
@@ -126,7 +135,27 @@ impl Selector {
             self.with.as_ref().is_none_or(|regex| regex.is_match(text))
                 && !self.unless.as_ref().is_some_and(|regex| regex.is_match(text))
         });
+        if let Some(pattern) = &self.within {
+            keep_within(pattern, program, &mut found);
+        }
         found
+    }
+
+    fn parameters(&self, program: &Program, function: &Function) -> Vec<Id> {
+        let Some(parameter) = &self.parameter else { return Vec::new() };
+        let header = program.text.get(function.header.clone()).unwrap_or_default();
+        if self.function.as_ref().is_some_and(|it| !it.is_match(header)) {
+            return Vec::new();
+        }
+        let names = self.function.as_ref().and_then(|it| it.all_of_group("name", header));
+        let is_meant = |&id: &Id| {
+            let is_named = |names: &HashSet<_>| {
+                program.name_of(id).is_some_and(|it| names.contains(it.as_bytes()))
+            };
+            parameter.is_match(program.source(&program[id].node))
+                && names.as_ref().is_none_or(is_named)
+        };
+        function.parameters.iter().copied().filter(is_meant).collect()
     }
 
     fn by_name(&self, program: &Program) -> Vec<Selected> {
@@ -138,6 +167,8 @@ impl Selector {
         };
         let by_syntax_alone = [&self.call, &self.name, &self.assign].iter().all(|it| it.is_none())
             && self.parameter.is_none();
+        let calls = if self.uncalled { 0..program.expressions.len() } else { 0..0 };
+        let called: HashSet<_> = calls.filter_map(|it| program.called(it)).collect();
         let mut found = Vec::new();
         for (at, expression) in program.expressions.iter().enumerate() {
             let itself = Selected { at, value: at };
@@ -154,19 +185,34 @@ impl Selector {
                 Op::Assign { target, value: Some(value), .. } if is(&self.assign, *target) => {
                     found.push(Selected { at, value: *value });
                 }
-                Op::Function(function) => {
-                    let Some(regex) = &self.parameter else { continue };
-                    let header = program.text.get(function.header.clone()).unwrap_or_default();
-                    if self.function.as_ref().is_none_or(|it| it.is_match(header)) {
-                        let all = function.parameters.iter().map(|&at| Selected { at, value: at });
-                        found.extend(
-                            all.filter(|it| regex.is_match(program.source(&program[it.at].node))),
-                        );
-                    }
+                Op::Function(function) if !called.contains(&at) => {
+                    let parameters = self.parameters(program, function).into_iter();
+                    found.extend(parameters.map(|at| Selected { at, value: at }));
                 }
                 _ => {}
             }
         }
         found
     }
+}
+
+/// Tries each function once, however many of the matches it holds.
+fn keep_within(pattern: &structural::Pattern, program: &Program, found: &mut Vec<Selected>) {
+    let start = |it: &Selected| program[it.at].node.range().start;
+    found.sort_by_key(start);
+    let inside = |span: Range<usize>| {
+        let place = |offset| found.partition_point(|it| start(it) < offset);
+        place(span.start)..place(span.end)
+    };
+    let mut kept = vec![false; found.len()];
+    for function in program.expressions.iter().filter(|it| matches!(it.op, Op::Function(_))) {
+        let held = inside(function.node.range());
+        if !held.is_empty()
+            && pattern.matcher(program.dialect).is_ok_and(|it| function.node.matches(it))
+        {
+            kept[held].fill(true);
+        }
+    }
+    let mut kept = kept.into_iter();
+    found.retain(|_| kept.next() == Some(true));
 }

@@ -121,3 +121,30 @@ fn a_string_that_is_used_twice_is_reported_once() {
 fn a_key_that_two_rules_know_is_reported_once() {
     assert_eq!(lines_of_findings(&format!("SECRET_KEY = '{}'\n", "q7Zp2Lx9Vb4N".repeat(3))), [1]);
 }
+
+#[test]
+fn one_variable_at_several_sinks_is_reported_once() {
+    let text = "a = request.args['a']\nb = request.args['b']\nopen(a)\nos.remove(a)\nopen(b)\n";
+    assert_eq!(lines_of_findings(text), [3, 5]);
+}
+
+#[test]
+fn an_upload_that_three_rules_know_is_reported_once() {
+    let text = "def store():\n  sent = request.files['f']\n  path = os.path.join(TOP, sent.filename)\n  \
+                sent.save(path)\n  open(path)\n";
+    assert_eq!(lines_of_findings(text), [4]);
+}
+
+#[test]
+fn a_flaw_in_the_callback_of_another_is_reported_too() {
+    let text = "db.query(`SELECT a FROM t WHERE b = ${req.query.b}`, (row) => {\n  \
+                db.query(`SELECT a FROM t WHERE c = ${row.c}`)\n})\n";
+    assert_eq!(check(Language::JavaScript, text).findings.len(), 2);
+}
+
+#[test]
+fn a_route_converts_only_the_parameters_that_it_names() {
+    let text = "@app.route('/<int:n>/<name>')\ndef show(n, name):\n  \
+                os.system(f'ls {n}')\n  os.system(f'ls {name}')\n";
+    assert_eq!(lines_of_findings(text), [4]);
+}

@@ -24,8 +24,8 @@ pub struct Walk<'a> {
     pub program: &'a Program<'a>,
     pub pattern: &'a Pattern,
     pub marks: Rc<Marks<'a>>,
-    /// The sinks that a tainted value came to.
-    pub reached: BTreeMap<Id, Taint>,
+    /// The sinks that a tainted value came to, each with that value.
+    pub reached: BTreeMap<Id, (Id, Taint)>,
     pub state: State<'a>,
     /// The states of the functions around this one, from the module inward.
     pub outer: Vec<State<'a>>,
@@ -103,7 +103,7 @@ impl<'a> Walk<'a> {
         if let Some((&sink, taint)) = self.marks.sinks.get(&id).zip(value.taint()) {
             let text = value.text.as_deref().unwrap_or("_");
             if self.pattern.text.as_ref().is_none_or(|regex| regex.is_match(text)) {
-                self.reached.entry(self.blame(sink, taint)).or_insert(taint);
+                self.reached.entry(self.blame(sink, taint)).or_insert((id, taint));
             }
         }
         self.state.is_dead |= self.marks.common.exits.contains(&id);
@@ -246,9 +246,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// A parameter, or a name in a pattern, can be a source itself.
+    /// A parameter, or a name in a pattern, can be clean or a source itself.
     pub fn bind_part(&mut self, target: Id, value: &Value) {
-        if self.marks.sources.contains(&target) && value.taint().is_none() {
+        if value.taint().is_some() {
+            self.bind(target, value);
+        } else if self.marks.common.sanitizers.contains(&target) {
+            self.bind(target, &Value::CLEAN);
+        } else if self.marks.sources.contains(&target) {
             self.bind(target, &Value::tainted(target));
         } else {
             self.bind(target, value);
