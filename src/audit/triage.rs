@@ -175,7 +175,7 @@ pub fn retrace(
         may_accept: false,
         read: &|| Some(source.text.clone()),
     };
-    let ledger = defects.iter().map(|&it| Entry::listed(it.clone(), Standing::Open)).collect();
+    let ledger = defects.iter().map(|&it| Entry::listed(it.clone(), Standing::open(it))).collect();
     tracker.track(&present, Dossier { ledger, dismissals, ..Dossier::default() });
     tracker.findings
 }

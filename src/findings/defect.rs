@@ -55,7 +55,7 @@ pub struct Defect {
 #[strum(serialize_all = "snake_case")]
 pub enum Change {
     New,
-    /// It had been resolved, and is back.
+    /// It had been resolved and is back, or an edit of its code has made it graver.
     Regressed,
     Persisting,
 }

@@ -11,7 +11,11 @@ use crate::source::ContentHash;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    Open,
+    /// With how grave it was, and the code that it pointed at.
+    Open {
+        severity: Severity,
+        anchor: Option<Anchor>,
+    },
     /// Ungrounded or refuted. If it comes to count, it is new.
     Discounted,
     /// Open, but excused. If it comes to count, it is new.
@@ -24,15 +28,29 @@ impl Standing {
         match defect.dismissed {
             _ if !defect.is_credible() => Self::Discounted,
             Some(_) => Self::Dismissed,
-            None => Self::Open,
+            None => Self::open(defect),
         }
     }
 
+    pub fn open(defect: &Defect) -> Self {
+        Self::Open { severity: defect.finding.severity, anchor: defect.anchor }
+    }
+
     /// How `defect` has changed since it stood as `earlier`.
-    pub(super) fn change(earlier: Option<Self>, defect: &Defect) -> Change {
+    pub(super) fn change(
+        earlier: Option<Self>,
+        defect: &Defect,
+        is_intact: impl FnOnce(&Anchor) -> bool,
+    ) -> Change {
         match earlier {
             Some(Self::Resolved) => Change::Regressed,
-            Some(Self::Open) => Change::Persisting,
+            // Models rate the same code differently from night to night, so the code must differ too.
+            Some(Self::Open { severity, anchor: Some(anchor) })
+                if defect.finding.severity > severity && !is_intact(&anchor) =>
+            {
+                Change::Regressed
+            }
+            Some(Self::Open { .. }) => Change::Persisting,
             Some(Self::Discounted) if !defect.is_credible() => Change::Persisting,
             Some(Self::Dismissed) if !defect.stands() => Change::Persisting,
             Some(Self::Discounted | Self::Dismissed) | None => Change::New,

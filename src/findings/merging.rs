@@ -16,6 +16,8 @@ struct Cluster {
     gist: Gist,
     /// The reviews that it has been seen in: by lens, and by tool if it was one.
     seen_in: Vec<(Lens, Option<String>)>,
+    /// The leads that it took in only for being on its line.
+    bystanders: Vec<Defect>,
 }
 
 /// The distinct defects among the sightings in one file, each with its verdict. They have no ids
@@ -43,20 +45,28 @@ pub fn merge(
     // Leads were put to the reviewer as they are among themselves, so they are judged first.
     let (leads, mut defects): (Vec<_>, Vec<_>) =
         sightings.into_iter().map(as_defect).partition(Defect::is_from_tool);
-    let mut leads = cluster(leads);
+    let mut leads: Vec<_> = cluster(leads).into_iter().map(|cluster| cluster.defect).collect();
     leads.iter_mut().for_each(judge);
-    let mut refuted: Vec<_> = leads.extract_if(.., |it| it.verdict == Verdict::Refuted).collect();
+    let refuted: Vec<_> = leads.extract_if(.., |it| it.verdict == Verdict::Refuted).collect();
     if defects.is_empty() {
         return [leads, refuted].concat();
     }
     defects.append(&mut leads);
-    let mut defects = cluster(defects);
-    defects.iter_mut().filter(|defect| !defect.is_from_tool()).for_each(judge);
-    defects.append(&mut refuted);
-    defects
+    let mut merged = Vec::with_capacity(defects.len() + refuted.len());
+    for Cluster { mut defect, bystanders, .. } in cluster(defects) {
+        if !defect.is_from_tool() {
+            judge(&mut defect);
+        }
+        // A refutation speaks of the model's account, and not of whatever else is on that line.
+        let is_refuted = defect.verdict == Verdict::Refuted;
+        merged.push(defect);
+        merged.extend(bystanders.into_iter().filter(|_| is_refuted));
+    }
+    merged.extend(refuted);
+    merged
 }
 
-fn cluster(mut defects: Vec<Defect>) -> Vec<Defect> {
+fn cluster(mut defects: Vec<Defect>) -> Vec<Cluster> {
     // A model's account leads, as it is about this very code.
     defects.sort_by(|a, b| (a.is_from_tool(), a.rank()).cmp(&(b.is_from_tool(), b.rank())));
     let mut clusters: Vec<Cluster> = Vec::new();
@@ -64,11 +74,19 @@ fn cluster(mut defects: Vec<Defect>) -> Vec<Defect> {
         let gist = Gist::of(&defect.finding);
         let fits = clusters.iter_mut().filter_map(|it| Some((it.fit(&defect, &gist)?, it)));
         match fits.min_by_key(|(fit, _)| std::cmp::Reverse(*fit)) {
-            Some((_, cluster)) => cluster.absorb(defect),
-            None => clusters.push(Cluster { seen_in: vec![review_of(&defect)], defect, gist }),
+            Some(((_, likeness, _), cluster)) => {
+                if defect.is_from_tool() && likeness < Likeness::Related {
+                    cluster.bystanders.push(defect.clone());
+                }
+                cluster.absorb(defect);
+            }
+            None => {
+                let seen_in = vec![review_of(&defect)];
+                clusters.push(Cluster { defect, gist, seen_in, bystanders: Vec::new() });
+            }
         }
     }
-    clusters.into_iter().map(|cluster| cluster.defect).collect()
+    clusters
 }
 
 fn review_of(defect: &Defect) -> (Lens, Option<String>) {

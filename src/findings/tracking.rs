@@ -90,7 +90,7 @@ impl Tracker<'_> {
             if matches!(fate, Fate::Open) {
                 track.follow(&page);
             }
-            self.record(track, fate, file.may_accept);
+            self.record(track, fate, &page);
         }
     }
 
@@ -103,14 +103,10 @@ impl Tracker<'_> {
         ids.find(|id| self.taken.insert(id.clone())).unwrap_or_default()
     }
 
-    fn record(
-        &mut self,
-        Track { mut entry, in_baseline, .. }: Track,
-        fate: Fate,
-        may_accept: bool,
-    ) {
+    fn record(&mut self, Track { mut entry, in_baseline, .. }: Track, fate: Fate, page: &Page) {
+        let may_accept = page.file.may_accept;
         let earlier = if self.has_baseline { in_baseline } else { entry.accepted };
-        let change = Standing::change(earlier, &entry.defect);
+        let change = Standing::change(earlier, &entry.defect, |anchor| page.holds(anchor));
         let listed = Defect { change, ..entry.defect.clone() };
         // Dismissals are read anew in each run.
         entry.defect.dismissed = None;
@@ -122,11 +118,11 @@ impl Tracker<'_> {
                 self.findings.push(listed);
             }
             Fate::Resolved => {
-                let was_open = matches!(earlier, Some(Standing::Open | Standing::Dismissed));
+                let was_open = matches!(earlier, Some(Standing::Open { .. } | Standing::Dismissed));
                 self.resolved.extend(was_open.then_some(listed));
                 match entry.accepted {
                     // It stays open until a run that finds it resolved is accepted.
-                    Some(Standing::Open | Standing::Dismissed) => {
+                    Some(Standing::Open { .. } | Standing::Dismissed) => {
                         entry.staged = may_accept.then_some(Standing::Resolved)
                     }
                     Some(Standing::Resolved) => entry.is_open = false,

@@ -80,6 +80,24 @@ fn a_remark_on_another_matter_does_not_swallow_the_lead_on_its_line() {
 }
 
 #[test]
+fn refuting_a_models_finding_leaves_a_lead_that_only_shared_its_line() {
+    let (sandbox, lead) = with_lead();
+    let place = json!([{"path": FETCH, "line_start": 4}]);
+    let own = json!({"lens": "security", "title": "Any host is fetched", "category": "ssrf", "affected_files": place});
+    let report = Act::Report { findings: vec![own], resolved: Vec::new() };
+    let verdicts = json!({"Any host is fetched": {"verdict": "refuted", "reason": "It is fixed."}});
+    sandbox.script(Script::default().first(FETCH, [report, Act::Rule(verdicts)]));
+    sandbox.run(&["--verify", "all"]).exits(0);
+    let findings = sandbox.findings()["findings"].take();
+    let mut rows: Vec<_> =
+        column(&findings, "/verdict").into_iter().zip(column(&findings, "/reviewer")).collect();
+    rows.sort();
+    let reviewer = lead["reviewer"].as_str().unwrap();
+    let expected = [("refuted", "subprocess-template"), ("unverified", reviewer)];
+    assert_eq!(rows, expected.map(|(verdict, reviewer)| (verdict.into(), reviewer.into())));
+}
+
+#[test]
 fn like_leads_in_two_files_of_a_packet_have_their_own_ids() {
     let (mut sandbox, _) = with_lead();
     sandbox.configure(json!({"packet_target_lines": 100}));

@@ -72,6 +72,31 @@ fn five_nights() {
 }
 
 #[test]
+fn a_finding_regresses_if_an_edit_of_its_code_makes_it_graver() {
+    const GRAVE_GATE: [&str; 3] = ["--fail-on", "high", "--only-new"];
+    let (sandbox, id) = first_night();
+    let rate = |severity: &str| {
+        let place = json!([{"path": PAY, "line_start": 3}]);
+        let finding = json!({"lens": "correctness", "title": "Division by zero", "category": "zero", "severity": severity, "affected_files": place});
+        let act = Act::Report { findings: vec![finding], resolved: Vec::new() };
+        sandbox.script(Script::default().always(PAY, act));
+    };
+    rate("high");
+    sandbox.write(PAY, format!("{FAULTY}# The same code.\n"));
+    sandbox.run(&GRAVE_GATE).exits(0);
+    assert_eq!(listed(&sandbox), [(id.clone(), 3, "persisting".into())]);
+
+    rate("critical");
+    sandbox.write(PAY, FAULTY.replace("/ n", "/ (n - n)"));
+    for _rerun in 0..2 {
+        sandbox.run(&GRAVE_GATE).exits(4);
+        assert_eq!(listed(&sandbox), [(id.clone(), 3, "regressed".into())]);
+    }
+    sandbox.run(&[]).exits(0);
+    sandbox.run(&GRAVE_GATE).exits(0);
+}
+
+#[test]
 fn silence_on_unchanged_code_resolves_nothing_but_a_verdict_does() {
     let (sandbox, id) = first_night();
     reports(&sandbox, PAY, &[]);
