@@ -1,7 +1,7 @@
 //! Turns the store into a report, and writes it.
 
 use std::collections::{HashMap, HashSet};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ use crate::report::{self, Basis, Comparison, CoverageLists, Report, Reviewed, Sk
 use crate::rules;
 use crate::source::{self, SourceFile};
 use crate::store::{Coverage, RunNumber, Store};
-use crate::support::{files, text};
+use crate::support::{files, memory, text};
 
 /// How a run ended.
 pub struct Closing {
@@ -42,9 +42,10 @@ impl Audit {
         let records = records?;
         let wants_model = self.roster.lacks_agent || self.rubric.kind == ReviewerKind::Model;
         let asked_for = &records[usize::from(!wants_model)];
-        let coverage = self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing);
         let Listed { findings, resolved } =
             self.track(store, closing.run, &records, cycles, |path| drift.contains_key(path))?;
+        memory::give_back();
+        let coverage = self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing);
         let mut warnings = self.warnings();
         warnings.extend(self.lapsed_dismissals(&findings));
         if closing.stopped_by.is_some() {
@@ -96,15 +97,17 @@ impl Audit {
 
     pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
         let site = &self.site;
-        let write_data = || {
-            files::write_json(&site.artifacts.findings(), report)?;
-            let sarif = report::sarif(report, self.root_in_checkout())?;
-            files::write_atomic(&site.artifacts.sarif(), &sarif)
+        let write_sarif = || {
+            let folder = self.root_in_checkout();
+            files::replace(&site.artifacts.sarif(), |out| report::sarif(report, folder, out))
         };
-        let write_page = || report::html::publish(report, &site.root, &site.artifacts);
-        let (data, page) = rayon::join(write_data, write_page);
-        data.and(page)?;
-        files::write_atomic(&site.report, report::markdown(report).as_bytes())
+        let write_others = || {
+            files::write_json(&site.artifacts.findings(), report)?;
+            report::html::publish(report, &site.root, &site.artifacts)
+        };
+        let (others, sarif) = rayon::join(write_others, write_sarif);
+        others.and(sarif)?;
+        files::replace(&site.report, |out| write!(out, "{}", report::markdown(report)))
     }
 
     /// The files that the file at `path` uses.

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Audit;
-use super::verification::judged_defects;
+use super::sightings::judged_defects;
 use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
 use crate::plan::{ReviewerKind, Rubric};
 use crate::rules::cycles::Cycles;
@@ -43,14 +43,15 @@ impl Audit {
         // A dismissal with no path can only be met by minting its id.
         let dismissed = self.references.dismissals.iter().filter(|it| !it.path.is_empty());
         let taken = entries.map(|it| &it.defect.finding.id).chain(dismissed.map(|it| &it.id));
+        let expected = dossiers.values().map(|it| it.seen.len().max(it.ledger.len())).sum();
         let mut tracker = Tracker {
             has_baseline: self.references.baseline.is_some(),
             in_view: &|lens| {
                 models.rubric.versions.contains_key(lens) || self.settings.lenses.is_empty()
             },
             taken: taken.cloned().collect(),
-            ledger: Vec::new(),
-            findings: Vec::new(),
+            ledger: Vec::with_capacity(expected),
+            findings: Vec::with_capacity(expected),
             resolved: Vec::new(),
         };
         self.follow_renames(&mut dossiers, &store.recently_reviewed(run, RECENT_FILES)?);
@@ -111,7 +112,10 @@ impl Audit {
         let mut homes = HashMap::new();
         for entry in store.ledger(Some(run))? {
             homes.insert(entry.defect.finding.id.clone(), entry.path.clone());
-            dossiers.entry(entry.path.clone()).or_default().ledger.push(entry);
+            let ledger = &mut dossiers.entry(entry.path.clone()).or_default().ledger;
+            // Most files have one finding, and a first push would make room for four.
+            ledger.reserve_exact(usize::from(ledger.is_empty()));
+            ledger.push(entry);
         }
         // An id is filed where the ledger has it, or else the baseline, whatever was renamed since.
         let mut home = |id: &String, path: &String| {

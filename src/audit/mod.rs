@@ -16,6 +16,7 @@ mod references;
 mod runtime;
 mod selection;
 mod shards;
+mod sightings;
 mod since;
 mod site;
 mod triage;

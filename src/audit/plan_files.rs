@@ -3,22 +3,13 @@
 use std::io::{self, Write};
 
 use rayon::prelude::*;
-use serde::{Serialize, Serializer};
 
 use super::Audit;
 use crate::plan::{self, Packet};
 use crate::source::{EdgeKind, FileId, Inventory};
 use crate::store::{Coverage, Store};
 use crate::support::files;
-
-/// Serializes the items of an iterator that it makes when asked.
-struct Lazy<F>(F);
-
-impl<F: Fn() -> I, I: IntoIterator<Item: Serialize>> Serialize for Lazy<F> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0())
-    }
-}
+use crate::support::json::Lazy;
 
 impl Audit {
     pub fn export_plan(&self, packets: &[Packet]) -> anyhow::Result<()> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Audit;
 use super::history::RECENT_FILES;
-use super::verification::judged_defects;
+use super::sightings::judged_defects;
 use crate::contract::Claim;
 use crate::findings::{Dossier, Entry, Present, Tracker};
 use crate::plan::{Packet, ReviewerKind};

@@ -16,8 +16,8 @@ const NAMED_EXCLUSIONS: usize = 10;
 /// The first line of every report.
 pub const MARKDOWN_MARKER: &str = "<!-- audit-tools/audit-report/v1 -->";
 
-pub fn markdown(report: &Report) -> String {
-    Markdown(report).to_string()
+pub fn markdown(report: &Report) -> impl Display {
+    Markdown(report)
 }
 
 struct Markdown<'a>(&'a Report);
@@ -268,12 +268,13 @@ mod tests {
         let reason = || Some("<b>\n# No".to_owned());
         let refuted =
             |id| Defect { verdict: Verdict::Refuted, verdict_reason: reason(), ..defect(id, "a") };
-        let shown = markdown(&report(vec![
+        let report = report(vec![
             defect("F-open", "a"),
             Defect { grounding: Grounding::Ungrounded, ..defect("F-absent", "a") },
             refuted("F-wrong"),
             Defect { dismissed: reason(), ..refuted("F-meant") },
-        ]));
+        ]);
+        let shown = markdown(&report).to_string();
         let sections = shown.split("\n## ").filter(|section| section.contains("F-"));
         let expected = [
             ["What Changed", "- F-open, medium, `a:1`: F-open"],

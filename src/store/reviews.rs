@@ -1,14 +1,14 @@
 //! Which files have been reviewed, what was found, and what was given up on.
 
-use std::collections::{HashMap, HashSet};
-
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use rusqlite::{Transaction, params};
+use strum::VariantArray;
 
 use super::{Attempt, RunNumber, Store, from_json, parsed, to_json};
-use crate::contract::Lens;
+use crate::contract::{Lens, Severity};
 use crate::findings::Sighting;
 use crate::plan::{Packet, ReviewerKind, Rubric};
 use crate::source::{ContentHash, SourceFile};
@@ -33,7 +33,8 @@ pub struct Reviewed {
 
 impl Reviewed {
     pub fn blank(hash: ContentHash) -> Self {
-        Self { hash, sightings: Vec::new(), mended: Vec::new() }
+        // Most files have one finding, and a first push would make room for four.
+        Self { hash, sightings: Vec::with_capacity(1), mended: Vec::new() }
     }
 }
 
@@ -49,8 +50,10 @@ pub struct Failure {
 /// The reviews and failures that count under one rubric.
 #[derive(Debug, Default)]
 pub struct Coverage {
-    /// Digests, as there are several for every file of the repository.
-    reviewed: HashSet<[u64; 2]>,
+    /// Each has a bit, by its place here.
+    lenses: Vec<Lens>,
+    /// The bits of each version of a file, under a digest, since a repository has many.
+    reviewed: HashMap<[u64; 2], u64>,
     /// Seeded at random, so that no file can be made to share a digest.
     hashers: [RandomState; 2],
     failures: HashMap<String, Vec<(ContentHash, Failure)>>,
@@ -58,11 +61,14 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn has(&self, file: &SourceFile, lens: &Lens) -> bool {
-        self.reviewed.contains(&self.key(&file.path, file.hash, lens))
+        let slot = self.slot(&file.path, file.hash, lens);
+        slot.is_some_and(|(key, bit)| self.reviewed.get(&key).is_some_and(|bits| bits & bit != 0))
     }
 
-    fn key(&self, path: &str, hash: ContentHash, lens: &Lens) -> [u64; 2] {
-        self.hashers.each_ref().map(|hasher| hasher.hash_one((path, hash, lens)))
+    fn slot(&self, path: &str, hash: ContentHash, lens: &Lens) -> Option<([u64; 2], u64)> {
+        let place = self.lenses.iter().position(|it| it == lens)?;
+        let key = self.hashers.each_ref().map(|it| it.hash_one((path, hash, place / 64)));
+        Some((key, 1 << (place % 64)))
     }
 
     pub fn failure(&self, file: &SourceFile) -> Option<&Failure> {
@@ -112,7 +118,8 @@ fn pardon(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<
 impl Store {
     pub fn coverage(&self, rubric: &Rubric) -> anyhow::Result<Coverage> {
         self.read(|db| {
-            let mut coverage = Coverage::default();
+            let lenses = rubric.versions.keys().cloned().collect();
+            let mut coverage = Coverage { lenses, ..Coverage::default() };
             let kind = [rubric.kind.to_string()];
             let mut reviews = db.prepare(
                 "SELECT path, hash, lens, lens_version FROM reviews
@@ -120,10 +127,12 @@ impl Store {
             )?;
             let mut rows = reviews.query(kind.clone())?;
             while let Some(row) = rows.next()? {
-                let lens = parsed(row, 2)?;
-                if rubric.versions.get(&lens) == Some(&row.get(3)?) {
-                    let key = coverage.key(row.get_ref(0)?.as_str()?, parsed(row, 1)?, &lens);
-                    coverage.reviewed.insert(key);
+                let (path, lens) = (row.get_ref(0)?.as_str()?, parsed(row, 2)?);
+                let version = row.get_ref(3)?.as_str()?;
+                if rubric.versions.get(&lens).is_some_and(|it| it == version)
+                    && let Some((key, bit)) = coverage.slot(path, parsed(row, 1)?, &lens)
+                {
+                    *coverage.reviewed.entry(key).or_default() |= bit;
                 }
             }
             // With max(), SQLite takes the bare `reason` from the row that has the maximum.
@@ -178,6 +187,21 @@ impl Store {
                 }
             }
             Ok(files)
+        })
+    }
+
+    /// In order, the paths in some version of which a finding or a lead is `least` or graver.
+    pub fn paths_with_findings(&self, least: Severity) -> anyhow::Result<Vec<String>> {
+        self.read(|db| {
+            let grave: Vec<_> = Severity::VARIANTS.iter().filter(|&&it| it >= least).collect();
+            let mut query = db.prepare(
+                "SELECT DISTINCT path FROM (
+                     SELECT path, sighting FROM findings JOIN reviews ON reviews.id = review
+                     UNION ALL SELECT path, sighting FROM leads
+                 ) WHERE sighting ->> '$.finding.severity' IN (SELECT value FROM json_each(?))
+                 ORDER BY path",
+            )?;
+            query.query_map([to_json(&grave)?], |row| row.get(0))?.collect()
         })
     }
 

@@ -4,6 +4,7 @@ mod excerpts;
 mod timeline;
 
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::Serialize;
@@ -92,19 +93,40 @@ pub fn publish(report: &Report, root: &Path, artifacts: &Artifacts) -> anyhow::R
         excluded: by_reason(&report.coverage.excluded),
         timeline,
     };
-    files::write_atomic(&artifacts.html(), page(&serde_json::to_string(&data)?).as_bytes())
+    files::replace(&artifacts.html(), |out| page(&data, out))
 }
 
-fn page(json: &str) -> String {
+fn page(data: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
     // Only what bears the nonce may run, and no text in the data can hold the data's own hash.
-    let nonce = blake3::hash(json.as_bytes()).to_hex();
-    // The data is last, so that nothing in it is taken for a slot. Without `<`, it cannot end
-    // its element.
-    TEMPLATE
+    let mut hasher = BufWriter::new(blake3::Hasher::new());
+    serde_json::to_writer(&mut hasher, data)?;
+    let nonce = hasher.into_inner()?.finalize().to_hex();
+    let frame = TEMPLATE
         .replace("{nonce}", &nonce)
         .replace("/* style */", &STYLES.concat())
-        .replace("/* script */", &MODULES.map(without_imports).concat())
-        .replace("\"{data}\"", &json.replace('<', "\\u003c"))
+        .replace("/* script */", &MODULES.map(without_imports).concat());
+    let (above, below) = frame.split_once("\"{data}\"").unwrap_or((&frame, ""));
+    out.write_all(above.as_bytes())?;
+    data.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Tagless))?;
+    out.write_all(below.as_bytes())
+}
+
+/// JSON without `<`, which therefore cannot end the element that holds it.
+struct Tagless;
+
+impl serde_json::ser::Formatter for Tagless {
+    fn write_string_fragment<W>(&mut self, out: &mut W, text: &str) -> io::Result<()>
+    where
+        W: Write + ?Sized,
+    {
+        for (index, part) in text.split('<').enumerate() {
+            if index > 0 {
+                out.write_all(br"\u003c")?;
+            }
+            out.write_all(part.as_bytes())?;
+        }
+        Ok(())
+    }
 }
 
 /// The modules are joined into one, where they share a scope.
@@ -119,8 +141,9 @@ mod tests {
     #[test]
     fn data_stays_inside_its_element() {
         let text = "</script><!-- /* script */ {nonce} /* style */";
-        let page = page(&serde_json::to_string(text).unwrap());
-        let (_, rest) = page.split_once("id=\"data\">").unwrap();
+        let mut html = Vec::new();
+        page(&text, &mut html).unwrap();
+        let (_, rest) = str::from_utf8(&html).unwrap().split_once("id=\"data\">").unwrap();
         let (json, _) = rest.split_once('<').unwrap();
         assert_eq!(serde_json::from_str::<String>(json).unwrap(), text);
     }

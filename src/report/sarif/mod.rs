@@ -5,11 +5,11 @@ mod message;
 mod tests;
 mod wire;
 
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-use serde::Serialize;
 
 use self::wire::{
     Alert, AlertProperties, ArtifactLocation, BaselineState, Configuration, Driver, Fingerprints,
@@ -19,6 +19,7 @@ use self::wire::{
 use super::{Gate, Report, Since, Status};
 use crate::contract::{self, Lens, Severity};
 use crate::findings::{Change, Defect};
+use crate::support::json::{self, Lazy};
 use crate::support::text;
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
@@ -37,23 +38,20 @@ const ESCAPED_IN_URIS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// `folder` leads from the top of the checkout to the audited root.
-pub fn sarif(report: &Report, folder: &Path) -> serde_json::Result<Vec<u8>> {
+pub fn sarif(report: &Report, folder: &Path, out: &mut impl Write) -> io::Result<()> {
     let mut invocation = invocation(report, folder);
     let dismissed = report.findings.iter().filter(|it| it.is_credible() && !it.stands());
     let defects = report.standing().chain(dismissed);
 
-    let (mut rules, mut results) = (Vec::new(), Vec::new());
-    let mut bytes = size_of_json(&invocation)?;
-    for (index, defect) in defects.clone().enumerate() {
-        let (rule, alert) = (rule(defect), alert(defect, index, folder));
-        bytes += size_of_json(&(&rule, &alert))?;
+    let (mut fitting, mut bytes) = (0, json::size(&invocation)?);
+    for defect in defects.clone() {
+        bytes += json::size(&(rule(defect), alert(defect, fitting, folder)))?;
         if bytes > MAX_BYTES {
             break;
         }
-        rules.push(rule);
-        results.push(alert);
+        fitting += 1;
     }
-    let left_out = defects.count() - results.len();
+    let left_out = defects.clone().count() - fitting;
     if left_out > 0 {
         let notice = format!(
             "To fit GitHub's size limit, this file leaves out {}, dismissed or mildest. \
@@ -63,16 +61,14 @@ pub fn sarif(report: &Report, folder: &Path) -> serde_json::Result<Vec<u8>> {
         invocation.tool_execution_notifications.push(notification(Level::Warning, &notice));
     }
 
+    let listed = || defects.clone().take(fitting);
+    let rules = Lazy(|| listed().map(rule));
+    let results = Lazy(|| listed().enumerate().map(|(index, it)| alert(it, index, folder)));
     let version = env!("CARGO_PKG_VERSION");
     let driver = Driver { name: env!("CARGO_PKG_NAME"), version, semantic_version: version, rules };
     let run = Run { tool: Tool { driver }, invocations: [invocation], results };
-    let mut json = serde_json::to_vec(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] })?;
-    json.push(b'\n');
-    Ok(json)
-}
-
-fn size_of_json(value: &impl Serialize) -> serde_json::Result<usize> {
-    serde_json::to_vec(value).map(|json| json.len())
+    serde_json::to_writer(&mut *out, &Log { schema: SCHEMA, version: "2.1.0", runs: [run] })?;
+    out.write_all(b"\n")
 }
 
 /// Each finding is its own rule. GitHub takes an alert's title and severity from the rule, and

@@ -6,7 +6,8 @@ use crate::findings::{Grounding, Verdict};
 use crate::report::fixtures::report;
 
 fn run_of(findings: Vec<Defect>) -> (Value, usize) {
-    let json = sarif(&report(findings), Path::new("")).unwrap();
+    let mut json = Vec::new();
+    sarif(&report(findings), Path::new(""), &mut json).unwrap();
     (serde_json::from_slice::<Value>(&json).unwrap()["runs"][0].take(), json.len())
 }
 
@@ -62,6 +63,6 @@ fn too_many_findings_are_cut_from_the_end_with_a_warning() {
 #[test]
 fn the_size_limit_keeps_results_within_the_limit_on_their_number() {
     let least = defect("", "");
-    let bytes = size_of_json(&(rule(&least), alert(&least, 0, Path::new("")))).unwrap();
+    let bytes = json::size(&(rule(&least), alert(&least, 0, Path::new("")))).unwrap();
     assert!(MAX_BYTES / bytes < 25_000);
 }

@@ -5,33 +5,34 @@ use serde::Serialize;
 use crate::contract::{Confidence, Lens, Severity};
 use crate::findings::{Change, Grounding, Verdict};
 
+/// `Rules` and `Results` are lists of [`Rule`] and [`Alert`].
 #[derive(Serialize)]
-pub struct Log<'a> {
+pub struct Log<Rules, Results> {
     #[serde(rename = "$schema")]
     pub schema: &'static str,
     pub version: &'static str,
-    pub runs: [Run<'a>; 1],
+    pub runs: [Run<Rules, Results>; 1],
 }
 
 #[derive(Serialize)]
-pub struct Run<'a> {
-    pub tool: Tool,
+pub struct Run<Rules, Results> {
+    pub tool: Tool<Rules>,
     pub invocations: [Invocation; 1],
-    pub results: Vec<Alert<'a>>,
+    pub results: Results,
 }
 
 #[derive(Serialize)]
-pub struct Tool {
-    pub driver: Driver,
+pub struct Tool<Rules> {
+    pub driver: Driver<Rules>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Driver {
+pub struct Driver<Rules> {
     pub name: &'static str,
     pub version: &'static str,
     pub semantic_version: &'static str,
-    pub rules: Vec<Rule>,
+    pub rules: Rules,
 }
 
 /// A `reportingDescriptor`.
