@@ -27,6 +27,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{bail, ensure};
+use rayon::prelude::*;
 use strum::VariantArray;
 
 #[cfg(test)]
@@ -268,7 +269,8 @@ impl Audit {
                 .failure(file)
                 .is_none_or(|it| Some(it.last_run) != run && !self.gives_up_on(it))
         };
-        let files = self.files().filter(|file| wanted(file)).filter_map(|file| {
+        let files: Vec<_> = self.files().collect();
+        let files = files.into_par_iter().filter(|file| wanted(file)).filter_map(|file| {
             let lenses = self.missing_lenses(file, coverage);
             (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })
         });
@@ -276,11 +278,13 @@ impl Audit {
         let mut packets = plan::pack(files.collect(), &self.inventory, limits);
         // A packet's tier is known only now, and a lane for that tier may have less room.
         let room = |tier| self.roster.prompt_tokens(tier);
-        let overflows =
-            |it: &mut Packet| it.files.len() > 1 && it.estimated_tokens() > room(it.tier());
-        let loose = packets.extract_if(.., overflows).flat_map(|packet| packet.files).collect();
         let tokens = Tier::VARIANTS.iter().copied().map(room).min().unwrap_or(limits.tokens);
-        packets.extend(plan::pack(loose, &self.inventory, PacketLimits { tokens, ..limits }));
+        if tokens < limits.tokens {
+            let overflows =
+                |it: &mut Packet| it.files.len() > 1 && it.estimated_tokens() > room(it.tier());
+            let loose = packets.extract_if(.., overflows).flat_map(|it| it.files).collect();
+            packets.extend(plan::pack(loose, &self.inventory, PacketLimits { tokens, ..limits }));
+        }
         packets
     }
 

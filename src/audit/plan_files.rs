@@ -1,15 +1,19 @@
 //! Exports a plan. The lists are written as they are made, as they can be very long.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use rayon::prelude::*;
+use serde::Serialize;
 
 use super::Audit;
 use crate::plan::{self, Packet};
 use crate::source::{EdgeKind, FileId, Inventory};
 use crate::store::{Coverage, Store};
 use crate::support::files;
-use crate::support::json::Lazy;
+
+/// Enough to keep the cores busy, and few enough to take little memory.
+const PACKETS_A_BATCH: usize = 128;
 
 impl Audit {
     pub fn export_plan(&self, packets: &[Packet]) -> anyhow::Result<()> {
@@ -51,19 +55,30 @@ impl Audit {
 
     fn export_packets(&self, packets: &[Packet]) -> anyhow::Result<()> {
         let (artifacts, inventory) = (&self.site.artifacts, &self.inventory);
-        let write_tasks_and_metrics = || {
-            let tasks = Lazy(|| packets.iter().flat_map(Packet::tasks));
-            files::write_json(&artifacts.tasks(), &tasks)?;
-            let metrics = plan::metrics(packets, inventory, self.packet_limits());
-            files::write_json(&artifacts.plan_metrics(), &metrics)
+        let write_lists = || {
+            write_list(&artifacts.tasks(), packets, Packet::tasks)?;
+            let describe = |packet: &Packet| [plan::describe(packet, inventory, &self.site.root)];
+            write_list(&artifacts.packets(), packets, describe)
         };
-        let write_packets = || {
-            let describe = |packet| plan::describe(packet, inventory, &self.site.root);
-            files::write_json(&artifacts.packets(), &Lazy(|| packets.iter().map(describe)))
-        };
-        let (tasks, packets) = rayon::join(write_tasks_and_metrics, write_packets);
-        tasks.and(packets)
+        let measure = || plan::metrics(packets, inventory, self.packet_limits());
+        let (lists, metrics) = rayon::join(write_lists, measure);
+        lists.and_then(|()| files::write_json(&artifacts.plan_metrics(), &metrics))
     }
+}
+
+/// The `items` of each packet as one list, turned into JSON on every core.
+fn write_list<Items: IntoIterator<Item: Serialize>>(
+    path: &Path,
+    packets: &[Packet],
+    items: impl Fn(&Packet) -> Items + Sync,
+) -> anyhow::Result<()> {
+    let rows_of = |packet| items(packet).into_iter().map(|item| serde_json::to_vec(&item));
+    let batches = packets.chunks(PACKETS_A_BATCH);
+    let rows = batches.flat_map(|it| it.par_iter().flat_map_iter(rows_of).collect::<Vec<_>>());
+    files::replace(path, |out| {
+        write_rows(out, rows, |out, row| out.write_all(&row?))?;
+        out.write_all(b"\n")
+    })
 }
 
 /// Each path is in many edges, so it is turned into JSON once.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -138,7 +139,7 @@ fn size(packets: &[Packet]) -> PacketSize {
 fn quality(packets: &[Packet], inventory: &Inventory, limits: PacketLimits) -> PacketQuality {
     let shared = || packets.iter().filter(|packet| packet.files.len() > 1);
     let fill = |packet: &Packet| packet.files.iter().map(Size::of).sum::<Size>().fill(limits);
-    let each: Vec<_> = packets.iter().map(|it| Links::of(it, inventory).quality()).collect();
+    let each: Vec<_> = packets.par_iter().map(|it| Links::of(it, inventory).quality()).collect();
     let places = places(packets, inventory, limits);
     PacketQuality {
         mean_fill: ratio(shared().map(fill).sum(), shared().count()),

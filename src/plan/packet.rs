@@ -117,7 +117,7 @@ impl Packet {
     }
 
     pub fn tier(&self) -> Tier {
-        self.model_hint().tier
+        ModelHint::rule(self).0
     }
 
     pub fn tags(&self) -> Vec<String> {
@@ -147,12 +147,16 @@ impl Packet {
     }
 
     pub fn lenses(&self) -> BTreeSet<&Lens> {
-        self.files.iter().flat_map(|file| &file.lenses).collect()
+        // There are few distinct ones, and `collect` would first sort them all.
+        let mut lenses = BTreeSet::new();
+        lenses.extend(self.files.iter().flat_map(|file| &file.lenses));
+        lenses
     }
 
     /// One task for each lens.
     pub fn tasks(&self) -> Vec<AuditTask> {
-        self.lenses().into_iter().map(|lens| self.task(lens)).collect()
+        let priority = self.priority();
+        self.lenses().into_iter().map(|lens| self.task(lens, priority)).collect()
     }
 
     pub(super) fn task_id(&self, lens: &Lens) -> String {
@@ -163,7 +167,7 @@ impl Packet {
         format!("pass:{lens}")
     }
 
-    fn task(&self, lens: &Lens) -> AuditTask {
+    fn task(&self, lens: &Lens, priority: Priority) -> AuditTask {
         let files = || self.files.iter().filter(|it| it.lenses.contains(lens)).map(|it| &it.source);
         let own = |claims: &[Claim]| {
             let is_own = |claim: &&Claim| self.is_verification() || claim.lens == *lens;
@@ -180,7 +184,7 @@ impl Packet {
                 false => format!("Review {} for {lens}.", text::count(files().count(), "file")),
             },
             file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
-            priority: self.priority(),
+            priority,
             tags: self.tags(),
             claims: own(&self.claims),
             open_findings: own(&self.open_findings),

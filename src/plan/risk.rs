@@ -60,8 +60,10 @@ pub(super) fn is_product(file: &SourceFile) -> bool {
 }
 
 pub(super) fn is_widely_used(inventory: &Inventory, file: FileId) -> bool {
-    let users = inventory.graph.incoming(file).iter().filter_map(|edge| inventory.get(edge.other));
-    users.filter(|user| is_product(user)).nth(WIDELY_USED_BY - 1).is_some()
+    let edges = inventory.graph.incoming(file);
+    let users = edges.iter().filter_map(|edge| inventory.get(edge.other));
+    edges.len() >= WIDELY_USED_BY
+        && users.filter(|user| is_product(user)).nth(WIDELY_USED_BY - 1).is_some()
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -72,18 +74,24 @@ pub struct ModelHint {
 }
 
 impl ModelHint {
-    pub(super) fn of(packet: &Packet) -> Self {
-        let sources = || packet.files.iter().map(|file| &file.source);
-        let only_settings = || sources().all(|it| it.kind == FileKind::Config || !is_product(it));
-        let (tier, rule) = match packet.priority() {
+    /// The tier, and the name of the rule that chose it.
+    pub(super) fn rule(packet: &Packet) -> (Tier, &'static str) {
+        let mut sources = packet.files.iter().map(|file| &file.source);
+        let mut only_settings = || sources.all(|it| it.kind == FileKind::Config || !is_product(it));
+        match packet.priority() {
             _ if packet.is_verification() => (Tier::Deep, AuditTask::VERIFICATION_TAG),
             Priority::High => (Tier::Deep, "high_priority"),
             Priority::Medium if only_settings() => (Tier::Small, "settings_only"),
             Priority::Medium if packet.is_large() => (Tier::Standard, "isolated_large_file"),
             Priority::Medium => (Tier::Standard, "medium_priority"),
             Priority::Low => (Tier::Small, "small_low_priority_packet"),
-        };
-        let risky = sources().zip(packet.risks()).filter(|(_, it)| it.priority == Priority::High);
+        }
+    }
+
+    pub(super) fn of(packet: &Packet) -> Self {
+        let (tier, rule) = Self::rule(packet);
+        let sources = packet.files.iter().map(|file| &file.source);
+        let risky = sources.zip(packet.risks()).filter(|(_, it)| it.priority == Priority::High);
         let signals: BTreeSet<_> = risky.flat_map(|(file, _)| file.signals.iter()).collect();
         let evidence = signals.into_iter().filter(|&it| points(it) > 0).map(|it| it.to_string());
         let rules = [rule].into_iter().chain(packet.has_leads().then_some(super::leads::TAG));

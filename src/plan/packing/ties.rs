@@ -1,10 +1,11 @@
 //! How much each pair of files gains from being read together.
 
+use rayon::prelude::*;
+
+use super::node::Node;
 use super::size::MAX_FILES;
 use crate::contract::Priority;
-use crate::plan::PacketFile;
-use crate::plan::risk::Risk;
-use crate::source::{EdgeKind, FileId, Inventory};
+use crate::source::{Edge, EdgeKind, FileId, Inventory};
 
 /// The weight of an ordinary import.
 const FULL: u32 = 64;
@@ -16,15 +17,6 @@ pub struct Tie {
     pub weight: u32,
 }
 
-/// A file that is being packed.
-pub struct Node {
-    pub file: PacketFile,
-    /// `None` for a file that the inventory lacks.
-    pub id: Option<FileId>,
-    pub widely_used: bool,
-    pub risk: Risk,
-}
-
 /// The ties of each node, in both directions.
 pub fn between(nodes: &[Node], inventory: &Inventory) -> Vec<Vec<Tie>> {
     let mut places = vec![None; inventory.files.len()];
@@ -33,25 +25,24 @@ pub fn between(nodes: &[Node], inventory: &Inventory) -> Vec<Vec<Tie>> {
             places[id as usize] = Some(place);
         }
     }
-    let graph = &inventory.graph;
-    let edges = |id| graph.outgoing(id).len() + graph.incoming(id).len();
-    let mut ties: Vec<_> =
-        nodes.iter().map(|it| Vec::with_capacity(it.id.map_or(0, edges))).collect();
-    for (from, user) in (0..).zip(nodes) {
-        for edge in user.id.map_or(&[][..], |id| inventory.graph.outgoing(id)) {
-            let Some(&Some(to)) = places.get(edge.other.0 as usize) else { continue };
-            let to_hub = is_hub(edge.other, inventory);
-            let weight = weight(user, &nodes[to as usize], edge.kind, to_hub);
-            if weight > 0 {
-                ties[from as usize].push(Tie { other: to, weight });
-                ties[to as usize].push(Tie { other: from, weight });
-            }
+    let place_of = |edge: &Edge| Some((places.get(edge.other.0 as usize).copied()??, edge.kind));
+    let ties_of = |node: &Node| {
+        let Some(id) = node.id else { return Vec::new() };
+        let (uses, users) = (inventory.graph.outgoing(id), inventory.graph.incoming(id));
+        let mut ties = Vec::with_capacity(uses.len() + users.len());
+        let mut tie = |other, weight| ties.extend((weight > 0).then_some(Tie { other, weight }));
+        for (other, kind) in uses.iter().filter_map(place_of) {
+            tie(other, weight(node, &nodes[other as usize], kind, inventory));
         }
-    }
-    ties
+        for (other, kind) in users.iter().filter_map(place_of) {
+            tie(other, weight(&nodes[other as usize], node, kind, inventory));
+        }
+        ties
+    };
+    nodes.par_iter().map(ties_of).collect()
 }
 
-fn weight(user: &Node, used: &Node, kind: EdgeKind, to_hub: bool) -> u32 {
+fn weight(user: &Node, used: &Node, kind: EdgeKind, inventory: &Inventory) -> u32 {
     let weight = match (user.risk.priority, used.risk.priority) {
         // The strongest model would be paid to read tests.
         (Priority::Low, Priority::High) | (Priority::High, Priority::Low) => 0,
@@ -60,9 +51,9 @@ fn weight(user: &Node, used: &Node, kind: EdgeKind, to_hub: bool) -> u32 {
         _ => FULL,
     };
     // Using a hub says little about a file, unless they are of the same module.
-    match to_hub {
+    match used.id.is_some_and(|id| is_hub(id, inventory)) {
         false => weight,
-        true if user.file.folder() == used.file.folder() => weight / 2,
+        true if user.folder() == used.folder() => weight / 2,
         true => 0,
     }
 }

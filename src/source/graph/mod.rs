@@ -159,7 +159,8 @@ impl Graph {
             let resolvers = Resolvers::new(&files);
             files.par_iter().map(|(id, _)| resolvers.edges(id)).unzip()
         };
-        let (incoming, ()) = rayon::join(|| reversed(&outgoing), || drop(mentions));
+        let (incoming, ()) =
+            rayon::join(|| reversed(&outgoing), || mentions.into_par_iter().for_each(drop));
         Self { ids, outgoing, incoming, imports }
     }
 

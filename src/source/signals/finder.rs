@@ -22,6 +22,12 @@ pub struct Finder {
     texts: HashMap<Prefix, Vec<(usize, &'static [u8])>, RandomState>,
 }
 
+struct Sifting {
+    at: usize,
+    /// Its upper half judges the four starts before the last step, and its lower half awaits more pairs.
+    ruled_out: u64,
+}
+
 impl Finder {
     /// A text of under three bytes is never found.
     pub fn new(texts: impl Iterator<Item = &'static str>) -> Self {
@@ -57,24 +63,36 @@ impl Finder {
 
     /// Calls `found` with the offset and the number of each occurrence, from left to right.
     pub fn each(&self, haystack: &[u8], mut found: impl FnMut(usize, usize)) {
-        // Its upper half judges the four starts before `at`, and its lower half awaits more pairs.
-        let mut ruled_out = u64::MAX;
-        let mut at = 0;
-        while let Some(bytes) = haystack[at..].first_chunk::<{ STEP + 1 }>() {
+        let mut sifting = Sifting { at: 0, ruled_out: u64::MAX };
+        while let Some(mut open) = self.sift(haystack, &mut sifting) {
+            while open != 0 {
+                let start = open.leading_zeros() as usize / 8;
+                self.confirm(haystack, sifting.at + start - 2 * STEP, &mut found);
+                open &= !(0xff00_0000 >> (8 * start));
+            }
+        }
+        for start in sifting.at.saturating_sub(STEP)..haystack.len() {
+            self.confirm(haystack, start, &mut found);
+        }
+    }
+
+    /// Goes on until it has made a step that some start survives, and gives a byte for each of the
+    /// four starts before that step. Alone in its function, the loop stays in registers.
+    #[inline(never)]
+    fn sift(&self, haystack: &[u8], sifting: &mut Sifting) -> Option<u32> {
+        let (mut rest, mut ruled_out) = (haystack.get(sifting.at..)?, sifting.ruled_out);
+        let mut open = 0;
+        while open == 0
+            && let Some(bytes) = rest.first_chunk::<{ STEP + 1 }>()
+        {
             let entry = |pair: usize| self.sieve[slot(bytes[pair], bytes[pair + 1])];
             ruled_out =
                 ruled_out << 32 | entry(0) << 24 | entry(1) << 16 | entry(2) << 8 | entry(3);
-            let mut open = !(ruled_out >> 32) as u32;
-            while open != 0 {
-                let start = open.leading_zeros() as usize / 8;
-                self.confirm(haystack, at + start - STEP, &mut found);
-                open &= !(0xff00_0000 >> (8 * start));
-            }
-            at += STEP;
+            open = !(ruled_out >> 32) as u32;
+            rest = &rest[STEP..];
         }
-        for start in at.saturating_sub(STEP)..haystack.len() {
-            self.confirm(haystack, start, &mut found);
-        }
+        *sifting = Sifting { at: haystack.len() - rest.len(), ruled_out };
+        (open != 0).then_some(open)
     }
 
     #[inline(never)]

@@ -1,0 +1,42 @@
+//! A file that is being packed, with all that is asked of it worked out once.
+
+use super::Size;
+use crate::plan::PacketFile;
+use crate::plan::risk::{self, Risk};
+use crate::source::{FileId, Inventory};
+
+pub struct Node {
+    pub file: PacketFile,
+    /// `None` for a file that the inventory lacks.
+    pub id: Option<FileId>,
+    pub size: Size,
+    pub risk: Risk,
+    pub widely_used: bool,
+    pub is_product: bool,
+    folder_bytes: usize,
+}
+
+impl Node {
+    pub fn new(file: PacketFile, inventory: &Inventory) -> Self {
+        let id = inventory.id_of(&file.source.path);
+        let widely_used = id.is_some_and(|id| risk::is_widely_used(inventory, id));
+        Self {
+            id,
+            size: Size::of(&file),
+            risk: Risk::of(&file.source, widely_used),
+            widely_used,
+            is_product: risk::is_product(&file.source),
+            folder_bytes: file.folder().len(),
+            file,
+        }
+    }
+
+    pub fn folder(&self) -> &str {
+        &self.file.source.path[..self.folder_bytes]
+    }
+
+    /// Sorts the files of a folder together, which their paths alone do not.
+    pub fn place(&self) -> (&str, &str) {
+        (self.folder(), &self.file.source.path)
+    }
+}
