@@ -1,5 +1,7 @@
 //! Lets a review follow its file to a new name.
 
+use std::collections::BTreeSet;
+
 use rusqlite::{Transaction, params};
 
 use super::{Store, from_json, to_json};
@@ -17,20 +19,26 @@ impl Store {
         self.write(|db| {
             let mut query =
                 db.prepare("SELECT DISTINCT path FROM reviews WHERE hash = ? AND file_kind = ?")?;
+            // Thousands of files can have the same content, which is then looked up once.
+            let mut files: Vec<_> = files.collect();
+            files.sort_by_key(|file| (file.hash, file.kind));
             let mut moved = false;
-            for file in files {
-                let key = [file.hash.to_string(), file.kind.to_string()];
-                let paths: Vec<String> =
-                    query.query_map(key, |row| row.get(0))?.collect::<Result<_, _>>()?;
-                let has_left = |old: &&String| {
-                    inventory.file(old).is_none_or(|there| there.hash != file.hash)
-                        && Language::of(old, "") == Language::of(&file.path, "")
-                };
-                if let Some(old) =
-                    paths.iter().find(has_left).filter(|_| !paths.contains(&file.path))
-                {
-                    rename(db, old, file)?;
-                    moved = true;
+            for twins in files.chunk_by(|a, b| (a.hash, a.kind) == (b.hash, b.kind)) {
+                let (hash, kind) = (twins[0].hash, twins[0].kind);
+                let paths =
+                    query.query_map([hash.to_string(), kind.to_string()], |it| it.get(0))?;
+                let (stayed, left): (BTreeSet<String>, BTreeSet<String>) = paths
+                    .collect::<Result<Vec<String>, _>>()?
+                    .into_iter()
+                    .partition(|path| inventory.file(path).is_some_and(|it| it.hash == hash));
+                let mut left: Vec<_> =
+                    left.iter().rev().map(|it| (Language::of(it, ""), it)).collect();
+                for file in twins.iter().filter(|file| !stayed.contains(&file.path)) {
+                    let language = Language::of(&file.path, "");
+                    if let Some(place) = left.iter().rposition(|(it, _)| *it == language) {
+                        rename(db, left.remove(place).1, file)?;
+                        moved = true;
+                    }
                 }
             }
             Ok(moved)
