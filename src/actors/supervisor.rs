@@ -18,6 +18,7 @@ use crate::ingest;
 use crate::plan::Packet;
 use crate::quota::{Policy, StopReason};
 use crate::store::Coverage;
+use crate::support::memory;
 
 /// A fault that comes back this often will not go away.
 const MAX_REBUILDS: u32 = 5;
@@ -230,6 +231,7 @@ impl Supervisor {
                 _ => {}
             }
         }
+        memory::give_back();
         let reviews = stock.packets.iter().map(|it| &it.1).filter(|it| !it.is_verification());
         mission.events.emit(Event::Planned {
             files_in_scope: mission.targets.iter().map(|it| it.audit.files().count()).sum(),
@@ -245,6 +247,7 @@ impl Supervisor {
         let target @ Target { audit, run, .. } = self.mission.target(id);
         let artifacts = &audit.site.artifacts;
         let mut store = target.open_store()?;
+        memory::give_back();
         for (attempt, ending) in
             ingest::recover(&mut store, audit.intake(*run), artifacts, clock.now())?
         {

@@ -1,6 +1,7 @@
 //! Exports a plan. The lists are written as they are made, as they can be very long.
 
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -42,7 +43,7 @@ impl Audit {
         let routes = plan::routes(inventory, &self.site.root);
         let paths = inventory.files.par_iter().map(|file| serde_json::to_vec(&file.path));
         let edges = Edges { inventory, paths: paths.collect::<Result<_, _>>()? };
-        files::replace(&self.site.artifacts.graph(), |out| {
+        export(&self.site.artifacts.graph(), |out| {
             out.write_all(br#"{"graphs":{"imports":"#)?;
             edges.write(out, &[EdgeKind::Import])?;
             out.write_all(br#","calls":[],"references":"#)?;
@@ -66,6 +67,20 @@ impl Audit {
     }
 }
 
+/// As [`files::replace`], but the old file goes first. ext4 waits for the disk when one file is
+/// renamed over another, and a plan that a power cut spoils is simply made again.
+fn export(
+    path: &Path,
+    fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    files::replace(path, |out| {
+        fill(out)?;
+        out.flush()?;
+        let _ = fs::remove_file(path);
+        Ok(())
+    })
+}
+
 /// The `items` of each packet as one list, turned into JSON on every core.
 fn write_list<Items: IntoIterator<Item: Serialize>>(
     path: &Path,
@@ -75,7 +90,7 @@ fn write_list<Items: IntoIterator<Item: Serialize>>(
     let rows_of = |packet| items(packet).into_iter().map(|item| serde_json::to_vec(&item));
     let batches = packets.chunks(PACKETS_A_BATCH);
     let rows = batches.flat_map(|it| it.par_iter().flat_map_iter(rows_of).collect::<Vec<_>>());
-    files::replace(path, |out| {
+    export(path, |out| {
         write_rows(out, rows, |out, row| out.write_all(&row?))?;
         out.write_all(b"\n")
     })
