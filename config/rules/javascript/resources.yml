@@ -130,7 +130,7 @@ rules:
     match:
       flow:
         from: [request]
-        harmless_after: '^(\w+://[^/]+[/?#]|/[^/]|\.|_+[/?]|[^/:]+[/?])'
+        harmless_after: '^(\w+://[^/]+[/?#]|/[^/]|[.?]|_+[/?]|[^/:]+[/?])'
         sinks:
           - { call: '(res|response|reply|ctx|h|c|Response|(.*\.)?NextResponse)(\..*)?\.redirect|(next/navigation|@remix-run/\w+)\.redirect', arguments: [0, 1] }
           - { call: 'res\.(set|setHeader|header)', arguments: [1], with: '(?i)\(\s*.location.,' }

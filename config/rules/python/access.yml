@@ -284,7 +284,7 @@ rules:
                 regex: '(?m)^@[\w.]*(_required|requires?_(login|auth|admin))|Depends\(\s*[\w.]*(user|admin|auth)|not in session\b|not session\.get\(|^\w+ = (Flask|FastAPI)\('
                 not:
                   any:
-                    - regex: '(APIRouter|FastAPI)\([^)]*dependencies\s*=|\.before_request\(\w|add_middleware\(\s*\w*Auth|BasicAuth\('
+                    - regex: '(APIRouter|FastAPI)\([^)]*dependencies\s*=|\.before_request\(\w|url_value_preprocessor|add_middleware\(\s*\w*Auth|BasicAuth\('
                     - has: { kind: decorated_definition, regex: '(?s)^@[\w.]+\.(before_request|middleware)\b.*(abort|redirect|40[13]|_required)' }
     examples:
       flagged:

@@ -26,6 +26,7 @@ rules:
           - { call: '.*\.(startswith|is_relative_to)', arguments: [receiver], whole: true }
           - { call: '.*\.relative_to', arguments: [receiver], whole: true, safe_if: returns }
           - { call: '(?i)(.*\.)?_?is_\w*(safe|inside|within|under|subpath)\w*', arguments: [any], whole: true }
+          - { call: '(.*\.)?_?(check|validate|ensure|assert|verify)_\w*(path|access)\w*', arguments: [any], whole: true, safe_if: returns }
           - { call: 'os\.path\.commonpath', arguments: [0], whole: true, safe_if: returns }
           - { syntax: { rule: { pattern: $_ in $VALUE } }, with: '^.\.\.. in', safe_if: fails }
     examples:
@@ -133,7 +134,7 @@ rules:
           - { call: '(?i).*(is_safe|is_allowed|allowed_host|is_valid|is_local|is_trusted).*', arguments: [any] }
           # Its verdict is often kept in a variable, and tested later.
           - { call: '.*(url_has_allowed_host_and_scheme|is_safe_url)', arguments: [0, url], safe_if: returns }
-          - { call: '(?i).*(validate|ensure|assert|check)_\w*(url|host).*', arguments: [0], safe_if: returns }
+          - { call: '(?i).*(validate|ensure|assert|check)_\w*(url|host|redirect).*', arguments: [0], safe_if: returns }
           - { call: '.*\.to_thread', arguments: [1], with: '\(\s*(validate|ensure|assert|check)_', safe_if: returns }
     examples:
       flagged:
@@ -170,7 +171,7 @@ rules:
         sinks:
           - call: '(.*\.)?(redirect|HttpResponse(Permanent)?Redirect|RedirectResponse|HTTPFound|HTTPSeeOther)'
             arguments: [0, url, location, to]
-          - { assign: '.*\[\]', with: '^[\w.]+\[.Location.\]' }
+          - { assign: '.*\[\]', with: '^[\w.]+\[.Location.\]', within: { rule: { kind: function_definition, regex: '\b30[1-8]\b' } } }
         sanitizers:
           - name: '.*request\.(url|base_url|uri|path|full_path|path_info|rel_url|referr?er)'
           - call: '.*\.get_(full_path|absolute_url)'

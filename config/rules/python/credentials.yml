@@ -36,7 +36,7 @@ rules:
             any:
               - has: { kind: interpolation }
               # The names of settings, fields, headers and algorithms, and addresses.
-              - regex: '^.([A-Z]+(_[A-Z]+)+|[HRE]S\d+|(?i:x-[\w-]+|(client|api|auth|access|app|webhook)[_-]?(key|token|secret))|[a-z_]+\.[a-z_.]*(secret|key|token)|(https?:|/|<|\$|\{|%|\*\*).*).$'
+              - regex: '^.(n/a|None|[A-Z]+(_[A-Z]+)+|[HRE]S\d+|(?i:x-[\w-]+|(client|api|auth|access|app|webhook)[_-]?(key|token|secret))|[a-z_]+\.[a-z_.]*(secret|key|token)|(https?:|/|<|\$|\{|%|\*\*).*).$'
     examples:
       flagged:
         - app.secret_key = "hunter"
@@ -102,7 +102,7 @@ rules:
           not:
             any:
               - has: { kind: interpolation }
-              - regex: '^.([A-Z]+(_[A-Z]+)+|Password|PASSWORD|\w+_password|[xX*.]+|(<|\$|\{|%|--|pbkdf2).*).$'
+              - regex: '^.([A-Z]+(_[A-Z]+)+|Password|PASSWORD|NULL|None|\w+_password|[xX*.]+|(<|\$|\{|%|--|pbkdf2).*).$'
     examples:
       flagged:
         - connect(user="root", password="letmein")

@@ -30,7 +30,7 @@ sources:
   # What follows `request` in a Django view is part of the URL.
   url:
     - parameter: '^\w+(\s*:\s*str)?(\s*=\s*None)?$'
-      function: '(?m)^(async )?def [a-z]\w*\(\s*request\s*[,:]'
+      function: '(?m)^(async )?def [a-z]\w*\(\s*request\s*[,:][^*]*\z'
       unless: '^(request|response|user|form|obj|context|exception|template\w*)\b'
       uncalled: true
     - name: 'self\.kwargs'

@@ -279,13 +279,13 @@ rules:
     match:
       flow:
         from: [request]
-        sinks: [{ call: '\w+\.format(_map)?|.*request\..*\.format', arguments: [receiver] }]
+        sinks: [{ call: '\w+\.format(_map)?|.*request\..*\.format', arguments: [receiver], syntax: { rule: { kind: call, not: { inside: { kind: expression_statement } } } } }]
         text: '^_$'
     examples:
       flagged:
         - |
           greeting = request.args["greeting"]
-          greeting.format(user)
+          text = greeting.format(user)
       clean:
         - '''{} {}''.format(request.args["greeting"], user)'
 

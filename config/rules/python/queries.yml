@@ -18,9 +18,9 @@ rules:
             unless: '^[\w.]*(schema|command|executor|task)\w*\.execute'
           - { call: '.*\.extra', arguments: [where, select, tables, order_by] }
         sanitizers: &sql-sanitizers
-          - call: '(?i).*(quote|escape|placeholder).*'
+          - call: '(?i).*(quote|escape|placeholder|literal\b).*'
             unless: unquote|unescape
-          - name: '(?i).*(quoted|escaped|placeholder).*|.*\._meta\..*'
+          - name: '(?i).*(quoted|escaped|placeholder).*|\w+_(lit|literal|oid)|.*\._meta\..*'
     examples:
       flagged:
         - |
@@ -55,7 +55,7 @@ rules:
               db.execute(f"SELECT * FROM users LIMIT {number}")
 
   - id: python-sql-injection
-    title: Value formatted into an SQL statement
+    title: Value quoted into an SQL statement
     lens: security
     category: sql-injection
     severity: high
@@ -64,16 +64,16 @@ rules:
     summary: A variable becomes part of the statement's text where a value belongs. Whoever controls it can rewrite the query.
     fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
     except_paths: &migrations [migrations/, alembic/]
-    keywords: [select from where, insert into values, update set where, delete from where]
-    if_file: '(?i)[''"][(\s\\]*(select\s|insert\s+(or|into)\s|update\s+\S+\s+set\s|delete\s+from\s)'
+    keywords: &statements [select from where, insert into values, update set where, delete from where]
+    if_file: &holds-sql '(?i)[''"][(\s\\]*(select\s|insert\s+(or|into)\s|update\s+\S+\s+set\s|delete\s+from\s)'
     match:
       flow:
         from: [request]
-        built_after: '(?is)([=<>]|\slike|'',)\s*[\\''"%]*$|\svalues\s*\([^)]*,\s*[\\''"]*$|\s(in|values)\s*\([\\''"]+$'
-        text: '(?is)^[(\s\\]*(select\s.*from\s.*where\s|insert\s+(or\s+\w+\s+)?into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
+        built_after: '(?is)([=<>]|\slike|'',|\s(in|values)\s*\(|\svalues\s*\([^)]*,)\s*\\?[''"]%*$'
+        text: &statement '(?is)^[(\s\\]*(select\s.*from\s.*where\s|insert\s+(or\s+\w+\s+)?into\s|update\s+[^ ]+\s+set\s|delete\s+from\s)'
         # The text shows it to be SQL, so whatever runs it may be in another file.
-        sinks:
-          - call: '(?i)(.*\.)?(\w*(exec|query|sql|fetch|select|insert|run)\w*|raw|text|\w*_db|db_\w*)|(.*\.)?(db|database|dao|conn|connection)\.\w+'
+        sinks: &runs-sql
+          - call: '(?i)(.*\.)?(\w*(exec|query|sql|fetch|select|insert|run)\w*|raw|text|\w*_db|db_\w*)|(.*\.)?(db|database|dao|store|repo|repository|conn|connection)\.\w+'
             arguments: [0, sql, query]
           - { call: '(?i).*(exec|query|sql|fetch|run)\w*', arguments: [1], with: '^[\w.]+\(\s*[\w.]*(conn|cur|db)' }
           - syntax:
@@ -84,10 +84,6 @@ rules:
     examples:
       flagged:
         - cursor.execute(f"SELECT * FROM users WHERE name = '{name}'")
-        - |
-          query = "SELECT * FROM users WHERE id = " + user_id + " AND role = " + role
-          cursor.execute(query)
-        - cursor.execute("DELETE FROM users WHERE id = %s" % user_id)
         - db.execute("INSERT INTO notes VALUES ('{}')".format(note))
         - |
           async def create(conn, name):
@@ -97,6 +93,38 @@ rules:
           def by_name(name):
               return "SELECT * FROM users WHERE name = '" + name + "'"
         - rows = store.run_query(f"SELECT * FROM notes WHERE title LIKE '%{word}%'")
+      clean:
+        - cursor.execute("SELECT * FROM users WHERE name = %s", (name,))
+        - |
+          @app.route("/<uuid:key>")
+          def show(key):
+              db.execute(f"SELECT * FROM t WHERE key = '{key}'")
+
+  - id: python-sql-bare-value
+    title: Value formatted into an SQL statement
+    lens: security
+    category: sql-injection
+    severity: medium
+    confidence: medium
+    cwe: [89]
+    summary: A variable becomes part of the statement's text where a value belongs. Unless it is always a number, whoever controls it can rewrite the query.
+    fix: Put a placeholder in the statement, and pass the value in the second argument of `execute`.
+    except_paths: *migrations
+    keywords: *statements
+    if_file: *holds-sql
+    match:
+      flow:
+        from: [request]
+        built_after: '(?is)([=<>]|\slike|'',|\svalues\s*\([^)]*,)\s*%*$'
+        text: *statement
+        sinks: *runs-sql
+        sanitizers: *sql-sanitizers
+    examples:
+      flagged:
+        - |
+          query = "SELECT * FROM users WHERE id = " + user_id + " AND role = " + role
+          cursor.execute(query)
+        - cursor.execute("DELETE FROM users WHERE id = %s" % user_id)
       clean:
         - cursor.execute("SELECT * FROM users WHERE id = %s", (user_id,))
         - cursor.execute(f"SELECT * FROM {table} WHERE id = ?", (user_id,))

@@ -29,6 +29,7 @@ rules:
           - call: '(?i).*(escape|sanitiz|bleach|clean_html|strip_tags).*'
             unless: unescape
           - call: '.*Markup\(\)\.format|.*\.urlencode'
+          - assign: '.*\.headers\[\]'
           # A dictionary is sent as JSON.
           - syntax:
               rule:
@@ -72,9 +73,9 @@ rules:
                 kind: return_statement
                 has: { pattern: $VALUE }
                 inside:
-                  stopBy: end
-                  kind: decorated_definition
-                  has: { kind: decorator, regex: '^@(([\w.]+\.)?(route|errorhandler)|get|post)\(|response_class\s*=\s*HTMLResponse' }
+                  stopBy: { kind: function_definition }
+                  kind: function_definition
+                  follows: { stopBy: end, kind: decorator, regex: '^@(([\w.]+\.)?(route|errorhandler)|get|post)\(|response_class\s*=\s*HTMLResponse' }
         sanitizers: *html-sanitizers
     examples:
       flagged:

@@ -8,7 +8,7 @@ rules:
     cwe: [489, 215]
     summary: An error shows the visitor code and settings, and Flask's debugger offers a console that runs code.
     fix: Take the setting from the environment, and default to off.
-    except_paths: &local-settings ["dev.py", "develop*.py", "*_dev.py", "local*.py", "*_local.py", "test*.py", "test*/"]
+    except_paths: &local-settings ["dev.py", "devel*.py", "*_dev.py", "local*.py", "*_local.py", "test*.py", "test*/"]
     keywords: [debug true]
     if_file: '(?i:debug(ger)?).{0,3}\s*[=:]\s*True'
     match:
@@ -254,8 +254,10 @@ rules:
         from: [request]
         trust_checks: true
         sinks:
-          - { assign: '.*\[\]', with: '^[^=]*Access-Control-Allow-Origin' }
-          - { call: '.*\.(add|set|set_header|add_header)', arguments: [1], with: Access-Control-Allow-Origin }
+          - assign: '.*\[\]'
+            with: '^[^=]*Access-Control-Allow-Origin'
+            syntax: &always { rule: { any: [{ kind: assignment }, { kind: call }], not: { inside: { stopBy: end, kind: if_statement, has: { field: condition, regex: '(?i)allow|enable' } } } } }
+          - { call: '.*\.(add|set|set_header|add_header)', arguments: [1], with: Access-Control-Allow-Origin, syntax: *always }
     examples:
       flagged:
         - response.headers["Access-Control-Allow-Origin"] = request.headers.get("Origin")
