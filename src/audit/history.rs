@@ -11,9 +11,6 @@ use crate::rules::cycles::Cycles;
 use crate::source::{self, ContentHash, SourceFile};
 use crate::store::{Coverage, Reviewed, RunNumber, Store};
 
-/// Of the files that a run reviewed, this many are searched for code that has moved.
-pub(super) const RECENT_FILES: u32 = 200;
-
 /// What one kind of reviewer has covered.
 pub(super) struct Record {
     pub rubric: Rubric,
@@ -46,6 +43,8 @@ impl Audit {
         let expected = dossiers.values().map(|it| it.seen.len().max(it.ledger.len())).sum();
         let mut tracker = Tracker {
             has_baseline: self.references.baseline.is_some(),
+            is_of_branch: self.since.is_some(),
+            has_model: self.rubric.kind == ReviewerKind::Model,
             in_view: &|lens| {
                 models.rubric.versions.contains_key(lens) || self.settings.lenses.is_empty()
             },
@@ -54,7 +53,12 @@ impl Audit {
             findings: Vec::with_capacity(expected),
             resolved: Vec::new(),
         };
-        self.follow_renames(&mut dossiers, &store.recently_reviewed(run, RECENT_FILES)?);
+        let own = if self.rubric.kind == ReviewerKind::Model { models } else { rules };
+        self.follow_renames(&mut dossiers, || {
+            let unreviewed = self.files().filter(|file| !self.is_covered(own, file));
+            let unreviewed = unreviewed.map(|file| file.path.clone());
+            Ok(store.recently_reviewed(run)?.into_iter().chain(unreviewed).collect())
+        })?;
 
         for (path, dossier) in dossiers {
             let file = self.file(&path);
@@ -145,11 +149,14 @@ impl Audit {
         Ok(dossiers)
     }
 
+    /// The code of a file that is gone is looked for in the `newcomers`.
     pub(super) fn follow_renames(
         &self,
         dossiers: &mut BTreeMap<String, Dossier>,
-        recent: &[String],
-    ) {
+        newcomers: impl FnOnce() -> anyhow::Result<Vec<String>>,
+    ) -> anyhow::Result<()> {
+        let is_any_gone = dossiers.keys().any(|path| self.is_gone(path));
+        let newcomers = &is_any_gone.then(newcomers).transpose()?.unwrap_or_default();
         let by_hash = LazyCell::new(|| {
             let mut paths: HashMap<ContentHash, Vec<&str>> = HashMap::new();
             self.inventory
@@ -161,10 +168,11 @@ impl Audit {
         let terrain = Terrain {
             is_gone: &|path| self.is_gone(path),
             with_hash: &|hash| by_hash.get(&hash).cloned().unwrap_or_default(),
-            recent,
+            newcomers,
             read: &|path| self.text_of(path),
         };
         findings::follow_renames(dossiers, &terrain);
+        Ok(())
     }
 
     /// Deleted or emptied. A file that is merely excluded keeps its findings for its return.

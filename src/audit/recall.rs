@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::Audit;
-use super::history::RECENT_FILES;
 use super::sightings::judged_defects;
 use crate::contract::Claim;
 use crate::findings::{Dossier, Entry, Present, Tracker};
@@ -26,7 +25,7 @@ impl Audit {
             }
         }
         let sent = packets.iter().flat_map(|it| &it.files).map(|it| it.source.path.clone());
-        self.follow_renames(&mut dossiers, &sent.take(RECENT_FILES as usize).collect::<Vec<_>>());
+        self.follow_renames(&mut dossiers, || Ok(sent.collect()))?;
 
         for packet in packets {
             let files = packet.files.iter().map(|file| &file.source);
@@ -89,6 +88,8 @@ impl Audit {
         }
         let mut tracker = Tracker {
             has_baseline: false,
+            is_of_branch: self.since.is_some(),
+            has_model: true,
             in_view: &|lens| self.rubric.versions.contains_key(lens),
             taken: dossier.ledger.iter().map(|entry| entry.defect.finding.id.clone()).collect(),
             ledger: Vec::new(),

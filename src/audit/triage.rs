@@ -160,6 +160,8 @@ pub fn retrace(
 ) -> Vec<Defect> {
     let mut tracker = Tracker {
         has_baseline: false,
+        is_of_branch: false,
+        has_model: false,
         in_view: &|_| true,
         taken: HashSet::new(),
         ledger: Vec::new(),

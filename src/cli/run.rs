@@ -164,6 +164,13 @@ fn survey(
     }
     clear_drafts(&site);
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let own = site.artifacts.findings().canonicalize().ok();
+    if args.baseline.as_ref().is_some_and(|baseline| baseline.canonicalize().ok() == own) {
+        terminal::warning(
+            "this run overwrites its --baseline, so a rerun will find nothing new; name a copy, \
+             or leave the flag out to compare with the last accepted run",
+        );
+    }
     let mut audit = args.audit.survey(site, settings, roster)?;
     audit.retry_failed = args.run.retry_failed;
     args.shard.into_iter().for_each(|shard| audit.limit_to_shard(shard));

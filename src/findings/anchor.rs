@@ -60,6 +60,11 @@ impl Anchor {
         Sheet::new(text).intact(self).is_some()
     }
 
+    /// One of [`Sheet::lines`], in any file that has this code.
+    pub(super) fn opening(&self) -> Digest {
+        self.first_line
+    }
+
     pub(super) fn code(&self) -> Digest {
         self.whole
     }
@@ -125,6 +130,10 @@ impl Sheet {
             .map(|(number, line)| (number, digest(line.split_whitespace().map(str::as_bytes))));
         let (numbers, digests) = digested.unzip();
         Self { numbers, digests }
+    }
+
+    pub(super) fn lines(&self) -> impl Iterator<Item = Digest> {
+        self.digests.iter().copied()
     }
 
     /// The anchor of `lines`, or of the next code if they are blank.

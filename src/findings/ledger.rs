@@ -68,6 +68,8 @@ pub struct Entry {
     pub sighted_in: Option<ContentHash>,
     /// False once it is resolved. It is then kept to recognise its return.
     pub is_open: bool,
+    /// Only audits of a branch have found it open, so it may not be in the main line at all.
+    pub is_provisional: bool,
     pub accepted: Option<Standing>,
     /// What `accepted` becomes if the run that wrote this is accepted.
     pub staged: Option<Standing>,
@@ -80,6 +82,7 @@ impl Entry {
             path: path_of(&defect.finding).to_owned(),
             sighted_in: defect.file_hash,
             is_open: standing != Standing::Resolved,
+            is_provisional: false,
             accepted: Some(standing),
             staged: None,
             defect,

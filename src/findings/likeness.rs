@@ -42,6 +42,12 @@ impl Gist {
         (100 * self.title.intersection(&other.title).count()).checked_div(all).unwrap_or(100)
     }
 
+    /// Whether they name the same weakness or the same category.
+    pub fn is_of_one_kind(&self, other: &Self) -> bool {
+        !self.weaknesses.is_disjoint(&other.weaknesses)
+            || (!self.category.is_empty() && self.category == other.category)
+    }
+
     pub fn likeness(&self, other: &Self) -> Likeness {
         let wording = self.wording(other);
         let same_weakness = !self.weaknesses.is_disjoint(&other.weaknesses);

@@ -41,9 +41,23 @@ impl Mark {
 
     /// Under another lens and far graver or milder, as an injection is beside a remark on style.
     fn is_of_another_order(&self, other: &Self) -> bool {
+        self.gist.lens != other.gist.lens && self.is_far_in_severity(other)
+    }
+
+    fn is_far_in_severity(&self, other: &Self) -> bool {
         let severities = self.severity.zip(other.severity);
-        self.gist.lens != other.gist.lens
-            && severities.is_some_and(|(a, b)| (a as u8).abs_diff(b as u8) >= 2)
+        severities.is_some_and(|(a, b)| (a as u8).abs_diff(b as u8) >= 2)
+    }
+
+    /// How alike they must be if they are close but not on one line. Neighbouring lines use the same
+    /// names, so one word in common tells little.
+    fn needed_nearby(&self, other: &Self) -> Likeness {
+        let differs = self.gist.lens != other.gist.lens || self.is_far_in_severity(other);
+        if differs && !self.gist.is_of_one_kind(&other.gist) {
+            Likeness::Alike
+        } else {
+            Likeness::Related
+        }
     }
 }
 
@@ -80,16 +94,16 @@ fn score(a: &Mark, b: &Mark) -> Option<usize> {
                 (400, Likeness::Related)
             }
             _ if at_a.start() == at_b.start() => (400, Likeness::Unrelated),
-            0 => (330, Likeness::Related),
+            0 => (330, a.needed_nearby(b)),
             _ if a.predates(b, at_b.start() < at_a.start()) => return None,
             _ if b.predates(a, at_a.start() < at_b.start()) => return None,
-            gap if gap <= NEAR_LINES => (300 - 10 * gap as usize, Likeness::Related),
+            gap if gap <= NEAR_LINES => (300 - 10 * gap as usize, a.needed_nearby(b)),
             gap if gap <= FAR_LINES => (100, Likeness::Alike),
             _ => return None,
         },
         (Some(Intact(lines)), Some(Edited(line))) | (Some(Edited(line)), Some(Intact(lines))) => {
             match distance(lines, &(*line..=*line)) {
-                0 => (200, Likeness::Related),
+                0 => (200, a.needed_nearby(b)),
                 gap if gap <= FAR_LINES => (100, Likeness::Alike),
                 _ => return None,
             }

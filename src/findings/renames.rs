@@ -1,9 +1,11 @@
 //! Finds where the findings of a file that was renamed have moved to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::mem;
 
 use super::anchor::Sheet;
-use super::{Anchor, Dossier};
+use super::{Anchor, Dossier, Entry};
 use crate::source::ContentHash;
 
 /// The repository as it is now.
@@ -11,64 +13,118 @@ pub struct Terrain<'a> {
     pub is_gone: &'a dyn Fn(&str) -> bool,
     /// The paths that hold this content.
     pub with_hash: &'a dyn Fn(ContentHash) -> Vec<&'a str>,
-    /// A few paths that are likely to be new.
-    pub recent: &'a [String],
+    /// The paths that may be new since the findings were filed.
+    pub newcomers: &'a [String],
     pub read: &'a dyn Fn(&str) -> Option<String>,
 }
 
-/// Moves what is filed under a path that is gone, or is another file now, to the file that has its
-/// code, if one does.
+/// Moves what is filed under a path that is gone, or is another file now, to the files that have its
+/// code, if any do.
 pub fn follow_renames(dossiers: &mut BTreeMap<String, Dossier>, terrain: &Terrain) {
-    let left = dossiers
-        .iter()
+    // All move out before any moves in, since one file may have taken another's name.
+    let vacated = dossiers
+        .iter_mut()
         .filter(|(path, dossier)| (terrain.is_gone)(path) || was_replaced(path, dossier, terrain));
-    let gone: Vec<_> = left.map(|(path, _)| path.clone()).collect();
-    if gone.is_empty() {
-        return;
-    }
-    let mut seen_in: HashMap<u64, Vec<String>> = HashMap::new();
-    for (path, dossier) in dossiers.iter() {
-        for anchor in dossier.seen.iter().filter_map(|defect| defect.anchor) {
-            seen_in.entry(anchor.code()).or_default().push(path.clone());
-        }
-    }
-    let mut sheets = HashMap::new();
-    for old_path in gone {
-        let Some(mut old) = dossiers.remove(&old_path) else { continue };
+    let histories: Vec<_> = vacated.map(|(path, it)| (path.clone(), take_history(it))).collect();
+    let wanted: HashSet<_> = histories.iter().flat_map(|(_, history)| traces(history).1).collect();
+    let codes: HashSet<_> = wanted.iter().map(Anchor::code).collect();
+    let sighted = dossiers.iter().filter(|(_, dossier)| {
+        dossier.seen.iter().filter_map(|it| it.anchor).any(|it| codes.contains(&it.code()))
+    });
+    let sighted: Vec<_> = sighted.map(|(path, _)| path.clone()).collect();
+    let homes = LazyCell::new(|| homes(&wanted, sighted.iter().chain(terrain.newcomers), terrain));
+
+    for (old_path, old) in histories {
         let (hashes, anchors) = traces(&old);
         let is_vacant = |path: &&str| dossiers.get(*path).is_none_or(|new| can_take(new, &old));
-        let same_content = hashes.into_iter().flat_map(terrain.with_hash).find(is_vacant);
-        let same_code = || {
-            let sighted = anchors.iter().filter_map(|it| seen_in.get(&it.code())).flatten();
-            let paths = sighted.chain(terrain.recent.iter().filter(|_| !anchors.is_empty()));
-            paths.map(String::as_str).filter(is_vacant).find(|&path| {
-                let read = || (terrain.read)(path).map(|text| Sheet::new(&text));
-                let sheet = sheets.entry(path).or_insert_with(read).as_ref();
-                sheet.is_some_and(|sheet| anchors.iter().any(|it| sheet.holds_in_context(it)))
-            })
+        let is_overwritten =
+            |path: &&str| dossiers.get(*path).is_some_and(|it| has_lost_all(path, it, terrain));
+        let twins: Vec<_> = hashes.into_iter().flat_map(terrain.with_hash).collect();
+        let twins = || twins.iter().copied();
+        let renamed_to = twins().find(is_vacant).or_else(|| twins().find(is_overwritten));
+        // A file that was split has several heirs.
+        let heir = |anchor: &Anchor| {
+            let vacant = homes.get(anchor)?.iter().copied().filter(is_vacant);
+            Some((*anchor, vacant.min_by_key(|path| file_name(path) != file_name(&old_path))?))
         };
-        let Some(new_path) = same_content.or_else(same_code) else {
-            dossiers.insert(old_path, old);
-            continue;
-        };
-        old.ledger.iter_mut().chain(&mut old.baseline).for_each(|entry| entry.move_to(new_path));
-        let new = dossiers.entry(new_path.to_owned()).or_default();
-        new.ledger.extend(old.ledger);
-        new.baseline.extend(old.baseline);
-        new.dismissals.extend(old.dismissals);
-        if !old.seen.is_empty() {
-            dossiers.insert(old_path, Dossier { seen: old.seen, ..Dossier::default() });
+        let heirs: Vec<_> =
+            anchors.iter().filter(|_| renamed_to.is_none()).filter_map(heir).collect();
+        let chief = renamed_to.or(heirs.first().map(|(_, path)| *path)).unwrap_or(&old_path);
+        move_in(dossiers, old, |anchor| {
+            heirs.iter().find(|(it, _)| Some(*it) == anchor).map_or(chief, |(_, path)| path)
+        });
+    }
+}
+
+/// Leaves only what is about the present content.
+fn take_history(dossier: &mut Dossier) -> Dossier {
+    Dossier {
+        ledger: mem::take(&mut dossier.ledger),
+        baseline: mem::take(&mut dossier.baseline),
+        dismissals: mem::take(&mut dossier.dismissals),
+        ..Dossier::default()
+    }
+}
+
+fn move_in<'a>(
+    dossiers: &mut BTreeMap<String, Dossier>,
+    history: Dossier,
+    home_of: impl Fn(Option<Anchor>) -> &'a str,
+) {
+    let moved = |mut entry: Entry| {
+        entry.move_to(home_of(entry.defect.anchor));
+        entry
+    };
+    for entry in history.ledger.into_iter().map(moved) {
+        dossiers.entry(entry.path.clone()).or_default().ledger.push(entry);
+    }
+    for entry in history.baseline.into_iter().map(moved) {
+        dossiers.entry(entry.path.clone()).or_default().baseline.push(entry);
+    }
+    for dismissal in history.dismissals {
+        dossiers
+            .entry(home_of(dismissal.anchor).to_owned())
+            .or_default()
+            .dismissals
+            .push(dismissal);
+    }
+}
+
+/// For each anchor, those of `paths` that have its code among its old neighbours.
+fn homes<'a>(
+    anchors: &HashSet<Anchor>,
+    paths: impl Iterator<Item = &'a String>,
+    terrain: &Terrain,
+) -> HashMap<Anchor, Vec<&'a str>> {
+    let mut by_opening: HashMap<_, Vec<_>> = HashMap::new();
+    anchors.iter().for_each(|it| by_opening.entry(it.opening()).or_default().push(*it));
+    let mut homes: HashMap<_, Vec<_>> = HashMap::new();
+    for path in paths {
+        let Some(sheet) = (terrain.read)(path).map(|text| Sheet::new(&text)) else { continue };
+        let lines: HashSet<_> = sheet.lines().collect();
+        let opened = lines.iter().filter_map(|line| by_opening.get(line)).flatten();
+        for anchor in opened.filter(|anchor| sheet.holds_in_context(anchor)) {
+            homes.entry(*anchor).or_default().push(path.as_str());
         }
     }
+    homes
+}
+
+fn file_name(path: &str) -> Option<&str> {
+    path.rsplit('/').next()
 }
 
 /// Whether the file lives on under another name, and `path` has none of its findings' code, as when
 /// a rename leaves a shim behind.
 fn was_replaced(path: &str, dossier: &Dossier, terrain: &Terrain) -> bool {
-    let (hashes, anchors) = traces(dossier);
-    let homes: Vec<_> = hashes.into_iter().flat_map(terrain.with_hash).collect();
-    let has_none = |text: String| !anchors.iter().any(|anchor| anchor.is_intact_in(&text));
-    !homes.is_empty() && !homes.contains(&path) && (terrain.read)(path).is_some_and(has_none)
+    let twins: Vec<_> = traces(dossier).0.into_iter().flat_map(terrain.with_hash).collect();
+    !twins.is_empty() && !twins.contains(&path) && has_lost_all(path, dossier, terrain)
+}
+
+/// Whether `path` has none of the code of its findings.
+fn has_lost_all(path: &str, dossier: &Dossier, terrain: &Terrain) -> bool {
+    let (_, anchors) = traces(dossier);
+    (terrain.read)(path).is_some_and(|text| !anchors.iter().any(|it| it.is_intact_in(&text)))
 }
 
 /// What the file's open findings, and its dismissals, can be recognised by.

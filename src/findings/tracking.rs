@@ -41,6 +41,10 @@ pub struct Present<'a> {
 pub struct Tracker<'a> {
     /// Whether changes are told against the baseline, and not against the accepted state.
     pub has_baseline: bool,
+    /// Whether only the changes of a branch are audited.
+    pub is_of_branch: bool,
+    /// Without a model, a run does not accept what a model found.
+    pub has_model: bool,
     /// Findings under other lenses are left as they are, and not listed.
     pub in_view: &'a dyn Fn(&Lens) -> bool,
     /// Ids that cannot be minted.
@@ -88,6 +92,13 @@ impl Tracker<'_> {
             }
             let fate = track.fate(file, &dossier.mended);
             if matches!(fate, Fate::Open) {
+                let entry = &mut track.entry;
+                if entry.is_provisional && !track.is_seen && !self.is_of_branch {
+                    self.ledger.push(track.entry);
+                    continue;
+                }
+                entry.is_provisional =
+                    self.is_of_branch && (entry.is_provisional || !entry.is_open);
                 track.follow(&page);
             }
             self.record(track, fate, &page);
@@ -105,6 +116,7 @@ impl Tracker<'_> {
 
     fn record(&mut self, Track { mut entry, in_baseline, .. }: Track, fate: Fate, page: &Page) {
         let may_accept = page.file.may_accept;
+        let may_accept_open = may_accept && (self.has_model || entry.defect.is_from_tool());
         let earlier = if self.has_baseline { in_baseline } else { entry.accepted };
         let change = Standing::change(earlier, &entry.defect, |anchor| page.holds(anchor));
         let listed = Defect { change, ..entry.defect.clone() };
@@ -114,10 +126,12 @@ impl Tracker<'_> {
             Fate::Open => {
                 entry.is_open = true;
                 let standing = Some(Standing::of_listed(&listed));
-                entry.staged = standing.filter(|_| may_accept && standing != entry.accepted);
+                entry.staged = standing.filter(|_| may_accept_open && standing != entry.accepted);
                 self.findings.push(listed);
             }
             Fate::Resolved => {
+                // What is mended in this very version must not pass for having come back with it.
+                entry.defect.file_hash.take_if(|hash| Some(*hash) == page.file.hash);
                 let was_open = matches!(earlier, Some(Standing::Open { .. } | Standing::Dismissed));
                 self.resolved.extend(was_open.then_some(listed));
                 match entry.accepted {
@@ -142,7 +156,10 @@ fn add_baseline(tracks: &mut Vec<Track>, baseline: Vec<Entry>, page: &Page) {
     for (mut listed, partner) in listed.into_iter().zip(partners(tracks, &marks)) {
         let in_baseline = listed.entry.accepted.take();
         match partner {
-            Some(index) => tracks[index].in_baseline = in_baseline,
+            Some(index) => {
+                tracks[index].in_baseline = in_baseline;
+                tracks[index].entry.is_provisional &= !listed.entry.is_open;
+            }
             None => tracks.push(Track { in_baseline, ..listed }),
         }
     }
@@ -154,8 +171,15 @@ fn add_sightings(tracks: &mut Vec<Track>, seen: Vec<Defect>, page: &Page) {
     for ((defect, mark), partner) in seen.into_iter().zip(marks).zip(partners) {
         let Some(track) = partner.map(|index| &mut tracks[index]) else {
             let (path, sighted_in) = (page.file.path.to_owned(), page.file.hash);
-            let entry =
-                Entry { path, defect, sighted_in, is_open: true, accepted: None, staged: None };
+            let entry = Entry {
+                path,
+                defect,
+                sighted_in,
+                is_open: true,
+                is_provisional: true,
+                accepted: None,
+                staged: None,
+            };
             tracks.push(Track { entry, mark, is_seen: true, in_baseline: None });
             continue;
         };
@@ -198,7 +222,11 @@ impl Track {
         let Entry { defect, sighted_in, is_open, .. } = &self.entry;
         let file_changed = *sighted_in != file.hash;
         let code_changed = !matches!(self.mark.whereabouts, Some(Whereabouts::Intact(_)));
-        if self.is_seen {
+        // A revert brings back a version in which it was open, whose review may have missed it.
+        let is_back = !is_open
+            && !defect.is_from_tool()
+            && file.hash.is_some_and(|hash| defect.file_hash == Some(hash));
+        if self.is_seen || is_back {
             Fate::Open
         } else if !is_open || file.hash.is_none() {
             Fate::Resolved

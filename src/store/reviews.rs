@@ -205,14 +205,17 @@ impl Store {
         })
     }
 
-    /// Some of the paths that `run` has had reviewed.
-    pub fn recently_reviewed(&self, run: RunNumber, limit: u32) -> anyhow::Result<Vec<String>> {
+    /// The paths that `run` has had reviewed, or any run since the last that was accepted.
+    pub fn recently_reviewed(&self, run: RunNumber) -> anyhow::Result<Vec<String>> {
         self.read(|db| {
             let mut query = db.prepare(
-                "SELECT DISTINCT path FROM reviews
-                 WHERE attempt IN (SELECT id FROM attempts WHERE run = ?) ORDER BY path LIMIT ?",
+                "SELECT DISTINCT path FROM reviews WHERE attempt IN (
+                     SELECT id FROM attempts WHERE run > (
+                         SELECT coalesce(max(number), 0) FROM runs WHERE accepted AND number != ?
+                     )
+                 ) ORDER BY path",
             )?;
-            query.query_map(params![run.0, limit], |row| row.get(0))?.collect()
+            query.query_map([run.0], |row| row.get(0))?.collect()
         })
     }
 

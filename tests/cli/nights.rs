@@ -1,5 +1,6 @@
 //! Night after night: what is sent again, what keeps its id, and what turns a build red.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::{Value, json};
@@ -203,6 +204,9 @@ fn a_baseline_stands_in_for_a_store_that_is_lost() {
     sandbox.write(&source(1), "a = 1  # BUG(security): Open door\n");
     sandbox.run(&[]).exits(0);
     assert_eq!(sandbox.run(&gated).exits(4).json()["summary"]["findings"], 1);
+    let own = sandbox.artifacts.join("audit-findings.json");
+    let run = sandbox.run(&["--baseline", own.to_str().unwrap()]).exits(0);
+    assert_contains(&run.stderr, &["overwrites its --baseline"]);
     assert_contains(&sandbox.run(&["--baseline", PAY]).exits(1).stderr, &["--baseline takes"]);
 }
 
@@ -297,6 +301,135 @@ fn a_grave_defect_takes_neither_the_id_nor_the_dismissal_of_a_remark_on_its_line
     sandbox.run(&[&GATE[..], &["--fresh"]].concat()).exits(4);
     fs::remove_file(sandbox.artifacts.join("audit.db")).unwrap();
     sandbox.run(&GATE).exits(4);
+}
+
+#[test]
+fn a_remark_on_the_next_line_does_not_take_a_grave_findings_place_for_one_word() {
+    let sandbox = Sandbox::with_packets(0);
+    sandbox.write(PAY, FAULTY);
+    quotes(&sandbox, ["security", "critical", "A zero total crashes the server", "total / n"]);
+    sandbox.run(&[]).exits(0);
+    quotes(&sandbox, ["correctness", "low", "Debug output of total left in", "log(total)"]);
+    sandbox.run(&["--fresh", "--fail-on", "high"]).exits(4);
+    assert_eq!(column(&sandbox.findings()["findings"], "/change"), ["persisting", "new"]);
+}
+
+#[test]
+fn reverting_a_fix_brings_the_finding_back_though_that_review_missed_it() {
+    let (sandbox, id) = first_night();
+    reports(&sandbox, PAY, &[]);
+    let missed = format!("import math\n{FAULTY}");
+    for content in [&missed, MENDED] {
+        sandbox.write(PAY, content);
+        sandbox.run(&GATE).exits(0);
+    }
+    assert_eq!(resolved(&sandbox), [id.as_str()]);
+    sandbox.write(PAY, missed);
+    for _rerun in 0..2 {
+        assert!(sandbox.run(&GATE).exits(4).launches.is_empty());
+        assert_eq!(listed(&sandbox), [(id.clone(), 4, "regressed".into())]);
+    }
+}
+
+#[test]
+fn a_finding_that_is_declared_mended_after_a_night_without_a_review_stays_resolved() {
+    let (sandbox, id) = first_night();
+    sandbox.write(PAY, FAULTY.replace("log(total)", "if n == 0: return 0"));
+    sandbox.run(&["--provider", "builtin"]).exits(0);
+    declares_mended(&sandbox, PAY, &id);
+    for _night in 0..2 {
+        sandbox.run(&GATE).exits(0);
+        assert_eq!(listed(&sandbox), []);
+    }
+}
+
+#[test]
+fn a_run_of_the_rules_does_not_accept_a_models_finding() {
+    let sandbox = Sandbox::with_packets(0);
+    sandbox.write(PAY, FAULTY);
+    reports(&sandbox, PAY, &[("correctness", 3, "Division by zero")]);
+    sandbox.run(&GATE).exits(4);
+    sandbox.run(&["--provider", "builtin"]).exits(0);
+    sandbox.run(&GATE).exits(4);
+}
+
+/// A function with a flaw that the scripted reviewer reports, and that is like no other.
+fn flawed(name: &str) -> String {
+    format!(
+        "def {name}():\n    {name}_a()\n    {name}_b()  # BUG(security): Door {name}\n    {name}_c()\n"
+    )
+}
+
+/// The id of each finding, by its title.
+fn ids(sandbox: &Sandbox) -> BTreeMap<String, String> {
+    let findings = &sandbox.findings()["findings"];
+    column(findings, "/title").into_iter().zip(column(findings, "/id")).collect()
+}
+
+#[test]
+fn ids_follow_a_chain_of_renames_a_move_over_another_file_and_a_split() {
+    let sandbox = Sandbox::with_packets(0);
+    let rename =
+        |from: &str, to: &str| fs::rename(sandbox.root.join(from), sandbox.root.join(to)).unwrap();
+    sandbox.write("a.py", flawed("one") + &flawed("two"));
+    sandbox.write("b.py", flawed("three"));
+    sandbox.run(&[]).exits(0);
+    let mut before = ids(&sandbox);
+
+    rename("b.py", "c.py");
+    rename("a.py", "b.py");
+    sandbox.run(&GATE).exits(0);
+    assert_eq!((ids(&sandbox), resolved(&sandbox)), (before.clone(), vec![]));
+
+    rename("b.py", "c.py");
+    sandbox.run(&GATE).exits(0);
+    let overwritten = before.remove("Door three").unwrap();
+    assert_eq!((ids(&sandbox), resolved(&sandbox)), (before.clone(), vec![overwritten]));
+
+    fs::remove_file(sandbox.root.join("c.py")).unwrap();
+    sandbox.write("one.py", flawed("one"));
+    sandbox.write("two.py", flawed("two"));
+    sandbox.run(&GATE).exits(0);
+    assert_eq!((ids(&sandbox), resolved(&sandbox)), (before, vec![]));
+}
+
+#[test]
+fn ids_follow_a_move_with_an_edit_that_the_budget_leaves_unreviewed() {
+    let sandbox = Sandbox::with_packets(0);
+    let names = ["one", "two", "three"];
+    names.iter().for_each(|name| sandbox.write(&format!("old/{name}.py"), flawed(name)));
+    sandbox.run(&[]).exits(0);
+    let before = ids(&sandbox);
+
+    fs::remove_dir_all(sandbox.root.join("old")).unwrap();
+    for name in names {
+        sandbox.write(&format!("new/{name}.py"), format!("# Moved.\n{}", flawed(name)));
+    }
+    sandbox.run(&[&GATE[..], &["--max-runs", "1"]].concat()).exits(3);
+    assert_eq!((ids(&sandbox), resolved(&sandbox)), (before.clone(), vec![]));
+    sandbox.run(&GATE).exits(0);
+    assert_eq!(ids(&sandbox), before);
+}
+
+#[test]
+fn what_a_branch_caused_on_an_untouched_line_stays_out_of_the_main_line() {
+    let sandbox = Sandbox::with_packets(0);
+    let guarded = FAULTY.replace("log(total)", "if n == 0: return 0");
+    sandbox.write(".gitignore", "audit-report.md\n");
+    sandbox.write(PAY, &guarded);
+    sandbox.commit();
+    sandbox.run(&[]).exits(0);
+    let of_branch = [&GATE[..], &["--since", "HEAD"]].concat();
+
+    sandbox.write(PAY, FAULTY);
+    reports(&sandbox, PAY, &[("correctness", 3, "Division by zero")]);
+    sandbox.run(&of_branch).exits(4);
+    reports(&sandbox, PAY, &[]);
+    sandbox.write(PAY, &guarded);
+    assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
+    // The branch does not turn green for its reviewer's silence.
+    sandbox.write(PAY, format!("{FAULTY}# Try again.\n"));
+    sandbox.run(&of_branch).exits(4);
 }
 
 #[test]

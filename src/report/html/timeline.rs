@@ -88,7 +88,10 @@ fn last_run(journal: &Path) -> Option<Vec<u8>> {
                 None => (size == length).then_some(0),
             });
         match start {
-            Some(start) => return Some(tail.split_off(start)),
+            Some(start) => {
+                tail.drain(..start);
+                return Some(tail);
+            }
             None if size == length || size >= MAX_READ_BYTES => return None,
             None => size = (size * 4).min(length),
         }
