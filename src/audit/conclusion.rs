@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -186,7 +187,10 @@ impl Audit {
         closing: &Closing,
     ) -> CoverageLists {
         let (excluded, not_reviewed) = self.omissions();
-        let mut lists = CoverageLists { reviewed: Vec::new(), not_reviewed, excluded };
+        let reviewed = Vec::with_capacity(self.files().count());
+        let mut lists = CoverageLists { reviewed, not_reviewed, excluded };
+        // Of all the files, only a few differ in their lenses.
+        let mut lens_lists = HashMap::new();
         for file in self.files() {
             let path = file.path.clone();
             let lenses = self.lenses_under(rubric, file);
@@ -196,7 +200,8 @@ impl Audit {
                 Some(Drift::Changed) => "changed during the run; run again to review it".to_owned(),
                 Some(Drift::Deleted) => "deleted during the run".to_owned(),
                 None if lenses.iter().all(|lens| coverage.has(file, lens)) => {
-                    lists.reviewed.push(Reviewed { path, lenses });
+                    let shared = lens_lists.entry(lenses).or_insert_with_key(|it| it[..].into());
+                    lists.reviewed.push(Reviewed { path, lenses: Arc::clone(shared) });
                     continue;
                 }
                 None => self.why_unreviewed(file, coverage, closing),

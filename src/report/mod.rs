@@ -9,6 +9,7 @@ mod sarif;
 mod test_evidence;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -130,7 +131,7 @@ pub struct CoverageLists {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Reviewed {
     pub path: String,
-    pub lenses: Vec<Lens>,
+    pub lenses: Arc<[Lens]>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
