@@ -29,6 +29,8 @@ pub enum Message {
         packet: Packet,
         reason: String,
     },
+    /// Nothing worked in this run, so what it set aside may be sound.
+    Excuse(TargetId),
 }
 
 impl Actor for Ingestor {
@@ -48,7 +50,7 @@ impl Actor for Ingestor {
     ) -> Result<(), ActorProcessingErr> {
         let id = match &message {
             Message::Reply(replied) => replied.0.target,
-            Message::SetAside { target, .. } => *target,
+            Message::SetAside { target, .. } | Message::Excuse(target) => *target,
         };
         let target = self.mission.target(id);
         let taken = block_in_place(|| self.take(message, target, stores.of(id, target)?));
@@ -109,6 +111,7 @@ impl Ingestor {
                     reason,
                 });
             }
+            Message::Excuse(_) => store.excuse(*run)?,
         }
         Ok(())
     }

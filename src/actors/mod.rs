@@ -5,6 +5,7 @@
 
 mod events;
 mod ingestor;
+mod outage;
 mod provider_worker;
 mod scheduler;
 mod shared_quota;

@@ -1,12 +1,13 @@
 //! The Scheduler: holds the queue and the quota, and is the only one that admits a launch.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use ractor::concurrency::JoinHandle;
 use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
 
+use super::outage::Outage;
 use super::shared_quota::SharedQuota;
 use super::{Assignment, Mission, TargetId, ingestor, supervisor};
 use crate::contract::{Ending, Event, LaneState, Outcome, Usage};
@@ -14,8 +15,10 @@ use crate::ingest::Receipt;
 use crate::plan::Packet;
 use crate::provider::Lane;
 use crate::provider::agent::Signal;
-use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, LaneId, Launch, Policy};
-use crate::store::Attempt;
+use crate::quota::{
+    AttemptId, Dispatcher, Disposition, Job, JobId, LaneId, Launch, Policy, StopReason,
+};
+use crate::store::{Attempt, TrackRecord};
 use crate::support::time::{self, IsoTime};
 
 pub struct Scheduler;
@@ -37,7 +40,7 @@ pub struct Arguments {
     pub mission: Arc<Mission>,
     pub supervisor: ActorRef<supervisor::Message>,
     pub ingestor: ActorRef<ingestor::Message>,
-    pub packets: Vec<(TargetId, Packet)>,
+    pub packets: Vec<(TargetId, Packet, TrackRecord)>,
     /// The mission's policy, less what this run has used already.
     pub policy: Policy,
     /// How many attempts the store holds.
@@ -52,11 +55,14 @@ struct Work {
     feedback: Vec<String>,
     /// Whether a provider found its one file too long.
     overflowed: bool,
+    record: TrackRecord,
+    /// Its latest failure in this run for which it may be at fault.
+    failure: Option<String>,
 }
 
 impl Work {
-    fn new(target: TargetId, packet: Packet) -> Self {
-        Self { target, packet, feedback: Vec::new(), overflowed: false }
+    fn new(target: TargetId, packet: Packet, record: TrackRecord) -> Self {
+        Self { target, packet, feedback: Vec::new(), overflowed: false, record, failure: None }
     }
 }
 
@@ -75,6 +81,7 @@ pub struct State {
     announced: Vec<LaneState>,
     alarm: Option<JoinHandle<Result<(), MessagingErr<Message>>>>,
     halted: bool,
+    outage: Outage,
 }
 
 impl Actor for Scheduler {
@@ -104,9 +111,12 @@ impl Actor for Scheduler {
             announced: Vec::new(),
             alarm: None,
             halted: false,
+            outage: Outage::default(),
         };
         state.dispatcher.spent(spent);
-        packets.into_iter().for_each(|(target, packet)| state.submit(Work::new(target, packet)));
+        for (target, packet, record) in packets {
+            state.submit(Work::new(target, packet, record));
+        }
         myself.cast(Message::Wake)?;
         Ok(state)
     }
@@ -127,7 +137,7 @@ impl Actor for Scheduler {
             Message::Outdated { id, unchanged } => {
                 state.dispatcher.withdraw(id);
                 if let Some(work) = state.running.remove(&id).and_then(|job| state.take_work(job)) {
-                    state.submit(Work::new(work.target, unchanged));
+                    state.submit(Work::new(work.target, unchanged, work.record));
                 }
             }
             Message::Live(id, Signal::Throttled(ending)) => {
@@ -174,6 +184,8 @@ impl State {
             splittable: packet.files.len() > 1,
             tier: packet.tier(),
             avoid,
+            origin: work.target.0,
+            failed_runs: work.record.failed_runs,
         });
         self.put_work(id, work);
     }
@@ -191,14 +203,24 @@ impl State {
 
     fn settle(&mut self, assignment: &Assignment, receipt: Receipt, now: Timestamp) {
         let Some(job) = self.running.remove(&assignment.id) else { return };
-        let Receipt { ending, remaining, mut feedback, findings, follow_ups } = receipt;
-        let work = self.take_work(job);
-        let overflowed = work.as_ref().is_some_and(|work| work.overflowed);
-        if let Some(work) = work.filter(|_| feedback.is_empty()) {
-            feedback = work.feedback;
+        let Receipt { ending, remaining, feedback, findings, follow_ups } = receipt;
+        let (attempt, target) = (&assignment.attempt, assignment.target);
+        let afresh = |packet| Work::new(target, packet, TrackRecord::default());
+        let mut work = match self.take_work(job) {
+            Some(work) => Work { packet: remaining, ..work },
+            None => afresh(remaining),
+        };
+        if !feedback.is_empty() {
+            work.feedback = feedback;
         }
+        let reason = || format!("{}: {}", ending.outcome, ending.detail);
         let partly_answered = matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused)
-            && remaining != assignment.attempt.packet;
+            && work.packet != attempt.packet;
+        if partly_answered || ending.outcome == Outcome::Success {
+            self.outage.on_success();
+        } else if ending.outcome.may_be_the_packets_fault() {
+            work.failure = Some(reason());
+        }
         // An attempt that we ended ourselves says nothing about its packet.
         let disposition = if self.halted && ending.outcome == Outcome::Killed {
             self.dispatcher.withdraw(assignment.id);
@@ -213,9 +235,8 @@ impl State {
         } else {
             self.dispatcher.settle(assignment.id, &ending, now)
         };
-        let (attempt, target) = (&assignment.attempt, assignment.target);
         let own_lane = self.lane_where(|lane| lane.spec.name == attempt.lane);
-        follow_ups.into_iter().for_each(|it| self.submit_avoiding(Work::new(target, it), own_lane));
+        follow_ups.into_iter().for_each(|it| self.submit_avoiding(afresh(it), own_lane));
         self.mission.events.emit(Event::AttemptEnded {
             run_id: attempt.run_id.clone(),
             packet_id: attempt.packet.id.clone(),
@@ -230,30 +251,45 @@ impl State {
             findings,
             usage: ending.usage,
         });
-        let halves = matches!(disposition, Some(Disposition::Split)).then(|| remaining.halves());
+        let halves = matches!(disposition, Some(Disposition::Split)).then(|| work.packet.halves());
         match (disposition, halves.flatten()) {
-            (None | Some(Disposition::Done), _) => {
-                self.submit(Work { target, packet: remaining, feedback, overflowed })
-            }
-            (Some(Disposition::Requeued { .. }), _) => {
-                self.put_work(job, Work { target, packet: remaining, feedback, overflowed });
-            }
+            (None | Some(Disposition::Done), _) => self.submit(work),
+            (Some(Disposition::Requeued { .. }), _) => self.put_work(job, work),
             (_, Some(halves)) => {
                 let into = halves.iter().map(|half| half.id.clone()).collect();
-                self.mission.events.emit(Event::PacketSplit { packet_id: remaining.id, into });
-                halves.into_iter().for_each(|half| self.submit(Work::new(target, half)));
+                self.mission.events.emit(Event::PacketSplit { packet_id: work.packet.id, into });
+                halves
+                    .into_iter()
+                    .for_each(|half| self.submit(Work::new(target, half, work.record)));
             }
             (_, None) if ending.outcome == Outcome::ContextTooLong && !assignment.anchors_only => {
-                self.submit(Work { target, packet: remaining, feedback, overflowed: true });
+                self.submit(Work { overflowed: true, ..work });
             }
             (Some(Disposition::Split | Disposition::SetAside), None) => {
-                let reason = format!("{}: {}", ending.outcome, ending.detail);
-                let _ = self.ingestor.cast(ingestor::Message::SetAside {
-                    target,
-                    packet: remaining,
-                    reason,
-                });
+                self.set_aside(work, reason())
             }
+        }
+    }
+
+    fn set_aside(&mut self, Work { target, packet, .. }: Work, reason: String) {
+        self.outage.on_set_aside(target, packet.files.len(), &reason);
+        let _ = self.ingestor.cast(ingestor::Message::SetAside { target, packet, reason });
+    }
+
+    /// Settles what the run's failures count for, now that no success will follow.
+    fn conclude(&mut self, lanes_closed: bool) {
+        // Enough bad files close the lane before any has had its attempts, and would every night.
+        let has_relapsed = |work: &Work| work.record.was_set_aside && work.failure.is_some();
+        let relapsed = self.work.iter().filter(|(_, work)| lanes_closed && has_relapsed(work));
+        for job in relapsed.map(|(&job, _)| job).collect::<BTreeSet<_>>() {
+            if let Some(mut work) = self.take_work(job)
+                && let Some(reason) = work.failure.take()
+            {
+                self.set_aside(work, reason);
+            }
+        }
+        for target in self.outage.take_victims(lanes_closed) {
+            let _ = self.ingestor.cast(ingestor::Message::Excuse(target));
         }
     }
 
@@ -266,11 +302,16 @@ impl State {
                 self.launch(&launch, myself, now);
             }
         }
+        let stop = self.dispatcher.stop_reason(now);
+        let is_idle =
+            self.running.is_empty() && (self.halted || self.work.is_empty() || stop.is_some());
+        if is_idle {
+            self.conclude(matches!(stop, Some(StopReason::LanesClosed(_))));
+        }
         self.announce(now);
 
         self.alarm.take().inspect(|alarm| alarm.abort());
-        let stop = self.dispatcher.stop_reason(now);
-        if self.running.is_empty() && (self.halted || self.work.is_empty() || stop.is_some()) {
+        if is_idle {
             let _ = self.supervisor.cast(supervisor::Message::Idle(stop));
         } else if let Some(wake) = self.dispatcher.next_wake(now).filter(|_| !self.halted) {
             self.alarm = Some(myself.send_after(time::between(now, wake), || Message::Wake));

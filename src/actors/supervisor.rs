@@ -17,7 +17,7 @@ use crate::contract::{Ending, Event, Outcome, Usage};
 use crate::ingest;
 use crate::plan::Packet;
 use crate::quota::{Policy, StopReason};
-use crate::store::Coverage;
+use crate::store::{Coverage, TrackRecord};
 use crate::support::memory;
 
 /// A fault that comes back this often will not go away.
@@ -92,7 +92,7 @@ struct Core {
 /// What a core starts from.
 #[derive(Default)]
 struct Stock {
-    packets: Vec<(TargetId, Packet)>,
+    packets: Vec<(TargetId, Packet, TrackRecord)>,
     /// The most attempts that any store holds.
     serial: u64,
     spent: Usage,
@@ -269,7 +269,11 @@ impl Supervisor {
         }
         stock.serial = stock.serial.max(store.attempt_count()?);
         stock.spent += store.spending(*run)?.usage;
-        stock.packets.extend(packets.into_iter().map(|packet| (id, packet)));
+        stock.packets.extend(packets.into_iter().map(|packet| {
+            let files = packet.files.iter().filter(|_| !packet.is_verification());
+            let worst = files.map(|file| coverage.track_record(&file.source)).max();
+            (id, packet, worst.unwrap_or_default())
+        }));
         Ok(())
     }
 

@@ -6,6 +6,7 @@ mod closing;
 mod conclusion;
 mod cycles;
 mod dismissals;
+mod failed_files;
 mod forecast;
 mod history;
 mod leads;
@@ -275,7 +276,10 @@ impl Audit {
             (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })
         });
         let limits = self.packet_limits();
-        let mut packets = plan::pack(files.collect(), &self.inventory, limits);
+        let mut files = files.collect();
+        let failed = self.pack_failed(&mut files, coverage);
+        let mut packets = plan::pack(files, &self.inventory, limits);
+        packets.extend(failed);
         // A packet's tier is known only now, and a lane for that tier may have less room.
         let room = |tier| self.roster.prompt_tokens(tier);
         let tokens = Tier::VARIANTS.iter().copied().map(room).min().unwrap_or(limits.tokens);

@@ -44,6 +44,13 @@ pub enum Outcome {
     Refused,
 }
 
+impl Outcome {
+    /// Whether the worker ran its course and failed, so that the packet may be the cause.
+    pub fn may_be_the_packets_fault(self) -> bool {
+        matches!(self, Self::BadOutput | Self::Crash | Self::Timeout | Self::RunCap | Self::Refused)
+    }
+}
+
 /// An outcome, with what the worker said about it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ending {

@@ -1,7 +1,8 @@
 //! Tells a broken lane from bad packets, by the failures since the lane's last success.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::queue::Entry;
 use super::spec::{AttemptId, JobId};
 
 /// After this many failures the lane is tried with one job at a time.
@@ -11,6 +12,8 @@ const FAILURES_FOR_DOUBT: u32 = 4;
 /// 4 billion jobs.
 const PACKETS_TO_CLOSE_UNPROVEN: usize = 8;
 const PACKETS_TO_CLOSE_PROVEN: usize = 16;
+/// A full window may fail at once, before any work of another kind has been tried.
+const CANARIES_TO_CLOSE: u32 = 2;
 
 #[derive(Debug, Default)]
 pub struct Health {
@@ -18,6 +21,8 @@ pub struct Health {
     failures: u32,
     /// The halves of a split packet count as that packet.
     failed_packets: BTreeSet<JobId>,
+    failures_by_origin: BTreeMap<usize, u32>,
+    failed_canaries: u32,
     last_detail: String,
     /// The one attempt that tests a lane in doubt.
     canary: Option<AttemptId>,
@@ -26,6 +31,12 @@ pub struct Health {
 impl Health {
     pub fn in_doubt(&self) -> bool {
         self.failures >= FAILURES_FOR_DOUBT
+    }
+
+    /// How much `entry` is like the work that has failed. The least is the best test of the lane.
+    pub fn likeness(&self, entry: &Entry) -> impl Ord + use<> {
+        let nearby = self.failures_by_origin.get(&entry.job.origin).copied().unwrap_or(0);
+        (nearby > 0, entry.failures > 0, entry.job.failed_runs, nearby)
     }
 
     pub fn admits_launch(&self) -> bool {
@@ -52,14 +63,17 @@ impl Health {
         *self = Self { has_worked: true, ..Self::default() };
     }
 
-    pub fn on_failure(&mut self, packet: JobId, detail: &str) {
+    pub fn on_failure(&mut self, attempt: AttemptId, entry: &Entry, detail: &str) {
         self.failures = self.failures.saturating_add(1);
-        self.failed_packets.insert(packet);
+        self.failed_packets.insert(entry.packet);
+        *self.failures_by_origin.entry(entry.job.origin).or_default() += 1;
+        self.failed_canaries += u32::from(self.canary == Some(attempt));
         detail.clone_into(&mut self.last_detail);
     }
 
     fn looks_broken(&self) -> bool {
-        self.failed_packets.len()
-            >= if self.has_worked { PACKETS_TO_CLOSE_PROVEN } else { PACKETS_TO_CLOSE_UNPROVEN }
+        let most =
+            if self.has_worked { PACKETS_TO_CLOSE_PROVEN } else { PACKETS_TO_CLOSE_UNPROVEN };
+        self.failed_packets.len() >= most && self.failed_canaries >= CANARIES_TO_CLOSE
     }
 }

@@ -42,17 +42,9 @@ impl Route {
 /// The jobs of one route that may launch now.
 #[derive(Debug, Default)]
 struct Shelf {
-    /// Jobs that have never failed.
-    fresh: BTreeMap<Rank, Entry>,
-    retries: BTreeMap<Rank, Entry>,
+    jobs: BTreeMap<Rank, Entry>,
     /// The sums of their estimates.
     tokens: BTreeMap<Priority, u128>,
-}
-
-impl Shelf {
-    fn len(&self) -> usize {
-        self.fresh.len() + self.retries.len()
-    }
 }
 
 #[derive(Debug, Default)]
@@ -65,7 +57,7 @@ pub struct Queue {
 
 impl Queue {
     pub fn len(&self) -> usize {
-        self.shelves.values().map(Shelf::len).sum::<usize>() + self.delayed.len()
+        self.shelves.values().map(|shelf| shelf.jobs.len()).sum::<usize>() + self.delayed.len()
     }
 
     pub fn tiers(&self) -> BTreeSet<Tier> {
@@ -97,19 +89,25 @@ impl Queue {
         }
     }
 
-    /// The job to launch next on a lane that `takes` some routes. A lane `in_doubt` gets the one
-    /// least like those that have failed on it: an untried job from the far end.
-    pub fn peek(&self, takes: impl Fn(Route) -> bool, in_doubt: bool) -> Option<(Rank, Entry)> {
-        let shelves = || self.shelves.iter().filter(|(route, _)| takes(**route)).map(|it| it.1);
-        let retries = shelves().filter_map(|shelf| shelf.retries.first_key_value());
-        let next = if in_doubt {
-            let last = shelves().filter_map(|shelf| shelf.fresh.last_key_value());
-            last.max_by_key(|it| it.0).or_else(|| retries.min_by_key(|it| it.0))
-        } else {
-            let first = shelves().filter_map(|shelf| shelf.fresh.first_key_value());
-            first.chain(retries).min_by_key(|it| it.0)
-        };
-        next.map(|(&rank, &entry)| (rank, entry))
+    /// The job to launch next on a lane that `takes` some routes.
+    pub fn first(&self, takes: impl Fn(Route) -> bool) -> Option<(Rank, Entry)> {
+        let firsts = self.shelves_for(takes).filter_map(|shelf| shelf.jobs.first_key_value());
+        firsts.min_by_key(|it| it.0).map(|(&rank, &entry)| (rank, entry))
+    }
+
+    /// The job to test a lane in doubt with: among those of the least `likeness`, the last in line.
+    pub fn least_like<L: Ord>(
+        &self,
+        takes: impl Fn(Route) -> bool,
+        likeness: impl Fn(&Entry) -> L,
+    ) -> Option<(Rank, Entry)> {
+        let jobs = self.shelves_for(takes).flat_map(|shelf| &shelf.jobs);
+        let least = jobs.min_by_key(|&(rank, entry)| (likeness(entry), Reverse(rank)));
+        least.map(|(&rank, &entry)| (rank, entry))
+    }
+
+    fn shelves_for(&self, takes: impl Fn(Route) -> bool) -> impl Iterator<Item = &Shelf> {
+        self.shelves.iter().filter(move |(route, _)| takes(**route)).map(|(_, shelf)| shelf)
     }
 
     /// The estimated tokens of the work above `priority` that such a lane would pass over.
@@ -135,10 +133,10 @@ impl Queue {
     pub fn remove(&mut self, rank: Rank, job: &Job) {
         let route = Route::of(job);
         let Some(shelf) = self.shelves.get_mut(&route) else { return };
-        if shelf.fresh.remove(&rank).or_else(|| shelf.retries.remove(&rank)).is_some() {
+        if shelf.jobs.remove(&rank).is_some() {
             *shelf.tokens.entry(job.priority).or_default() -= u128::from(job.input_tokens);
         }
-        if shelf.len() == 0 {
+        if shelf.jobs.is_empty() {
             self.shelves.remove(&route);
         }
     }
@@ -146,12 +144,12 @@ impl Queue {
     fn shelve(&mut self, rank: Rank, entry: Entry) {
         let shelf = self.shelves.entry(Route::of(&entry.job)).or_default();
         *shelf.tokens.entry(entry.job.priority).or_default() += u128::from(entry.job.input_tokens);
-        if entry.failures == 0 { &mut shelf.fresh } else { &mut shelf.retries }.insert(rank, entry);
+        shelf.jobs.insert(rank, entry);
     }
 
     fn rank(&mut self, Entry { job, setbacks, .. }: &Entry) -> Rank {
         self.arrivals += 1;
-        let turns_yielded = setbacks / SETBACKS_BEFORE_YIELDING;
+        let turns_yielded = setbacks / SETBACKS_BEFORE_YIELDING + job.failed_runs;
         (turns_yielded, Reverse(job.priority), Reverse(job.input_tokens), job.id, self.arrivals)
     }
 }

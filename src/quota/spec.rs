@@ -28,6 +28,10 @@ pub struct Job {
     pub tier: Tier,
     /// The job runs on this lane only if no other that takes its tier is open and not paused.
     pub avoid: Option<LaneId>,
+    /// Its checkout. Jobs of one origin may fail for a cause that they share.
+    pub origin: usize,
+    /// The earlier runs in which it failed. Jobs with fewer go first.
+    pub failed_runs: u32,
 }
 
 /// Limits from the config or from headers. A limit of 0 counts as unknown.

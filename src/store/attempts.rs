@@ -140,6 +140,7 @@ impl Store {
                 ending.usage.cost_usd,
                 tokens(Some(attempt.packet.estimated_tokens())),
             ])?;
+            reviews::note_outcome(db, run, attempt, ending.outcome)?;
             harvest.reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))?;
             harvest.verdicts.iter().try_for_each(|judged| verdicts::insert(db, judged))
         })

@@ -8,7 +8,7 @@ use rusqlite::{Transaction, params};
 use strum::VariantArray;
 
 use super::{Attempt, RunNumber, Store, from_json, parsed, to_json};
-use crate::contract::{Lens, Severity};
+use crate::contract::{Lens, Outcome, Severity};
 use crate::findings::Sighting;
 use crate::plan::{Packet, ReviewerKind, Rubric};
 use crate::source::{ContentHash, SourceFile};
@@ -41,10 +41,18 @@ impl Reviewed {
 /// Why a file was set aside.
 #[derive(Debug, Clone)]
 pub struct Failure {
-    /// In how many runs.
+    /// In how many runs, apart from those that were excused.
     pub runs: u32,
     pub last_run: RunNumber,
     pub reason: String,
+}
+
+/// How the reviews of a file have failed so far.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TrackRecord {
+    /// The runs in which an attempt that held it failed.
+    pub failed_runs: u32,
+    pub was_set_aside: bool,
 }
 
 /// The reviews and failures that count under one rubric.
@@ -57,6 +65,7 @@ pub struct Coverage {
     /// Seeded at random, so that no file can be made to share a digest.
     hashers: [RandomState; 2],
     failures: HashMap<String, Vec<(ContentHash, Failure)>>,
+    failed_runs: HashMap<ContentHash, HashMap<String, u32>>,
 }
 
 impl Coverage {
@@ -69,6 +78,14 @@ impl Coverage {
         let place = self.lenses.iter().position(|it| it == lens)?;
         let key = self.hashers.each_ref().map(|it| it.hash_one((path, hash, place / 64)));
         Some((key, 1 << (place % 64)))
+    }
+
+    pub fn track_record(&self, file: &SourceFile) -> TrackRecord {
+        let failed_runs = self.failed_runs.get(&file.hash).and_then(|runs| runs.get(&file.path));
+        TrackRecord {
+            failed_runs: failed_runs.copied().unwrap_or(0),
+            was_set_aside: self.failure(file).is_some_and(|failure| failure.runs > 0),
+        }
     }
 
     pub fn failure(&self, file: &SourceFile) -> Option<&Failure> {
@@ -109,7 +126,33 @@ pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> ru
     Ok(())
 }
 
+/// Keeps the track record of the files that `attempt` was to review.
+pub(super) fn note_outcome(
+    db: &Transaction,
+    run: RunNumber,
+    attempt: &Attempt,
+    outcome: Outcome,
+) -> rusqlite::Result<()> {
+    let (packet, kind) = (&attempt.packet, attempt.rubric.kind);
+    for file in packet.files.iter().map(|it| &it.source).filter(|_| !packet.is_verification()) {
+        if outcome == Outcome::Success {
+            forget_failures(db, kind, &file.path)?;
+        } else if outcome.may_be_the_packets_fault() {
+            db.prepare_cached("INSERT OR IGNORE INTO failed_files VALUES (?,?,?,?)")?
+                .execute(params![file.path, file.hash.to_string(), kind.to_string(), run.0])?;
+        }
+    }
+    Ok(())
+}
+
+fn forget_failures(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<()> {
+    let mut delete =
+        db.prepare_cached("DELETE FROM failed_files WHERE path = ? AND reviewer_kind = ?")?;
+    delete.execute([path, &kind.to_string()]).map(drop)
+}
+
 fn pardon(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<()> {
+    forget_failures(db, kind, path)?;
     let mut delete =
         db.prepare_cached("DELETE FROM set_aside WHERE path = ? AND reviewer_kind = ?")?;
     delete.execute([path, &kind.to_string()]).map(drop)
@@ -137,10 +180,10 @@ impl Store {
             }
             // With max(), SQLite takes the bare `reason` from the row that has the maximum.
             let mut failures = db.prepare(
-                "SELECT path, hash, count(*), max(run), reason FROM set_aside
+                "SELECT path, hash, sum(NOT excused), max(run), reason FROM set_aside
                  WHERE reviewer_kind = ? GROUP BY path, hash",
             )?;
-            let mut rows = failures.query(kind)?;
+            let mut rows = failures.query(kind.clone())?;
             while let Some(row) = rows.next()? {
                 let failure = Failure {
                     runs: row.get(2)?,
@@ -148,6 +191,15 @@ impl Store {
                     reason: row.get(4)?,
                 };
                 coverage.failures.entry(row.get(0)?).or_default().push((parsed(row, 1)?, failure));
+            }
+            let mut failed = db.prepare(
+                "SELECT path, hash, count(*) FROM failed_files
+                 WHERE reviewer_kind = ? GROUP BY path, hash",
+            )?;
+            let mut rows = failed.query(kind)?;
+            while let Some(row) = rows.next()? {
+                let paths = coverage.failed_runs.entry(parsed(row, 1)?).or_default();
+                paths.insert(row.get(0)?, row.get(2)?);
             }
             Ok(coverage)
         })
@@ -248,6 +300,15 @@ impl Store {
         self.write(|db| paths.try_for_each(|path| pardon(db, kind, path)))
     }
 
+    /// Lets `run` not count against the files that it set aside, unless another run counts too.
+    pub fn excuse(&mut self, run: RunNumber) -> anyhow::Result<()> {
+        let update = "UPDATE set_aside SET excused = 1
+                      WHERE run = ?1 AND (path, hash, reviewer_kind) NOT IN (
+                          SELECT path, hash, reviewer_kind FROM set_aside WHERE run != ?1 AND NOT excused
+                      )";
+        self.write(|db| db.execute(update, [run.0]).map(drop))
+    }
+
     pub fn set_aside(
         &mut self,
         run: RunNumber,
@@ -256,7 +317,7 @@ impl Store {
         reason: &str,
     ) -> anyhow::Result<()> {
         self.write(|db| {
-            let mut insert = db.prepare("INSERT OR REPLACE INTO set_aside VALUES (?,?,?,?,?)")?;
+            let mut insert = db.prepare("INSERT OR REPLACE INTO set_aside VALUES (?,?,?,?,?,0)")?;
             packet.files.iter().map(|file| &file.source).try_for_each(|file| {
                 let (hash, kind) = (file.hash.to_string(), kind.to_string());
                 insert.execute(params![file.path, hash, kind, run.0, reason]).map(drop)

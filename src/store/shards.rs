@@ -11,7 +11,7 @@ use crate::support::files;
 
 /// Each may use `:run`, `:name`, `:offset` and `:paths`. A shard answers only for its own paths,
 /// since for the rest it holds whatever cache it began with.
-const ABSORB: [&str; 8] = [
+const ABSORB: [&str; 9] = [
     "INSERT OR REPLACE INTO main.attempts
      SELECT id || '@' || :name, :run, packet_id, lane, outcome, detail, started_at, ended_at,
             input_tokens, output_tokens, cost_usd, estimated_tokens
@@ -32,7 +32,10 @@ const ABSORB: [&str; 8] = [
      SELECT tool, path, hash, sighting FROM shard.leads
      WHERE path IN (SELECT value FROM json_each(:paths)) ORDER BY id",
     "INSERT OR REPLACE INTO main.set_aside
-     SELECT path, hash, reviewer_kind, :run, reason FROM shard.set_aside
+     SELECT path, hash, reviewer_kind, :run, reason, excused FROM shard.set_aside
+     WHERE run = (SELECT max(number) FROM shard.runs)",
+    "INSERT OR REPLACE INTO main.failed_files
+     SELECT path, hash, reviewer_kind, :run FROM shard.failed_files
      WHERE run = (SELECT max(number) FROM shard.runs)",
 ];
 
@@ -58,6 +61,7 @@ impl Store {
         Self::open(&draft)?.write(|db| {
             db.execute_batch(
                 "DELETE FROM attempts WHERE run = (SELECT max(number) FROM runs);
+                 DELETE FROM failed_files WHERE run = (SELECT max(number) FROM runs);
                  DELETE FROM set_aside WHERE run = (SELECT max(number) FROM runs)",
             )
         })?;

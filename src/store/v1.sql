@@ -86,5 +86,16 @@ CREATE TABLE set_aside (
     reviewer_kind TEXT NOT NULL,
     run           INTEGER NOT NULL REFERENCES runs,
     reason        TEXT NOT NULL,
+    -- Nothing worked in that run, so it does not count against the file.
+    excused       INTEGER NOT NULL,
+    PRIMARY KEY (path, hash, reviewer_kind, run)
+) STRICT;
+
+-- A file that was in a failed attempt of a run, and in no successful one since.
+CREATE TABLE failed_files (
+    path          TEXT NOT NULL,
+    hash          TEXT NOT NULL,
+    reviewer_kind TEXT NOT NULL,
+    run           INTEGER NOT NULL REFERENCES runs,
     PRIMARY KEY (path, hash, reviewer_kind, run)
 ) STRICT;

@@ -123,6 +123,49 @@ fn a_worker_that_never_works_is_not_tried_on_every_packet() {
     assert_contains(&sandbox.report(), &["0 of 30", "no success", "the worker tripped"]);
 }
 
+#[test]
+fn nights_on_which_nothing_works_give_up_on_no_file() {
+    let cases = [(3, Act::crash()), (1, Act::Fail("Error: Invalid API key".into()))];
+    let sandboxes = cases.map(|(files, act)| {
+        let sandbox = Sandbox::with_packets(files);
+        let fail = |script: Script, index| script.always(&source(index), act.clone());
+        sandbox.script((0..files).fold(Script::default(), fail));
+        sandbox
+    });
+    for _night in 0..2 {
+        for running in sandboxes.each_ref().map(|sandbox| sandbox.spawn(&[])) {
+            running.finish().exits(3);
+        }
+    }
+    for sandbox in sandboxes {
+        sandbox.script(Script::default());
+        sandbox.run(&[]).exits(0);
+    }
+}
+
+#[test]
+fn files_that_failed_before_go_last_and_in_smaller_packets() {
+    let mut sandbox = Sandbox::with_packets(4);
+    sandbox.configure(json!({"packet_target_lines": 100}));
+    sandbox.script(Script::default().first(&source(0), [Act::crash()]));
+    sandbox.run(&["--max-runs", "1"]).exits(3);
+    sandbox.write(&source(4), "a = 1\n");
+    let run = sandbox.run(&[]).exits(0);
+    let packets: Vec<_> = run.launches.iter().map(|launch| launch.paths.clone()).collect();
+    assert_eq!(packets[0], [source(4)]);
+    assert_eq!(packets.iter().map(Vec::len).collect::<Vec<_>>(), [1, 2, 2]);
+}
+
+#[test]
+fn bad_files_that_are_enough_to_close_the_lane_are_given_up_on_all_the_same() {
+    let sandbox = Sandbox::with_packets(11);
+    let crash = |script: Script, index| script.always(&source(index), Act::crash());
+    sandbox.script((0..10).fold(Script::default(), crash));
+    let nights = [(); 4].map(|()| sandbox.run(&[]).exits(3).launches.len());
+    assert_eq!(nights[3], 0, "{nights:?}");
+    assert_eq!(column(&sandbox.findings()["coverage"]["reviewed"], "/path"), [source(10)]);
+}
+
 fn shell_worker(sandbox: &mut Sandbox, script: &str) {
     sandbox
         .configure(json!({"subprocess_template": {"command_template": ["/bin/sh", "-c", script]}}));

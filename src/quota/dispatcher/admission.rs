@@ -126,7 +126,11 @@ impl Dispatcher {
     }
 
     fn peek(&self, lane: usize, in_doubt: bool, now: Timestamp) -> Option<(Rank, Entry)> {
-        self.queue.peek(|route| self.takes(lane, route, now), in_doubt)
+        let takes = |route| self.takes(lane, route, now);
+        match in_doubt {
+            true => self.queue.least_like(takes, |entry| self.lanes[lane].health.likeness(entry)),
+            false => self.queue.first(takes),
+        }
     }
 
     fn takes(&self, index: usize, route: Route, now: Timestamp) -> bool {

@@ -144,7 +144,7 @@ impl Dispatcher {
     ) -> Disposition {
         let lane = &mut self.lanes[attempt.lane];
         lane.rates.settle(attempt.reservation, ending.usage, now);
-        lane.health.on_failure(attempt.entry.packet, &explain(ending));
+        lane.health.on_failure(attempt.id, &attempt.entry, &explain(ending));
         let failures = attempt.entry.failures + 1;
         if failures >= most {
             return self.give_up(attempt.entry);

@@ -153,6 +153,32 @@ fn a_job_that_is_always_throttled_lets_the_others_pass() {
 }
 
 #[test]
+fn a_job_that_failed_in_earlier_runs_goes_last() {
+    let mut rig = rig(lane("a", 3, 3), policy(), 0);
+    rig.0.submit(Job { failed_runs: 2, priority: Priority::High, ..job(0) });
+    rig.0.submit(Job { failed_runs: 1, ..job(1) });
+    rig.0.submit(job(2));
+    assert_eq!(rig.launch(0.0).iter().map(|it| it.job.0).collect::<Vec<_>>(), [2, 1, 0]);
+}
+
+#[test]
+fn a_lane_tries_another_origin_before_it_closes() {
+    const SOUND: u64 = 50;
+    for window in [1, 3, 32] {
+        let mut rig = rig(lane("a", window, window), policy(), 0);
+        (0..100).for_each(|id| rig.0.submit(Job { origin: usize::from(id == SOUND), ..job(id) }));
+        let mut tried = Vec::new();
+        while rig.0.stop_reason(at(0.0)).is_none() && !tried.contains(&SOUND) {
+            for launch in rig.launch(0.0) {
+                tried.push(launch.job.0);
+                rig.end(launch, Outcome::Crash, 0.0);
+            }
+        }
+        assert_eq!(tried.last(), Some(&SOUND), "a window of {window}");
+    }
+}
+
+#[test]
 fn a_closed_lane_stops_the_run_once_nothing_is_running() {
     let mut rig = Rig::with_window(2);
     let launches = rig.launch(0.0);

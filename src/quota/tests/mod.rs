@@ -62,6 +62,8 @@ fn job(id: u64) -> Job {
         splittable: false,
         tier: Tier::Standard,
         avoid: None,
+        origin: 0,
+        failed_runs: 0,
     }
 }
 
