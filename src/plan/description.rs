@@ -115,7 +115,7 @@ fn routes_of(file: &SourceFile, root: &Path) -> Vec<RouteEntry> {
         return Vec::new();
     }
     // A file that has become unreadable is reported when its turn for review comes.
-    let routes = source::read(root, &file.path).map(|it| Route::all_in(&it.text));
+    let routes = source::read(root, &file.path).map(|it| Route::all_in(&file.path, &it.text));
     let entry = |Route { method, path }| RouteEntry { path, handler: file.path.clone(), method };
     routes.into_iter().flatten().map(entry).collect()
 }

@@ -26,6 +26,13 @@ const TEST_FOLDERS: Words = words!(
     "test tests __tests__ __mocks__ testdata testsuite e2e cypress benches androidtest __fixtures__",
 );
 const TEST_ENDINGS: Words = words!("_test _tests _unittest .test .spec -test .cy");
+/// What the code of a test holds, in the languages that name tests `UserTest`.
+const TEST_MARKS: Words = words!(
+    "@Test junit testng kotlin.test kotest scalatest munit spock Mockito Xunit NUnit UnitTesting
+     [Test] [Test, [TestFixture [TestMethod [Fact [Theory TestCase PHPUnit XCTest #expect( gtest
+     catch2 QTest TEST( TEST_F( Test.Hspec Test.Tasty describe( expect( unittest pytest
+     assertEquals assertThat assertTrue assertSame",
+);
 const EXAMPLE_FOLDERS: Words = words!("example examples sample samples demo demos");
 const CI_FOLDERS: Words = words!(".ci .circleci .buildkite .gitlab");
 const DEPLOYMENT_FOLDERS: Words = words!(
@@ -54,7 +61,7 @@ impl FileKind {
             Self::Deployment
         } else if is_config && !is_schema(file, language) && !is_in_test_folder(file) {
             Self::Config
-        } else if is_test(file, Parts::of(path).stem, language) {
+        } else if is_test(file, Parts::of(path).stem, text, language) {
             Self::Test
         } else if is_example(file) {
             Self::Example
@@ -94,17 +101,37 @@ fn is_deployment(file: Parts, text: &str, language: Language, is_config: bool) -
 }
 
 fn is_in_test_folder(file: Parts) -> bool {
-    file.folders().any(|it| TEST_FOLDERS.has(it) || words!(".tests _test _tests").ends(it))
+    file.folders().any(is_test_folder)
 }
 
-/// `cased_stem` tells `UserTest` from `Latest`.
-fn is_test(file: Parts, cased_stem: &str, language: Language) -> bool {
+fn is_test_folder(name: &str) -> bool {
+    TEST_FOLDERS.has(name)
+        || words!(".test .tests _test _tests unittests integrationtests").ends(name)
+}
+
+/// The folders above `main/java/` or its like, below which a JVM build keeps only the product.
+fn above_main_sources<'a>(file: Parts<'a>) -> Option<impl Iterator<Item = &'a str>> {
+    let mut folders = file.folders().peekable();
+    while let Some(name) = folders.next() {
+        if matches!(name, "java" | "kotlin" | "scala" | "groovy") && folders.peek() == Some(&"main")
+        {
+            return Some(folders);
+        }
+    }
+    None
+}
+
+/// `cased_stem` tells `UserTest` from `Latest`, and only the text tells it from `SpeedTest`.
+fn is_test(file: Parts, cased_stem: &str, text: &str, language: Language) -> bool {
+    if let Some(mut above) = above_main_sources(file) {
+        return above.any(is_test_folder);
+    }
     let is_spec = file.stem.ends_with("_spec") || file.is_under(words!("spec"));
     is_in_test_folder(file)
         || words!("test tests conftest").has(file.stem)
         || file.stem.starts_with("test_")
         || TEST_ENDINGS.ends(file.stem)
-        || words!("Test Tests").ends(cased_stem)
+        || (words!("Test Tests").ends(cased_stem) && TEST_MARKS.iter().any(|it| text.contains(it)))
         || (is_spec && language == Language::Ruby)
 }
 
@@ -149,10 +176,9 @@ mod tests {
         let cases = [
             (Source, "src/Latest.java src/contest.py src/main/java/com/example/demo/App.java"),
             (Source, "src/deploy/run.go web/scripts/cart.js src/bin/tool.rs lib/spec/parse.js"),
-            (
-                Test,
-                "tests/a.rs a_test.go test_a.py a.spec.ts UserTest.java spec/a.rb App.Tests/A.cs",
-            ),
+            (Test, "tests/a.rs a_test.go test_a.py a.spec.ts spec/a.rb App.Tests/A.cs"),
+            (Test, "src/main/a.test.ts App.UnitTests/ATest.cs tests/app/src/main/java/A.java"),
+            (Source, "src/main/java/x/Test.java src/main/kotlin/x/test/Runner.kt"),
             (Test, "tests/a.toml test/certs/server.pem"),
             (Source, "v/src/main/java/com/acme/demo/C.java"),
             (Example, "samples/web/src/main/java/com/acme/C.java examples/a.rs docs/samples/a.py"),
@@ -168,6 +194,18 @@ mod tests {
             for path in paths.split_ascii_whitespace() {
                 assert_eq!(FileKind::of(path, "", Language::of(path, "")), kind, "{path}");
             }
+        }
+    }
+
+    #[test]
+    fn a_name_that_ends_in_test_is_not_enough() {
+        for (path, text, kind) in [
+            ("UserTest.java", "@Test void saves() {}", Test),
+            ("Users/UserTests.cs", "[Fact] void Saves() {}", Test),
+            ("Controllers/SpeedTest.cs", "[HttpGet] void Run() {}", Source),
+            ("src/main/java/x/LabTest.java", "class LabTest { TestCase sample; }", Source),
+        ] {
+            assert_eq!(FileKind::of(path, text, Language::of(path, text)), kind, "{path}");
         }
     }
 

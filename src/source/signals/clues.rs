@@ -33,13 +33,25 @@ impl Clue {
 }
 
 pub fn all() -> impl Iterator<Item = Clue> {
-    TABLE.iter().flat_map(|&(signal, languages, texts)| {
+    let listed = TABLE.iter().flat_map(|&(signal, languages, texts)| {
         texts.lines().flat_map(|line| line.trim_start().split('|')).map(move |text| {
             let alone = text.strip_prefix('^');
             Clue { signal, text: alone.unwrap_or(text), languages, alone: alone.is_some() }
         })
-    })
+    });
+    let calls = ROUTE_CALLS.as_flattened().iter();
+    listed.chain(calls.map(|&text| Clue { signal: Route, text, languages: ANY, alone: false }))
 }
+
+macro_rules! with_no_slash_next {
+    ($($call:literal)*) => {
+        [$([concat!($call, "\n"), concat!($call, "\r"), concat!($call, "\"\""), concat!($call, "''")]),*]
+    };
+}
+
+/// Calls whose path is on the next line, or empty. Without what follows them, they are everywhere.
+const ROUTE_CALLS: &[[&str; 4]] =
+    &with_no_slash_next![".get(" ".post(" ".put(" ".patch(" ".delete(" ".route("];
 
 const ANY: &[Language] = &[];
 const SCRIPTED: &[Language] = &[Python, Ruby, Php, JavaScript, TypeScript, Tsx];
@@ -53,10 +65,16 @@ const TABLE: &[(Signal, &[Language], &str)] = &[
         Route,
         ANY,
         r#"("/|('/|(`/|.HandleFunc(|.Handle(|Mapping|@Path(|Route::|[Route(|[Http
-        @Get(|@Post(|@Put(|@Patch(|@Delete("#,
+        @Get(|@Post(|@Put(|@Patch(|@Delete(|@All(|.route({|(path="/"#,
+    ),
+    (
+        Route,
+        NODE,
+        "^GET =|^POST =|^PUT =|^PATCH =|^DELETE =
+        ^GET:|^POST:|^PUT:|^PATCH:|^DELETE:| GET(| POST(| PUT(| PATCH(| DELETE(",
     ),
     (Route, &[Python], "^path(|^re_path("),
-    (Route, &[Ruby], "^get |^post |^put |^patch |^delete "),
+    (Route, &[Ruby], "^get |^post |^put |^patch |^delete |^resources :|^resource :"),
     (
         RequestInput,
         ANY,

@@ -1,5 +1,6 @@
 //! Evidence in a file's content of what can go wrong in it.
 
+mod calls;
 mod clues;
 mod finder;
 mod routes;
@@ -74,6 +75,7 @@ impl Signals {
             return signals;
         }
         let mut tallies = [Tally::default(); Signal::COUNT];
+        let routes = routes::Reader::new("", text);
         FINDER.each(text.as_bytes(), |start, number| {
             let clue = &CLUES[number];
             let tally = &mut tallies[clue.signal as usize];
@@ -85,7 +87,8 @@ impl Signals {
             }
             let (line, end) = line_around(text, start);
             tally.judged_until = end;
-            if is_comment(line) || (clue.signal == Signal::Route && Route::on(line).is_none()) {
+            let has_no_route = || routes.on(end - line.len()..end).is_empty();
+            if is_comment(line) || (clue.signal == Signal::Route && has_no_route()) {
                 return;
             }
             tally.lines += 1;

@@ -1,9 +1,12 @@
-//! HTTP routes, as the common web frameworks declare them on one line.
+//! HTTP routes, as the common web frameworks declare them.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder, RegexSet, RegexSetBuilder};
+use regex::bytes::{Captures, Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
+use super::REACH;
+use super::calls::{Call, Calls};
 use crate::support::text;
 
 const MAX_PATH_CHARS: usize = 120;
@@ -19,29 +22,32 @@ pub struct Route {
 /// `VERB` stands for an HTTP method and `PATH` for the inside of a string.
 const FORMS: &[&str] = &[
     // Decorators and attributes: Flask, FastAPI, actix, Rocket, Symfony, NestJS, JAX-RS.
-    r#"^\s*(?:@(?:\w+\.)+|#\[)(?:VERB|(?i:route)|api_route|websocket)\(\s*["']PATH["']"#,
-    r#"^\s*@(?:VERB|Path)\(\s*["']PATH["']"#,
+    r#"^\s*(?:@(?:\w+\.)+|#\[)(?:VERB|(?i:route)|api_route|websocket)\(\s*(?:path\s*[=:]\s*)?["']PATH["']"#,
+    r#"^\s*@(?:VERB|Path|All)\(\s*(?:["']PATH["']|\))"#,
     // Spring and ASP.NET.
-    r#"^\s*@(?:VERB|Request)Mapping\b(?:\((?:.*\b(?:value|path)\s*=)?[\s{\[]*"PATH")?"#,
-    r#"^\s*\[(?:HttpVERB|Route)\b(?:\("PATH")?"#,
+    r#"^\s*@(?:VERB|Request)Mapping\b(?:\((?:[^)]*?\b(?:value|path)\s*=)??[\s{\[]*(?:"PATH"|(?<constant>[\w.]+)\s*[,)+}]))?"#,
+    r#"^\s*\[(?:HttpVERB|Route)\b(?:\(\s*"PATH")?"#,
     // Go's own mux, whose pattern may begin with the method.
-    r#"\.Handle(?:Func)?\(\s*"(?:VERB )?(?<path>/[^"]*)"\s*,"#,
-    // A path and a handler: Express, gin, chi, axum, ASP.NET, Laravel.
-    r#"(?<on>\w*)(?:\(\))?\.(?:Map)?(?:VERB|all|Any|route)\(\s*["'`](?<path>/[^"'`]*)["'`]\s*,\s*(?:[^{\s"']|$)"#,
-    r#"\bRoute::(?:VERB|any)\(\s*["']PATH["']"#,
+    r#"\.Handle(?:Func)?\(\s*"(?:VERB )?(?<path>/[^"\n]*)"\s*,"#,
+    // A path and a handler: Express, Fastify, gin, chi, axum, ASP.NET, Laravel.
+    r#"(?<on>\w*)(?:\(\))?\.(?:Map)?(?:VERB|all|Any|route)\(\s*["'`](?<path>/[^"'`\n]*)["'`]\s*,\s*(?<more>[^\s"']|$)"#,
+    r#"\bRoute::(?:\w+\((?:[^()]|\([^()]*\))*\)\s*->)*?(?:VERB|any|resource|apiResource)\(\s*["']PATH["']"#,
+    // Express's chain of methods, and the options of Fastify and hapi.
+    r#"\.route\(\s*["'`](?<path>/[^"'`\n]*)["'`]\s*\)\s*\.(?:get|post|put|patch|delete|all)\("#,
+    r#"\.route\(\s*\{(?:\s*method:\s*["']VERB["'])?[^{}]*?\b(?:url|path):\s*["'](?<path>/[^"'\n]*)["']"#,
+    // Next.js and SvelteKit.
+    r#"^export (?:async )?(?<by_file>function|const) (?<verb>GET|POST|PUT|PATCH|DELETE)\s*(?:\(|(?::[^=\n]+)?=\s*[a-zA-Z(])"#,
     // Django; Rails, Sinatra and Ktor.
-    r#"^\s*(?:\w+ = \[)?(?:re_)?path\(\s*r?["']PATH["']\s*,"#,
+    r#"^\s*(?:\w+\s*\+?=\s*\[)?(?:re_)?path\(\s*r?["']PATH["']\s*,"#,
     r#"^\s*VERB[ (]["']PATH["']\)?\s*(?:do\b|\{|=>|, to:)"#,
+    r"^\s*resources? :(?<path>\w+)",
 ];
-
-/// Requests are sent with the same words that declare routes.
-const CLIENTS: &[&str] = &["axios", "client", "http", "request", "requests", "session", "cy"];
 
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let compile = |form: &&str| {
         let pattern = form
             .replace("VERB", "(?<verb>(?i:get|post|put|patch|delete|head|options))")
-            .replace("PATH", r#"(?<path>[^"']*)"#);
+            .replace("PATH", r#"(?<path>[^"'\n]*)"#);
         RegexBuilder::new(&pattern).unicode(false).build().ok()
     };
     // The tests hold an example of each form.
@@ -55,38 +61,96 @@ static ANY_PATTERN: LazyLock<RegexSet> = LazyLock::new(|| {
 });
 
 impl Route {
-    /// Each route of `text` once, sorted.
-    pub fn all_in(text: &str) -> Vec<Self> {
-        let may_declare = |line: &&str| {
-            line.bytes().any(|it| matches!(it, b'"' | b'\'' | b'`' | b'@' | b'['))
-                && !super::is_comment(line)
-        };
-        let code = text.lines().filter(may_declare);
-        let mut routes: Vec<_> = code.filter_map(Self::on).collect();
+    /// Each route of `text`, which is that of the file at `path`, once and sorted.
+    pub fn all_in(path: &str, text: &str) -> Vec<Self> {
+        let mut routes: Vec<_> = Reader::new(path, text).all().map(|(_, route)| route).collect();
         routes.sort_unstable_by(|a, b| (&a.path, &a.method).cmp(&(&b.path, &b.method)));
         routes.dedup();
         routes
     }
 
-    pub fn on(line: &str) -> Option<Self> {
-        if !ANY_PATTERN.is_match(line.as_bytes()) {
-            return None;
+    /// Each route of `text`, with the number of the line on which it begins.
+    pub fn by_line(text: &str) -> impl Iterator<Item = (u32, Self)> {
+        Reader::new("", text).all()
+    }
+}
+
+/// Reads the routes of one file.
+pub struct Reader<'a> {
+    /// Empty if it is not known.
+    file: &'a str,
+    text: &'a str,
+    calls: Calls<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(file: &'a str, text: &'a str) -> Self {
+        Self { file, text, calls: Calls::of(text) }
+    }
+
+    fn all(self) -> impl Iterator<Item = (u32, Route)> {
+        let mut end = 0;
+        let lines = (1..=u32::MAX).zip(self.text.split_inclusive('\n'));
+        lines.flat_map(move |(number, line)| {
+            end += line.len();
+            let may_declare = line.contains(['"', '\'', '`', '@', '[', '(', ':', '=']);
+            let routes =
+                (may_declare && !super::is_comment(line)).then(|| self.on(end - line.len()..end));
+            routes.into_iter().flatten().map(move |route| (number, route))
+        })
+    }
+
+    /// The routes that begin on the line with these bytes.
+    pub fn on(&self, line: Range<usize>) -> Vec<Route> {
+        let reach = if goes_on(&self.text[line.clone()]) { REACH } else { 0 };
+        let code = &self.text[line.start..self.text.floor_char_boundary(line.end + reach)];
+        if !ANY_PATTERN.is_match(code.as_bytes()) {
+            return Vec::new();
         }
-        let pattern = PATTERNS.iter().find(|pattern| pattern.is_match(line.as_bytes()))?;
-        let found = pattern.captures(line.as_bytes())?;
-        let part = |name| found.name(name).and_then(|it| line.get(it.range()));
-        let receiver = part("on").unwrap_or_default().to_ascii_lowercase();
-        if CLIENTS.contains(&receiver.as_str()) || receiver.ends_with("client") {
-            return None;
-        }
+        let begins_on_line =
+            |found: &Captures| found.get(0).is_some_and(|it| it.start() < line.len());
+        let routes_of = |pattern: &Regex| {
+            let found = pattern.captures_iter(code.as_bytes()).take_while(begins_on_line);
+            found.filter_map(|found| self.route(code, &found)).collect::<Vec<_>>()
+        };
+        let matching = PATTERNS.iter().filter(|pattern| pattern.is_match(code.as_bytes()));
+        matching.map(routes_of).find(|routes| !routes.is_empty()).unwrap_or_default()
+    }
+
+    fn route(&self, code: &str, found: &Captures) -> Option<Route> {
+        let part = |name| found.name(name).and_then(|it| code.get(it.range()));
         let (verb, path) = (part("verb"), part("path").unwrap_or_default());
+        if let (Some(on), Some(more)) = (found.name("on"), found.name("more")) {
+            let (before, receiver) = (code.get(..on.start())?, part("on")?);
+            let call = Call { before, receiver, verb, rest: code.get(more.start()..)? };
+            if !self.calls.declares(&call) {
+                return None;
+            }
+        }
         // Python's `@patch("a.b")` and `@mock.patch("a.b")` replace an object.
         if verb == Some("patch") && !path.is_empty() && !path.contains('/') {
             return None;
         }
-        Some(Self {
-            method: verb.map(str::to_ascii_uppercase),
-            path: format!("/{}", text::clip(path.trim_start_matches(['^', '/']), MAX_PATH_CHARS)),
-        })
+        let path = match (part("constant"), part("by_file")) {
+            (Some(constant), _) => constant.to_owned(),
+            (_, Some(_)) => format!("/{}", served_by(self.file)),
+            _ => format!("/{}", path.trim_start_matches(['^', '/'])),
+        };
+        let path = text::clip(&path, MAX_PATH_CHARS).into_owned();
+        Some(Route { method: verb.map(str::to_ascii_uppercase), path })
     }
+}
+
+/// Whether a declaration that begins on `line` may need the next ones.
+fn goes_on(line: &str) -> bool {
+    let line = line.trim_end();
+    line.ends_with(['(', ',', '{'])
+        || (line.ends_with(')') && (line.contains(".route(") || line.contains("Route::")))
+}
+
+/// Where files are routes, the folders below the router's own. One in brackets only groups them.
+fn served_by(file: &str) -> String {
+    let folders = file.rsplit_once('/').map_or("", |(folders, _)| folders).split('/');
+    let below = folders.skip_while(|it| !matches!(*it, "app" | "routes" | "pages")).skip(1);
+    text::join(below.filter(|it| !it.starts_with('(')), "/")
 }

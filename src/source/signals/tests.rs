@@ -40,6 +40,11 @@ fn names_comments_and_lookalikes_are_no_evidence() {
         ("a.py", "free(1)"),
         ("a.json", r#"{"label": "Password"}"#),
         ("a.js", "client.post('/users', user); cache.get('/a')"),
+        ("a.js", "export const save = (b) => api.post('/users', b);"),
+        ("a.js", "api.post(\n  '/users',\n  b,\n).then((r) => r.data);"),
+        ("a.js", "express();\nawait this.api.get('/users', { params });"),
+        ("a.js", "export const GET = 'GET';"),
+        ("a.py", "@mock.patch(\n    'os.path',\n)\ndef a(): b.get(\n    'c', 1)"),
         ("a.py", "@mock.patch('os.path') or join('/a')"),
     ] {
         assert_eq!(scan(path, text), Signals::default(), "{text}");
@@ -69,11 +74,41 @@ fn reads_the_routes_of_common_frameworks() {
         ("a.go", "r.POST(\"/a\", create)", "POST /a"),
         ("a.php", "Route::get('a', [A::class, 'show']);", "GET /a"),
         ("a.rb", "get '/a' do", "GET /a"),
+        ("a.py", "@router.post(\r\n    \"/a\",\r\n)", "POST /a"),
+        ("a.py", "@router.post(\"\")", "POST /"),
+        ("a.py", "@router.get(path=\"/a\")", "GET /a"),
+        ("a.py", "urls = [\n  path(\n    'a/',\n    views.a,\n  ),\n]", "- /a/"),
+        ("a.rs", "app\n  .route(\n    \"/a\",\n    get(show),\n  )", "- /a"),
+        ("A.java", "@PostMapping(\n  consumes = \"b\",\n  value = \"/a\")", "POST /a"),
+        ("A.java", "@GetMapping(Paths.USERS)", "GET Paths.USERS"),
+        ("A.java", "@GetMapping(produces = JSON)", "GET /"),
+        ("a.js", "router.post(\n  '/a',\n  create,\n);", "POST /a"),
+        ("a.js", "router.route('/a').post(h);", "- /a"),
+        ("a.js", "router\n  .route('/a')\n  .get(show)\n  .put(h);", "- /a"),
+        ("a.js", "fastify.post('/a', { schema }, h);", "POST /a"),
+        ("a.js", "fastify.route({\n  method: 'PUT',\n  url: '/a',\n  handler,\n});", "PUT /a"),
+        ("a.js", "api.post('/a', auth, (req, res) => {});", "POST /a"),
+        ("a.js", "const api = express.Router();\napi.post('/a', create);", "POST /a"),
+        ("a.ts", "  @Post()", "POST /"),
+        ("src/app/(shop)/a/[id]/route.ts", "export async function GET(req) {", "GET /a/[id]"),
+        ("app/a/route.ts", "export const POST = withAuth(create);", "POST /a"),
+        ("a.rb", "  resources :users, only: [:show]", "- /users"),
+        ("a.php", "Route::middleware(['auth'])->post('/a', $h);", "POST /a"),
+        ("a.php", "Route::middleware('auth')\n  ->post('/a', $h);", "POST /a"),
     ] {
         assert!(scan(path, line).has(Signal::Route), "{line}");
-        let [Route { method, path }] = &Route::all_in(line)[..] else { panic!("{line}") };
+        let [Route { method, path }] = &Route::all_in(path, line)[..] else { panic!("{line}") };
         assert_eq!(format!("{} {path}", method.as_deref().unwrap_or("-")), expected);
     }
+}
+
+#[test]
+fn each_route_is_found_once_on_the_line_where_it_begins() {
+    let text =
+        "nest(\n  a.route(\"/a\", get(a)).route(\"/b\", get(b)),\n  c.route(\n  \"/c\", c),\n)";
+    let found: Vec<_> =
+        Route::by_line(text).map(|(line, it)| format!("{line}{}", it.path)).collect();
+    assert_eq!(found, ["2/a", "2/b", "3/c"]);
 }
 
 #[test]

@@ -77,7 +77,7 @@ pub fn declarations(language: Language, lines: &[&str]) -> Vec<Symbol> {
     found
 }
 
-/// Imports, lists of exports, and routes.
+/// Imports and lists of exports.
 pub fn connections(lines: &[&str]) -> Vec<Symbol> {
     let mut in_import_block = false;
     let connection = |(number, line): (u32, &str)| {
@@ -85,14 +85,15 @@ pub fn connections(lines: &[&str]) -> Vec<Symbol> {
         let listed = line.split('"').nth(1).filter(|_| in_import_block).map(str::to_owned);
         let (kind, name) = (listed.or_else(|| first_group(&IMPORT, line)))
             .map(|name| (SymbolKind::Import, name))
-            .or_else(|| Some((SymbolKind::Export, first_group(&EXPORT_LIST, line)?)))
-            .or_else(|| Some((SymbolKind::Route, route(line)?)))?;
+            .or_else(|| Some((SymbolKind::Export, first_group(&EXPORT_LIST, line)?)))?;
         Some(Symbol { kind, name, line: number, last_line: number })
     };
     code_lines(lines).filter_map(connection).collect()
 }
 
-fn route(line: &str) -> Option<String> {
-    let Route { method, path } = Route::on(line)?;
-    Some(format!("{} {path}", method.as_deref().unwrap_or("ANY")))
+pub fn routes(text: &str) -> impl Iterator<Item = Symbol> {
+    Route::by_line(text).map(|(line, Route { method, path })| {
+        let name = format!("{} {path}", method.as_deref().unwrap_or("ANY"));
+        Symbol { kind: SymbolKind::Route, name, line, last_line: line }
+    })
 }

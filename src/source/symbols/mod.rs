@@ -36,6 +36,7 @@ pub fn symbols(language: Language, text: &str) -> Vec<Symbol> {
         .filter(|found| !found.is_empty())
         .unwrap_or_else(|| lines::declarations(language, &lines));
     symbols.extend(lines::connections(&lines));
+    symbols.extend(lines::routes(text));
     symbols.sort_by_key(|symbol| (symbol.line, symbol.kind));
     symbols
 }
