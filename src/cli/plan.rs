@@ -126,6 +126,10 @@ fn describe(plan: &Plan) -> String {
         counts.iter().map(|(name, count)| format!("{count:>6} {}", name.to_string())).collect()
     }
     let figure = |count: usize, words: String| vec![format!("{count:>6} {words}")];
+    let plural = |count: u64| if count == 1 { "" } else { "s" };
+    let files =
+        |count: usize, rest: &str| figure(count, format!("file{}{rest}", plural(count as u64)));
+    let lines = plan.lines_in_scope;
     let tiers = plan.packets_by_tier.iter().rev().map(|(tier, count)| format!("{count} {tier}"));
     let tiers = match plan.packet_count {
         0 => String::new(),
@@ -142,14 +146,14 @@ fn describe(plan: &Plan) -> String {
     let rows = [
         (
             "In scope",
-            figure(
+            files(
                 plan.files_in_scope,
-                format!("files, {} lines", text::magnitude(plan.lines_in_scope)),
+                &format!(", {} line{}", text::magnitude(lines), plural(lines)),
             ),
         ),
         ("Excluded", counted(&plan.excluded)),
         ("Unreadable", counted(&plan.unreadable)),
-        ("To review", figure(plan.files_to_review, "files that no model has reviewed".to_owned())),
+        ("To review", files(plan.files_to_review, " that no model has reviewed")),
         ("In parts", plan.read_in_parts.iter().map(|path| format!("{:6} {path}", "")).collect()),
         ("Lenses", counted(&plan.files_by_lens)),
         ("Packets", figure(plan.packet_count, tiers)),

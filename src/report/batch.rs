@@ -24,6 +24,8 @@ pub struct BatchIndex {
     /// In the order of the list.
     pub repositories: Vec<BatchEntry>,
     usage: Spending,
+    #[serde(skip)]
+    gate: Gate,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -34,6 +36,8 @@ pub struct BatchEntry {
     /// Why it could not be audited at all.
     pub error: Option<String>,
     pub(super) summary: String,
+    /// Why files were not reviewed: a line for each reason.
+    blockers: Vec<String>,
     /// What a reader must know about the reviewer, such as that it is no model.
     notice: Option<String>,
     report_path: Option<PathBuf>,
@@ -51,6 +55,7 @@ impl BatchEntry {
             status: Status::Incomplete,
             summary: format!("Not audited: {error}"),
             error: Some(error),
+            blockers: Vec::new(),
             notice: None,
             report_path: None,
             findings_by_severity: BTreeMap::new(),
@@ -66,6 +71,7 @@ impl BatchEntry {
             status: report.status,
             error: None,
             summary: report.scoped_headline(gate),
+            blockers: Vec::new(),
             notice: report.review.notice.clone(),
             report_path: Some(path.to_owned()),
             findings_by_severity: report.severity_counts(gate),
@@ -73,10 +79,14 @@ impl BatchEntry {
             usage: report.usage,
         }
     }
+
+    pub fn blocked_by(self, blockers: Vec<String>) -> Self {
+        Self { blockers, ..self }
+    }
 }
 
 impl BatchIndex {
-    pub fn new(repositories: Vec<BatchEntry>, index_path: PathBuf) -> Self {
+    pub fn new(repositories: Vec<BatchEntry>, index_path: PathBuf, gate: Gate) -> Self {
         let mut usage = Spending::default();
         for entry in &repositories {
             usage.launches += entry.usage.launches;
@@ -85,15 +95,24 @@ impl BatchIndex {
         }
         let is_complete = repositories.iter().all(|entry| entry.status == Status::Complete);
         let status = if is_complete { Status::Complete } else { Status::Incomplete };
-        Self { contract_version: "audit-code-batch/v1", status, index_path, repositories, usage }
+        Self {
+            contract_version: "audit-code-batch/v1",
+            status,
+            index_path,
+            repositories,
+            usage,
+            gate,
+        }
     }
 
     pub fn headline(&self) -> String {
         let complete = self.repositories.iter().filter(|it| it.status == Status::Complete).count();
         let findings =
             self.repositories.iter().flat_map(|it| it.findings_by_severity.values()).sum();
-        let (all, findings) =
-            (text::count(self.repositories.len(), "checkout"), text::count(findings, "finding"));
+        let (all, findings) = (
+            text::count(self.repositories.len(), "checkout"),
+            text::count(findings, self.gate.noun()),
+        );
         format!("Batch {}: {complete} of {all} fully reviewed, {findings}.", self.status)
     }
 
@@ -102,7 +121,10 @@ impl BatchIndex {
     }
 
     pub fn text(&self) -> String {
-        let entries = self.repositories.iter().map(|it| format!("  {}: {}", it.name, it.summary));
+        let entries = self.repositories.iter().flat_map(|it| {
+            let blockers = it.blockers.iter().map(|line| format!("    {line}"));
+            [format!("  {}: {}", it.name, it.summary)].into_iter().chain(blockers)
+        });
         let index = format!("Index: {}", self.index_path.display());
         let lines = [self.headline()]
             .into_iter()
@@ -118,7 +140,9 @@ impl BatchIndex {
             let (name, summary) = (prose(&entry.name), prose(&entry.summary));
             let Some(path) = &entry.report_path else { return format!("- {name}: {summary}\n") };
             let link = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
-            format!("- [{name}]({}): {summary}\n", utf8_percent_encode(&link, IN_A_LINK))
+            let link = utf8_percent_encode(&link, IN_A_LINK);
+            let blockers = entry.blockers.iter().map(|line| format!("  - {}\n", prose(line)));
+            format!("- [{name}]({link}): {summary}\n{}", text::join(blockers, ""))
         };
         let notice = self.notice().map(|it| format!("{}\n\n", prose(it))).unwrap_or_default();
         let lines: String = self.repositories.iter().map(line).collect();

@@ -102,6 +102,11 @@ impl Gate {
             .filter(move |defect| !self.only_new || defect.change != Change::Persisting)
     }
 
+    /// What one of the findings that it counts is called.
+    fn noun(self) -> &'static str {
+        if self.only_new { "new or regressed finding" } else { "finding" }
+    }
+
     pub fn failing(self, report: &Report) -> usize {
         let is_grave =
             |defect: &&Defect| self.fail_on.is_some_and(|it| defect.finding.severity >= it);
@@ -195,7 +200,7 @@ impl Report {
     pub fn headline(&self, gate: Gate) -> String {
         let reviewed = self.coverage.reviewed.len();
         let in_scope = text::count(reviewed + self.coverage.not_reviewed.len(), "file");
-        let noun = if gate.only_new { "new or regressed finding" } else { "finding" };
+        let noun = gate.noun();
         let findings = match gate.counted(self).count() {
             0 => format!("no {noun}s"),
             count => format!("{} ({})", text::count(count, noun), self.severity_breakdown(gate)),

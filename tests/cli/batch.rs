@@ -54,7 +54,10 @@ fn the_workers_of_different_checkouts_run_side_by_side() {
     let run = running.finish().exits(0);
     assert!(run.launches[..3].iter().any(|launch| launch.cwd != run.launches[0].cwd));
     assert_eq!(fs::read_dir(sandbox.outside.join("one/app")).unwrap().count(), 2);
-    assert_contains(&read(sandbox.outside.join("out/index.md")), &["(a__lib_/audit-report.md)"]);
+    assert_contains(
+        &read(sandbox.outside.join("out/index.md")),
+        &["(a__lib_-", "/audit-report.md)"],
+    );
 }
 
 #[test]
@@ -87,4 +90,28 @@ fn a_checkouts_status_tells_of_no_earlier_run() {
     sandbox.run(&["batch", "../sound"]).exits(0);
     let status = sandbox.run(&["status", "--root=../one/app", "--format=text"]).exits(0);
     assert_eq!(status.stdout, "Status: complete\n");
+}
+
+#[test]
+fn a_checkout_keeps_its_store_whatever_else_is_listed_and_however_it_is_spelled() {
+    let sandbox = checkouts();
+    std::os::unix::fs::symlink("one/app", sandbox.outside.join("link")).unwrap();
+    let lists =
+        [("one/app", 2), ("two/app\none/app", 2), ("link\n./two/../two/app/", 0), ("two/app", 0)];
+    for (list, launches) in lists {
+        write(sandbox.outside.join("list"), list);
+        let run = sandbox.run(&["batch", "../list", "--artifacts-dir", "../out"]).exits(0);
+        assert_eq!(run.launches.len(), launches, "{list}");
+    }
+}
+
+#[test]
+fn the_summary_says_why_it_stopped_and_what_it_counts() {
+    let sandbox = checkouts();
+    let said =
+        |flag, code| sandbox.run(&["batch", "../sound", "--format=text", flag]).exits(code).stdout;
+    assert_contains(&said("--max-runs=1", 3), &["not reviewed: the run stopped", "--max-runs"]);
+    assert_contains(&read(sandbox.root.join(".audit-batch/index.md")), &["the run stopped"]);
+    said("--only-new", 0);
+    assert_contains(&said("--only-new", 0), &["reviewed, 0 new or regressed findings."]);
 }

@@ -210,3 +210,11 @@ fn a_small_context_limits_only_its_own_tier_and_what_cannot_fit_is_named() {
         &["tests/test_big.py", "only parts"],
     );
 }
+
+#[test]
+fn one_file_of_one_line_is_told_in_the_singular() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.py", "a = 1\n");
+    let plan = sandbox.run(&["plan", "--format=text"]).exits(0).stdout;
+    assert_contains(&plan, &["1 file, 1 line\n", "1 file that no model"]);
+}

@@ -11,8 +11,10 @@ use crate::support::{files, text};
 const MAX_BYTES: u64 = 4 << 20;
 
 pub struct Checkout {
-    /// Distinct within the list, and safe as the name of a folder.
+    /// Distinct within the list, and short where it can be.
     pub name: String,
+    /// The name of its folder below `--artifacts-dir`. It depends on nothing but the root.
+    pub folder: String,
     pub root: PathBuf,
 }
 
@@ -42,21 +44,21 @@ pub fn read(list: &Path) -> anyhow::Result<Vec<Checkout>> {
 fn parse(content: &str, base: &Path) -> Vec<Checkout> {
     let mut seen = HashSet::new();
     let lines = content.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
-    let resolve = |line| (line, base.join(line).canonicalize().unwrap_or_else(|_| base.join(line)));
-    let entries: Vec<_> =
-        lines.map(resolve).filter(|(_, root)| seen.insert(root.clone())).collect();
+    let resolve = |line| base.join(line).canonicalize().unwrap_or_else(|_| base.join(line));
+    let roots: Vec<_> = lines.map(resolve).filter(|root| seen.insert(root.clone())).collect();
     let stem = |root: &Path| {
         let name = root.file_name().unwrap_or_default().to_string_lossy();
         let plain = name.replace(|it: char| !(it.is_alphanumeric() || "-_".contains(it)), "_");
-        text::clip(&plain, 60).into_owned()
+        text::clip(&plain, 50).into_owned()
     };
-    let stems: Vec<_> = entries.iter().map(|(_, root)| stem(root)).collect();
-    let checkout = |((line, root), stem): (&(&str, PathBuf), &String)| {
+    let stems: Vec<_> = roots.iter().map(|root| stem(root)).collect();
+    let checkout = |(root, stem): (&PathBuf, &String)| {
         let is_distinct = !stem.is_empty()
             && stems.iter().filter(|it| it.eq_ignore_ascii_case(stem)).count() == 1;
-        let digest = &blake3::hash(line.as_bytes()).to_hex()[..8];
-        let name = if is_distinct { stem.clone() } else { format!("{stem}-{digest}") };
-        Checkout { name, root: root.clone() }
+        let digest = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
+        let folder = format!("{stem}-{}", &digest[..8]);
+        let name = if is_distinct { stem.clone() } else { folder.clone() };
+        Checkout { name, folder, root: root.clone() }
     };
-    entries.iter().zip(&stems).map(checkout).collect()
+    roots.iter().zip(&stems).map(checkout).collect()
 }

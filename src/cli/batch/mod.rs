@@ -14,6 +14,7 @@ use super::run_flags::RunFlags;
 use super::survey::SurveyFlags;
 use super::{Exit, signals, terminal};
 use crate::actors::Target;
+use crate::audit::blockers;
 use crate::config::{self, Overrides};
 use crate::contract::Event;
 use crate::host::Commands;
@@ -110,7 +111,7 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
         entries.push(entry.unwrap_or_else(|error| failed(checkout, &error)));
     }
     entries.sort_by_key(|entry| checkouts.iter().position(|it| it.name == entry.name));
-    let index = BatchIndex::new(entries, own.folder().join("index.md"));
+    let index = BatchIndex::new(entries, own.folder().join("index.md"), args.run.gate.gate());
     let complete = index.status == Status::Complete;
     let stopped = ended.announce(Event::RunEnded { complete, summary: index.headline() });
     files::write_json(&own.folder().join("index.json"), &index)?;
@@ -133,7 +134,7 @@ impl Batch<'_> {
             checkout.root.display()
         );
         let elsewhere =
-            self.common.artifacts_dir.is_some().then(|| own.folder().join(&checkout.name));
+            self.common.artifacts_dir.is_some().then(|| own.folder().join(&checkout.folder));
         let mut site = self.common.site_at(&checkout.root, elsewhere.as_deref())?;
         site.also_own.push(own.folder().to_owned());
         self.monitor.exempt_from(&mut site);
@@ -166,7 +167,9 @@ impl Batch<'_> {
         let (_, exit) = outlet.record(audit, &report, &state, None)?;
         seat.leave(target, ended.exit().unwrap_or(exit))?;
         self.monitor.measure(&checkout.name, &report, gate);
-        Ok(BatchEntry::audited(&checkout.name, &checkout.root, &audit.site.report, &report, gate))
+        let entry =
+            BatchEntry::audited(&checkout.name, &checkout.root, &audit.site.report, &report, gate);
+        Ok(entry.blocked_by(blockers(&report)))
     }
 }
 
