@@ -197,7 +197,7 @@ impl Audit {
             let unaccounted = self.unaccounted.as_ref().filter(|it| it.paths.contains(&path));
             let reason = match drift.get(file.path.as_str()) {
                 _ if let Some(unaccounted) = unaccounted => unaccounted.reason.clone(),
-                Some(Drift::Changed) => "changed during the run; run again to review it".to_owned(),
+                Some(Drift::Changed) => "changed during the run; run again to review it, or list it in .gitignore if the tests write it".to_owned(),
                 Some(Drift::Deleted) => "deleted during the run".to_owned(),
                 None if lenses.iter().all(|lens| coverage.has(file, lens)) => {
                     let shared = lens_lists.entry(lenses).or_insert_with_key(|it| it[..].into());

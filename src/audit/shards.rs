@@ -1,6 +1,6 @@
 //! One audit on many machines: a shard's part of the scope, and the join of their stores.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -9,6 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Audit;
+use crate::config::{CustomLens, Verify};
+use crate::contract::Lens;
 use crate::plan::{ReviewerKind, Shard};
 use crate::store::{Artifacts, Coverage, RunNumber, Store};
 use crate::support::{files, text};
@@ -22,6 +24,14 @@ pub struct ShardManifest {
     /// A digest of every file in the whole audit's scope, with its content and its lenses.
     revision: String,
     pub reviewer_kind: ReviewerKind,
+    /// The rules' reviews count only at this version, whoever the reviewer is.
+    rules_version: String,
+    /// Where its rules of the user's own were. Only for messages: other machines have other paths.
+    rule_folders: Vec<String>,
+    /// Its reviewer's work counts only at these.
+    lens_versions: BTreeMap<Lens, String>,
+    /// It was asked to run the tests or to take in their result, so the result is not from a cache.
+    renews_tests: bool,
     /// A model's review was asked for, and no agent was found.
     pub lacks_agent: bool,
     pub scope: ShardScope,
@@ -29,13 +39,16 @@ pub struct ShardManifest {
     files: BTreeSet<String>,
 }
 
-/// What the whole audit was limited to.
+/// What the whole audit was asked to do. The merge takes it over.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ShardScope {
     pub paths: Vec<PathBuf>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub lenses: Vec<String>,
+    pub custom_lenses: BTreeMap<String, CustomLens>,
+    pub verify: Verify,
+    pub max_file_bytes: u64,
     pub since: Option<String>,
 }
 
@@ -57,7 +70,9 @@ impl ShardManifest {
 
     /// Whether both are parts of an audit with the same settings.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        self.scope == other.scope && self.reviewer_kind == other.reviewer_kind
+        self.scope == other.scope
+            && self.reviewer_kind == other.reviewer_kind
+            && self.rules_version == other.rules_version
     }
 }
 
@@ -84,19 +99,26 @@ impl ShardOutput {
 impl Audit {
     /// Narrows the scope to one shard's part. What is stored plays no part in that, so shards
     /// agree even if only some of them have a cache.
-    pub fn limit_to_shard(&mut self, shard: Shard) {
+    pub fn limit_to_shard(&mut self, shard: Shard, renews_tests: bool) {
         let share = shard.share(self.pending(&Coverage::default(), None));
         let manifest = ShardManifest {
             format: ShardManifest::FORMAT,
             shard,
             revision: self.revision(),
             reviewer_kind: self.rubric.kind,
+            rules_version: self.book.version().to_owned(),
+            rule_folders: self.rule_folders(),
+            lens_versions: self.rubric.versions.clone(),
+            renews_tests,
             lacks_agent: self.roster.lacks_agent,
             scope: ShardScope {
                 paths: self.selection.paths().to_vec(),
                 include: self.settings.include.clone(),
                 exclude: self.settings.exclude.clone(),
                 lenses: self.settings.lenses.clone(),
+                custom_lenses: self.settings.custom_lenses.clone(),
+                verify: self.settings.verify,
+                max_file_bytes: self.settings.max_file_bytes,
                 since: self.since.as_ref().map(|since| since.reference.clone()),
             },
             files: share.into_iter().map(|file| file.source.path.clone()).collect(),
@@ -124,6 +146,23 @@ impl Audit {
         self.shard.as_ref().map_or_else(|| files::remove(&path), |it| files::write_json(&path, it))
     }
 
+    /// Fails if the rules' findings in shards like `typical` would not count here.
+    pub fn check_rules_of(&self, typical: &ShardManifest) -> anyhow::Result<()> {
+        let named = |folders: &[String]| match folders {
+            [] => "the built-in rules alone".to_owned(),
+            _ => format!("the rules in {}", text::printable(&folders.join(", "))),
+        };
+        ensure!(
+            typical.rules_version == self.book.version(),
+            "the shards ran with other rules than this merge, so their findings would be lost: they \
+             had {}, and it has {}; give all the same --rules, with the same content, and use one \
+             version of audit-code",
+            named(&typical.rule_folders),
+            named(&self.rule_folders())
+        );
+        Ok(())
+    }
+
     /// Adds the shards' work to the store, as one run. `problems` are with shards that could not be read.
     pub fn join_shards(
         &mut self,
@@ -136,10 +175,9 @@ impl Audit {
         let mut store = Store::open_checked(&self.site.artifacts)?;
         let run = store.begin_run(self.rubric.kind.into(), now)?;
         let revision = self.revision();
-        let is_sound = |it: &&ShardOutput| {
-            it.manifest.revision == revision && it.manifest.reviewer_kind == self.rubric.kind
-        };
-        let (sound, foreign): (Vec<_>, Vec<_>) = outputs.iter().partition(is_sound);
+        let misfit = |it: &ShardOutput| self.misfit(&it.manifest, &revision);
+        let (sound, foreign): (Vec<_>, Vec<_>) =
+            outputs.iter().partition(|it| misfit(it).is_none());
         // Reviews are tied to content, so a foreign shard's do no harm, and some may spare a launch.
         for ShardOutput { artifacts, manifest } in foreign.iter().chain(&sound) {
             store.absorb_shard(
@@ -149,12 +187,7 @@ impl Audit {
                 &manifest.files,
             )?;
         }
-        problems.extend(foreign.iter().map(|it| {
-            format!(
-                "shard {} is from another revision, scope or kind of reviewer",
-                it.manifest.shard
-            )
-        }));
+        problems.extend(foreign.iter().copied().filter_map(misfit));
         let expected =
             sound.iter().chain(&foreign).take(1).flat_map(|it| it.manifest.shard.siblings());
         let missing = expected.filter(|&shard| outputs.iter().all(|it| it.manifest.shard != shard));
@@ -171,12 +204,37 @@ impl Audit {
         );
         let reason = match problems.is_empty() {
             true => "in no shard; run all the shards with the same settings".to_owned(),
-            false => format!("{}; run that again on this revision", problems.join("; ")),
+            false => format!(
+                "{}; run that again on this revision, with the merge's settings",
+                problems.join("; ")
+            ),
         };
+        let results = outputs.iter().map(|it| (&it.artifacts, it.manifest.renews_tests));
+        problems.extend(self.adopt_test_result(results)?);
         self.unaccounted = Some(Unaccounted { paths, reason });
         self.inventory.warnings.extend(problems);
         self.coverage(&mut store)?;
         Ok((store, run))
+    }
+
+    /// Why a shard's work does not answer for its part of this audit.
+    fn misfit(&self, manifest: &ShardManifest, revision: &str) -> Option<String> {
+        let cause = if manifest.reviewer_kind != self.rubric.kind {
+            "had another kind of reviewer"
+        } else if manifest.rules_version != self.book.version() {
+            "ran with other rules"
+        } else if manifest.lens_versions != self.rubric.versions {
+            "ran with other lenses, or other versions of them"
+        } else if manifest.revision != revision {
+            "is from another revision or scope"
+        } else {
+            return None;
+        };
+        Some(format!("shard {} {cause}", manifest.shard))
+    }
+
+    fn rule_folders(&self) -> Vec<String> {
+        self.settings.rules.iter().map(|folder| folder.display().to_string()).collect()
     }
 
     fn revision(&self) -> String {

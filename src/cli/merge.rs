@@ -72,6 +72,7 @@ fn merge(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit
         site.also_own.push(folder.to_owned());
     }
     let mut audit = whole_audit(common, site, &typical.manifest)?;
+    audit.check_rules_of(&typical.manifest)?;
     audit.references.baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     audit.site.prepare()?;
     monitor.begin()?;
@@ -108,6 +109,8 @@ fn whole_audit(common: &Common, site: Site, manifest: &ShardManifest) -> anyhow:
     let mut settings = common.settings(&site, &Overrides { providers, ..Overrides::default() })?;
     (settings.include, settings.exclude, settings.lenses) =
         (scope.include, scope.exclude, scope.lenses);
+    (settings.custom_lenses, settings.verify, settings.max_file_bytes) =
+        (scope.custom_lenses, scope.verify, scope.max_file_bytes);
     let mut roster = match kind {
         ReviewerKind::Rules => Roster::from_settings(&settings, &site.root)?,
         ReviewerKind::Model => Roster::for_host(&settings, &site.root)?,

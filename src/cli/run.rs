@@ -173,7 +173,9 @@ fn survey(
     }
     let mut audit = args.audit.survey(site, settings, roster)?;
     audit.retry_failed = args.run.retry_failed;
-    args.shard.into_iter().for_each(|shard| audit.limit_to_shard(shard));
+    args.shard
+        .into_iter()
+        .for_each(|shard| audit.limit_to_shard(shard, args.runtime.renews_result()));
     audit.references.baseline = baseline;
     Ok((audit, policy))
 }

@@ -25,6 +25,10 @@ pub struct RuntimeFlags {
 }
 
 impl RuntimeFlags {
+    pub fn renews_result(&self) -> bool {
+        self.run_tests || self.updates.is_some()
+    }
+
     /// Does what the flags ask, and says whether an update was taken in.
     pub fn gather(
         &self,
@@ -32,7 +36,7 @@ impl RuntimeFlags {
         mut interrupt: watch::Receiver<Option<Signal>>,
     ) -> anyhow::Result<bool> {
         let updates = self.updates.as_deref().map(read).transpose()?;
-        if !self.run_tests && updates.is_none() {
+        if !self.renews_result() {
             return Ok(false);
         }
         let _lock = RunLock::acquire(&audit.site.artifacts, Timestamp::now())?;

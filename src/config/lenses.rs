@@ -4,6 +4,7 @@ use super::shape::NOT_BLANK;
 
 section! {
     /// A lens that is applied beside the built-in ones.
+    #[derive(serde::Serialize)]
     pub struct CustomLens {
         /// What the reviewer should report.
         #[schemars(pattern(NOT_BLANK))]

@@ -42,6 +42,7 @@ mod template;
 mod tests;
 
 pub use lanes::LaneSettings;
+pub use lenses::CustomLens;
 pub use load::{Loaded, load};
 pub use problem::{Invalid, Problem};
 pub use quota::{Confidence, LimitSource};

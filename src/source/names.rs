@@ -58,8 +58,13 @@ const LISTS: Words = words!(
      .editorconfig .prettierignore .eslintignore py.typed",
 );
 
-/// Why the folder at `path` is not walked. `holds` tells whether it has an entry of that name.
-pub fn folder_reason(path: &str, holds: impl Fn(&str) -> bool) -> Option<Reason> {
+/// Why the folder at `path` is not walked. `holds` tells whether it has an entry of that name,
+/// and `is_beside` whether its parent has.
+pub fn folder_reason(
+    path: &str,
+    holds: impl Fn(&str) -> bool,
+    is_beside: impl Fn(&str) -> bool,
+) -> Option<Reason> {
     let path = path.to_ascii_lowercase();
     let folder = Parts::of(&path);
     let holds_any = |names: Words| names.iter().any(&holds);
@@ -78,6 +83,7 @@ pub fn folder_reason(path: &str, holds: impl Fn(&str) -> bool) -> Option<Reason>
     let generated = TOOL_FOLDERS.has(folder.name)
         || words!("egg-info dist-info").has(folder.extension)
         || holds("CACHEDIR.TAG")
+        || (folder.name == "target" && words!("pom.xml build.sbt").iter().any(is_beside))
         || (holds("CMakeCache.txt") && !holds("CMakeLists.txt"));
     generated.then_some(Reason::Generated)
 }

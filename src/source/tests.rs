@@ -276,6 +276,12 @@ fn keeps_hand_written_code_under_misleading_names() {
 }
 
 #[test]
+fn a_target_folder_is_build_output_only_beside_its_manifest() {
+    let scan = Folder::with("app/pom.xml app/src/target/A.java app/target/report.xml").scan();
+    assert_eq!(listed(&scan.excluded), "app/target/:generated");
+}
+
+#[test]
 fn excludes_by_name() {
     let folder = Folder::with(
         "Cargo.lock LICENSE-MIT README.md a.csv a.min.js a.png api/vendor/modules.txt env/pyvenv.cfg

@@ -230,8 +230,10 @@ impl Walker<'_> {
         let wanted = scope.audit_rules.asks_for(folder, true);
         let entries = list(folder);
         let has = |name: &str| entries.as_ref().is_ok_and(|entries| holds(entries, name));
+        let is_beside = |name: &str| folder.with_file_name(name).is_file();
         if !wanted
-            && let Some(reason) = names::folder_reason(&shown(self.relative(folder)), has)
+            && let Some(reason) =
+                names::folder_reason(&shown(self.relative(folder)), has, is_beside)
             && !scope.attributes.denies(&folder.join("\u{1}"), reason)
         {
             return Err(reason);

@@ -148,3 +148,14 @@ fn requeue_lists_what_no_model_has_covered() {
     let explained = sandbox.run(&["explain-task", &id]).exits(0).json();
     assert_eq!(column(&explained["pending_coverage"], "/path"), [source(1)]);
 }
+
+#[test]
+fn a_suite_without_tests_has_not_passed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("go.mod", "module m\n");
+    std::os::unix::fs::symlink(sandbox.bin.join("sh"), sandbox.bin.join("go")).unwrap();
+    // The shell takes `go test` for a call of this script.
+    sandbox.write("test", "echo '? m [no test files]'\n");
+    sandbox.run(&["--run-tests"]).exits(0);
+    assert_contains(&sandbox.report(), &["Tests: inconclusive", "no test ran"]);
+}

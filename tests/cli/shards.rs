@@ -6,7 +6,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::harness::{
-    Act, Run, Sandbox, Script, assert_contains, assert_valid, column, read_json, source,
+    Act, Run, Sandbox, Script, assert_contains, assert_valid, column, read, read_json, source,
+    write,
 };
 
 const FILES: usize = 9;
@@ -124,4 +125,60 @@ fn the_merge_takes_the_reviewer_and_the_scope_from_the_shards_even_empty_ones() 
     for bad in ["0/3", "4/3", "1", "a/b"] {
         sandbox.run(&["--shard", bad]).exits(2);
     }
+}
+
+#[test]
+fn a_merge_without_the_rules_of_the_shards_is_refused() {
+    for provider in ["builtin", "subprocess-template"] {
+        let [whole, parts] = [(); 2].map(|()| repository());
+        let rule =
+            "id: one\nlanguage: python\nseverity: error\nmessage: One\nrule: {pattern: b = 1}";
+        [&whole, &parts].iter().for_each(|it| write(it.outside.join("policy/a.yml"), rule));
+        let flags = ["--provider", provider, "--rules", "../policy"];
+        whole.run(&flags).exits(0);
+        (1..=3).for_each(|index| drop(shard(&parts, index, &flags).exits(0)));
+        assert_contains(&merge(&parts, &[]).exits(1).stderr, &["other rules", "policy", "--rules"]);
+        merge(&parts, &flags[2..]).exits(0);
+        assert_eq!(conclusions(&parts), conclusions(&whole));
+        assert_contains(&parts.findings().to_string(), &["\"One\""]);
+
+        shard(&parts, 2, &flags[..2]).exits(0);
+        merge(&parts, &flags[2..]).exits(3);
+        assert_contains(&parts.report(), &["shard 2/3 ran with other rules"]);
+    }
+}
+
+#[test]
+fn the_merge_takes_the_users_lenses_from_the_shards() {
+    let [mut whole, mut parts] = [(); 2].map(|()| repository());
+    let lens =
+        |version| json!({"custom_lenses": {"tenancy": {"look_for": "x", "version": version}}});
+    whole.configure(lens(2));
+    whole.run(&[]).exits(0);
+    parts.configure(lens(2));
+    (1..=3).for_each(|index| drop(shard(&parts, index, &[]).exits(0)));
+    parts.configure(json!({"custom_lenses": {}}));
+    merge(&parts, &[]).exits(0);
+    assert_eq!(conclusions(&parts), conclusions(&whole));
+
+    parts.configure(lens(3));
+    shard(&parts, 1, &[]).exits(0);
+    merge(&parts, &[]).exits(3);
+    assert_contains(&parts.report(), &["shard 1/3 ran with other lenses"]);
+}
+
+#[test]
+fn the_merge_shows_the_latest_result_of_the_tests_and_a_failure_before_a_pass() {
+    let mut sandbox = repository();
+    for (index, script) in [(1, "exit 0"), (2, "echo broken; exit 1"), (3, "exit 0")] {
+        sandbox.configure(json!({"tests": {"command": ["sh", "-c", script]}}));
+        shard(&sandbox, index, &["--run-tests"]).exits(0);
+    }
+    merge(&sandbox, &[]).exits(0);
+    assert_eq!(sandbox.findings()["tests"]["outcome"], "failed");
+    assert_contains(&read(sandbox.artifacts.join("runtime_validation.log")), &["broken"]);
+
+    shard(&sandbox, 2, &[]).exits(0);
+    merge(&sandbox, &[]).exits(0);
+    assert_eq!(sandbox.findings()["tests"]["outcome"], "passed");
 }

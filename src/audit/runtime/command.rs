@@ -4,15 +4,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::contract::RuntimeStatus;
-use crate::process::{Exit, Status};
 use crate::support::files;
 
 const MAX_MANIFEST_BYTES: u64 = 4 << 20;
-/// What a shell exits with when it cannot run, or cannot find, a program.
-const NOT_RUNNABLE: [i32; 2] = [126, 127];
-/// A failure to collect the tests, an error within pytest, a wrong use of it, and no tests found.
-const PYTEST_DID_NOT_TEST: [i32; 4] = [2, 3, 4, 5];
 
 #[derive(Debug, PartialEq)]
 pub struct TestCommand {
@@ -44,44 +38,59 @@ impl TestCommand {
         let local_or = |local, global| if has(local) { local } else { global };
         let python = if which::which("python3").is_ok() { "python3" } else { "python" };
         let pytest = (local_or("./.venv/bin/python", python), "-m pytest");
+        let has_python_tests = has_python_tests(root);
+        let cargo = match tests_only_its_root(&read("Cargo.toml")) {
+            true => "test --workspace",
+            false => "test",
+        };
         let candidates = [
             ("package.json", has_test_script(&read("package.json")), ("npm", "test")),
             ("go.mod", true, ("go", "test ./...")),
             ("pytest.ini", true, pytest),
-            ("pyproject.toml", true, pytest),
+            // It may only package a program in another language, or hold a linter's settings.
+            (
+                "pyproject.toml",
+                has_python_tests || read("pyproject.toml").contains("pytest"),
+                pytest,
+            ),
             ("conftest.py", true, pytest),
             ("tox.ini", read("tox.ini").contains("[pytest]"), pytest),
             ("setup.cfg", read("setup.cfg").contains("[tool:pytest]"), pytest),
-            ("Cargo.toml", true, ("cargo", "test")),
+            ("Cargo.toml", true, ("cargo", cargo)),
             ("pom.xml", true, (local_or("./mvnw", "mvn"), "--batch-mode test")),
+            ("pyproject.toml", true, pytest),
             ("tests/conftest.py", true, pytest),
             ("requirements.txt", read("requirements.txt").contains("pytest"), pytest),
         ];
-        let (manifest, _, (program, args)) =
-            candidates.into_iter().find(|(manifest, applies, _)| *applies && has(manifest))?;
+        let found = candidates.into_iter().find(|(manifest, applies, _)| *applies && has(manifest));
+        let (manifest, (program, args)) = found
+            .map(|(manifest, _, command)| (Some(manifest), command))
+            .or(has_python_tests.then_some((None, pytest)))?;
         let args = args.split(' ').map(str::to_owned).collect();
-        Some(Self { program: program.to_owned(), args, manifest: Some(manifest) })
+        Some(Self { program: program.to_owned(), args, manifest })
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.program).chain(&self.args).map(String::as_str)
     }
+}
 
-    /// A suite has failed only if it ran to its own end.
-    pub fn judge(&self, exit: &Exit, stderr: &str) -> RuntimeStatus {
-        let is_pytest = self.words().any(|word| word.rsplit('/').next() == Some("pytest"));
-        let tested_nothing = |code| {
-            let lacks_pytest = stderr.trim_end().ends_with("No module named pytest");
-            NOT_RUNNABLE.contains(code)
-                || (is_pytest && (lacks_pytest || PYTEST_DID_NOT_TEST.contains(code)))
-        };
-        match &exit.status {
-            _ if exit.cut_short.is_some() => RuntimeStatus::Inconclusive,
-            Status::Exited(0) => RuntimeStatus::Confirmed,
-            Status::Exited(code) if !tested_nothing(code) => RuntimeStatus::NotConfirmed,
-            _ => RuntimeStatus::Inconclusive,
-        }
-    }
+/// Going by the names that pytest collects, where projects mostly keep them.
+fn has_python_tests(root: &Path) -> bool {
+    let is_test = |name: &str| {
+        name.strip_suffix(".py").is_some_and(|it| it.starts_with("test_") || it.ends_with("_test"))
+    };
+    let folders = ["", "tests", "test", "tests/unit"].map(|name| root.join(name).read_dir());
+    let mut entries = folders.into_iter().flatten().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_str().is_some_and(is_test))
+}
+
+/// Whether a plain `cargo test` would pass over a workspace's members, though nobody chose that.
+fn tests_only_its_root(manifest: &str) -> bool {
+    manifest.parse::<toml::Table>().is_ok_and(|manifest| {
+        manifest.contains_key("package")
+            && manifest.get("workspace").is_some_and(|it| it.get("default-members").is_none())
+    })
 }
 
 /// Neither what `npm init` writes nor a stand-in that tests nothing.
@@ -96,10 +105,10 @@ fn has_test_script(manifest: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::process::CutShort;
 
     fn found_in(files: &[(&str, &str)]) -> Option<String> {
         let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("tests")).unwrap();
         files.iter().for_each(|(name, text)| std::fs::write(root.path().join(name), text).unwrap());
         let command = TestCommand::find(root.path(), &[])?;
         Some(command.words().collect::<Vec<_>>().join(" ").replace("python3", "python"))
@@ -116,26 +125,15 @@ mod tests {
             ([("tox.ini", "[flake8]"), ("Cargo.toml", "")], Some("cargo test")),
             ([("pom.xml", ""), ("mvnw", "")], Some("./mvnw --batch-mode test")),
             ([idle, ("setup.cfg", "")], None),
+            ([idle, ("Cargo.toml", "[package]\n[workspace]")], Some("cargo test --workspace")),
+            ([idle, ("Cargo.toml", "[workspace]\ndefault-members = ['a']")], Some("cargo test")),
+            ([("pyproject.toml", "[tool.maturin]"), ("Cargo.toml", "")], Some("cargo test")),
+            ([("pyproject.toml", "[tool.pytest]"), ("Cargo.toml", "")], Some("python -m pytest")),
+            ([idle, ("pyproject.toml", "")], Some("python -m pytest")),
+            ([("setup.py", ""), ("tests/test_a.py", "")], Some("python -m pytest")),
+            ([("setup.py", ""), ("tests/data.py", "")], None),
         ] {
             assert_eq!(found_in(&files).as_deref(), expected, "{files:?}");
-        }
-    }
-
-    #[test]
-    fn a_suite_that_did_not_run_has_neither_passed_nor_failed() {
-        use RuntimeStatus::*;
-        for (program, code, cut_short, stderr, expected) in [
-            ("bin/pytest", 0, None, "", Confirmed),
-            ("bin/pytest", 1, None, "", NotConfirmed),
-            ("bin/pytest", 1, None, "python: No module named pytest\n", Inconclusive),
-            ("bin/pytest", 5, None, "", Inconclusive),
-            ("mocha", 5, None, "", NotConfirmed),
-            ("npm", 127, None, "", Inconclusive),
-            ("npm", 0, Some(CutShort::Deadline), "", Inconclusive),
-        ] {
-            let command = TestCommand::find(Path::new("."), &[program.to_owned()]).unwrap();
-            let exit = Exit { status: Status::Exited(code), cut_short };
-            assert_eq!(command.judge(&exit, stderr), expected, "{program} {exit}");
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What the project's own tests say. It stands beside the findings, and changes none of them.
 
 mod command;
+mod runner;
+mod shards;
 mod suite;
 mod updates;
 
@@ -17,10 +19,11 @@ use super::Audit;
 use crate::contract::{
     Priority, RuntimeReport, RuntimeResult, RuntimeStatus, RuntimeTask, RuntimeTasks,
 };
-use crate::process::{CutShort, Transcript};
+use crate::process::{CutShort, Status, Transcript};
 use crate::report::TestEvidence;
 use crate::rules::{self, KnownSecrets};
 use crate::source;
+use crate::store::Artifacts;
 use crate::support::{files, text, time};
 
 /// This much of the end of each stream is evidence.
@@ -50,14 +53,22 @@ impl Audit {
         let Transcript { exit, stdout, stderr } =
             suite.run(timeout, stop).context("cannot start the tests' keeper")?;
 
+        let tested_nothing = runner::tested_nothing(&command, &exit.status, [&stdout, &stderr]);
         let summary = match exit.cut_short {
             Some(CutShort::Deadline) => format!(
                 "{line}: stopped after {}; tests.timeout_ms and --max-duration set that limit.",
                 time::human(timeout)
             ),
+            None if tested_nothing => format!("{line}: {exit}, and no test ran."),
             _ => format!("{line}: {exit}."),
         };
-        let mut result = self.result(command.judge(&exit, &stderr), summary);
+        let status = match exit.status {
+            _ if exit.cut_short.is_some() || tested_nothing => RuntimeStatus::Inconclusive,
+            Status::Exited(0) => RuntimeStatus::Confirmed,
+            Status::Exited(_) => RuntimeStatus::NotConfirmed,
+            _ => RuntimeStatus::Inconclusive,
+        };
+        let mut result = self.result(status, summary);
         // After a signal there is no time to search the repository for its secrets.
         if exit.cut_short != Some(CutShort::Released) {
             let streams = self.masked([stdout, stderr], &suite);
@@ -72,13 +83,13 @@ impl Audit {
         self.export_runtime_task()?;
         let state = self.source_state();
         let merge = |stored, update| Some(updates::merge(stored, update, &state));
-        let merged = updates.known.iter().fold(self.stored_result()?, merge);
+        let merged = updates.known.iter().fold(stored_result(&self.site.artifacts)?, merge);
         merged.into_iter().try_for_each(|result| self.save_result(result))
     }
 
     /// What a report says of the tests. `has_drifted` tells that files changed since the survey.
     pub(super) fn test_evidence(&self, has_drifted: bool) -> anyhow::Result<Option<TestEvidence>> {
-        Ok(self.stored_result()?.map(|result| {
+        Ok(stored_result(&self.site.artifacts)?.map(|result| {
             let is_current = !has_drifted && result.source_state == Some(self.source_state());
             TestEvidence::new(result, is_current)
         }))
@@ -112,16 +123,6 @@ impl Audit {
         }
     }
 
-    fn stored_result(&self) -> anyhow::Result<Option<RuntimeResult>> {
-        let path = self.site.artifacts.runtime_report();
-        if !path.exists() {
-            return Ok(None);
-        }
-        let RuntimeReport { results } = files::read_json(&path)
-            .context("the tests' last result is unusable; remove it, or pass --run-tests")?;
-        Ok(results.into_iter().find(|result| result.task_id == RuntimeTask::SUITE))
-    }
-
     fn save_result(&self, result: RuntimeResult) -> anyhow::Result<()> {
         let report = RuntimeReport { results: vec![result] };
         files::write_json(&self.site.artifacts.runtime_report(), &report)
@@ -150,6 +151,16 @@ impl Audit {
         let secrets = KnownSecrets::found_in(sources.chain(streams.clone()));
         streams.map(|stream| secrets.mask(&stream))
     }
+}
+
+fn stored_result(artifacts: &Artifacts) -> anyhow::Result<Option<RuntimeResult>> {
+    let path = artifacts.runtime_report();
+    if !path.exists() {
+        return Ok(None);
+    }
+    let RuntimeReport { results } = files::read_json(&path)
+        .context("the tests' last result is unusable; remove it, or pass --run-tests")?;
+    Ok(results.into_iter().find(|result| result.task_id == RuntimeTask::SUITE))
 }
 
 fn tail(stream: &str) -> Vec<String> {
