@@ -1,6 +1,6 @@
 //! Bad answers, crashes and hangs: retry, split, set aside.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Act, Sandbox, Script, assert_contains, column, source};
 
@@ -16,6 +16,26 @@ fn an_invalid_result_is_asked_for_again_alone_with_its_errors() {
     assert_eq!(column(&second.tasks, "/task_id"), column(&first.tasks, "/task_id")[..1]);
     assert!(!first.stdin.contains(REJECTED));
     assert_contains(&second.stdin, &[REJECTED, "file_coverage[0].total_lines"]);
+}
+
+#[test]
+fn a_malformed_finding_is_asked_for_again_only_if_it_has_no_sound_sibling() {
+    let finding = |title: &str, severity: &str, places: Value| {
+        json!({"title": title, "category": "c", "lens": "security", "severity": severity,
+               "affected_files": places})
+    };
+    let line = |line: u32| json!([{"path": source(0), "line_start": line}]);
+    let sound = finding("Sound", "high", line(1));
+    let malformed = [finding("Vague", "moderate", line(2)), finding("Nowhere", "low", json!([]))];
+    let report = |findings: Vec<Value>| Act::Report { findings, resolved: Vec::new() };
+
+    let sandbox = Sandbox::with_packets(1);
+    let both = report([&malformed[..], &[sound]].concat());
+    sandbox.script(Script::default().first(&source(0), [report(malformed.to_vec()), both]));
+    let run = sandbox.run(&["--fail-on", "high", "--verify", "none"]).exits(4);
+    assert_eq!(run.outcomes(), ["bad_output", "success"]);
+    assert_contains(&run.launches[1].stdin, &[REJECTED, "findings[0].severity"]);
+    assert_contains(&sandbox.report(), &["Sound", "Vague", "moderate", "Nowhere"]);
 }
 
 #[test]

@@ -100,6 +100,11 @@ impl Checker {
         Self { result_index, task_id, strictness, issues: Vec::new(), errors: 0, warnings: 0 }
     }
 
+    /// One whose issues do not count for the result.
+    pub fn trial(&self) -> Self {
+        Self::new(0, String::new(), self.strictness)
+    }
+
     pub fn is_lenient(&self) -> bool {
         self.strictness == Strictness::Lenient
     }

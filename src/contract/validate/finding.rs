@@ -4,20 +4,51 @@ use serde_json::Value;
 
 use super::checker::{Checker, Field};
 use super::coverage::Files;
-use super::{Scope, optional};
-use crate::contract::{Finding, Lens, Location};
+use super::{Issue, Scope, optional};
+use crate::contract::{Confidence, Finding, Lens, Location, Severity};
+use crate::support::text::join;
 
 const KEYS: &str =
     "id, title, category, severity, confidence, lens, summary, affected_files and evidence";
 
+/// In the place of a path. No file has it, so the finding is ungrounded unless its evidence tells.
+const NO_PLACE: &str = "(no file named)";
+
 pub fn read_all(checker: &mut Checker, field: &Field, scope: &Scope) -> Option<Vec<Finding>> {
     checker.array(field, "findings, empty if there are none")?;
-    let findings = field.items().enumerate();
-    Some(findings.filter_map(|(index, finding)| read(checker, &finding, index, scope)).collect())
+    let findings = || field.items().enumerate();
+    // With no sound finding to lose, asking again is worth its price.
+    let spares_malformed = checker.is_lenient()
+        && findings().any(|(index, finding)| {
+            let mut trial = checker.trial();
+            read(&mut trial, &finding, index, scope);
+            !trial.has_errors()
+        });
+    let read = if spares_malformed { salvage } else { read };
+    Some(findings().filter_map(|(index, it)| read(checker, &it, index, scope)).collect())
 }
 
+/// Keeps a malformed finding with its stand-ins, and says in its evidence what was wrong.
+fn salvage(checker: &mut Checker, field: &Field, index: usize, scope: &Scope) -> Option<Finding> {
+    let mut trial = checker.trial();
+    let mut finding = read(&mut trial, field, index, scope)?;
+    if !trial.has_errors() {
+        return read(checker, field, index, scope);
+    }
+    let errors = trial.into_issues().into_iter().filter(Issue::is_error);
+    let faults = join(errors.map(|it| format!("{}: {}", it.field, it.message)), "; ");
+    checker.warn(field, format_args!("kept with stand-ins: {faults}"));
+    // Text in backticks would be taken for quoted code.
+    let faults = faults.replace('`', "'");
+    finding.evidence.push(format!("Malformed in the answer, and kept with stand-ins: {faults}"));
+    Some(finding)
+}
+
+/// A field that draws an error gets a stand-in.
 fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> Option<Finding> {
-    checker.object(finding, KEYS)?;
+    // What is no object draws one error, and not one for each key.
+    let mut unheard = checker.trial();
+    let checker = if checker.object(finding, KEYS).is_some() { checker } else { &mut unheard };
     let id = read_id(checker, &finding.key("id"), index);
     let title = checker.text(&finding.key("title"));
     let category = checker.text(&finding.key("category"));
@@ -25,18 +56,27 @@ fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> 
     let confidence = checker.choice(&finding.key("confidence"));
     let lens = read_lens(checker, &finding.key("lens"), scope);
     let summary = checker.text(&finding.key("summary"));
-    let affected_files = read_locations(checker, &finding.key("affected_files"), &scope.files);
+    let places = read_locations(checker, &finding.key("affected_files"), &scope.files);
     let evidence = read_evidence(checker, &finding.key("evidence"));
+
+    let summary = summary.unwrap_or_else(|| match (finding.text(), finding.value) {
+        (Some(text), _) => text.to_owned(),
+        (None, given) => given.map(Value::to_string).unwrap_or_default(),
+    });
+    let nowhere = || {
+        let path = NO_PLACE.to_owned();
+        vec![Location { path, line_start: None, line_end: None, symbol: None, quote: None }]
+    };
     Some(Finding {
         id,
-        title: title?,
-        category: category?,
-        severity: severity?,
-        confidence: confidence?,
+        title: title.unwrap_or_else(|| "Untitled finding".to_owned()),
+        category: category.unwrap_or_else(|| "uncategorised".to_owned()),
+        severity: severity.unwrap_or(Severity::Medium),
+        confidence: confidence.unwrap_or(Confidence::Low),
         lens: lens?,
-        summary: summary?,
-        affected_files: affected_files?,
-        evidence: evidence?,
+        summary,
+        affected_files: places.filter(|places| !places.is_empty()).unwrap_or_else(nowhere),
+        evidence: evidence.unwrap_or_default(),
         cwe: optional::weaknesses(&finding.key("cwe")),
         remediation: optional::text(&finding.key("remediation")),
         impact: optional::text(&finding.key("impact")),

@@ -5,11 +5,13 @@ mod coverage;
 mod finding;
 mod issue;
 mod optional;
+mod repeats;
 mod rulings;
 #[cfg(test)]
 mod tests;
 mod verification;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
@@ -26,13 +28,14 @@ pub enum Strictness {
     /// Every broken rule is an error.
     Strict,
     /// For when asking again costs money: a slip whose meaning is plain is mended, and a finding
-    /// in a doubtful place is kept, each with a warning.
+    /// in a doubtful place is kept, each with a warning. So is a malformed one beside a sound one.
     Lenient,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Completeness {
-    /// Any of the tasks may be answered. The first valid result for a task counts.
+    /// Any of the tasks may be answered. A lenient check joins the results for one task, and a
+    /// strict one keeps the first that is valid.
     Subset,
     /// Any of the tasks may be answered, once.
     Distinct,
@@ -75,7 +78,11 @@ pub fn validate(
     let mut answered = HashSet::new();
     let mut accepted = HashSet::new();
 
-    for (index, element) in elements.iter().enumerate() {
+    let elements = match (strictness, completeness) {
+        (Strictness::Lenient, Completeness::Subset) => repeats::joined(elements),
+        _ => elements.iter().map(Cow::Borrowed).enumerate().collect(),
+    };
+    for &(index, ref element) in &elements {
         let result = Field::root(element);
         let id_field = result.key("task_id");
         let id = element["task_id"].as_str().filter(|_| id_field.text().is_some());

@@ -209,13 +209,64 @@ fn the_first_valid_result_for_a_task_counts() {
     assert_eq!(errors(&exact), ["unit_id", "task_id", "task_id", "results"]);
 }
 
+fn finding_with(key: &str, value: Value) -> Value {
+    set(result("t")["findings"][0].take(), key, value)
+}
+
+#[test]
+fn a_malformed_finding_beside_a_sound_one_is_kept_with_stand_ins_only_when_lenient() {
+    let sound = finding_with("title", json!("Sound"));
+    for (malformed, key, stand_in) in [
+        (finding_with("confidence", json!(null)), "/confidence", "low"),
+        (finding_with("severity", json!("`moderate`")), "/severity", "medium"),
+        (finding_with("evidence", json!([])), "/severity", "high"),
+        (finding_with("affected_files", json!([])), "/affected_files/0/path", "(no file named)"),
+        (finding_with("affected_files", json!([{}])), "/affected_files/0/path", "(no file named)"),
+        (json!("It leaks."), "/summary", "It leaks."),
+    ] {
+        assert_eq!(check("findings", json!([malformed, sound]), Strict).results, []);
+        let lenient = check("findings", json!([malformed, sound]), Lenient);
+        assert_eq!((errors(&lenient).len(), lenient.issues.len()), (0, 1), "{malformed}");
+        let [kept, sibling] = &lenient.results[0].findings[..] else { panic!("{lenient:?}") };
+        assert_eq!(json!(sibling), sound);
+        assert_eq!(json!(kept).pointer(key).unwrap(), stand_in);
+        let note = kept.evidence.last().unwrap();
+        assert!(note.starts_with("Malformed") && !note.contains('`'), "{note}");
+    }
+}
+
+#[test]
+fn the_results_for_one_task_are_joined_when_lenient() {
+    let [one, two] = ["One", "Two"].map(|title| finding_with("title", json!(title)));
+    let part = |findings, file: usize| {
+        let coverage = json!([result("t")["file_coverage"][file]]);
+        set(set(result("t"), "findings", findings), "file_coverage", coverage)
+    };
+    let malformed = finding_with("confidence", json!(null));
+    let payload = json!([
+        part(json!([malformed]), 0),
+        result("t2"),
+        part(json!([one]), 0),
+        part(json!([one, two]), 1),
+        part(json!(null), 1),
+    ]);
+    let joined = validate(&payload, &[task("t"), task("t2")], Lenient, Subset);
+    assert_eq!((errors(&joined).len(), joined.results.len()), (0, 2));
+    let titles: Vec<_> = joined.results[0].findings.iter().map(|it| &it.title).collect();
+    assert_eq!(titles, ["t", "One", "Two"]);
+
+    let silent = json!([part(json!(null), 0), part(json!(null), 1)]);
+    assert_eq!(errors(&validate(&silent, &[task("t")], Lenient, Subset)), ["findings"]);
+}
+
 #[test]
 fn issues_are_bounded_and_warnings_hide_no_error() {
     let finding = set(result("t"), "findings[0].lens", json!("tests"))["findings"][0].take();
-    let findings = [vec![finding; 500], vec![json!(1); 500]].concat();
-    let validated = check("findings", json!(findings), Lenient);
+    let noisy = set(result("t"), "findings", json!(vec![finding; 500]));
+    let noisy = set(noisy, "verification.concerns", json!(vec![1; 500]));
+    let validated = validate(&json!([noisy]), &[task("t")], Lenient, Subset);
     assert_eq!(validated.issues.len(), 2 * (MAX_ISSUES + 1));
-    assert_eq!(errors(&validated)[0], "findings[500]");
+    assert_eq!(errors(&validated)[0], "verification.concerns[0]");
 }
 
 fn damage(value: &mut Value, random: &mut fastrand::Rng) {
