@@ -12,6 +12,8 @@ use crate::contract::{Finding, Location};
 
 /// Reports show this much of the code at a location.
 const MAX_QUOTE_LINES: usize = 12;
+/// A shorter quote, such as `return None`, does not prove that a real file was named by mistake.
+const MIN_TELLING_BYTES: usize = 12;
 
 /// Whether the code that a finding quotes is in the file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -45,6 +47,8 @@ impl<'a> File<'a> {
 /// Grounds findings in the files that a reviewer was given.
 pub struct Grounder<'a> {
     files: Vec<File<'a>>,
+    /// The text of another file of the repository.
+    read_other: &'a dyn Fn(&str) -> Option<String>,
 }
 
 impl<'a> Grounder<'a> {
@@ -52,7 +56,12 @@ impl<'a> Grounder<'a> {
     pub fn new(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let file =
             |(path, text)| File { path, text, listing: OnceCell::new(), sheet: OnceCell::new() };
-        Self { files: files.into_iter().map(file).collect() }
+        Self { files: files.into_iter().map(file).collect(), read_other: &|_| None }
+    }
+
+    /// A finding about a file that `read_other` knows is then not moved to one of ours.
+    pub fn among(self, read_other: &'a dyn Fn(&str) -> Option<String>) -> Self {
+        Self { read_other, ..self }
     }
 
     /// Corrects the locations of `finding`, and replaces their quotes with the real code.
@@ -126,14 +135,28 @@ impl<'a> Grounder<'a> {
                 return if exact { Grounding::Grounded } else { Grounding::Relocated };
             }
         }
+        let is_ours = named.is_some_and(|file| file.path == location.path);
+        let other = if is_ours { None } else { (self.read_other)(&location.path) };
+        if let Some(other) = other.as_deref().map(Listing::new)
+            && snippets.iter().any(|code| other.find(code, None).is_some())
+        {
+            return Grounding::Ungrounded;
+        }
         // A bare name in the evidence occurs in many places, so it neither moves nor sinks a finding.
         let telling: Vec<_> =
             snippets.iter().filter(|it| quote.is_some() || !is_name(it)).collect();
-        let candidates = named.map_or(&self.files[..], std::slice::from_ref);
+        // Evidence often cites other files, so only a quote overrules the path of a real one.
+        let is_telling =
+            |it: &str| it.split_whitespace().map(str::len).sum::<usize>() >= MIN_TELLING_BYTES;
+        let may_move =
+            (named.is_none() && other.is_none()) || quote.as_deref().is_some_and(is_telling);
         for code in &telling {
-            if let Some((file, found)) =
-                candidates.iter().find_map(|it| Some((it, search(it, code)?)))
-            {
+            let within = |file| Some((file, search(file, code)?));
+            let sole_holder = || {
+                let mut holders = self.files.iter().filter(|_| may_move).filter_map(within);
+                holders.next().filter(|_| holders.next().is_none())
+            };
+            if let Some((file, found)) = named.and_then(within).or_else(sole_holder) {
                 settle(location, file, &found);
                 return Grounding::Relocated;
             }
@@ -236,6 +259,33 @@ mod tests {
                 expected,
                 "{path}:{line} {quote:?}"
             );
+        }
+    }
+
+    #[test]
+    fn a_finding_moves_to_another_file_only_if_the_quote_proves_its_path_wrong() {
+        let files = [
+            ("src/a.py", "value = risky(data)\nreturn None\nlog.warning(problem)\n"),
+            ("src/b.py", "log.warning(problem)\nopen(path).read()\n"),
+            ("src/c.py", "pass\n"),
+        ];
+        let read_other = |path: &str| {
+            ["other.py", "a.py"].contains(&path).then(|| "return None\nopen(path).read()\n".into())
+        };
+        let grounder = Grounder::new(files).among(&read_other);
+        for (path, quote, grounding, true_path) in [
+            ("other.py", "return None", Ungrounded, "other.py"),
+            ("other.py", "open(path).read()", Ungrounded, "other.py"),
+            ("a.py", "return None", Ungrounded, "a.py"),
+            ("other.py", "value = risky(data)", Relocated, "src/a.py"),
+            ("src/b.py", "value = risky(data)", Relocated, "src/a.py"),
+            ("src/b.py", "return None", Ungrounded, "src/b.py"),
+            ("src/c.py", "log.warning(problem)", Ungrounded, "src/c.py"),
+            ("nowhere.py", "log.warning(problem)", Ungrounded, "nowhere.py"),
+        ] {
+            let sighting = grounder.ground(finding("t", path, 1, Some(quote)), "model", |_| true);
+            let placed = (sighting.grounding, &*sighting.finding.affected_files[0].path);
+            assert_eq!(placed, (grounding, true_path), "{path}: {quote}");
         }
     }
 

@@ -147,7 +147,12 @@ pub fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> 
     let texts = unchanged.iter().flat_map(|(file, source)| {
         source.iter().map(|source| (file.source.path.as_str(), source.text.as_str()))
     });
-    let grounder = Grounder::new(texts.clone());
+    let read_other = |path: &str| {
+        let path =
+            Path::new(path).strip_prefix(intake.root).ok().and_then(Path::to_str).unwrap_or(path);
+        Some(source::read(intake.root, &intake.inventory.file(path)?.path).ok()?.text)
+    };
+    let grounder = Grounder::new(texts.clone()).among(&read_other);
     let secrets = LazyCell::new(|| KnownSecrets::found_in(texts.clone().map(|(_, text)| text)));
     let is_stale = |finding: &Finding| {
         changed.iter().any(|(file, _)| file.source.path == findings::path_of(finding))
