@@ -101,12 +101,7 @@ impl Audit {
             "the builtin rules judge only {}; choose one of those lenses, or an agent with --provider",
             text::join(rules::lenses(), " and ")
         );
-        let options = ScanOptions {
-            own_paths: site.own_paths(),
-            max_file_bytes: settings.max_file_bytes,
-            max_files: settings.max_files,
-        };
-        let mut inventory = source::scan(&site.root, &options)?;
+        let mut inventory = source::scan(&site.root, &scan_options(&site, &settings))?;
         inventory.warnings.extend(selection::idle_patterns(&site, &settings, &inventory));
         if inventory.files.is_empty() {
             let omitted = inventory.unreadable.iter().chain(&inventory.excluded);
@@ -121,13 +116,7 @@ impl Audit {
                 site.root.display()
             );
         }
-        let left_out = inventory.files.iter().map(|file| {
-            let has_no_lens = || !settings.lenses.is_empty() && lenses.for_file(file).is_empty();
-            selection
-                .omits(&file.path)
-                .or_else(|| has_no_lens().then_some("no chosen lens applies"))
-        });
-        let left_out: Vec<_> = left_out.collect();
+        let left_out = left_out(&inventory, &selection, &settings, &lenses);
         ensure!(
             left_out.contains(&None),
             "nothing to audit: the paths, --include, --exclude and --lens leave out every source \
@@ -305,6 +294,27 @@ impl Audit {
             tokens: self.roster.prompt_tokens(Tier::Deep),
         }
     }
+}
+
+fn scan_options(site: &Site, settings: &Settings) -> ScanOptions {
+    ScanOptions {
+        own_paths: site.own_paths(),
+        max_file_bytes: settings.max_file_bytes,
+        max_files: settings.max_files,
+    }
+}
+
+fn left_out(
+    inventory: &Inventory,
+    selection: &Selection,
+    settings: &Settings,
+    lenses: &Lenses,
+) -> Vec<Option<&'static str>> {
+    let why = |file: &Arc<SourceFile>| {
+        let has_no_lens = || !settings.lenses.is_empty() && lenses.for_file(file).is_empty();
+        selection.omits(&file.path).or_else(|| has_no_lens().then_some("no chosen lens applies"))
+    };
+    inventory.files.iter().map(why).collect()
 }
 
 fn rubric(lenses: &Lenses, book: &rules::Book, kind: ReviewerKind) -> Rubric {

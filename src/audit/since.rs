@@ -7,7 +7,7 @@ use anyhow::Context;
 use super::{Audit, Dismissals};
 use crate::findings::Dismissal;
 use crate::report::Since;
-use crate::source::{Fork, RULE_FILES};
+use crate::source::{self, Fork, RULE_FILES};
 use crate::support::text;
 
 const NAMED_IN_A_WARNING: usize = 5;
@@ -19,8 +19,9 @@ impl Audit {
         let failed = || format!("--since {reference:?}");
         let fork = Fork::find(&self.site.root, reference).with_context(failed)?;
         let changed = fork.changed(&self.inventory).with_context(failed)?;
+        let disguises = self.see_through_disguises(&fork, &changed).with_context(failed)?;
         let warnings = [self.withhold_dismissals(&fork, reference), self.hidden_changes(&changed)];
-        let warnings = warnings.iter().flatten();
+        let warnings = warnings.iter().flatten().chain(&disguises);
         self.inventory.warnings.extend(warnings.map(|it| text::printable(it).into_owned()));
 
         self.selection.limit_to(changed);
@@ -53,6 +54,43 @@ impl Audit {
                 some_of(&withheld)
             )
         })
+    }
+
+    /// Brings back the files that an edit has made look generated or the like. Returns warnings of
+    /// those, and of the ones that stay excluded.
+    fn see_through_disguises(
+        &mut self,
+        fork: &Fork,
+        changed: &BTreeSet<String>,
+    ) -> anyhow::Result<Vec<String>> {
+        let is_asked_for = |path| changed.contains(path) && self.selection.omits(path).is_none();
+        let excluded = self.inventory.excluded.iter().filter(|it| is_asked_for(&it.path));
+        let excluded: Vec<_> = excluded.cloned().collect();
+        let disguised = fork.disguised(excluded.iter(), self.settings.max_file_bytes)?;
+        if !disguised.edited.is_empty() {
+            self.rescan_wanting(&disguised.edited)?;
+        }
+        let edited = excluded.iter().filter(|it| disguised.edited.binary_search(&it.path).is_ok());
+        let (back, lost): (Vec<_>, Vec<_>) =
+            edited.partition(|it| self.inventory.file(&it.path).is_some());
+        let [back, lost] = [back, lost]
+            .map(|files| files.iter().map(|it| format!("{} ({})", it.path, it.reason)).collect());
+        let warnings = [
+            ("the change would exclude files that were audited, so they stay in scope", back),
+            ("the change excludes files that were audited, and nobody has reviewed it there", lost),
+            ("the change adds files that are excluded, as they look generated", disguised.added),
+        ];
+        let due = warnings.iter().filter(|(_, files)| !files.is_empty());
+        Ok(due.map(|(what, files)| format!("{what}: {}", some_of(files))).collect())
+    }
+
+    fn rescan_wanting(&mut self, paths: &[String]) -> anyhow::Result<()> {
+        let options = super::scan_options(&self.site, &self.settings);
+        let inventory = source::scan_wanting(&self.site.root, &options, paths)?;
+        self.left_out = super::left_out(&inventory, &self.selection, &self.settings, &self.lenses);
+        let warnings = std::mem::take(&mut self.inventory.warnings);
+        self.inventory = source::Inventory { warnings, ..inventory };
+        Ok(())
     }
 
     /// A warning, if the change may have excluded a part of itself.

@@ -3,7 +3,7 @@
 //! Git only lists names and hands over stored bytes. Its own comparisons pass files through the
 //! filters that the repository names, so the comparing is done here.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -14,7 +14,8 @@ use anyhow::{Context, bail, ensure};
 
 use super::git::{self, Index};
 use super::path::shown;
-use super::{ContentHash, Inventory, Reason};
+use super::walk::Candidate;
+use super::{ContentHash, Inventory, Omission, Reason, inventory, names};
 use crate::support::{files, text};
 
 /// The files that decide what is excluded. The first is not read above the root.
@@ -22,6 +23,7 @@ pub const RULE_FILES: [&str; 3] = [".auditorignore", ".gitignore", ".gitattribut
 /// A larger file that is not source is taken to be as it was staged.
 const MAX_OTHER_BYTES: u64 = 1 << 20;
 const BATCH_BYTES: u64 = 32 << 20;
+const LINK_MODE: &str = "120000";
 /// A shallow clone usually follows one branch, so `--unshallow` alone would not bring the ref.
 const DEEPEN: &str = "run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, \
                       or set fetch-depth: 0 in GitHub Actions";
@@ -36,12 +38,21 @@ pub struct Fork {
     pub merge_base: String,
 }
 
-/// A file that is the same as at the merge base if it has the content of `object`.
-struct Suspect<'a> {
+/// A file as it was at the merge base.
+struct Original<'a> {
     path: &'a Path,
     object: &'a str,
-    hash: ContentHash,
+    /// Its likely size.
     bytes: u64,
+}
+
+/// The sorted paths of the files that a change excludes by what it puts in them.
+#[derive(Default)]
+pub struct Disguised {
+    /// At the merge base, these were audited.
+    pub edited: Vec<String>,
+    /// These are new, and look generated.
+    pub added: Vec<String>,
 }
 
 impl Fork {
@@ -92,14 +103,15 @@ impl Fork {
             Index::read(&self.root, &self.root)?.skipped.into_iter().collect();
 
         let mut unchanged = BTreeSet::new();
-        let (mut likely, mut unlikely) = (Vec::new(), Vec::new());
+        let (mut likely, mut unlikely, mut hashes) = (Vec::new(), Vec::new(), HashMap::new());
         for (path, object) in &base {
             let is_staged = staged.get(path) == Some(object);
             let place = self.root.join(path);
             match self.content(path, inventory) {
                 Some((hash, bytes)) => {
-                    let suspects = if is_staged { &mut likely } else { &mut unlikely };
-                    suspects.push(Suspect { path, object, hash, bytes });
+                    let originals = if is_staged { &mut likely } else { &mut unlikely };
+                    originals.push(Original { path, object, bytes });
+                    hashes.insert(path.as_path(), hash);
                 }
                 None if is_staged
                     && (place.symlink_metadata().is_ok() || sparse.contains(&place)) =>
@@ -109,9 +121,12 @@ impl Fork {
                 None => {}
             }
         }
-        unchanged.extend(self.unchanged(&likely)?);
+        let is_same = |path: &Path, blob: &[u8]| {
+            hashes.get(path).is_some_and(|&hash| checks_out_as(blob, hash))
+        };
+        unchanged.extend(self.matching(&likely, is_same)?);
         // A partial clone may lack what is not checked out.
-        unchanged.extend(self.unchanged(&unlikely).unwrap_or_default());
+        unchanged.extend(self.matching(&unlikely, is_same).unwrap_or_default());
 
         let untracked = records(&untracked).map(|name| Path::new(OsStr::from_bytes(name)));
         let sources = inventory.files.iter().map(|file| Path::new(&file.path));
@@ -121,6 +136,52 @@ impl Fork {
         let closed = inventory.unreadable.iter().filter(|it| it.reason != Reason::NonUtf8Name);
         let changed = all.filter(|path| !unchanged.contains(path)).map(shown);
         Ok(changed.chain(closed.map(|it| it.path.clone())).collect())
+    }
+
+    /// Those of the `excluded` files, which have changed, that only their new content excludes.
+    pub fn disguised<'a>(
+        &self,
+        excluded: impl Iterator<Item = &'a Omission>,
+        max_bytes: u64,
+    ) -> anyhow::Result<Disguised> {
+        let by_content = |it: &&Omission| match it.reason {
+            _ if names::file_reason(&it.path).is_some() => false,
+            Reason::Binary | Reason::TooLarge | Reason::Symlink => true,
+            // `.gitattributes` gives some of these reasons too.
+            Reason::Generated | Reason::Documentation | Reason::Data => {
+                !files::read_bounded(&self.root.join(&it.path), max_bytes)
+                    .is_ok_and(|bytes| is_audited(&it.path, &bytes))
+            }
+            _ => false,
+        };
+        let excluded: Vec<_> = excluded.filter(by_content).collect();
+        let mut disguised = Disguised::default();
+        if excluded.is_empty() {
+            return Ok(disguised);
+        }
+        let listing = self.list(&["ls-tree", "-z", "-r", &self.merge_base])?;
+        let (modes, base) = (objects(&listing, 0), objects(&listing, 2));
+        let mut originals = Vec::new();
+        for omission in excluded {
+            let path = Path::new(&omission.path);
+            match base.get(path).filter(|_| modes.get(path).is_some_and(|it| it != LINK_MODE)) {
+                Some(object) => originals.push(Original { path, object, bytes: 0 }),
+                None if omission.reason == Reason::Generated => disguised.added.push(shown(path)),
+                None => {}
+            }
+        }
+        // What a partial clone lacks cannot be shown to have been excluded.
+        let sizes = self.cat_file("--batch-check=%(objectsize)", &originals).unwrap_or_default();
+        for (original, size) in originals.iter_mut().zip(text::decode(&sizes).lines()) {
+            original.bytes = size.parse().unwrap_or(0);
+        }
+        originals.retain(|original| original.bytes <= max_bytes);
+        let was_excluded = |path: &Path, blob: &[u8]| !is_audited(&shown(path), blob);
+        let as_before =
+            BTreeSet::from_iter(self.matching(&originals, was_excluded).unwrap_or_default());
+        let edited = originals.iter().filter(|original| !as_before.contains(original.path));
+        disguised.edited = edited.map(|original| shown(original.path)).collect();
+        Ok(disguised)
     }
 
     /// The hash and the size of a file that is worth comparing.
@@ -133,28 +194,36 @@ impl Fork {
         Some((ContentHash::of(&bytes), bytes.len() as u64))
     }
 
-    fn unchanged<'a>(&self, mut suspects: &[Suspect<'a>]) -> anyhow::Result<Vec<&'a Path>> {
-        let mut unchanged = Vec::new();
-        while !suspects.is_empty() {
+    /// The paths of the `originals` whose content passes `test`.
+    fn matching<'a>(
+        &self,
+        mut originals: &[Original<'a>],
+        test: impl Fn(&Path, &[u8]) -> bool,
+    ) -> anyhow::Result<Vec<&'a Path>> {
+        let mut matching = Vec::new();
+        while !originals.is_empty() {
             let mut bytes = 0;
-            let fitting = suspects.iter().take_while(|suspect| {
-                bytes += suspect.bytes;
+            let fitting = originals.iter().take_while(|original| {
+                bytes += original.bytes;
                 bytes <= BATCH_BYTES
             });
-            let (batch, rest) = suspects.split_at(fitting.count().max(1));
-            let mut request = tempfile::tempfile().context("cannot make a temporary file")?;
-            writeln!(request, "{}", text::join(batch.iter().map(|it| it.object), "\n"))?;
-            request.rewind()?;
-            let args = ["cat-file", "--batch=%(objectsize)", "--buffer"];
-            let answer = git::run_on(self.git()?.args(args), request.into())?;
+            let (batch, rest) = originals.split_at(fitting.count().max(1));
+            let answer = self.cat_file("--batch=%(objectsize)", batch)?;
             let mut answer = answer.as_slice();
-            let same = batch.iter().filter(|suspect| {
-                next_object(&mut answer).is_some_and(|blob| checks_out_as(blob, suspect.hash))
-            });
-            unchanged.extend(same.map(|suspect| suspect.path));
-            suspects = rest;
+            let paths = batch.iter().map(|original| original.path);
+            matching.extend(
+                paths.filter(|path| next_object(&mut answer).is_some_and(|blob| test(path, blob))),
+            );
+            originals = rest;
         }
-        Ok(unchanged)
+        Ok(matching)
+    }
+
+    fn cat_file(&self, mode: &str, originals: &[Original]) -> anyhow::Result<Vec<u8>> {
+        let mut request = tempfile::tempfile().context("cannot make a temporary file")?;
+        writeln!(request, "{}", text::join(originals.iter().map(|it| it.object), "\n"))?;
+        request.rewind()?;
+        git::run_on(self.git()?.args(["cat-file", mode, "--buffer"]), request.into())
     }
 
     /// Lists what is below the root, and the rule files above it.
@@ -167,6 +236,12 @@ impl Fork {
     fn git(&self) -> anyhow::Result<Command> {
         git::git(&self.root, &self.root)
     }
+}
+
+/// Whether a file of this name and content is audited, where no rule speaks of it.
+fn is_audited(path: &str, bytes: &[u8]) -> bool {
+    let plain = Candidate { name: path.into(), wanted: false, hand_written: false };
+    inventory::examine(path, &plain, || Ok(bytes.to_vec())).is_ok()
 }
 
 fn records(listing: &[u8]) -> impl Iterator<Item = &[u8]> {

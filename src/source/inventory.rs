@@ -71,8 +71,22 @@ pub struct ScanOptions {
 
 /// Takes stock of `root`. Only a root that cannot be read, or that holds too many files, is an error.
 pub fn scan(root: &Path, options: &ScanOptions) -> anyhow::Result<Inventory> {
+    scan_wanting(root, options, &[])
+}
+
+/// The files at the sorted paths `wanted` are taken as if `.auditorignore` asked for them.
+pub fn scan_wanting(
+    root: &Path,
+    options: &ScanOptions,
+    wanted: &[String],
+) -> anyhow::Result<Inventory> {
     let root = root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
     let walk::Found { mut batches, mut omissions, mut warnings } = walk::walk(&root, options)?;
+    for Batch { folder, files } in batches.iter_mut().filter(|_| !wanted.is_empty()) {
+        for file in files {
+            file.wanted |= wanted.binary_search(&shown(&folder.join(&file.name))).is_ok();
+        }
+    }
     // The files then come nearly in order, and lie in memory as they are later gone through.
     batches.par_sort_unstable_by(|a, b| a.folder.as_os_str().cmp(b.folder.as_os_str()));
     let (mut files, passed_over): (Vec<_>, Vec<_>) = batches
@@ -110,7 +124,7 @@ fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined,
 }
 
 /// The one place where a file's text passes by.
-fn examine(
+pub(super) fn examine(
     path: &str,
     candidate: &Candidate,
     read: impl FnOnce() -> io::Result<Vec<u8>>,

@@ -26,7 +26,7 @@ pub use changes::{Fork, RULE_FILES};
 pub use git::{top_of, tracked_by_git};
 pub use graph::{Edge, EdgeKind, FileId};
 pub use hash::ContentHash;
-pub use inventory::{Inventory, ScanOptions, SourceFile, scan};
+pub use inventory::{Inventory, ScanOptions, SourceFile, scan, scan_wanting};
 pub use kind::FileKind;
 pub use language::Language;
 pub use omission::{Omission, Reason};

@@ -145,6 +145,30 @@ fn a_change_that_hides_itself_is_warned_of_also_below_the_top() {
 }
 
 #[test]
+fn content_cannot_take_a_file_out_of_the_audit_of_its_own_change() {
+    const MARK: &str = "# @generated\n";
+    let sandbox = Sandbox::with_packets(3);
+    sandbox.write("stub.py", format!("{MARK}a = 1\n"));
+    sandbox.write("table.py", "a = 1\n");
+    sandbox.write(".gitattributes", "table.py linguist-generated\n");
+    fork(&sandbox);
+    sandbox.write("stub.py", format!("{MARK}a = 2\n"));
+    sandbox.write("table.py", "a = 2\n");
+    assert!(sandbox.run(&GATED).exits(0).launches.is_empty());
+    assert_eq!(warnings(&sandbox), "");
+
+    sandbox.write(&source(0), format!("{MARK}{BUG}"));
+    sandbox.write(&source(1), format!("{BUG}# {}\n", "\0".repeat(20)));
+    sandbox.write("new.py", format!("{MARK}{BUG}"));
+    sandbox.commit();
+    sandbox.run(&GATED).exits(4);
+    assert_eq!(column(&sandbox.findings()["coverage"]["reviewed"], "/path"), [source(0)]);
+    let kept = format!("stay in scope: {} (generated)", source(0));
+    let lost = format!("reviewed it there: {} (binary)", source(1));
+    assert_contains(&warnings(&sandbox), &[&kept, &lost, "look generated: new.py"]);
+}
+
+#[test]
 fn nothing_that_the_repository_names_is_run() {
     let sandbox = Sandbox::with_packets(2);
     sandbox.write(".gitattributes", "* filter=x diff=x\n");
