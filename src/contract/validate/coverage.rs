@@ -62,8 +62,13 @@ pub fn read<'a>(
     let mut covered = HashSet::new();
     let mut coverage = Vec::new();
     if checker.filled_array(field, "{path, total_lines}, one for each file of the task").is_some() {
-        for entry in field.items() {
-            coverage.extend(read_entry(checker, &entry, &mut files, &mut covered));
+        let repeats = if checker.is_lenient() { repeats(field, &files) } else { HashSet::new() };
+        for (index, entry) in field.items().enumerate() {
+            if repeats.contains(&index) {
+                checker.slip(&entry, "each file once", "dropped");
+            } else {
+                coverage.extend(read_entry(checker, &entry, &mut files, &mut covered));
+            }
         }
     }
     for path in task.iter().flat_map(|task| &task.file_paths) {
@@ -74,6 +79,21 @@ pub fn read<'a>(
         }
     }
     (coverage, files)
+}
+
+/// The places of the entries for a file that another entry lists with the right line count.
+fn repeats(field: &Field, files: &Files) -> HashSet<usize> {
+    let read = |(index, entry): (usize, Field)| {
+        let path = files.normalise(files.path_in(&entry.key("path"))?);
+        let is_right = entry.key("total_lines").integer() == Some(files.lines(&path)?.into());
+        Some((index, path, is_right))
+    };
+    let entries: Vec<_> = field.items().enumerate().filter_map(read).collect();
+    let right = entries.iter().filter(|(.., is_right)| *is_right);
+    let kept: HashMap<_, _> = right.map(|(index, path, _)| (path, index)).collect();
+    let others =
+        entries.iter().filter(|(index, path, _)| kept.get(path).is_some_and(|it| *it != index));
+    others.map(|(index, ..)| *index).collect()
 }
 
 fn read_entry(

@@ -4,15 +4,12 @@ use serde_json::Value;
 
 use super::checker::{Checker, Field};
 use super::coverage::Files;
-use super::{Issue, Scope, optional};
-use crate::contract::{Confidence, Finding, Lens, Location, Severity};
+use super::{Issue, Scope, optional, stand_ins};
+use crate::contract::{Confidence, Finding, Lens, Location};
 use crate::support::text::join;
 
 const KEYS: &str =
     "id, title, category, severity, confidence, lens, summary, affected_files and evidence";
-
-/// In the place of a path. No file has it, so the finding is ungrounded unless its evidence tells.
-const NO_PLACE: &str = "(no file named)";
 
 pub fn read_all(checker: &mut Checker, field: &Field, scope: &Scope) -> Option<Vec<Finding>> {
     checker.array(field, "findings, empty if there are none")?;
@@ -30,6 +27,10 @@ pub fn read_all(checker: &mut Checker, field: &Field, scope: &Scope) -> Option<V
 
 /// Keeps a malformed finding with its stand-ins, and says in its evidence what was wrong.
 fn salvage(checker: &mut Checker, field: &Field, index: usize, scope: &Scope) -> Option<Finding> {
+    if !stand_ins::says_something(field) {
+        checker.slip(field, format_args!("an object with {KEYS}"), "dropped");
+        return None;
+    }
     let mut trial = checker.trial();
     let mut finding = read(&mut trial, field, index, scope)?;
     if !trial.has_errors() {
@@ -63,19 +64,16 @@ fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> 
         (Some(text), _) => text.to_owned(),
         (None, given) => given.map(Value::to_string).unwrap_or_default(),
     });
-    let nowhere = || {
-        let path = NO_PLACE.to_owned();
-        vec![Location { path, line_start: None, line_end: None, symbol: None, quote: None }]
-    };
+    let places = places.filter(|places| !places.is_empty());
     Some(Finding {
         id,
         title: title.unwrap_or_else(|| "Untitled finding".to_owned()),
         category: category.unwrap_or_else(|| "uncategorised".to_owned()),
-        severity: severity.unwrap_or(Severity::Medium),
+        severity: severity.unwrap_or_else(|| stand_ins::severity(&finding.key("severity"))),
         confidence: confidence.unwrap_or(Confidence::Low),
         lens: lens?,
         summary,
-        affected_files: places.filter(|places| !places.is_empty()).unwrap_or_else(nowhere),
+        affected_files: places.unwrap_or_else(|| vec![stand_ins::place(finding, &scope.files)]),
         evidence: evidence.unwrap_or_default(),
         cwe: optional::weaknesses(&finding.key("cwe")),
         remediation: optional::text(&finding.key("remediation")),

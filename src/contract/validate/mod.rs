@@ -7,6 +7,7 @@ mod issue;
 mod optional;
 mod repeats;
 mod rulings;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod verification;

@@ -70,7 +70,7 @@ fn these_are_errors_in_both_modes() {
     let cases = json!({
         "task_id": ["other", " ", 1], "unit_id": ["x", null], "pass_id": ["x"],
         "lens": ["tests", "speed"], "file_coverage": [[], {}], "file_coverage[0]": ["src/a.rs"],
-        "file_coverage[0].path": ["c.rs", ""], "file_coverage[1].path": ["./src/a.rs"],
+        "file_coverage[0].path": ["c.rs", ""],
         "file_coverage[0].total_lines": [9, -1, 10.5, "11", null],
         "findings": [null, {}], "findings[0]": ["text"], "findings[0].title": [" "],
         "findings[0].category": [null], "findings[0].summary": [3],
@@ -219,6 +219,16 @@ fn a_malformed_finding_beside_a_sound_one_is_kept_with_stand_ins_only_when_lenie
     for (malformed, key, stand_in) in [
         (finding_with("confidence", json!(null)), "/confidence", "low"),
         (finding_with("severity", json!("`moderate`")), "/severity", "medium"),
+        (finding_with("severity", json!("Critical (RCE)")), "/severity", "critical"),
+        (finding_with("severity", json!("very low")), "/severity", "low"),
+        (finding_with("severity", json!("P0")), "/severity", "high"),
+        (json!({"title": "t", "file": "./b.rs", "line": 2}), "/affected_files/0/path", "b.rs"),
+        (json!({"title": "t", "location": "b.rs:2"}), "/affected_files/0/path", "b.rs"),
+        (
+            json!({"title": "t", "affected_files": [{"file": "b.rs"}]}),
+            "/affected_files/0/path",
+            "b.rs",
+        ),
         (finding_with("evidence", json!([])), "/severity", "high"),
         (finding_with("affected_files", json!([])), "/affected_files/0/path", "(no file named)"),
         (finding_with("affected_files", json!([{}])), "/affected_files/0/path", "(no file named)"),
@@ -232,6 +242,32 @@ fn a_malformed_finding_beside_a_sound_one_is_kept_with_stand_ins_only_when_lenie
         assert_eq!(json!(kept).pointer(key).unwrap(), stand_in);
         let note = kept.evidence.last().unwrap();
         assert!(note.starts_with("Malformed") && !note.contains('`'), "{note}");
+    }
+}
+
+#[test]
+fn an_item_that_says_nothing_is_no_finding() {
+    let sound = finding_with("title", json!("Sound"));
+    let junk = json!([null, [], 7, {"severity": "critical", "evidence": []}, sound]);
+    let lenient = check("findings", junk, Lenient);
+    assert_eq!((json!(lenient.results[0].findings), lenient.issues.len()), (json!([sound]), 4));
+}
+
+#[test]
+fn a_file_may_be_listed_twice_when_lenient_if_one_entry_is_right() {
+    let instead_of_another = |mode| check("file_coverage[1].path", json!("./src/a.rs"), mode);
+    assert!(errors(&instead_of_another(Strict)).contains(&"file_coverage[1].path"));
+    assert_eq!(errors(&instead_of_another(Lenient)), ["file_coverage"]);
+
+    let entry = &result("t")["file_coverage"][0];
+    let respelled =
+        set(entry.clone(), "path", json!(format!("./{}", entry["path"].as_str().unwrap())));
+    for repeat in [respelled, set(entry.clone(), "total_lines", json!(999))] {
+        let payload = json!([set(result("t"), "file_coverage", json!([repeat])), result("t")]);
+        assert_eq!(
+            json!(validate(&payload, &[task("t")], Lenient, Subset).results),
+            json!([result("t")])
+        );
     }
 }
 

@@ -1,0 +1,73 @@
+//! What a malformed finding most likely meant. A grave one must not pass for a slight one.
+
+use serde_json::Value;
+
+use super::checker::Field;
+use super::coverage::Files;
+use super::optional;
+use crate::contract::{Location, Severity};
+
+/// In the place of a path. No file has it, so the finding is ungrounded unless its evidence tells.
+const NO_PLACE: &str = "(no file named)";
+
+/// Keys that only sort a finding, and do not describe it.
+const LABELS: [&str; 5] = ["id", "category", "severity", "confidence", "lens"];
+
+pub fn says_something(finding: &Field) -> bool {
+    finding.value.is_some_and(has_text)
+}
+
+fn has_text(value: &Value) -> bool {
+    match value {
+        Value::String(text) => !text.trim().is_empty(),
+        Value::Array(items) => items.iter().any(has_text),
+        Value::Object(fields) => {
+            fields.iter().any(|(key, value)| !LABELS.contains(&key.as_str()) && has_text(value))
+        }
+        _ => false,
+    }
+}
+
+/// The gravest that the words name. If they name none it is high, and a verifier may lower it.
+pub fn severity(field: &Field) -> Severity {
+    let text = field.text().unwrap_or_default().to_ascii_lowercase();
+    let named = text.split(|it: char| !it.is_alphabetic()).filter_map(|word| match word {
+        "critical" | "blocker" => Some(Severity::Critical),
+        "high" | "major" | "severe" => Some(Severity::High),
+        "medium" | "moderate" | "warning" => Some(Severity::Medium),
+        "low" | "minor" => Some(Severity::Low),
+        "info" | "informational" | "note" | "nit" => Some(Severity::Info),
+        _ => None,
+    });
+    named.max().unwrap_or(Severity::High)
+}
+
+/// The first place that `finding` names under other keys than the contract's.
+pub fn place(finding: &Field, files: &Files) -> Location {
+    let lists = ["affected_files", "locations", "location", "files"].map(|key| finding.key(key));
+    // A finding that is a bare string is prose, not a path.
+    let itself = finding.is(Value::is_object).then_some(*finding);
+    let mut holders = lists.iter().flat_map(Field::items).chain(itself);
+    holders.find_map(|holder| place_in(&holder, files)).unwrap_or_else(|| Location {
+        path: NO_PLACE.to_owned(),
+        line_start: None,
+        line_end: None,
+        symbol: None,
+        quote: None,
+    })
+}
+
+fn place_in(holder: &Field, files: &Files) -> Option<Location> {
+    let named = ["path", "file", "file_path", "filename"].map(|key| holder.key(key));
+    let given = holder.text().or_else(|| named.iter().find_map(Field::text))?;
+    let with_line =
+        given.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
+    let line = |key| u32::try_from(holder.key(key).integer()?).ok();
+    Some(Location {
+        path: files.normalise(with_line.map_or(given, |(path, _)| path)),
+        line_start: line("line_start").or(line("line")).or(with_line.map(|(_, line)| line)),
+        line_end: line("line_end"),
+        symbol: None,
+        quote: optional::text(&holder.key("quote")),
+    })
+}
