@@ -60,6 +60,11 @@ impl Audit {
             Ok(store.recently_reviewed(run)?.into_iter().chain(unreviewed).collect())
         })?;
 
+        let has_provisional =
+            dossiers.values().flat_map(|it| &it.ledger).any(|it| it.is_provisional);
+        let older = has_provisional.then(|| store.reviewed_before_open_findings()).transpose()?;
+        let older: HashSet<_> = older.iter().flatten().map(|(path, hash)| (path, *hash)).collect();
+
         for (path, dossier) in dossiers {
             let file = self.file(&path);
             let is_in_scope =
@@ -77,6 +82,7 @@ impl Audit {
                 hash: file.map(|file| file.hash),
                 by_model,
                 by_rules,
+                predates_findings: file.is_some_and(|file| older.contains(&(&path, file.hash))),
                 knows_cycles,
                 may_accept: is_reviewed || file.is_none(),
                 read: &|| self.text_of(&path),

@@ -101,6 +101,7 @@ impl Audit {
             hash: Some(file.hash),
             by_model: true,
             by_rules: false,
+            predates_findings: true,
             knows_cycles: false,
             may_accept: false,
             read: &|| self.text_of(path),

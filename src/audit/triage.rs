@@ -173,6 +173,7 @@ pub fn retrace(
         hash: Some(source.hash),
         by_model: false,
         by_rules: false,
+        predates_findings: false,
         knows_cycles: false,
         may_accept: false,
         read: &|| Some(source.text.clone()),

@@ -122,6 +122,11 @@ impl<'a> Grounder<'a> {
     fn place(&self, location: &mut Location, evidence: &[&str]) -> Grounding {
         let claimed = claimed_lines(location);
         let named = self.named(&location.path);
+        let is_ours = named.is_some_and(|file| file.path == location.path);
+        let other = if is_ours { None } else { (self.read_other)(&location.path) };
+        // An absolute path finds our own file a second time.
+        let other = other.filter(|text| named.is_none_or(|file| file.text != text));
+        let named = named.filter(|_| other.is_none());
         let quote = location.quote.clone().filter(|quote| !quote.trim().is_empty());
         let snippets = quote.as_deref().map_or_else(|| evidence.to_vec(), |quote| vec![quote]);
         let search = |file: &File, code: &str| file.listing().find(code, claimed.as_ref());
@@ -135,8 +140,6 @@ impl<'a> Grounder<'a> {
                 return if exact { Grounding::Grounded } else { Grounding::Relocated };
             }
         }
-        let is_ours = named.is_some_and(|file| file.path == location.path);
-        let other = if is_ours { None } else { (self.read_other)(&location.path) };
         if let Some(other) = other.as_deref().map(Listing::new)
             && snippets.iter().any(|code| other.find(code, None).is_some())
         {
@@ -287,6 +290,22 @@ mod tests {
             let placed = (sighting.grounding, &*sighting.finding.affected_files[0].path);
             assert_eq!(placed, (grounding, true_path), "{path}: {quote}");
         }
+    }
+
+    #[test]
+    fn a_path_is_completed_only_if_it_is_not_that_of_another_file() {
+        let read_other = |path: &str| match path {
+            "a.py" => Some("pass\npass\n".to_owned()),
+            "/repo/src/a.py" => Some(CODE.to_owned()),
+            _ => None,
+        };
+        let grounder = Grounder::new([("src/a.py", CODE)]).among(&read_other);
+        let placed = |path, quote| {
+            grounder.ground(finding("t", path, 1, quote), "model", |_| true).grounding
+        };
+        assert_eq!(placed("a.py", None), Ungrounded);
+        assert_eq!(placed("/repo/src/a.py", None), Unquoted);
+        assert_eq!(placed("/repo/src/a.py", Some("total / n")), Relocated);
     }
 
     #[test]

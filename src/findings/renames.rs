@@ -117,14 +117,15 @@ fn file_name(path: &str) -> Option<&str> {
 /// Whether the file lives on under another name, and `path` has none of its findings' code, as when
 /// a rename leaves a shim behind.
 fn was_replaced(path: &str, dossier: &Dossier, terrain: &Terrain) -> bool {
-    let twins: Vec<_> = traces(dossier).0.into_iter().flat_map(terrain.with_hash).collect();
-    !twins.is_empty() && !twins.contains(&path) && has_lost_all(path, dossier, terrain)
+    let has_twin = traces(dossier).0.into_iter().any(|hash| !(terrain.with_hash)(hash).is_empty());
+    has_twin && has_lost_all(path, dossier, terrain)
 }
 
-/// Whether `path` has none of the code of its findings.
+/// Whether `path` has changed, and has none of the code of its findings.
 fn has_lost_all(path: &str, dossier: &Dossier, terrain: &Terrain) -> bool {
-    let (_, anchors) = traces(dossier);
-    (terrain.read)(path).is_some_and(|text| !anchors.iter().any(|it| it.is_intact_in(&text)))
+    let (hashes, anchors) = traces(dossier);
+    !hashes.into_iter().flat_map(terrain.with_hash).any(|twin| twin == path)
+        && (terrain.read)(path).is_some_and(|text| !anchors.iter().any(|it| it.is_intact_in(&text)))
 }
 
 /// What the file's open findings, and its dismissals, can be recognised by.

@@ -29,6 +29,8 @@ pub struct Present<'a> {
     /// Whether this content has had a whole review, by a model and by the rules.
     pub by_model: bool,
     pub by_rules: bool,
+    /// Whether its review is older than an open finding, and so was not asked about it.
+    pub predates_findings: bool,
     /// Whether every import cycle that there is has been sighted.
     pub knows_cycles: bool,
     /// Whether this run's result for the file may become its accepted state.
@@ -91,12 +93,12 @@ impl Tracker<'_> {
                 continue;
             }
             let fate = track.fate(file, &dossier.mended);
+            if !self.is_of_branch && track.is_unmerged(file, &fate) {
+                self.ledger.push(track.entry);
+                continue;
+            }
             if matches!(fate, Fate::Open) {
                 let entry = &mut track.entry;
-                if entry.is_provisional && !track.is_seen && !self.is_of_branch {
-                    self.ledger.push(track.entry);
-                    continue;
-                }
                 entry.is_provisional =
                     self.is_of_branch && (entry.is_provisional || !entry.is_open);
                 track.follow(&page);
@@ -119,6 +121,10 @@ impl Tracker<'_> {
         let may_accept_open = may_accept && (self.has_model || entry.defect.is_from_tool());
         let earlier = if self.has_baseline { in_baseline } else { entry.accepted };
         let change = Standing::change(earlier, &entry.defect, |anchor| page.holds(anchor));
+        if matches!(fate, Fate::Resolved) {
+            // What is mended in this very version must not pass for having come back with it.
+            entry.defect.file_hash.take_if(|hash| Some(*hash) == page.file.hash);
+        }
         let listed = Defect { change, ..entry.defect.clone() };
         // Dismissals are read anew in each run.
         entry.defect.dismissed = None;
@@ -130,8 +136,6 @@ impl Tracker<'_> {
                 self.findings.push(listed);
             }
             Fate::Resolved => {
-                // What is mended in this very version must not pass for having come back with it.
-                entry.defect.file_hash.take_if(|hash| Some(*hash) == page.file.hash);
                 let was_open = matches!(earlier, Some(Standing::Open { .. } | Standing::Dismissed));
                 self.resolved.extend(was_open.then_some(listed));
                 match entry.accepted {
@@ -222,8 +226,10 @@ impl Track {
         let Entry { defect, sighted_in, is_open, .. } = &self.entry;
         let file_changed = *sighted_in != file.hash;
         let code_changed = !matches!(self.mark.whereabouts, Some(Whereabouts::Intact(_)));
+        let is_declared_mended = mended.contains(&defect.finding.id);
         // A revert brings back a version in which it was open, whose review may have missed it.
         let is_back = !is_open
+            && !is_declared_mended
             && !defect.is_from_tool()
             && file.hash.is_some_and(|hash| defect.file_hash == Some(hash));
         if self.is_seen || is_back {
@@ -241,13 +247,24 @@ impl Track {
         } else if defect.is_from_rules() && file.by_rules {
             // Rules never miss what they once found: either the code has changed, or they have.
             if file_changed { Fate::Resolved } else { Fate::Withdrawn }
-        } else if file_changed
-            && file.by_model
-            && (code_changed || mended.contains(&defect.finding.id))
-        {
+        } else if file_changed && file.by_model && (code_changed || is_declared_mended) {
             Fate::Resolved
         } else {
             Fate::Open
+        }
+    }
+
+    /// Whether only a branch has it, for all that the main line's `file` shows. It is then kept for
+    /// that branch, which must not turn green for its reviewer's silence.
+    fn is_unmerged(&self, file: &Present, fate: &Fate) -> bool {
+        let Entry { defect, is_open, is_provisional, .. } = &self.entry;
+        let is_that_version = file.hash.is_some_and(|hash| defect.file_hash == Some(hash));
+        if !is_provisional || !is_open || self.is_seen || is_that_version {
+            return false;
+        }
+        match fate {
+            Fate::Open => defect.is_from_tool() || !file.by_model || file.predates_findings,
+            Fate::Resolved | Fate::Withdrawn => defect.stands() && !defect.is_from_tool(),
         }
     }
 

@@ -150,7 +150,7 @@ pub fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> 
     let read_other = |path: &str| {
         let path =
             Path::new(path).strip_prefix(intake.root).ok().and_then(Path::to_str).unwrap_or(path);
-        Some(source::read(intake.root, &intake.inventory.file(path)?.path).ok()?.text)
+        source::read(intake.root, path).ok().map(|source| source.text)
     };
     let grounder = Grounder::new(texts.clone()).among(&read_other);
     let secrets = LazyCell::new(|| KnownSecrets::found_in(texts.clone().map(|(_, text)| text)));

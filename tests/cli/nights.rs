@@ -337,10 +337,17 @@ fn a_finding_that_is_declared_mended_after_a_night_without_a_review_stays_resolv
     sandbox.write(PAY, FAULTY.replace("log(total)", "if n == 0: return 0"));
     sandbox.run(&["--provider", "builtin"]).exits(0);
     declares_mended(&sandbox, PAY, &id);
+    let baseline = sandbox.outside.join("baseline.json");
     for _night in 0..2 {
         sandbox.run(&GATE).exits(0);
         assert_eq!(listed(&sandbox), []);
+        if !baseline.exists() {
+            fs::write(&baseline, sandbox.findings().to_string()).unwrap();
+        }
     }
+    fs::remove_file(sandbox.artifacts.join("audit.db")).unwrap();
+    reports(&sandbox, PAY, &[]);
+    sandbox.run(&[&GATE[..], &["--baseline", baseline.to_str().unwrap()]].concat()).exits(0);
 }
 
 #[test]
@@ -411,25 +418,86 @@ fn ids_follow_a_move_with_an_edit_that_the_budget_leaves_unreviewed() {
     assert_eq!(ids(&sandbox), before);
 }
 
-#[test]
-fn what_a_branch_caused_on_an_untouched_line_stays_out_of_the_main_line() {
+const OF_BRANCH: [&str; 5] = ["--fail-on", "medium", "--only-new", "--since", "HEAD"];
+
+/// An accepted audit of `main_line`, then a red one of a branch with `FAULTY`. Reviewers are silent from then on.
+fn red_branch(main_line: &str) -> Sandbox {
     let sandbox = Sandbox::with_packets(0);
-    let guarded = FAULTY.replace("log(total)", "if n == 0: return 0");
     sandbox.write(".gitignore", "audit-report.md\n");
-    sandbox.write(PAY, &guarded);
+    sandbox.write(PAY, main_line);
     sandbox.commit();
     sandbox.run(&[]).exits(0);
-    let of_branch = [&GATE[..], &["--since", "HEAD"]].concat();
-
     sandbox.write(PAY, FAULTY);
     reports(&sandbox, PAY, &[("correctness", 3, "Division by zero")]);
-    sandbox.run(&of_branch).exits(4);
+    sandbox.run(&OF_BRANCH).exits(4);
     reports(&sandbox, PAY, &[]);
-    sandbox.write(PAY, &guarded);
-    assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
-    // The branch does not turn green for its reviewer's silence.
-    sandbox.write(PAY, format!("{FAULTY}# Try again.\n"));
-    sandbox.run(&of_branch).exits(4);
+    sandbox
+}
+
+#[test]
+fn what_a_branch_caused_stays_out_of_the_main_line_and_with_the_branch() {
+    for main_line in [MENDED, &FAULTY.replace("log(total)", "if n == 0: return 0")] {
+        let sandbox = red_branch(main_line);
+        sandbox.write(PAY, main_line);
+        assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
+        assert_eq!(resolved(&sandbox), [""; 0]);
+        sandbox.write(PAY, format!("{FAULTY}# Try again.\n"));
+        sandbox.run(&OF_BRANCH).exits(4);
+    }
+}
+
+#[test]
+fn what_a_branch_caused_comes_to_the_main_line_with_its_code() {
+    let sandbox = red_branch(MENDED);
+    sandbox.write(PAY, format!("import math\n{FAULTY}"));
+    sandbox.run(&GATE).exits(4);
+    assert_eq!(listed(&sandbox)[0].1, 4);
+}
+
+#[test]
+fn a_revert_that_a_branch_meets_first_is_still_a_regression_of_the_main_line() {
+    let (sandbox, id) = first_night();
+    reports(&sandbox, PAY, &[]);
+    let missed = format!("import math\n{FAULTY}");
+    for content in [&missed, MENDED] {
+        sandbox.write(PAY, content);
+        sandbox.run(&GATE).exits(0);
+    }
+    sandbox.commit();
+    sandbox.write(PAY, missed);
+    sandbox.run(&OF_BRANCH).exits(4);
+    sandbox.run(&GATE).exits(4);
+    assert_eq!(listed(&sandbox), [(id, 4, "regressed".into())]);
+}
+
+#[test]
+fn deleting_one_of_two_identical_files_leaves_the_other_its_own_finding() {
+    let sandbox = Sandbox::with_packets(0);
+    let whole_file = |script: Script, path| {
+        sandbox.write(path, FAULTY);
+        let finding = json!({"lens": "correctness", "title": "No checks", "category": "c", "affected_files": [{"path": path}]});
+        script.always(path, Act::Report { findings: vec![finding], resolved: Vec::new() })
+    };
+    sandbox.script(["a.py", "b.py"].into_iter().fold(Script::default(), whole_file));
+    sandbox.run(&[]).exits(0);
+    fs::remove_file(sandbox.root.join("a.py")).unwrap();
+    sandbox.run(&GATE).exits(0);
+    let paths = |list: &str| column(&sandbox.findings()[list], "/affected_files/0/path");
+    assert_eq!([paths("findings"), paths("resolved")], [["b.py"], ["a.py"]]);
+}
+
+#[test]
+fn a_finding_about_an_excluded_file_does_not_land_on_one_with_the_same_code() {
+    let sandbox = Sandbox::with_packets(0);
+    sandbox.write(PAY, FAULTY);
+    sandbox.write("stub.py", format!("# @generated\n{FAULTY}"));
+    let place = json!({"path": "stub.py", "line_start": 4, "quote": "return total / n"});
+    let findings = vec![
+        json!({"lens": "correctness", "title": "Zero", "category": "c", "affected_files": [place]}),
+    ];
+    sandbox.script(Script::default().always(PAY, Act::Report { findings, resolved: Vec::new() }));
+    sandbox.run(&GATE).exits(0);
+    assert_eq!(column(&sandbox.findings()["findings"], "/grounding"), ["ungrounded"]);
 }
 
 #[test]
