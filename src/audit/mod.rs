@@ -84,7 +84,7 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// Reads the repository. It is an error if nothing in it can be audited.
+    /// Reads the repository. [`Audit::settle_scope`] must follow.
     pub fn survey(
         site: Site,
         settings: Settings,
@@ -103,25 +103,7 @@ impl Audit {
         );
         let mut inventory = source::scan(&site.root, &scan_options(&site, &settings))?;
         inventory.warnings.extend(selection::idle_patterns(&site, &settings, &inventory));
-        if inventory.files.is_empty() {
-            let omitted = inventory.unreadable.iter().chain(&inventory.excluded);
-            let examples = omitted.take(3).map(|it| format!("{} ({})", it.path, it.reason));
-            let holds = match text::join(examples, ", ") {
-                examples if examples.is_empty() => "no files".to_owned(),
-                examples => format!("only files such as {}", text::printable(&examples)),
-            };
-            bail!(
-                "nothing to audit: {} holds {holds}; point --root at source code, and check \
-                 .gitignore and .auditorignore",
-                site.root.display()
-            );
-        }
         let left_out = left_out(&inventory, &selection, &settings, &lenses);
-        ensure!(
-            left_out.contains(&None),
-            "nothing to audit: the paths, --include, --exclude and --lens leave out every source \
-             file; `audit-code explain PATH` says why a file is excluded"
-        );
         Ok(Self {
             site,
             settings,
@@ -139,6 +121,37 @@ impl Audit {
             surveyed_at: Instant::now(),
             retry_failed: false,
         })
+    }
+
+    /// Narrows the scope to the changes `since` a ref, if one is given. It is an error if nothing
+    /// in the repository can be audited.
+    pub fn settle_scope(&mut self, since: Option<&str>) -> anyhow::Result<()> {
+        match since {
+            Some(reference) => self.limit_to_changes(reference),
+            None => self.ensure_has_files(),
+        }
+    }
+
+    fn ensure_has_files(&self) -> anyhow::Result<()> {
+        if self.inventory.files.is_empty() {
+            let omitted = self.inventory.unreadable.iter().chain(&self.inventory.excluded);
+            let examples = omitted.take(3).map(|it| format!("{} ({})", it.path, it.reason));
+            let holds = match text::join(examples, ", ") {
+                examples if examples.is_empty() => "no files".to_owned(),
+                examples => format!("only files such as {}", text::printable(&examples)),
+            };
+            bail!(
+                "nothing to audit: {} holds {holds}; point --root at source code, and check \
+                 .gitignore and .auditorignore",
+                self.site.root.display()
+            );
+        }
+        ensure!(
+            self.left_out.contains(&None),
+            "nothing to audit: the paths, --include, --exclude and --lens leave out every source \
+             file; `audit-code explain PATH` says why a file is excluded"
+        );
+        Ok(())
     }
 
     /// After the selection has been narrowed.

@@ -15,11 +15,12 @@ const NAMED_IN_A_WARNING: usize = 5;
 impl Audit {
     /// Narrows the scope to what has changed since `reference`, and the dismissals that
     /// [`Audit::references`] holds to those that the ref has too.
-    pub fn limit_to_changes(&mut self, reference: &str) -> anyhow::Result<()> {
+    pub(super) fn limit_to_changes(&mut self, reference: &str) -> anyhow::Result<()> {
         let failed = || format!("--since {reference:?}");
         let fork = Fork::find(&self.site.root, reference).with_context(failed)?;
         let changed = fork.changed(&self.inventory).with_context(failed)?;
         let disguises = self.see_through_disguises(&fork, &changed).with_context(failed)?;
+        self.ensure_has_files()?;
         let warnings = [self.withhold_dismissals(&fork, reference), self.hidden_changes(&changed)];
         let warnings = warnings.iter().flatten().chain(&disguises);
         self.inventory.warnings.extend(warnings.map(|it| text::printable(it).into_owned()));

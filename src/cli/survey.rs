@@ -55,7 +55,7 @@ impl SurveyFlags {
         let settings = common.settings(&site, &scope.over(self.lanes.overrides()))?;
         let roster = Roster::from_settings(&settings, &site.root)?;
         let mut audit = Audit::survey(site, settings, roster, ReviewerKind::Model, paths)?;
-        scope.since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
+        audit.settle_scope(scope.since.as_deref())?;
         audit.inventory.warnings.iter().for_each(terminal::warning);
         Ok(audit)
     }
@@ -73,6 +73,6 @@ pub fn survey(
     let kind = roster.kind();
     let mut audit = Audit::survey(site, settings, roster, kind, paths)?;
     audit.references.dismissals = dismissals;
-    since.iter().try_for_each(|reference| audit.limit_to_changes(reference))?;
+    audit.settle_scope(since)?;
     Ok(audit)
 }

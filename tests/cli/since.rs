@@ -169,6 +169,15 @@ fn content_cannot_take_a_file_out_of_the_audit_of_its_own_change() {
 }
 
 #[test]
+fn nor_can_it_take_the_only_file_out() {
+    let sandbox = forked(1);
+    sandbox.write(&source(0), format!("# @generated\n{BUG}"));
+    sandbox.run(&GATED).exits(4);
+    sandbox.write("other.py", "a = 1\n");
+    sandbox.run(&[&GATED[..], &["--include", "src/**"]].concat()).exits(4);
+}
+
+#[test]
 fn nothing_that_the_repository_names_is_run() {
     let sandbox = Sandbox::with_packets(2);
     sandbox.write(".gitattributes", "* filter=x diff=x\n");
