@@ -12,7 +12,7 @@ use crate::contract::Event;
 use crate::ingest::{ingest, scrub, set_aside};
 use crate::plan::Packet;
 use crate::provider::Reply;
-use crate::store::{Pruner, Store};
+use crate::store::{Excuse, Pruner, Store};
 
 /// Each takes file descriptors, and a batch may have hundreds.
 const MOST_OPEN_STORES: usize = 16;
@@ -30,7 +30,7 @@ pub enum Message {
         reason: String,
     },
     /// Nothing worked in this run, so what it set aside may be sound.
-    Excuse(TargetId),
+    Excuse(TargetId, Excuse),
 }
 
 impl Actor for Ingestor {
@@ -50,7 +50,7 @@ impl Actor for Ingestor {
     ) -> Result<(), ActorProcessingErr> {
         let id = match &message {
             Message::Reply(replied) => replied.0.target,
-            Message::SetAside { target, .. } | Message::Excuse(target) => *target,
+            Message::SetAside { target, .. } | Message::Excuse(target, _) => *target,
         };
         let target = self.mission.target(id);
         let taken = block_in_place(|| self.take(message, target, stores.of(id, target)?));
@@ -111,7 +111,7 @@ impl Ingestor {
                     reason,
                 });
             }
-            Message::Excuse(_) => store.excuse(*run)?,
+            Message::Excuse(_, excuse) => store.excuse(*run, excuse)?,
         }
         Ok(())
     }

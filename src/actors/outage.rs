@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::TargetId;
 use crate::provider::agent;
+use crate::store::Excuse;
 
 /// This many files are unlikely to be bad all at once, with no sound one among them.
 const FILES_FOR_AN_OUTAGE: usize = 3;
@@ -17,7 +18,8 @@ pub struct Outage {
 }
 
 impl Outage {
-    pub fn on_success(&mut self) {
+    /// The provider has answered, if only to turn a packet down.
+    pub fn on_answer(&mut self) {
         self.has_worked = true;
     }
 
@@ -28,9 +30,14 @@ impl Outage {
     }
 
     /// At the run's end, the targets whose files are to be excused. Each is given once.
-    pub fn take_victims(&mut self, lanes_closed: bool) -> HashSet<TargetId> {
-        let is_likely =
-            lanes_closed || self.blames_account || self.files_set_aside >= FILES_FOR_AN_OUTAGE;
-        self.targets.drain().filter(|_| is_likely && !self.has_worked).collect()
+    pub fn take_victims(&mut self, lanes_closed: bool) -> Vec<(TargetId, Excuse)> {
+        let is_likely = lanes_closed || self.files_set_aside >= FILES_FOR_AN_OUTAGE;
+        let excuse = if self.blames_account {
+            Some(Excuse::Stated)
+        } else {
+            is_likely.then_some(Excuse::Presumed)
+        };
+        let excuse = excuse.filter(|_| !self.has_worked);
+        self.targets.drain().filter_map(|target| Some((target, excuse?))).collect()
     }
 }

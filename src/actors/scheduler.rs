@@ -186,6 +186,7 @@ impl State {
             avoid,
             origin: work.target.0,
             failed_runs: work.record.failed_runs,
+            is_suspect: work.record.is_suspect(),
         });
         self.put_work(id, work);
     }
@@ -216,9 +217,12 @@ impl State {
         let reason = || format!("{}: {}", ending.outcome, ending.detail);
         let partly_answered = matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused)
             && work.packet != attempt.packet;
-        if partly_answered || ending.outcome == Outcome::Success {
-            self.outage.on_success();
-        } else if ending.outcome.may_be_the_packets_fault() {
+        let is_answer =
+            matches!(ending.outcome, Outcome::Success | Outcome::Refused | Outcome::ContextTooLong);
+        if partly_answered || is_answer {
+            self.outage.on_answer();
+        }
+        if !partly_answered && ending.outcome.may_be_the_packets_fault() {
             work.failure = Some(reason());
         }
         // An attempt that we ended ourselves says nothing about its packet.
@@ -288,8 +292,8 @@ impl State {
                 self.set_aside(work, reason);
             }
         }
-        for target in self.outage.take_victims(lanes_closed) {
-            let _ = self.ingestor.cast(ingestor::Message::Excuse(target));
+        for (target, excuse) in self.outage.take_victims(lanes_closed) {
+            let _ = self.ingestor.cast(ingestor::Message::Excuse(target, excuse));
         }
     }
 

@@ -24,7 +24,7 @@ pub struct Entry {
 }
 
 /// The least goes first. The last field, the order of arrival, makes each rank unique.
-pub type Rank = (u32, Reverse<Priority>, Reverse<u64>, JobId, u64);
+pub type Rank = (u32, Reverse<Priority>, u32, Reverse<u64>, JobId, u64);
 
 /// What decides the lanes that may take a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -149,7 +149,8 @@ impl Queue {
 
     fn rank(&mut self, Entry { job, setbacks, .. }: &Entry) -> Rank {
         self.arrivals += 1;
-        let turns_yielded = setbacks / SETBACKS_BEFORE_YIELDING + job.failed_runs;
-        (turns_yielded, Reverse(job.priority), Reverse(job.input_tokens), job.id, self.arrivals)
+        let Job { id, priority, input_tokens, failed_runs, is_suspect, .. } = *job;
+        let turns_yielded = setbacks / SETBACKS_BEFORE_YIELDING + u32::from(is_suspect);
+        (turns_yielded, Reverse(priority), failed_runs, Reverse(input_tokens), id, self.arrivals)
     }
 }

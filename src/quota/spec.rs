@@ -30,8 +30,10 @@ pub struct Job {
     pub avoid: Option<LaneId>,
     /// Its checkout. Jobs of one origin may fail for a cause that they share.
     pub origin: usize,
-    /// The earlier runs in which it failed. Jobs with fewer go first.
+    /// The earlier runs in which it failed. Within a priority, jobs with fewer go first.
     pub failed_runs: u32,
+    /// Whether it is the likely cause of those failures. It then yields to every priority.
+    pub is_suspect: bool,
 }
 
 /// Limits from the config or from headers. A limit of 0 counts as unknown.

@@ -32,7 +32,7 @@ pub use leads::Lead;
 pub use lock::RunLock;
 pub use pruner::Pruner;
 pub use review_run::{HostFile, ReviewRun};
-pub use reviews::{Coverage, Failure, Review, Reviewed, TrackRecord};
+pub use reviews::{Coverage, Excuse, Failure, Review, Reviewed, TrackRecord};
 #[cfg(test)]
 pub use run_folder::RunStatus;
 pub use run_folder::{Attempt, RunFolder};

@@ -38,6 +38,18 @@ impl Reviewed {
     }
 }
 
+/// Bad files with no sound one beside them look like an outage, so it is presumed in this many runs.
+const RUNS_OF_PRESUMED_OUTAGE: u32 = 2;
+
+/// Why a run's failures are not held against their files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Excuse {
+    /// A worker spoke of a login or a bill.
+    Stated,
+    /// Nothing worked.
+    Presumed,
+}
+
 /// Why a file was set aside.
 #[derive(Debug, Clone)]
 pub struct Failure {
@@ -53,6 +65,13 @@ pub struct TrackRecord {
     /// The runs in which an attempt that held it failed.
     pub failed_runs: u32,
     pub was_set_aside: bool,
+}
+
+impl TrackRecord {
+    /// Whether the file itself is likely to be at fault.
+    pub fn is_suspect(self) -> bool {
+        self.was_set_aside || self.failed_runs > RUNS_OF_PRESUMED_OUTAGE
+    }
 }
 
 /// The reviews and failures that count under one rubric.
@@ -301,12 +320,15 @@ impl Store {
     }
 
     /// Lets `run` not count against the files that it set aside, unless another run counts too.
-    pub fn excuse(&mut self, run: RunNumber) -> anyhow::Result<()> {
+    pub fn excuse(&mut self, run: RunNumber, excuse: Excuse) -> anyhow::Result<()> {
         let update = "UPDATE set_aside SET excused = 1
                       WHERE run = ?1 AND (path, hash, reviewer_kind) NOT IN (
-                          SELECT path, hash, reviewer_kind FROM set_aside WHERE run != ?1 AND NOT excused
+                          SELECT path, hash, reviewer_kind FROM set_aside WHERE run != ?1
+                          GROUP BY path, hash, reviewer_kind
+                          HAVING NOT min(excused) OR count(*) >= ?2
                       )";
-        self.write(|db| db.execute(update, [run.0]).map(drop))
+        let limit = if excuse == Excuse::Stated { u32::MAX } else { RUNS_OF_PRESUMED_OUTAGE };
+        self.write(|db| db.execute(update, params![run.0, limit]).map(drop))
     }
 
     pub fn set_aside(

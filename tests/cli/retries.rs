@@ -164,6 +164,15 @@ fn nights_on_which_nothing_works_give_up_on_no_file() {
 }
 
 #[test]
+fn bad_files_that_are_all_the_work_pass_for_an_outage_only_twice() {
+    let sandbox = Sandbox::with_packets(3);
+    let crash = |script: Script, index| script.always(&source(index), Act::crash());
+    sandbox.script((0..3).fold(Script::default(), crash));
+    let nights = [(); 5].map(|()| !sandbox.run(&[]).exits(3).launches.is_empty());
+    assert_eq!(nights, [true, true, true, true, false]);
+}
+
+#[test]
 fn files_that_failed_before_go_last_and_in_smaller_packets() {
     let mut sandbox = Sandbox::with_packets(4);
     sandbox.configure(json!({"packet_target_lines": 100}));

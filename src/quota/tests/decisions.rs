@@ -153,12 +153,14 @@ fn a_job_that_is_always_throttled_lets_the_others_pass() {
 }
 
 #[test]
-fn a_job_that_failed_in_earlier_runs_goes_last() {
-    let mut rig = rig(lane("a", 3, 3), policy(), 0);
-    rig.0.submit(Job { failed_runs: 2, priority: Priority::High, ..job(0) });
-    rig.0.submit(Job { failed_runs: 1, ..job(1) });
-    rig.0.submit(job(2));
-    assert_eq!(rig.launch(0.0).iter().map(|it| it.job.0).collect::<Vec<_>>(), [2, 1, 0]);
+fn a_job_that_failed_in_earlier_runs_keeps_its_priority_unless_it_is_suspect() {
+    let mut rig = rig(lane("a", 4, 4), policy(), 0);
+    let failed = |id| Job { failed_runs: 1, priority: Priority::High, ..job(id) };
+    rig.0.submit(Job { is_suspect: true, ..failed(0) });
+    rig.0.submit(Job { priority: Priority::Low, ..job(1) });
+    rig.0.submit(failed(2));
+    rig.0.submit(Job { priority: Priority::High, ..job(3) });
+    assert_eq!(rig.launch(0.0).iter().map(|it| it.job.0).collect::<Vec<_>>(), [3, 2, 1, 0]);
 }
 
 #[test]

@@ -64,6 +64,7 @@ fn job(id: u64) -> Job {
         avoid: None,
         origin: 0,
         failed_runs: 0,
+        is_suspect: false,
     }
 }
 
