@@ -106,6 +106,17 @@ fn a_checkout_keeps_its_store_whatever_else_is_listed_and_however_it_is_spelled(
 }
 
 #[test]
+fn a_workspace_can_be_moved_with_its_list() {
+    let sandbox = Sandbox::with_packets(0);
+    write(sandbox.outside.join("old/app/a.py"), "a = 1\n");
+    write(sandbox.outside.join("old/list"), "app\n");
+    let audit = |list| sandbox.run(&["batch", list, "--artifacts-dir", "../out"]).exits(0).bought();
+    assert_eq!(audit("../old/list"), ["a.py"]);
+    fs::rename(sandbox.outside.join("old"), sandbox.outside.join("new")).unwrap();
+    assert!(audit("../new/list").is_empty());
+}
+
+#[test]
 fn the_summary_says_why_it_stopped_and_what_it_counts() {
     let sandbox = checkouts();
     let said =

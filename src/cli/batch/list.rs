@@ -13,7 +13,7 @@ const MAX_BYTES: u64 = 4 << 20;
 pub struct Checkout {
     /// Distinct within the list, and short where it can be.
     pub name: String,
-    /// The name of its folder below `--artifacts-dir`. It depends on nothing but the root.
+    /// The name of its folder below `--artifacts-dir`. It depends on no other line of the list.
     pub folder: String,
     pub root: PathBuf,
 }
@@ -36,7 +36,8 @@ pub fn read(list: &Path) -> anyhow::Result<Vec<Checkout>> {
     };
     let shown = list.display();
     let content = content.with_context(|| format!("cannot read {shown}, the list of checkouts"))?;
-    let checkouts = parse(&content, &std::path::absolute(list.with_file_name("."))?);
+    let base = std::path::absolute(list.with_file_name("."))?;
+    let checkouts = parse(&content, &base.canonicalize().unwrap_or(base));
     ensure!(!checkouts.is_empty(), "{shown} names no checkout; give it one path a line");
     Ok(checkouts)
 }
@@ -55,7 +56,9 @@ fn parse(content: &str, base: &Path) -> Vec<Checkout> {
     let checkout = |(root, stem): (&PathBuf, &String)| {
         let is_distinct = !stem.is_empty()
             && stems.iter().filter(|it| it.eq_ignore_ascii_case(stem)).count() == 1;
-        let digest = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
+        // A workspace that holds both the list and its checkouts can then be moved.
+        let place = root.strip_prefix(base).unwrap_or(root);
+        let digest = blake3::hash(place.as_os_str().as_encoded_bytes()).to_hex();
         let folder = format!("{stem}-{}", &digest[..8]);
         let name = if is_distinct { stem.clone() } else { folder.clone() };
         Checkout { name, folder, root: root.clone() }
