@@ -14,8 +14,8 @@ pub fn drop_weaker_flows(hits: &mut Vec<Hit>, text: &str) {
         let Some(trail) = &hit.trail else { return true };
         let category = &hit.rule.category;
         let value = match &trail.built {
-            Some(built) => (built.start, None),
-            None => (trail.source.start, text.get(trail.value.clone())),
+            Some(built) => (built.start, None, None),
+            None => (trail.source.start, text.get(trail.value.clone()), trail.assigned_at),
         };
         let is_new_value = values.insert((value, category));
         sinks.insert((hit.span.clone(), category)) && is_new_value

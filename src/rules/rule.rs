@@ -130,6 +130,8 @@ pub struct Trail {
     pub source: Range<usize>,
     /// What the sink is given.
     pub value: Range<usize>,
+    /// If that is a variable, where it was last assigned.
+    pub assigned_at: Option<usize>,
     /// Where it became part of a string.
     pub built: Option<Range<usize>>,
 }

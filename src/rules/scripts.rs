@@ -10,14 +10,17 @@ const PAGES: [&str; 8] =
     [".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".hbs", ".handlebars"];
 
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?is-u)<script(?<attributes>\s[^>]*)?>(?<code>.*?)</script").expect("it is valid")
+    Regex::new(r"(?is-u)<!--.*?(?:-->|\z)|<script(?<attributes>\s[^>]*)?>(?<code>.*?)</script")
+        .expect("it is valid")
 });
 static TYPE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?i-u)\stype\s*=\s*["']?(?<script>module|\w+/javascript)?"#).expect("it is valid")
 });
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)(?<value>\{\{[^{}\n]*\}\}|<%[=-].*?%>)|\{%.*?%\}|<%.*?%>")
-        .expect("it is valid")
+    // It stops at the next opening, or a line of unclosed tags would be read once for each.
+    let inside = r"(?:[^%\n]|[^{<%\n]%[^}>\n])*?";
+    let tag = r"(?-u)(?<value>\{\{[^{}\n]*\}\}|<%[=-]INSIDE%>)|\{%INSIDE%\}|<%INSIDE%>";
+    Regex::new(&tag.replace("INSIDE", inside)).expect("it is valid")
 });
 
 /// The page with all but its scripts blanked, so that every offset holds. None if it has no script.
@@ -29,7 +32,7 @@ pub fn of(subject: &Subject) -> Option<String> {
     let mut kept = None;
     for script in SCRIPT.captures_iter(page) {
         let declared = script.name("attributes").and_then(|it| TYPE.captures(it.as_bytes()));
-        let code = script.name("code")?;
+        let Some(code) = script.name("code") else { continue };
         if code.is_empty() || declared.is_some_and(|it| it.name("script").is_none()) {
             continue;
         }

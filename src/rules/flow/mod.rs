@@ -18,10 +18,14 @@ mod strings;
 mod tests;
 mod walk;
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use super::rule::{Detector, Hit, Rule, Trail};
 use super::structural::{Dialect, Skipped, Tree};
 use marks::{Marks, Shared};
 pub use pattern::{Pattern, Tables};
+use program::{Op, Program};
 
 /// Adds the hits of the `flow` rules among `rules`. Those that were found stand even on an error.
 pub fn find<'r>(
@@ -35,6 +39,11 @@ pub fn find<'r>(
     let program = lower::lower(tree, text, dialect, &tables.grammar);
     let shared = Shared::new(&program, &tables.vocabulary);
     let span = |id: program::Id| program[id].node.range();
+    let assignments = LazyCell::new(|| assignments(&program));
+    let assigned_at = |value: program::Id| {
+        let place = program[value].place.as_deref()?;
+        assignments.range((place, 0)..=(place, span(value).start)).next_back().map(|it| it.1)
+    };
     let mut outcome = Ok(());
     for &rule in rules {
         let Detector::Flow(pattern) = &rule.detector else { continue };
@@ -50,9 +59,19 @@ pub fn find<'r>(
             trail: Some(Trail {
                 source: span(taint.source),
                 value: span(value),
+                assigned_at: assigned_at(value),
                 built: taint.built.map(span),
             }),
         }));
     }
     outcome
+}
+
+/// Each variable, with where an assignment to it ends.
+fn assignments<'a>(program: &'a Program) -> BTreeSet<(&'a str, usize)> {
+    let assigned = program.expressions.iter().filter_map(|it| match it.op {
+        Op::Assign { target, .. } => Some((program[target].place.as_deref()?, it.node.range().end)),
+        _ => None,
+    });
+    assigned.collect()
 }

@@ -129,6 +129,13 @@ fn one_variable_at_several_sinks_is_reported_once() {
 }
 
 #[test]
+fn a_name_that_is_given_another_value_is_another_variable() {
+    let text =
+        "form = request.form\np = form['a']\nopen(p)\nos.remove(p)\np = form['b']\nopen(p)\n";
+    assert_eq!(lines_of_findings(text), [3, 6]);
+}
+
+#[test]
 fn an_upload_that_three_rules_know_is_reported_once() {
     let text = "def store():\n  sent = request.files['f']\n  path = os.path.join(TOP, sent.filename)\n  \
                 sent.save(path)\n  open(path)\n";
