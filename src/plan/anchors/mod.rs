@@ -39,7 +39,7 @@ pub fn anchors(
     let text = secrets.mask_known(text);
     let lines: Vec<_> = text.lines().collect();
     let mentions = keywords::find(&lines);
-    let symbols = source::symbols(file.language, &text);
+    let symbols = source::symbols(&file.path, file.language, &text);
 
     let mut candidates = Vec::new();
     for (name, line) in [("file_start", 1), ("file_end", file.lines)] {

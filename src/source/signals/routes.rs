@@ -25,7 +25,7 @@ const FORMS: &[&str] = &[
     r#"^\s*(?:@(?:\w+\.)+|#\[)(?:VERB|(?i:route)|api_route|websocket)\(\s*(?:path\s*[=:]\s*)?["']PATH["']"#,
     r#"^\s*@(?:VERB|Path|All)\(\s*(?:["']PATH["']|\))"#,
     // Spring and ASP.NET.
-    r#"^\s*@(?:VERB|Request)Mapping\b(?:\((?:[^)]*?\b(?:value|path)\s*=)??[\s{\[]*(?:"PATH"|(?<constant>[\w.]+)\s*[,)+}]))?"#,
+    r#"^\s*@(?:VERB|Request)Mapping\b(?:\((?:[^)]*?\b(?:value|path)\s*=)??[\s{\[]*(?:"PATH"|(?<constant>[\w.]+)\s*(?:\+\s*"(?<rest>[^"\n]*)"|[,)+}])))?"#,
     r#"^\s*\[(?:HttpVERB|Route)\b(?:\(\s*"PATH")?"#,
     // Go's own mux, whose pattern may begin with the method.
     r#"\.Handle(?:Func)?\(\s*"(?:VERB )?(?<path>/[^"\n]*)"\s*,"#,
@@ -70,8 +70,8 @@ impl Route {
     }
 
     /// Each route of `text`, with the number of the line on which it begins.
-    pub fn by_line(text: &str) -> impl Iterator<Item = (u32, Self)> {
-        Reader::new("", text).all()
+    pub fn by_line<'a>(path: &'a str, text: &'a str) -> impl Iterator<Item = (u32, Self)> {
+        Reader::new(path, text).all()
     }
 }
 
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
             return None;
         }
         let path = match (part("constant"), part("by_file")) {
-            (Some(constant), _) => constant.to_owned(),
+            (Some(constant), _) => [constant, part("rest").unwrap_or_default()].concat(),
             (_, Some(_)) => format!("/{}", served_by(self.file)),
             _ => format!("/{}", path.trim_start_matches(['^', '/'])),
         };
@@ -150,7 +150,8 @@ fn goes_on(line: &str) -> bool {
 
 /// Where files are routes, the folders below the router's own. One in brackets only groups them.
 fn served_by(file: &str) -> String {
-    let folders = file.rsplit_once('/').map_or("", |(folders, _)| folders).split('/');
-    let below = folders.skip_while(|it| !matches!(*it, "app" | "routes" | "pages")).skip(1);
+    let (folders, name) = file.rsplit_once('/').unwrap_or_default();
+    let tops: &[_] = if name.starts_with('+') { &["routes"] } else { &["app", "routes", "pages"] };
+    let below = folders.split('/').skip_while(|it| !tops.contains(it)).skip(1);
     text::join(below.filter(|it| !it.starts_with('(')), "/")
 }

@@ -81,6 +81,8 @@ fn reads_the_routes_of_common_frameworks() {
         ("a.rs", "app\n  .route(\n    \"/a\",\n    get(show),\n  )", "- /a"),
         ("A.java", "@PostMapping(\n  consumes = \"b\",\n  value = \"/a\")", "POST /a"),
         ("A.java", "@GetMapping(Paths.USERS)", "GET Paths.USERS"),
+        ("A.java", "@PostMapping(BASE + \"/d\")", "POST BASE/d"),
+        ("app/src/routes/a/+server.ts", "export function GET() {", "GET /a"),
         ("A.java", "@GetMapping(produces = JSON)", "GET /"),
         ("a.js", "router.post(\n  '/a',\n  create,\n);", "POST /a"),
         ("a.js", "router.route('/a').post(h);", "- /a"),
@@ -107,7 +109,7 @@ fn each_route_is_found_once_on_the_line_where_it_begins() {
     let text =
         "nest(\n  a.route(\"/a\", get(a)).route(\"/b\", get(b)),\n  c.route(\n  \"/c\", c),\n)";
     let found: Vec<_> =
-        Route::by_line(text).map(|(line, it)| format!("{line}{}", it.path)).collect();
+        Route::by_line("a.rs", text).map(|(line, it)| format!("{line}{}", it.path)).collect();
     assert_eq!(found, ["2/a", "2/b", "3/c"]);
 }
 

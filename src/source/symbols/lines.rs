@@ -91,8 +91,8 @@ pub fn connections(lines: &[&str]) -> Vec<Symbol> {
     code_lines(lines).filter_map(connection).collect()
 }
 
-pub fn routes(text: &str) -> impl Iterator<Item = Symbol> {
-    Route::by_line(text).map(|(line, Route { method, path })| {
+pub fn routes<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item = Symbol> {
+    Route::by_line(file, text).map(|(line, Route { method, path })| {
         let name = format!("{} {path}", method.as_deref().unwrap_or("ANY"));
         Symbol { kind: SymbolKind::Route, name, line, last_line: line }
     })

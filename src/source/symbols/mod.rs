@@ -30,13 +30,13 @@ pub struct Symbol {
 const MAX_NAME_CHARS: usize = 120;
 
 /// In the order of the file. Declarations come from the syntax tree if there is a sound one.
-pub fn symbols(language: Language, text: &str) -> Vec<Symbol> {
+pub fn symbols(path: &str, language: Language, text: &str) -> Vec<Symbol> {
     let lines: Vec<_> = text.lines().collect();
     let mut symbols = syntax::declarations(language, text, &lines)
         .filter(|found| !found.is_empty())
         .unwrap_or_else(|| lines::declarations(language, &lines));
     symbols.extend(lines::connections(&lines));
-    symbols.extend(lines::routes(text));
+    symbols.extend(lines::routes(path, text));
     symbols.sort_by_key(|symbol| (symbol.line, symbol.kind));
     symbols
 }

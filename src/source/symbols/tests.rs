@@ -5,7 +5,8 @@ use crate::support::text;
 
 fn outline(language: Language, source: &str) -> String {
     let entry = |it: Symbol| format!("{:?} {} {}-{}", it.kind, it.name, it.line, it.last_line);
-    text::join(symbols(language, source).into_iter().map(entry), "; ").replace("Declaration ", "")
+    text::join(symbols("app/a/route", language, source).into_iter().map(entry), "; ")
+        .replace("Declaration ", "")
 }
 
 #[test]
@@ -26,6 +27,7 @@ fn every_grammar_gives_names_owners_and_extents() {
         ),
         (Java, "import a.*;\nclass A {\n @B\n void f() {}\n}\n", "Import a 1-1; A 2-5; A.f 4-4"),
         (JavaScript, "const a = require('a');\nb.c = () => {};\n", "Import a 1-1; b.c 2-2"),
+        (TypeScript, "export function GET() {}\n", "Export GET 1-1; Route GET /a 1-1"),
         (Php, "<?php\nclass A {\n function f() {}\n}\n", "A 2-4; A.f 3-3"),
         (
             Python,
@@ -86,7 +88,7 @@ fn broken_huge_and_deep_files_still_have_symbols() {
     let indented = format!("def f():\n{}", text::join(levels, ""));
     for source in [broken, huge, nested, indented] {
         let names: Vec<_> =
-            symbols(Language::Python, &source).into_iter().map(|it| it.name).collect();
+            symbols("a.py", Language::Python, &source).into_iter().map(|it| it.name).collect();
         assert_eq!(names, ["f"]);
     }
 }
