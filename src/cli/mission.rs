@@ -43,7 +43,7 @@ impl Seat {
         let is_drained = stopped_by.is_none();
         let closed = audit.close(&mut target.open_store()?, &Closing { run: *run, stopped_by })?;
         if audit.rubric.kind == ReviewerKind::Model && is_drained {
-            host::close_others(&audit.site.artifacts, None)?;
+            host::close_others(&audit.site.artifacts, None, jiff::Timestamp::now())?;
         }
         Ok(closed)
     }

@@ -85,7 +85,7 @@ impl Desk {
             }
             current => current,
         };
-        offer::close_others(artifacts, offer.as_ref().map(|it| it.run.run_id.as_str()))?;
+        offer::close_others(artifacts, offer.as_ref().map(|it| it.run.run_id.as_str()), self.now)?;
         audit::export_run_ledger(artifacts, &self.store)?;
         Ok(offer)
     }

@@ -28,12 +28,16 @@ pub struct Assignable {
 impl Assignable {
     pub fn find(audit: &Audit, now: Timestamp) -> anyhow::Result<Self> {
         let artifacts = &audit.site.artifacts;
-        let mut tasks: Vec<AuditTask> = match files::read_json(&artifacts.tasks()) {
+        let mut tasks: Vec<AuditTask> = if artifacts.tasks().exists() {
+            files::read_json(&artifacts.tasks())
+                .context("the plan is damaged; run `audit-code plan` again")?
+        } else {
             // A run of a script's own tasks needs no plan.
-            Err(_) if !artifacts.review_run_ids()?.is_empty() => Vec::new(),
-            read => read.context(
-                "there is no plan to check results against; run `audit-code plan` first",
-            )?,
+            ensure!(
+                !artifacts.review_run_ids()?.is_empty(),
+                "there is no plan to check results against; run `audit-code plan` first"
+            );
+            Vec::new()
         };
         let mut attempts = planned_attempts(audit, &tasks, now);
         // A review run knows the very content that it offered, so it outranks the plan.

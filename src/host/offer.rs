@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fs;
 
 use anyhow::{Context, ensure};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use strum::VariantArray;
 
 use super::Commands;
@@ -13,13 +13,15 @@ use crate::audit::Audit;
 use crate::contract::{AuditState, AuditStatus, AuditTask, CommandMode};
 use crate::ingest;
 use crate::plan::{Packet, ReviewerKind};
-use crate::store::{Artifacts, HostFile, ReviewRun, RunFolder};
+use crate::store::{Artifacts, Attempt, HostFile, ReviewRun, RunFolder};
 use crate::support::{files, text};
 
 pub(super) const WAITING: &str = "a host's reviewers are to do it; run next-step";
 
 /// Closed runs are kept for a while, as a slow reviewer may still hand something in.
 const CLOSED_RUNS_KEPT: usize = 10;
+/// A script may have any number of runs of its own under way, so those are kept by age.
+const NAMED_RUNS_KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
 
 const SCHEMAS: [(HostFile, &str); 3] = [
     (HostFile::ResultSchema, include_str!("../../schemas/audit-result.schema.json")),
@@ -125,11 +127,19 @@ pub(super) fn reviewer(audit: &Audit) -> String {
 }
 
 /// Closes every review run but the `current` one. Their answers must have been collected.
-pub fn close_others(artifacts: &Artifacts, current: Option<&str>) -> anyhow::Result<()> {
+pub fn close_others(
+    artifacts: &Artifacts,
+    current: Option<&str>,
+    now: Timestamp,
+) -> anyhow::Result<()> {
     let mut others = artifacts.review_run_ids()?;
     others.retain(|id| Some(id.as_str()) != current);
+    let is_young = |run: ReviewRun| now.duration_since(run.started_at) < NAMED_RUNS_KEPT_FOR;
+    let (spared, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|id| {
+        !Attempt::is_id(id) && artifacts.review_run(id).is_ok_and(|(_, run)| is_young(run))
+    });
     let surplus = others.len().saturating_sub(CLOSED_RUNS_KEPT);
-    for (index, id) in others.iter().enumerate() {
+    for (index, id) in others.iter().chain(&spared).enumerate() {
         let folder = artifacts.run_folder(id);
         if index < surplus {
             // A folder that stays only takes space.

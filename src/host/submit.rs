@@ -40,6 +40,9 @@ pub fn submit(
         answer.as_array().into_iter().flatten().any(|it| it["task_id"] == task.task_id)
     };
     let held_back = folder.read_held_back();
+    if tasks.iter().any(|task| !held_back.contains(&task.task_id)) {
+        tasks.retain(|task| is_given(task) || !held_back.contains(&task.task_id));
+    }
     let is_owed = |task: &AuditTask| {
         !held_back.contains(&task.task_id) && ingest::result_of(folder, task).is_err()
     };

@@ -78,6 +78,7 @@ fn what_it_takes_off_a_list_is_not_missing_and_comes_with_the_next_step() {
     let map = read_json(list(&sandbox, run_id).with_file_name("dispatch-result-map.json"));
     assert_eq!(column(&map["entries"], "/task_id"), column(&tasks, "/task_id"));
     offered.iter().for_each(|prompt| assert_eq!(host.submit(prompt)["accepted_count"], 1));
+    assert_eq!(Host::new(&sandbox).submit(&offered[0])["accepted_count"], 1, "it may be mended");
     let status = sandbox.run(&["dispatch-status"]).json();
     assert_eq!([&status["total_tasks"], &status["missing_tasks"]], [2, 0]);
     assert_eq!(merge(&sandbox, run_id).exits(0).json()["accepted_count"], 2);
@@ -110,9 +111,20 @@ fn it_shares_a_plan_out_among_many_runs() {
         |index: usize| prompts(prepare(&sandbox, &format!("r{index}"), &json!([plan[index]])));
     let offered: Vec<_> = (0..12).flat_map(share).collect();
     assert_eq!(read_json(sandbox.artifacts.join("audit_tasks.json")), plan);
+    sandbox.run(&["next-step", "--lens=security"]).exits(0);
     offered.iter().for_each(|prompt| drop(Host::new(&sandbox).submit(prompt)));
     assert_eq!(merge(&sandbox, "r0").exits(0).json()["accepted_count"], 1);
     assert_eq!(sandbox.run(&["next-step", "--lens=security"]).json()["report_status"], "complete");
+}
+
+#[test]
+fn a_damaged_plan_is_named_though_there_is_a_run() {
+    let sandbox = Sandbox::with_packets(1);
+    prepare(&sandbox, "mine", &json!([task("a", "security", &["src/m0.py"])])).exits(0);
+    write(sandbox.artifacts.join("audit_tasks.json"), "[{");
+    write(sandbox.outside.join("results.json"), "[]");
+    let run = sandbox.run(&["validate-results", "--results", "../results.json"]).exits(1);
+    assert_contains(&run.stderr, &["damaged", "audit_tasks.json"]);
 }
 
 #[test]
