@@ -199,7 +199,7 @@ impl Audit {
                 _ if let Some(unaccounted) = unaccounted => unaccounted.reason.clone(),
                 Some(Drift::Changed) => "changed during the run; run again to review it, or list it in .gitignore if the tests write it".to_owned(),
                 Some(Drift::Deleted) => "deleted during the run".to_owned(),
-                None if lenses.iter().all(|lens| coverage.has(file, lens)) => {
+                None if coverage.missing(file, &lenses).is_empty() => {
                     let shared = lens_lists.entry(lenses).or_insert_with_key(|it| it[..].into());
                     lists.reviewed.push(Reviewed { path, lenses: Arc::clone(shared) });
                     continue;

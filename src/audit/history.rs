@@ -197,6 +197,6 @@ impl Audit {
 
     fn is_covered(&self, record: &Record, file: &SourceFile) -> bool {
         let lenses = self.lenses_under(&record.rubric, file);
-        !lenses.is_empty() && lenses.iter().all(|lens| record.coverage.has(file, lens))
+        !lenses.is_empty() && record.coverage.missing(file, &lenses).is_empty()
     }
 }

@@ -36,11 +36,10 @@ impl Audit {
         let rubric = rubric(&self.lenses, &self.book, ReviewerKind::Rules);
         let coverage = store.coverage(&rubric)?;
         let unseen = |source: &Arc<SourceFile>| {
-            let mut lenses = self.lenses_under(&rubric, source);
-            lenses.retain(|lens| !coverage.has(source, lens));
+            let lenses = coverage.missing(source, &self.lenses_under(&rubric, source));
             (!lenses.is_empty()).then(|| PacketFile { source: source.clone(), lenses })
         };
-        let unseen: Vec<_> = self.files().filter_map(unseen).collect();
+        let unseen: Vec<_> = self.par_files().filter_map(unseen).collect();
         let review = |file: &PacketFile| {
             let attempt = attempt(file, &rubric, now);
             // A file that the rules cannot read has no leads, and is reviewed all the same.

@@ -183,6 +183,11 @@ impl Audit {
         files.filter(|(_, left_out)| left_out.is_none()).map(|(file, _)| file)
     }
 
+    fn par_files(&self) -> impl ParallelIterator<Item = &Arc<SourceFile>> {
+        let files = self.inventory.files.par_iter().zip(&self.left_out);
+        files.filter(|(_, left_out)| left_out.is_none()).map(|(file, _)| file)
+    }
+
     /// The file at `path`, if it is in scope.
     pub fn file(&self, path: &str) -> Option<&SourceFile> {
         let id = self.inventory.id_of(path)?;
@@ -218,8 +223,8 @@ impl Audit {
     pub fn coverage(&self, store: &mut Store) -> anyhow::Result<Coverage> {
         let mut coverage = store.coverage(&self.rubric)?;
         let is_unknown = |file: &&Arc<SourceFile>| !self.missing_lenses(file, &coverage).is_empty();
-        let unknown = self.files().filter(is_unknown).map(Arc::as_ref);
-        if store.follow_renames(unknown, &self.inventory)? {
+        let unknown: Vec<_> = self.par_files().filter(is_unknown).map(Arc::as_ref).collect();
+        if store.follow_renames(unknown.into_iter(), &self.inventory)? {
             coverage = store.coverage(&self.rubric)?;
         }
         if self.reopen_reverted(store, &coverage)? {
@@ -230,9 +235,7 @@ impl Audit {
     }
 
     pub fn missing_lenses(&self, file: &SourceFile, coverage: &Coverage) -> Vec<Lens> {
-        let mut lenses = self.lenses_under(&self.rubric, file);
-        lenses.retain(|lens| !coverage.has(file, lens));
-        lenses
+        coverage.missing(file, &self.lenses_under(&self.rubric, file))
     }
 
     pub fn intake(&self, run: RunNumber) -> Intake<'_> {
@@ -272,8 +275,7 @@ impl Audit {
                 .failure(file)
                 .is_none_or(|it| Some(it.last_run) != run && !self.gives_up_on(it))
         };
-        let files: Vec<_> = self.files().collect();
-        let files = files.into_par_iter().filter(|file| wanted(file)).filter_map(|file| {
+        let files = self.par_files().filter(|file| wanted(file)).filter_map(|file| {
             let lenses = self.missing_lenses(file, coverage);
             (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })
         });

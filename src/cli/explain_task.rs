@@ -126,8 +126,9 @@ fn entry(audit: &Audit, coverage: &Coverage, path: &str, lens: &Lens) -> Coverag
     let file = audit.inventory.file(path);
     let mut required_lenses = file.map(|file| audit.lenses.for_file(file)).unwrap_or_default();
     required_lenses.extend(file.filter(|_| !required_lenses.contains(lens)).map(|_| lens.clone()));
-    let is_done = |lens: &&Lens| file.is_some_and(|file| coverage.has(file, lens));
-    let completed_lenses: Vec<_> = required_lenses.iter().filter(is_done).cloned().collect();
+    let missing = file.map(|file| coverage.missing(file, &required_lenses)).unwrap_or_default();
+    let completed_lenses: Vec<_> =
+        required_lenses.iter().filter(|lens| !missing.contains(lens)).cloned().collect();
     let audit_status = match completed_lenses.len() {
         _ if file.is_none() => FileStatus::Excluded,
         0 => FileStatus::Pending,

@@ -74,13 +74,16 @@ impl TrackRecord {
     }
 }
 
+/// Stands for one version of a file.
+type Digest = [u64; 2];
+
 /// The reviews and failures that count under one rubric.
 #[derive(Debug, Default)]
 pub struct Coverage {
     /// Each has a bit, by its place here.
     lenses: Vec<Lens>,
     /// The bits of each version of a file, under a digest, since a repository has many.
-    reviewed: HashMap<[u64; 2], u64>,
+    reviewed: HashMap<Digest, u64, foldhash::fast::RandomState>,
     /// Seeded at random, so that no file can be made to share a digest.
     hashers: [RandomState; 2],
     failures: HashMap<String, Vec<(ContentHash, Failure)>>,
@@ -88,15 +91,21 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn has(&self, file: &SourceFile, lens: &Lens) -> bool {
-        let slot = self.slot(&file.path, file.hash, lens);
-        slot.is_some_and(|(key, bit)| self.reviewed.get(&key).is_some_and(|bits| bits & bit != 0))
+    /// Those of `lenses` through which `file` has not been reviewed.
+    pub fn missing(&self, file: &SourceFile, lenses: &[Lens]) -> Vec<Lens> {
+        let digest = self.digest(&file.path, file.hash);
+        let is_set = |(key, bit)| self.reviewed.get(&key).is_some_and(|bits| bits & bit != 0u64);
+        lenses.iter().filter(|lens| !self.slot(digest, lens).is_some_and(is_set)).cloned().collect()
     }
 
-    fn slot(&self, path: &str, hash: ContentHash, lens: &Lens) -> Option<([u64; 2], u64)> {
-        let place = self.lenses.iter().position(|it| it == lens)?;
-        let key = self.hashers.each_ref().map(|it| it.hash_one((path, hash, place / 64)));
-        Some((key, 1 << (place % 64)))
+    fn digest(&self, path: &str, hash: ContentHash) -> Digest {
+        self.hashers.each_ref().map(|it| it.hash_one((path, hash)))
+    }
+
+    /// Each further 64 lenses have a key of their own.
+    fn slot(&self, [high, low]: Digest, lens: &Lens) -> Option<(Digest, u64)> {
+        let place = self.lenses.iter().position(|it| it == lens)? as u64;
+        Some(([high, low ^ (place / 64)], 1 << (place % 64)))
     }
 
     pub fn track_record(&self, file: &SourceFile) -> TrackRecord {
@@ -192,7 +201,8 @@ impl Store {
                 let (path, lens) = (row.get_ref(0)?.as_str()?, parsed(row, 2)?);
                 let version = row.get_ref(3)?.as_str()?;
                 if rubric.versions.get(&lens).is_some_and(|it| it == version)
-                    && let Some((key, bit)) = coverage.slot(path, parsed(row, 1)?, &lens)
+                    && let Some((key, bit)) =
+                        coverage.slot(coverage.digest(path, parsed(row, 1)?), &lens)
                 {
                     *coverage.reviewed.entry(key).or_default() |= bit;
                 }
