@@ -106,14 +106,22 @@ fn a_checkout_keeps_its_store_whatever_else_is_listed_and_however_it_is_spelled(
 }
 
 #[test]
-fn a_workspace_can_be_moved_with_its_list() {
+fn a_workspace_can_be_moved_with_its_stores_and_namesakes_in_two_lists_stay_apart() {
     let sandbox = Sandbox::with_packets(0);
-    write(sandbox.outside.join("old/app/a.py"), "a = 1\n");
-    write(sandbox.outside.join("old/list"), "app\n");
-    let audit = |list| sandbox.run(&["batch", list, "--artifacts-dir", "../out"]).exits(0).bought();
-    assert_eq!(audit("../old/list"), ["a.py"]);
+    for team in ["one", "two"] {
+        write(sandbox.outside.join("old").join(team).join("app/a.py"), "a = 1\n");
+        write(sandbox.outside.join("old").join(team).join("list"), "app\n");
+    }
+    let launches = |workspace: &str| {
+        ["one", "two"].map(|team| {
+            let (list, out) =
+                (format!("../{workspace}/{team}/list"), format!("../{workspace}/out"));
+            sandbox.run(&["batch", &list, "--artifacts-dir", &out]).exits(0).launches.len()
+        })
+    };
+    assert_eq!(launches("old"), [1, 1]);
     fs::rename(sandbox.outside.join("old"), sandbox.outside.join("new")).unwrap();
-    assert!(audit("../new/list").is_empty());
+    assert_eq!(launches("new"), [0, 0]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub struct Checkout {
 }
 
 /// One path a line, relative to the list's own folder. `-` is stdin.
-pub fn read(list: &Path) -> anyhow::Result<Vec<Checkout>> {
+pub fn read(list: &Path, artifacts_dir: Option<&Path>) -> anyhow::Result<Vec<Checkout>> {
     ensure!(
         !list.is_dir(),
         "{} is a folder, not a list; for the checkouts in it, run `ls -d */ | audit-code batch -` there",
@@ -36,13 +36,14 @@ pub fn read(list: &Path) -> anyhow::Result<Vec<Checkout>> {
     };
     let shown = list.display();
     let content = content.with_context(|| format!("cannot read {shown}, the list of checkouts"))?;
+    let workspace = artifacts_dir.and_then(|it| it.with_file_name(".").canonicalize().ok());
     let base = std::path::absolute(list.with_file_name("."))?;
-    let checkouts = parse(&content, &base.canonicalize().unwrap_or(base));
+    let checkouts = parse(&content, &base, workspace.as_deref());
     ensure!(!checkouts.is_empty(), "{shown} names no checkout; give it one path a line");
     Ok(checkouts)
 }
 
-fn parse(content: &str, base: &Path) -> Vec<Checkout> {
+fn parse(content: &str, base: &Path, workspace: Option<&Path>) -> Vec<Checkout> {
     let mut seen = HashSet::new();
     let lines = content.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
     let resolve = |line| base.join(line).canonicalize().unwrap_or_else(|_| base.join(line));
@@ -56,8 +57,8 @@ fn parse(content: &str, base: &Path) -> Vec<Checkout> {
     let checkout = |(root, stem): (&PathBuf, &String)| {
         let is_distinct = !stem.is_empty()
             && stems.iter().filter(|it| it.eq_ignore_ascii_case(stem)).count() == 1;
-        // A workspace that holds both the list and its checkouts can then be moved.
-        let place = root.strip_prefix(base).unwrap_or(root);
+        // A workspace that holds both the stores and their checkouts can then be moved.
+        let place = workspace.and_then(|it| root.strip_prefix(it).ok()).unwrap_or(root);
         let digest = blake3::hash(place.as_os_str().as_encoded_bytes()).to_hex();
         let folder = format!("{stem}-{}", &digest[..8]);
         let name = if is_distinct { stem.clone() } else { folder.clone() };

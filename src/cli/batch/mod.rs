@@ -60,7 +60,7 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
         common.root == Path::new("."),
         "a batch takes its checkouts from the list; leave out --root"
     );
-    let checkouts = list::read(&args.list)?;
+    let checkouts = list::read(&args.list, common.artifacts_dir.as_deref())?;
     let overrides = args.run.overrides(args.survey.overrides());
     // No one checkout's own config may choose the lanes or the budget for the others.
     let settings = config::load(Path::new(""), common.config.as_deref(), &overrides)?.settings;
