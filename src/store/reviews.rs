@@ -45,9 +45,9 @@ const RUNS_OF_PRESUMED_OUTAGE: u32 = 2;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Excuse {
     /// A worker spoke of a login or a bill.
-    Stated,
+    Stated = 2,
     /// Nothing worked.
-    Presumed,
+    Presumed = 1,
 }
 
 /// Why a file was set aside.
@@ -331,14 +331,14 @@ impl Store {
 
     /// Lets `run` not count against the files that it set aside, unless another run counts too.
     pub fn excuse(&mut self, run: RunNumber, excuse: Excuse) -> anyhow::Result<()> {
-        let update = "UPDATE set_aside SET excused = 1
+        let update = "UPDATE set_aside SET excused = ?2
                       WHERE run = ?1 AND (path, hash, reviewer_kind) NOT IN (
                           SELECT path, hash, reviewer_kind FROM set_aside WHERE run != ?1
                           GROUP BY path, hash, reviewer_kind
-                          HAVING NOT min(excused) OR count(*) >= ?2
+                          HAVING NOT min(excused) OR (?2 = ?3 AND sum(excused = ?3) >= ?4)
                       )";
-        let limit = if excuse == Excuse::Stated { u32::MAX } else { RUNS_OF_PRESUMED_OUTAGE };
-        self.write(|db| db.execute(update, params![run.0, limit]).map(drop))
+        let values = params![run.0, excuse as u8, Excuse::Presumed as u8, RUNS_OF_PRESUMED_OUTAGE];
+        self.write(|db| db.execute(update, values).map(drop))
     }
 
     pub fn set_aside(

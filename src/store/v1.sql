@@ -86,7 +86,7 @@ CREATE TABLE set_aside (
     reviewer_kind TEXT NOT NULL,
     run           INTEGER NOT NULL REFERENCES runs,
     reason        TEXT NOT NULL,
-    -- Nothing worked in that run, so it does not count against the file.
+    -- 0 if the run counts against the file, 1 if an outage was presumed, 2 if a worker stated one.
     excused       INTEGER NOT NULL,
     PRIMARY KEY (path, hash, reviewer_kind, run)
 ) STRICT;

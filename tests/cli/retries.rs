@@ -145,22 +145,15 @@ fn a_worker_that_never_works_is_not_tried_on_every_packet() {
 
 #[test]
 fn nights_on_which_nothing_works_give_up_on_no_file() {
-    let cases = [(3, Act::crash()), (1, Act::Fail("Error: Invalid API key".into()))];
-    let sandboxes = cases.map(|(files, act)| {
-        let sandbox = Sandbox::with_packets(files);
+    let sandbox = Sandbox::with_packets(3);
+    let no_key = Act::Fail("Error: Invalid API key".into());
+    for act in [vec![no_key; 4], vec![Act::crash(); 2]].concat() {
         let fail = |script: Script, index| script.always(&source(index), act.clone());
-        sandbox.script((0..files).fold(Script::default(), fail));
-        sandbox
-    });
-    for _night in 0..2 {
-        for running in sandboxes.each_ref().map(|sandbox| sandbox.spawn(&[])) {
-            running.finish().exits(3);
-        }
+        sandbox.script((0..3).fold(Script::default(), fail));
+        sandbox.run(&[]).exits(3);
     }
-    for sandbox in sandboxes {
-        sandbox.script(Script::default());
-        sandbox.run(&[]).exits(0);
-    }
+    sandbox.script(Script::default());
+    sandbox.run(&[]).exits(0);
 }
 
 #[test]
