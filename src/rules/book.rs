@@ -14,7 +14,7 @@ use super::structural::{DIALECTS, Dialect};
 use crate::source::Language;
 
 /// Raise this when a change to the code alters what the same rules find.
-const ENGINE_VERSION: u32 = 4;
+const ENGINE_VERSION: u32 = 5;
 
 /// A folder with a file of this name stands in for the embedded rules.
 const STANDALONE_MARKER: &str = ".standalone";

@@ -10,17 +10,20 @@ const PAGES: [&str; 8] =
     [".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".hbs", ".handlebars"];
 
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?is-u)<!--.*?(?:-->|\z)|<script(?<attributes>\s[^>]*)?>(?<code>.*?)</script")
+    // The first branch passes over what only looks like a comment, in an attribute.
+    let skipped = r#"="[^"<\n]*<!--|<!--.*?(?:-->|\z)"#;
+    Regex::new(&format!(r"(?is-u){skipped}|<script(?<attributes>\s[^>]*)?>(?<code>.*?)</script"))
         .expect("it is valid")
 });
 static TYPE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?i-u)\stype\s*=\s*["']?(?<script>module|\w+/javascript)?"#).expect("it is valid")
 });
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    // It stops at the next opening, or a line of unclosed tags would be read once for each.
-    let inside = r"(?:[^%\n]|[^{<%\n]%[^}>\n])*?";
-    let tag = r"(?-u)(?<value>\{\{[^{}\n]*\}\}|<%[=-]INSIDE%>)|\{%INSIDE%\}|<%INSIDE%>";
-    Regex::new(&tag.replace("INSIDE", inside)).expect("it is valid")
+    // An unclosed tag takes the rest of its line, or a line of them would be read once for each.
+    Regex::new(
+        r"(?-u)(?<value>\{\{[^{}\n]*\}\}|<%[=-].*?%>)|\{%.*?%\}|<%.*?%>|(?<unclosed>[{<]%.*)",
+    )
+    .expect("it is valid")
 });
 
 /// The page with all but its scripts blanked, so that every offset holds. None if it has no script.
@@ -41,7 +44,7 @@ pub fn of(subject: &Subject) -> Option<String> {
         let copy = &mut kept[code.range()];
         copy.copy_from_slice(code.as_bytes());
         // What the server fills in stands as a number, which is valid both in and out of a string.
-        for tag in TAG.captures_iter(code.as_bytes()) {
+        for tag in TAG.captures_iter(code.as_bytes()).filter(|it| it.name("unclosed").is_none()) {
             copy[tag.get_match().range()].fill(b' ');
             if let Some(value) = tag.name("value") {
                 copy[value.start()] = b'0';

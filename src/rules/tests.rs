@@ -162,8 +162,8 @@ fn a_clipped_quote_never_shows_part_of_a_secret() {
 fn the_scripts_of_a_page_are_followed_and_the_rest_of_it_is_not() {
     let text = "<p>é document.write(location.hash)</p><!-- <script>eval(location.hash)</script> -->\n\
                 <script type=\"text/template\">document.write(location.hash)</script>\n\
-                <script>{% if é % 2 %}let n = {{ é }}, q = location.hash{% endif %}</script>\n\
-                <SCRIPT type=module>document.write(q)</SCRIPT><script>é";
+                <script>{% if é == \"%Y%m%d\" %}let n = {{ é }}, q = location.hash{% endif %}</script>\n\
+                <i title=\"<!--\"><SCRIPT type=module>document.write(q)</SCRIPT><script>é";
     let page = |path| review(&Subject { path, language: Language::Other, is_test: false, text });
     let found = page("page.html");
     assert_eq!(ids(&found), ["js-dom-xss"]);
