@@ -222,10 +222,14 @@ impl Track {
         Self { entry, mark, is_seen: false, in_baseline: None }
     }
 
+    fn is_intact(&self) -> bool {
+        matches!(self.mark.whereabouts, Some(Whereabouts::Intact(_)))
+    }
+
     fn fate(&self, file: &Present, mended: &[String]) -> Fate {
         let Entry { defect, sighted_in, is_open, .. } = &self.entry;
         let file_changed = *sighted_in != file.hash;
-        let code_changed = !matches!(self.mark.whereabouts, Some(Whereabouts::Intact(_)));
+        let code_changed = !self.is_intact();
         let is_declared_mended = mended.contains(&defect.finding.id);
         // A revert brings back a version in which it was open, whose review may have missed it.
         let is_back = !is_open
@@ -264,6 +268,8 @@ impl Track {
         }
         match fate {
             Fate::Open => defect.is_from_tool() || !file.by_model || file.predates_findings,
+            // A reviewer has read those very lines, and said that the defect is not there.
+            Fate::Resolved if self.is_intact() => false,
             Fate::Resolved | Fate::Withdrawn => defect.stands() && !defect.is_from_tool(),
         }
     }

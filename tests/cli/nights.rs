@@ -447,6 +447,18 @@ fn what_a_branch_caused_stays_out_of_the_main_line_and_with_the_branch() {
 }
 
 #[test]
+fn what_the_main_line_has_denied_of_a_branch_does_not_come_back_with_a_silence() {
+    let guarded = FAULTY.replace("log(total)", "if n == 0: return 0");
+    let sandbox = red_branch(&guarded);
+    declares_mended(&sandbox, PAY, &listed(&sandbox)[0].0);
+    for edit in ["# One.\n", "# Two.\n"] {
+        sandbox.write(PAY, format!("{guarded}{edit}"));
+        sandbox.run(&GATE).exits(0);
+        reports(&sandbox, PAY, &[]);
+    }
+}
+
+#[test]
 fn what_a_branch_caused_comes_to_the_main_line_with_its_code() {
     let sandbox = red_branch(MENDED);
     sandbox.write(PAY, format!("import math\n{FAULTY}"));

@@ -69,7 +69,7 @@ fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> 
         id,
         title: title.unwrap_or_else(|| "Untitled finding".to_owned()),
         category: category.unwrap_or_else(|| "uncategorised".to_owned()),
-        severity: severity.unwrap_or_else(|| stand_ins::severity(&finding.key("severity"))),
+        severity: severity.unwrap_or_else(|| stand_ins::severity(finding)),
         confidence: confidence.unwrap_or(Confidence::Low),
         lens: lens?,
         summary,

@@ -28,15 +28,19 @@ fn has_text(value: &Value) -> bool {
     }
 }
 
-/// The gravest that the words name. If they name none it is high, and a verifier may lower it.
-pub fn severity(field: &Field) -> Severity {
-    let text = field.text().unwrap_or_default().to_ascii_lowercase();
-    let named = text.split(|it: char| !it.is_alphabetic()).filter_map(|word| match word {
-        "critical" | "blocker" => Some(Severity::Critical),
-        "high" | "major" | "severe" => Some(Severity::High),
-        "medium" | "moderate" | "warning" => Some(Severity::Medium),
-        "low" | "minor" => Some(Severity::Low),
-        "info" | "informational" | "note" | "nit" => Some(Severity::Info),
+/// The gravest that its words name. If they name none it is high, and a verifier may lower it.
+pub fn severity(finding: &Field) -> Severity {
+    if ["severity", "title", "summary"].into_iter().all(|key| finding.key(key).is_absent()) {
+        return Severity::Info;
+    }
+    let text = finding.key("severity").text().unwrap_or_default().to_ascii_lowercase();
+    let words = || text.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty());
+    let named = [""].into_iter().chain(words()).zip(words()).filter_map(|pair| match pair {
+        ("not" | "non", _) | (_, "low" | "minor" | "trivial" | "negligible") => Some(Severity::Low),
+        (_, "critical" | "blocker") => Some(Severity::Critical),
+        (_, "high" | "major" | "severe") => Some(Severity::High),
+        (_, "medium" | "moderate" | "warning") => Some(Severity::Medium),
+        (_, "info" | "informational" | "note" | "nit" | "none") => Some(Severity::Info),
         _ => None,
     });
     named.max().unwrap_or(Severity::High)
@@ -60,8 +64,11 @@ pub fn place(finding: &Field, files: &Files) -> Location {
 fn place_in(holder: &Field, files: &Files) -> Option<Location> {
     let named = ["path", "file", "file_path", "filename"].map(|key| holder.key(key));
     let given = holder.text().or_else(|| named.iter().find_map(Field::text))?;
-    let with_line =
-        given.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
+    // As in `a.py:2`, `a.py:2-3` and `a.py:2:5`.
+    let with_line = given
+        .split_once(':')
+        .filter(|_| !files.contains(given))
+        .and_then(|(path, rest)| Some((path, rest.split([':', '-']).next()?.trim().parse().ok()?)));
     let line = |key| u32::try_from(holder.key(key).integer()?).ok();
     Some(Location {
         path: files.normalise(with_line.map_or(given, |(path, _)| path)),
