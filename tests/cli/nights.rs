@@ -314,15 +314,22 @@ fn a_remark_on_the_next_line_does_not_take_a_grave_findings_place_for_one_word()
     assert_eq!(column(&sandbox.findings()["findings"], "/change"), ["persisting", "new"]);
 }
 
-#[test]
-fn reverting_a_fix_brings_the_finding_back_though_that_review_missed_it() {
-    let (sandbox, id) = first_night();
-    reports(&sandbox, PAY, &[]);
+/// After the first night, a review misses the finding, and then it is mended. Returns the version
+/// of `PAY` in which it was missed.
+fn miss_then_mend(sandbox: &Sandbox) -> String {
+    reports(sandbox, PAY, &[]);
     let missed = format!("import math\n{FAULTY}");
     for content in [&missed, MENDED] {
         sandbox.write(PAY, content);
         sandbox.run(&GATE).exits(0);
     }
+    missed
+}
+
+#[test]
+fn reverting_a_fix_brings_the_finding_back_though_that_review_missed_it() {
+    let (sandbox, id) = first_night();
+    let missed = miss_then_mend(&sandbox);
     assert_eq!(resolved(&sandbox), [id.as_str()]);
     sandbox.write(PAY, missed);
     for _rerun in 0..2 {
@@ -469,12 +476,7 @@ fn what_a_branch_caused_comes_to_the_main_line_with_its_code() {
 #[test]
 fn a_revert_that_a_branch_meets_first_is_still_a_regression_of_the_main_line() {
     let (sandbox, id) = first_night();
-    reports(&sandbox, PAY, &[]);
-    let missed = format!("import math\n{FAULTY}");
-    for content in [&missed, MENDED] {
-        sandbox.write(PAY, content);
-        sandbox.run(&GATE).exits(0);
-    }
+    let missed = miss_then_mend(&sandbox);
     sandbox.commit();
     sandbox.write(PAY, missed);
     sandbox.run(&OF_BRANCH).exits(4);

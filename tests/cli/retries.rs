@@ -145,15 +145,18 @@ fn a_worker_that_never_works_is_not_tried_on_every_packet() {
 
 #[test]
 fn nights_on_which_nothing_works_give_up_on_no_file() {
-    let sandbox = Sandbox::with_packets(3);
     let no_key = Act::Fail("Error: Invalid API key".into());
-    for act in [vec![no_key; 4], vec![Act::crash(); 2]].concat() {
-        let fail = |script: Script, index| script.always(&source(index), act.clone());
-        sandbox.script((0..3).fold(Script::default(), fail));
-        sandbox.run(&[]).exits(3);
+    let long_outage = [vec![no_key.clone(); 4], vec![Act::crash(); 2]].concat();
+    for (files, nights) in [(3, long_outage), (1, vec![no_key; 2])] {
+        let sandbox = Sandbox::with_packets(files);
+        for act in nights {
+            let fail = |script: Script, index| script.always(&source(index), act.clone());
+            sandbox.script((0..files).fold(Script::default(), fail));
+            sandbox.run(&[]).exits(3);
+        }
+        sandbox.script(Script::default());
+        sandbox.run(&[]).exits(0);
     }
-    sandbox.script(Script::default());
-    sandbox.run(&[]).exits(0);
 }
 
 #[test]
