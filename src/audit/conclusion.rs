@@ -175,8 +175,7 @@ impl Audit {
             Err(error) if error.kind() == ErrorKind::NotFound => Some(Drift::Deleted),
             _ => Some(Drift::Changed),
         };
-        let files = self.files().par_bridge();
-        files.filter_map(|file| Some((file.path.as_str(), drift_of(file)?))).collect()
+        self.par_files().filter_map(|file| Some((file.path.as_str(), drift_of(file)?))).collect()
     }
 
     fn coverage_lists(

@@ -60,9 +60,9 @@ impl Audit {
             Ok(store.recently_reviewed(run)?.into_iter().chain(unreviewed).collect())
         })?;
 
-        let has_provisional =
-            dossiers.values().flat_map(|it| &it.ledger).any(|it| it.is_provisional);
-        let older = has_provisional.then(|| store.reviewed_before_open_findings()).transpose()?;
+        let may_be_unmerged = self.since.is_none()
+            && dossiers.values().flat_map(|it| &it.ledger).any(|it| it.is_provisional);
+        let older = may_be_unmerged.then(|| store.reviewed_before_open_findings()).transpose()?;
         let older: HashSet<_> = older.iter().flatten().map(|(path, hash)| (path, *hash)).collect();
 
         for (path, dossier) in dossiers {

@@ -223,8 +223,8 @@ impl Audit {
     pub fn coverage(&self, store: &mut Store) -> anyhow::Result<Coverage> {
         let mut coverage = store.coverage(&self.rubric)?;
         let is_unknown = |file: &&Arc<SourceFile>| !self.missing_lenses(file, &coverage).is_empty();
-        let unknown: Vec<_> = self.par_files().filter(is_unknown).map(Arc::as_ref).collect();
-        if store.follow_renames(unknown.into_iter(), &self.inventory)? {
+        let unknown = self.par_files().filter(is_unknown).map(Arc::as_ref).collect();
+        if store.follow_renames(unknown, &self.inventory)? {
             coverage = store.coverage(&self.rubric)?;
         }
         if self.reopen_reverted(store, &coverage)? {

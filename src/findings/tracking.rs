@@ -226,16 +226,19 @@ impl Track {
         matches!(self.mark.whereabouts, Some(Whereabouts::Intact(_)))
     }
 
+    /// Whether `file` is the very version in which it was last placed.
+    fn is_placed_in(&self, file: &Present) -> bool {
+        file.hash.is_some_and(|hash| self.entry.defect.file_hash == Some(hash))
+    }
+
     fn fate(&self, file: &Present, mended: &[String]) -> Fate {
         let Entry { defect, sighted_in, is_open, .. } = &self.entry;
         let file_changed = *sighted_in != file.hash;
         let code_changed = !self.is_intact();
         let is_declared_mended = mended.contains(&defect.finding.id);
         // A revert brings back a version in which it was open, whose review may have missed it.
-        let is_back = !is_open
-            && !is_declared_mended
-            && !defect.is_from_tool()
-            && file.hash.is_some_and(|hash| defect.file_hash == Some(hash));
+        let is_back =
+            !is_open && !is_declared_mended && !defect.is_from_tool() && self.is_placed_in(file);
         if self.is_seen || is_back {
             Fate::Open
         } else if !is_open || file.hash.is_none() {
@@ -262,8 +265,7 @@ impl Track {
     /// that branch, which must not turn green for its reviewer's silence.
     fn is_unmerged(&self, file: &Present, fate: &Fate) -> bool {
         let Entry { defect, is_open, is_provisional, .. } = &self.entry;
-        let is_that_version = file.hash.is_some_and(|hash| defect.file_hash == Some(hash));
-        if !is_provisional || !is_open || self.is_seen || is_that_version {
+        if !is_provisional || !is_open || self.is_seen || self.is_placed_in(file) {
             return false;
         }
         match fate {

@@ -11,16 +11,15 @@ use crate::source::{Inventory, Language, SourceFile};
 impl Store {
     /// Gives each of `files` that has no review those of a file of the same kind whose content it
     /// has, and which no longer does. Says whether any review moved.
-    pub fn follow_renames<'a>(
+    pub fn follow_renames(
         &mut self,
-        files: impl Iterator<Item = &'a SourceFile>,
+        mut files: Vec<&SourceFile>,
         inventory: &Inventory,
     ) -> anyhow::Result<bool> {
         self.write(|db| {
             let mut query =
                 db.prepare("SELECT DISTINCT path FROM reviews WHERE hash = ? AND file_kind = ?")?;
             // Thousands of files can have the same content, which is then looked up once.
-            let mut files: Vec<_> = files.collect();
             files.sort_by_key(|file| (file.hash, file.kind));
             let mut moved = false;
             for twins in files.chunk_by(|a, b| (a.hash, a.kind) == (b.hash, b.kind)) {

@@ -63,7 +63,7 @@ static ANY_PATTERN: LazyLock<RegexSet> = LazyLock::new(|| {
 impl Route {
     /// Each route of `text`, which is that of the file at `path`, once and sorted.
     pub fn all_in(path: &str, text: &str) -> Vec<Self> {
-        let mut routes: Vec<_> = Reader::new(path, text).all().map(|(_, route)| route).collect();
+        let mut routes: Vec<_> = Self::by_line(path, text).map(|(_, route)| route).collect();
         routes.sort_unstable_by(|a, b| (&a.path, &a.method).cmp(&(&b.path, &b.method)));
         routes.dedup();
         routes
