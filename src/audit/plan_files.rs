@@ -15,6 +15,8 @@ use crate::support::files;
 
 /// Enough to keep the cores busy, and few enough to take little memory.
 const PACKETS_A_BATCH: usize = 128;
+/// Most rows fit, and so are not copied as they grow.
+const ROW_BYTES: usize = 6 << 10;
 
 impl Audit {
     pub fn export_plan(&self, packets: &[Packet]) -> anyhow::Result<()> {
@@ -56,14 +58,17 @@ impl Audit {
 
     fn export_packets(&self, packets: &[Packet]) -> anyhow::Result<()> {
         let (artifacts, inventory) = (&self.site.artifacts, &self.inventory);
+        let describe = |packet: &Packet| [plan::describe(packet, inventory, &self.site.root)];
+        // While one list is being written, the other core makes rows for the other.
         let write_lists = || {
-            write_list(&artifacts.tasks(), packets, Packet::tasks)?;
-            let describe = |packet: &Packet| [plan::describe(packet, inventory, &self.site.root)];
-            write_list(&artifacts.packets(), packets, describe)
+            rayon::join(
+                || write_list(&artifacts.packets(), packets, describe),
+                || write_list(&artifacts.tasks(), packets, Packet::tasks),
+            )
         };
         let measure = || plan::metrics(packets, inventory, self.packet_limits());
-        let (lists, metrics) = rayon::join(write_lists, measure);
-        lists.and_then(|()| files::write_json(&artifacts.plan_metrics(), &metrics))
+        let ((described, tasks), metrics) = rayon::join(write_lists, measure);
+        tasks.and(described).and_then(|()| files::write_json(&artifacts.plan_metrics(), &metrics))
     }
 }
 
@@ -87,7 +92,11 @@ fn write_list<Items: IntoIterator<Item: Serialize>>(
     packets: &[Packet],
     items: impl Fn(&Packet) -> Items + Sync,
 ) -> anyhow::Result<()> {
-    let rows_of = |packet| items(packet).into_iter().map(|item| serde_json::to_vec(&item));
+    let row = |item| {
+        let mut row = Vec::with_capacity(ROW_BYTES);
+        serde_json::to_writer(&mut row, &item).map(|()| row)
+    };
+    let rows_of = |packet| items(packet).into_iter().map(row);
     let batches = packets.chunks(PACKETS_A_BATCH);
     let rows = batches.flat_map(|it| it.par_iter().flat_map_iter(rows_of).collect::<Vec<_>>());
     export(path, |out| {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Exit;
@@ -93,6 +94,9 @@ fn summarize(audit: &Audit, packets: &[Packet], store: Option<&Store>) -> anyhow
     let forecast = forecast.unwrap_or_default();
     let files = || packets.iter().flat_map(|packet| &packet.files);
     let (excluded, unreadable) = audit.omissions();
+    let tiers: Vec<_> = packets.par_iter().map(Packet::tier).collect();
+    let tokens =
+        |(it, &tier): (&Packet, _)| it.estimated_tokens().min(audit.roster.prompt_tokens(tier));
     Ok(Plan {
         artifacts_dir: audit.site.artifacts.folder().to_owned(),
         selected_executor: "planning_executor",
@@ -105,13 +109,10 @@ fn summarize(audit: &Audit, packets: &[Packet], store: Option<&Store>) -> anyhow
         excluded: tally(excluded.into_iter().map(|skipped| skipped.reason)),
         unreadable: tally(unreadable.into_iter().map(|skipped| skipped.reason)),
         packet_count: packets.len(),
-        task_count: packets.iter().map(|packet| packet.lenses().len()).sum(),
-        packets_by_tier: tally(packets.iter().map(Packet::tier)),
+        task_count: packets.par_iter().map(|packet| packet.lenses().len()).sum(),
+        packets_by_tier: tally(tiers.iter().copied()),
         files_by_lens: tally(files().flat_map(|file| file.lenses.iter().cloned())),
-        estimated_tokens: packets
-            .iter()
-            .map(|it| it.estimated_tokens().min(audit.roster.prompt_tokens(it.tier())))
-            .sum(),
+        estimated_tokens: packets.par_iter().zip(&tiers).map(tokens).sum(),
         read_in_parts: audit.read_in_parts().into_iter().map(str::to_owned).collect(),
         estimated_cost_usd: forecast.cost_usd,
         estimated_seconds: forecast.duration.map(|duration| duration.as_secs()),

@@ -1,7 +1,7 @@
 //! A packet as people and hosts see it: what holds it together, and where it meets the rest.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -143,59 +143,77 @@ fn rationale(packet: &Packet, quality: Quality) -> String {
     }
 }
 
+/// How well the edges inside a packet hold it together.
+#[derive(Clone, Copy)]
+pub(super) struct Cohesion {
+    pub files: usize,
+    /// The files that have such an edge.
+    pub linked: usize,
+    pub edges: usize,
+}
+
+impl Cohesion {
+    pub fn score(self) -> f64 {
+        if self.files > 1 { ratio(self.edges as f64, self.files - 1).min(1.0) } else { 1.0 }
+    }
+
+    pub fn unexplained_files(self) -> usize {
+        if self.files > 1 { self.files - self.linked } else { 0 }
+    }
+}
+
 /// The edges that touch a packet.
-pub(super) struct Links {
-    files: usize,
-    /// The risk points of each of its files.
-    members: BTreeMap<FileId, u32>,
-    internal: Vec<(FileId, FileId, EdgeKind)>,
+struct Links {
+    cohesion: Cohesion,
+    /// With the risk points of both ends.
+    internal: Vec<(u32, FileId, FileId, EdgeKind)>,
     /// The far end of each edge that leaves or enters.
     outside: Vec<FileId>,
 }
 
 impl Links {
-    pub fn of(packet: &Packet, inventory: &Inventory) -> Self {
+    fn of(packet: &Packet, inventory: &Inventory) -> Self {
         let ids = packet.files.iter().map(|file| inventory.id_of(&file.source.path));
-        let members: BTreeMap<_, _> =
+        let mut members: Vec<_> =
             ids.zip(packet.risks()).filter_map(|(id, risk)| Some((id?, risk.points))).collect();
-        let (mut internal, mut outside) = (Vec::new(), Vec::new());
-        let ids: Vec<_> = members.keys().copied().collect();
-        let is_member = |file: &FileId| ids.binary_search(file).is_ok();
-        for &file in &ids {
-            for edge in inventory.graph.outgoing(file) {
-                if is_member(&edge.other) {
-                    internal.push((file, edge.other, edge.kind));
-                } else {
-                    outside.push(edge.other);
+        members.sort_unstable();
+        let graph = &inventory.graph;
+        let place_of = |file: FileId| members.binary_search_by_key(&file, |&(id, _)| id).ok();
+        let ends =
+            members.iter().map(|&(id, _)| graph.outgoing(id).len() + graph.incoming(id).len());
+        let (mut internal, mut outside) = (Vec::new(), Vec::with_capacity(ends.sum()));
+        let mut linked = vec![false; members.len()];
+        for (place, &(file, points)) in members.iter().enumerate() {
+            for edge in graph.outgoing(file) {
+                match place_of(edge.other) {
+                    Some(other) => {
+                        internal.push((points + members[other].1, file, edge.other, edge.kind));
+                        (linked[place], linked[other]) = (true, true);
+                    }
+                    None => outside.push(edge.other),
                 }
             }
-            let users = inventory.graph.incoming(file).iter().map(|edge| edge.other);
-            outside.extend(users.filter(|user| !is_member(user)));
+            let users = graph.incoming(file).iter().map(|edge| edge.other);
+            outside.extend(users.filter(|&user| place_of(user).is_none()));
         }
-        Self { files: packet.files.len(), members, internal, outside }
+        let (files, linked) = (packet.files.len(), linked.into_iter().filter(|&it| it).count());
+        Self { cohesion: Cohesion { files, linked, edges: internal.len() }, internal, outside }
     }
 
-    pub fn quality(&self) -> Quality {
-        let linked: BTreeSet<_> = self.internal.iter().flat_map(|&(a, b, _)| [a, b]).collect();
-        let (cohesion_score, unexplained_file_count) = match self.files {
-            0 | 1 => (1.0, 0),
-            files => (ratio(self.internal.len() as f64, files - 1).min(1.0), files - linked.len()),
-        };
+    fn quality(&self) -> Quality {
         Quality {
-            cohesion_score,
+            cohesion_score: self.cohesion.score(),
             internal_edge_count: self.internal.len(),
             boundary_edge_count: self.outside.len(),
-            unexplained_file_count,
+            unexplained_file_count: self.cohesion.unexplained_files(),
         }
     }
 
     fn key_edges(&self, inventory: &Inventory) -> Vec<KeyEdge> {
         let mut edges = self.internal.clone();
-        edges.sort_by_cached_key(|(from, to, kind)| {
-            (Reverse(self.members[from] + self.members[to]), *kind)
-        });
+        edges.sort_by_key(|&(points, .., kind)| (Reverse(points), kind));
         let path = |id| inventory.get(id).map(|file| file.path.clone());
-        let named = edges.into_iter().filter_map(|(from, to, kind)| {
+        let named = edges.into_iter().filter_map(|(_, from, to, kind)| {
             let confidence = kind.confidence();
             Some(KeyEdge { from: path(from)?, to: path(to)?, kind: kind.to_string(), confidence })
         });

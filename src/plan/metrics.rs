@@ -1,12 +1,12 @@
 //! Figures by which a plan can be judged. The same plan gives the same figures.
 
 use std::collections::BTreeMap;
+use std::mem;
 
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::description::{Links, ratio};
+use super::description::{Cohesion, ratio};
 use super::packing::Size;
 use super::{Packet, PacketFile, PacketLimits};
 use crate::contract::{Lens, Priority, Tier};
@@ -139,14 +139,35 @@ fn size(packets: &[Packet]) -> PacketSize {
 fn quality(packets: &[Packet], inventory: &Inventory, limits: PacketLimits) -> PacketQuality {
     let shared = || packets.iter().filter(|packet| packet.files.len() > 1);
     let fill = |packet: &Packet| packet.files.iter().map(Size::of).sum::<Size>().fill(limits);
-    let each: Vec<_> = packets.par_iter().map(|it| Links::of(it, inventory).quality()).collect();
     let places = places(packets, inventory, limits);
+    let unlinked = |it: &Packet| Cohesion { files: it.files.len(), linked: 0, edges: 0 };
+    let mut each: Vec<_> = packets.iter().map(unlinked).collect();
+    let mut is_linked = vec![false; places.len()];
+    let (mut imports, mut all) = (EdgeTally::default(), EdgeTally::default());
+    for (id, from) in (0..).zip(&places) {
+        let Some(from) = from else { continue };
+        for edge in inventory.graph.outgoing(FileId(id)) {
+            let Some(Some(to)) = places.get(edge.other.0 as usize) else { continue };
+            all.add(from, to);
+            if edge.kind == EdgeKind::Import {
+                imports.add(from, to);
+            }
+            if from.planned == to.planned {
+                let cohesion = &mut each[from.planned];
+                cohesion.edges += 1;
+                for end in [id, edge.other.0] {
+                    cohesion.linked +=
+                        usize::from(!mem::replace(&mut is_linked[end as usize], true));
+                }
+            }
+        }
+    }
     PacketQuality {
         mean_fill: ratio(shared().map(fill).sum(), shared().count()),
-        average_cohesion_score: ratio(each.iter().map(|it| it.cohesion_score).sum(), each.len()),
-        unexplained_file_count: each.iter().map(|it| it.unexplained_file_count).sum(),
-        import_edges: edge_share(&places, inventory, |kind| kind == EdgeKind::Import),
-        all_edges: edge_share(&places, inventory, |_| true),
+        average_cohesion_score: ratio(each.iter().map(|it| it.score()).sum(), each.len()),
+        unexplained_file_count: each.iter().map(|it| it.unexplained_files()).sum(),
+        import_edges: imports.share(),
+        all_edges: all.share(),
     }
 }
 
@@ -181,24 +202,25 @@ fn places(packets: &[Packet], inventory: &Inventory, limits: PacketLimits) -> Ve
     planned.into_iter().enumerate().map(place).collect()
 }
 
-fn edge_share(
-    places: &[Option<Place>],
-    inventory: &Inventory,
-    counts: impl Fn(EdgeKind) -> bool,
-) -> EdgeShare {
-    let (mut count, mut planned, mut in_path_order) = (0, 0.0, 0.0);
-    for (id, from) in (0..).zip(places) {
-        let Some(from) = from else { continue };
-        for edge in inventory.graph.outgoing(FileId(id)).iter().filter(|edge| counts(edge.kind)) {
-            let Some(Some(to)) = places.get(edge.other.0 as usize) else { continue };
-            count += 1;
-            planned += f64::from(from.planned == to.planned);
-            in_path_order += f64::from(from.in_path_order == to.in_path_order);
-        }
+#[derive(Default)]
+struct EdgeTally {
+    count: usize,
+    inside: usize,
+    inside_in_path_order: usize,
+}
+
+impl EdgeTally {
+    fn add(&mut self, from: &Place, to: &Place) {
+        self.count += 1;
+        self.inside += usize::from(from.planned == to.planned);
+        self.inside_in_path_order += usize::from(from.in_path_order == to.in_path_order);
     }
-    EdgeShare {
-        count,
-        share_inside: ratio(planned, count),
-        share_inside_in_path_order: ratio(in_path_order, count),
+
+    fn share(&self) -> EdgeShare {
+        EdgeShare {
+            count: self.count,
+            share_inside: ratio(self.inside as f64, self.count),
+            share_inside_in_path_order: ratio(self.inside_in_path_order as f64, self.count),
+        }
     }
 }

@@ -91,6 +91,7 @@ pub fn scan_wanting(
     batches.par_sort_unstable_by(|a, b| a.folder.as_os_str().cmp(b.folder.as_os_str()));
     let (mut files, passed_over): (Vec<_>, Vec<_>) = batches
         .into_par_iter()
+        .with_max_len(FOLDERS_A_JOB)
         .flat_map_iter(|batch| examine_batch(&root, &batch, options.max_file_bytes))
         .partition_map(|examined| examined.map_or_else(Either::Right, Either::Left));
     omissions.extend(passed_over);
@@ -107,17 +108,24 @@ pub fn scan_wanting(
 
 /// Sharing out fewer would cost more than it evens the load.
 const FILES_A_JOB: usize = 8;
+/// Left to itself, rayon makes jobs so long that one core idles while the other ends its last.
+const FOLDERS_A_JOB: usize = 32;
 
 type Examined = (Arc<SourceFile>, Mentions);
 
 fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined, Omission>> {
     let folder = OpenFolder::below(root, &batch.folder).map_err(|error| error.kind());
+    let shown_folder = shown(&batch.folder.join(""));
+    let is_utf8 = batch.folder.to_str().is_some();
     let examine_one = |candidate: &Candidate| {
-        let location = batch.folder.join(&candidate.name);
-        let path = shown(&location);
+        let name = candidate.name.to_str();
+        let path = match name {
+            Some(name) => [&shown_folder, name].concat(),
+            None => shown(&batch.folder.join(&candidate.name)),
+        };
         let read = || folder.as_ref().map_err(|&kind| kind)?.read(&candidate.name, limit);
         examine(&path, candidate, read)
-            .and_then(|file| location.to_str().map(|_| file).ok_or(Reason::NonUtf8Name))
+            .and_then(|file| (is_utf8 && name.is_some()).then_some(file).ok_or(Reason::NonUtf8Name))
             .map_err(|reason| Omission { path, reason })
     };
     batch.files.par_iter().with_min_len(FILES_A_JOB).map(examine_one).collect()

@@ -137,6 +137,9 @@ fn is_test(file: Parts, cased_stem: &str, text: &str, language: Language) -> boo
 
 /// `com/example/` is a package name, as is everything below `main/java/`.
 fn is_example(file: Parts) -> bool {
+    if !file.is_under(EXAMPLE_FOLDERS) {
+        return false;
+    }
     let folders = || file.folders().zip(file.folders().skip(1).chain([""]));
     let source_root = folders().position(|it| matches!(it, ("java" | "kotlin" | "scala", "main")));
     let in_package = |parent: &str| words!("com org net io example").has(parent);

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 /// The parts of a relative path that classification looks at.
 #[derive(Clone, Copy)]
@@ -45,11 +46,12 @@ pub fn split_last(text: &str, mark: u8) -> Option<(&str, &str)> {
     text.get(..at).zip(text.get(at + 1..))
 }
 
-/// Makes [`Words`] at compile time, of names that are separated by spaces.
+/// Makes constant [`Words`] of names that are separated by spaces.
 macro_rules! words {
     ($text:literal $(,)?) => {{
-        use $crate::source::path::Words;
-        const { Words { text: $text, endings: &Words::endings($text) } }
+        use $crate::source::path::{Names, Words};
+        static NAMES: Names = Names::new(|| $text.split_ascii_whitespace().collect());
+        const { Words { names: &NAMES, endings: &Words::endings($text) } }
     }};
 }
 pub(super) use words;
@@ -57,9 +59,11 @@ pub(super) use words;
 /// A table of names.
 #[derive(Clone, Copy)]
 pub struct Words {
-    pub(super) text: &'static str,
+    pub(super) names: &'static Names,
     pub(super) endings: &'static Endings,
 }
+
+pub(super) type Names = LazyLock<Vec<&'static str>>;
 
 /// By a name's last byte, the bytes that may precede it, both modulo 64. It rules out most words.
 type Endings = [u64; 64];
@@ -86,7 +90,7 @@ impl Words {
 
     #[inline]
     pub fn has(self, word: &str) -> bool {
-        self.may_end(word) && self.text.contains(word) && self.iter().any(|entry| entry == word)
+        self.may_end(word) && self.iter().any(|entry| entry == word)
     }
 
     #[inline]
@@ -95,7 +99,7 @@ impl Words {
     }
 
     pub fn iter(self) -> impl Iterator<Item = &'static str> {
-        self.text.split_ascii_whitespace()
+        self.names.iter().copied()
     }
 }
 

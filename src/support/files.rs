@@ -14,7 +14,7 @@ use super::text;
 
 /// Our own JSON files are far smaller; the bound is for what may have replaced one.
 const MAX_JSON_BYTES: u64 = 256 << 20;
-const WRITE_BUFFER_BYTES: usize = 64 << 10;
+const WRITE_BUFFER_BYTES: usize = 256 << 10;
 
 /// How the name of a file begins until it is whole.
 pub const DRAFT_PREFIX: &str = ".audit-code-draft-";

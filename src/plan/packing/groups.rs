@@ -14,6 +14,8 @@ use super::ties::Tie;
 const OPEN_PACKETS: usize = 32;
 /// Below this mean load, groups are broken up to save packets.
 const WELL_FILLED: f64 = 0.75;
+/// Few, since a stretch may be one file or thousands.
+const STRETCHES_A_JOB: usize = 4;
 
 #[derive(Clone, Default)]
 struct Group {
@@ -73,7 +75,8 @@ impl<'a> Groups<'a> {
         self.groups.into_iter().map(|group| group.members).filter(|members| !members.is_empty())
     }
 
-    /// Merges the two groups that are most tied for their size, until no tied groups fit together.
+    /// Merges the two groups that are most tied for their size, until no tied groups fit together,
+    /// and then lets them [settle](Self::settle).
     ///
     /// A score is checked only when it reaches the top of the heap, which spares most updates.
     pub fn merge_related(&mut self) {
@@ -86,13 +89,14 @@ impl<'a> Groups<'a> {
                 start = file + 1;
             }
         }
-        self.groups = stretches.into_par_iter().flat_map_iter(|files| self.merged(files)).collect();
+        let stretches = stretches.into_par_iter().with_max_len(STRETCHES_A_JOB);
+        self.groups = stretches.flat_map_iter(|files| self.merged(files)).collect();
         for (number, group) in self.groups.iter().enumerate() {
             group.members.iter().for_each(|&file| self.group_of[file] = number);
         }
     }
 
-    /// The groups that a stretch of lone files merges into, one in the place of each file.
+    /// The groups that a stretch of lone files merges into.
     fn merged(&self, files: Range<usize>) -> Vec<Group> {
         let first = files.start;
         let local = |tie: &Tie| Tie { other: tie.other - first as u32, ..*tie };
@@ -100,6 +104,8 @@ impl<'a> Groups<'a> {
         let ties: Vec<_> = ties.collect();
         let mut part = Groups::new(&self.sizes[files], &ties, self.limits);
         part.merge_all();
+        part.settle();
+        part.groups.retain(|group| !group.members.is_empty());
         part.groups.iter_mut().flat_map(|group| &mut group.members).for_each(|file| *file += first);
         part.groups
     }

@@ -28,7 +28,6 @@ pub fn pack(files: Vec<PacketFile>, inventory: &Inventory, limits: PacketLimits)
 
     let mut groups = Groups::new(&sizes, &ties, limits);
     groups.merge_related();
-    groups.settle();
     // Like joins like, so that one risky file does not take a packet of others to the deep tier.
     groups.join_neighbours(1.0, |file| nodes[file].risk.priority);
     groups.join_neighbours(1.0, |file| nodes[file].is_product);

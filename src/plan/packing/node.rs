@@ -1,6 +1,7 @@
 //! A file that is being packed, with all that is asked of it worked out once.
 
 use super::Size;
+use super::size::MAX_FILES;
 use crate::plan::PacketFile;
 use crate::plan::risk::{self, Risk};
 use crate::source::{FileId, Inventory};
@@ -12,6 +13,7 @@ pub struct Node {
     pub size: Size,
     pub risk: Risk,
     pub widely_used: bool,
+    pub is_hub: bool,
     pub is_product: bool,
     folder_bytes: usize,
 }
@@ -25,6 +27,7 @@ impl Node {
             size: Size::of(&file),
             risk: Risk::of(&file.source, widely_used),
             widely_used,
+            is_hub: id.is_some_and(|id| is_hub(id, inventory)),
             is_product: risk::is_product(&file.source),
             folder_bytes: file.folder().len(),
             file,
@@ -39,4 +42,10 @@ impl Node {
     pub fn place(&self) -> (&str, &str) {
         (self.folder(), &self.file.source.path)
     }
+}
+
+/// A hub is used by more than a quarter of the repository, or by more files than a packet holds.
+fn is_hub(file: FileId, inventory: &Inventory) -> bool {
+    let most_users = (inventory.files.len() / 4).clamp(12, MAX_FILES as usize);
+    inventory.graph.incoming(file).len() > most_users
 }

@@ -80,6 +80,23 @@ fn imports_outweigh_folders() {
 }
 
 #[test]
+fn the_metrics_and_the_description_agree_on_cohesion() {
+    let repository = Repository::of(&[
+        ("a.py", "import b", 10),
+        ("b.py", "import a", 10),
+        ("c.py", "import large", 10),
+        ("d.py", "", 10),
+        ("large.py", "", 101),
+    ]);
+    assert_eq!(repository.packed(), ["a.py b.py c.py d.py", "large.py"]);
+    let (inventory, packets) = repository.plan();
+    let small = describe(&packets[0], &inventory, repository.root()).quality;
+    assert_eq!((small.cohesion_score, small.unexplained_file_count), (0.667, 2));
+    let all = metrics(&packets, &inventory, LIMITS).packet_quality;
+    assert_eq!((all.average_cohesion_score, all.unexplained_file_count), (0.834, 2));
+}
+
+#[test]
 fn a_hub_is_context_and_not_glue() {
     let repository = Repository::of(&[("util/log.py", "", 10), ("util/time.py", "", 90)]);
     (0..40).for_each(|it| repository.write(&format!("app/m{it:02}.py"), "import util.log", 10));

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 
 use super::node::Node;
-use super::size::MAX_FILES;
 use crate::contract::Priority;
 use crate::source::{Edge, EdgeKind, FileId, Inventory};
 
@@ -32,17 +31,17 @@ pub fn between(nodes: &[Node], inventory: &Inventory) -> Vec<Vec<Tie>> {
         let mut ties = Vec::with_capacity(uses.len() + users.len());
         let mut tie = |other, weight| ties.extend((weight > 0).then_some(Tie { other, weight }));
         for (other, kind) in uses.iter().filter_map(place_of) {
-            tie(other, weight(node, &nodes[other as usize], kind, inventory));
+            tie(other, weight(node, &nodes[other as usize], kind));
         }
         for (other, kind) in users.iter().filter_map(place_of) {
-            tie(other, weight(&nodes[other as usize], node, kind, inventory));
+            tie(other, weight(&nodes[other as usize], node, kind));
         }
         ties
     };
     nodes.par_iter().map(ties_of).collect()
 }
 
-fn weight(user: &Node, used: &Node, kind: EdgeKind, inventory: &Inventory) -> u32 {
+fn weight(user: &Node, used: &Node, kind: EdgeKind) -> u32 {
     let weight = match (user.risk.priority, used.risk.priority) {
         // The strongest model would be paid to read tests.
         (Priority::Low, Priority::High) | (Priority::High, Priority::Low) => 0,
@@ -51,15 +50,9 @@ fn weight(user: &Node, used: &Node, kind: EdgeKind, inventory: &Inventory) -> u3
         _ => FULL,
     };
     // Using a hub says little about a file, unless they are of the same module.
-    match used.id.is_some_and(|id| is_hub(id, inventory)) {
+    match used.is_hub {
         false => weight,
         true if user.folder() == used.folder() => weight / 2,
         true => 0,
     }
-}
-
-/// A hub is used by more than a quarter of the repository, or by more files than a packet holds.
-fn is_hub(file: FileId, inventory: &Inventory) -> bool {
-    let most_users = (inventory.files.len() / 4).clamp(12, MAX_FILES as usize);
-    inventory.graph.incoming(file).len() > most_users
 }

@@ -53,7 +53,7 @@ pub fn scan(path: &str, text: &str) -> Unit {
     let mut depth = 0_usize;
     // Within the brackets of a top-level `const (…)`, `var (…)` or `type (…)`.
     let mut in_group = false;
-    while let Some(token) = lexer.next() {
+    while let Some(token) = lexer.next_in_outline() {
         match token {
             Token::Mark(b'{' | b'(' | b'[') => depth += 1,
             Token::Mark(b'}' | b')' | b']') => {

@@ -21,7 +21,7 @@ pub fn scan(text: &str, language: Language) -> Unit {
     let mut lexer = Lexer::new(text, language);
     let mut package = Name::default();
     let mut depth = 0_usize;
-    while let Some(token) = lexer.next() {
+    while let Some(token) = lexer.next_in_outline() {
         let word = match token {
             Token::Word(word) => word,
             Token::Mark(b'{' | b'(') => {

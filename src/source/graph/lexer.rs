@@ -13,11 +13,13 @@ pub enum Token<'a> {
     Mark(u8),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The least telling comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 enum Class {
     Space,
-    Word,
     Mark,
+    Bracket,
+    Word,
     /// May open a comment or a literal.
     Opener,
 }
@@ -31,6 +33,7 @@ const fn classes(openers: &[u8]) -> Classes {
         table[index] = match index as u8 {
             0..=b' ' => Class::Space,
             b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' | b'$' | 0x80.. => Class::Word,
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' => Class::Bracket,
             _ => Class::Mark,
         };
         index += 1;
@@ -60,29 +63,7 @@ impl<'a> Iterator for Lexer<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Token<'a>> {
-        loop {
-            let start = self.at;
-            let byte = self.byte(start)?;
-            self.at += 1;
-            match self.class(byte) {
-                Class::Space => {}
-                Class::Mark => return Some(Token::Mark(byte)),
-                Class::Word => {
-                    self.at = self.end_of(Class::Word, self.at);
-                    return Some(Token::Word(self.since(start)));
-                }
-                Class::Opener => {
-                    if let Some(end) = self.comment_end(start) {
-                        self.at = end;
-                    } else if let Some(end) = self.literal_end(start, 0) {
-                        self.at = end.min(self.text.len());
-                        return Some(Token::Literal(self.since(start)));
-                    } else {
-                        return Some(Token::Mark(byte));
-                    }
-                }
-            }
-        }
+        self.next_above(Class::Space)
     }
 }
 
@@ -102,6 +83,40 @@ impl<'a> Lexer<'a> {
             lexer.at = lexer.past(0, b"<?");
         }
         lexer
+    }
+
+    /// As `next`, but it passes over most marks that are not brackets, which is quicker.
+    #[inline(always)]
+    pub fn next_in_outline(&mut self) -> Option<Token<'a>> {
+        self.next_above(Class::Mark)
+    }
+
+    #[inline(always)]
+    fn next_above(&mut self, skipped: Class) -> Option<Token<'a>> {
+        loop {
+            let mut start = self.at;
+            while self.byte(start).is_some_and(|byte| self.class(byte) <= skipped) {
+                start += 1;
+            }
+            self.at = start;
+            let byte = self.byte(start)?;
+            if self.class(byte) == Class::Word {
+                self.at = self.end_of(Class::Word, start + 1);
+                return Some(Token::Word(self.since(start)));
+            }
+            if self.class(byte) == Class::Opener {
+                if let Some(end) = self.comment_end(start) {
+                    self.at = end;
+                    continue;
+                }
+                if let Some(end) = self.literal_end(start, 0) {
+                    self.at = end.min(self.text.len());
+                    return Some(Token::Literal(self.since(start)));
+                }
+            }
+            self.at = start + 1;
+            return Some(Token::Mark(byte));
+        }
     }
 
     /// Moves past the `length` bytes at `offset`, if they lie ahead and are a whole word of code.

@@ -219,19 +219,28 @@ struct Resolvers<'a> {
 
 impl<'a> Resolvers<'a> {
     fn new(files: &'a Files<'a>) -> Self {
-        Self {
-            files,
-            c: c::Resolver::new(files),
-            csharp: csharp::Resolver::new(files),
-            go: go::Resolver::new(files),
-            javascript: node::Resolver::new(files),
-            jvm: jvm::resolver(files),
-            php: php::Resolver::new(files),
-            python: python::Resolver::new(files),
-            ruby: ruby::Resolver::new(files),
-            rust: rust::Resolver::new(files),
-            subjects: subjects::Resolver::new(files),
-        }
+        // Each has parts that take one core, so two are built at a time.
+        let ((c, go, php, python, ruby), (csharp, javascript, jvm, rust, subjects)) = rayon::join(
+            || {
+                (
+                    c::Resolver::new(files),
+                    go::Resolver::new(files),
+                    php::Resolver::new(files),
+                    python::Resolver::new(files),
+                    ruby::Resolver::new(files),
+                )
+            },
+            || {
+                (
+                    csharp::Resolver::new(files),
+                    node::Resolver::new(files),
+                    jvm::resolver(files),
+                    rust::Resolver::new(files),
+                    subjects::Resolver::new(files),
+                )
+            },
+        );
+        Self { files, c, csharp, go, javascript, jvm, php, python, ruby, rust, subjects }
     }
 
     fn edges(&self, from: FileId) -> (Box<[Edge]>, Box<[Import]>) {

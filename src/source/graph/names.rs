@@ -104,6 +104,8 @@ impl Lines {
         let bytes: usize = parts.iter().map(|part| part.len()).sum();
         let fits = bytes <= Self::MAX_BYTES && !parts.iter().any(|part| part.contains('\n'));
         if fits {
+            // Room for a typical file's imports, so that they are not copied at each doubling.
+            self.0.reserve(if self.0.is_empty() { 256 } else { 0 });
             self.0.extend(parts.iter().copied());
             self.0.push('\n');
         }

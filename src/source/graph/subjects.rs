@@ -1,5 +1,8 @@
 //! The file that a test is named after.
 
+use std::collections::HashSet;
+
+use foldhash::fast::RandomState;
 use rayon::prelude::*;
 
 use super::files::Files;
@@ -26,13 +29,19 @@ const VAGUE: Words =
 
 pub struct Resolver<'a> {
     files: &'a Files<'a>,
-    /// Each file that is not a test, under its language, and under that and its folder's name.
+    /// Each file that a test may be named after, under its language, and under that and its
+    /// folder's name.
     by_stem: Index,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(files: &'a Files<'a>) -> Self {
-        let subjects = files.scans().filter(|&(id, _)| !files.is_test(id));
+        let stem_of = |id| Parts::of(files.path(id)).stem;
+        let tests = files.scans().filter(|&(id, _)| files.is_test(id)).map(|(id, _)| stem_of(id));
+        let named: HashSet<_, RandomState> =
+            tests.map(|it| named_after(it).unwrap_or(it)).collect();
+        let subjects =
+            files.scans().filter(|&(id, _)| !files.is_test(id) && named.contains(stem_of(id)));
         let by_stem = subjects.flat_map_iter(|(id, scan)| {
             let file = Parts::of(files.path(id));
             // A header would tie with its implementation.
@@ -47,8 +56,7 @@ impl<'a> Resolver<'a> {
     pub fn of(&self, test: FileId, known: &[Edge]) -> Option<FileId> {
         let scan = self.files.scan(test).filter(|_| self.files.is_test(test))?;
         let file = Parts::of(self.files.path(test));
-        let stem = ENDINGS.iter().find_map(|ending| file.stem.strip_suffix(ending));
-        let stem = stem.or_else(|| file.stem.strip_prefix("test_"));
+        let stem = named_after(file.stem);
         let beside = |stem| format!("{stem}.{}", file.extension);
         let sibling = stem.and_then(|stem| self.files.at(self.files.folder(test), &beside(stem)));
         if sibling.is_some() || matches!(scan, Scan::Go(_)) {
@@ -80,6 +88,12 @@ impl<'a> Resolver<'a> {
             || self.files.folder(test).split(['/', '_', '-', '.']).any(|word| word == name)
             || known.iter().any(|edge| self.files.folder(edge.other) == folder)
     }
+}
+
+/// The stem of a test's name without its prefix or ending, if it has one.
+fn named_after(stem: &str) -> Option<&str> {
+    let shortened = ENDINGS.iter().find_map(|ending| stem.strip_suffix(ending));
+    shortened.or_else(|| stem.strip_prefix("test_"))
 }
 
 fn scopes(scan: &Scan, file: Parts) -> [Name; 2] {

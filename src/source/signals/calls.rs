@@ -7,6 +7,11 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::REACH;
 
+/// The HTTP methods after which frameworks name their functions, in any letter case.
+pub const VERBS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
+const FOR_ANY_VERB: [&str; 3] = ["all", "Any", "route"];
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
 const CLIENTS: &[&str] = &["axios", "http", "request", "requests", "session", "cy"];
 /// How the names of routers end.
 const ROUTERS: &[&str] = &["app", "router", "route", "routes", "server", "fastify"];
@@ -31,13 +36,43 @@ static SERVER_FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// `receiver.verb('/path', rest`.
+/// `receiver.verb('/path', rest`, as in Express, Fastify, gin, chi, axum, ASP.NET and Laravel.
 pub struct Call<'a> {
-    /// What precedes it on its line.
+    /// What precedes it in the code that was searched.
     pub before: &'a str,
-    pub receiver: &'a str,
+    receiver: &'a str,
     pub verb: Option<&'a str>,
-    pub rest: &'a str,
+    pub path: &'a str,
+    rest: &'a str,
+}
+
+impl<'a> Call<'a> {
+    /// Code that uses an API is full of these, and a pattern's captures would be slow for them.
+    pub fn all_in(code: &'a str) -> impl Iterator<Item = Self> {
+        memchr::memchr_iter(b'(', code.as_bytes())
+            .filter_map(|at| Self::around(code.get(..at)?, code.get(at + 1..)?))
+    }
+
+    fn around(callee: &'a str, arguments: &'a str) -> Option<Self> {
+        let opened = arguments.trim_ascii_start().strip_prefix(QUOTES)?;
+        let quoted = opened.starts_with('/').then_some(opened)?;
+        let end = quoted.bytes().position(|it| it == b'\n' || QUOTES.contains(&it.into()))?;
+        let (path, rest) = quoted.split_at_checked(end)?;
+        let rest = rest.strip_prefix(QUOTES)?.trim_ascii_start().strip_prefix(',')?;
+        let rest = Some(rest.trim_ascii_start()).filter(|it| !it.starts_with(['"', '\'']))?;
+
+        let (object, method) = split_last_word(callee);
+        let method = method.strip_prefix("Map").unwrap_or(method);
+        let verb = VERBS.iter().any(|it| it.eq_ignore_ascii_case(method)).then_some(method);
+        let object = object.strip_suffix('.')?;
+        let (before, receiver) = split_last_word(object.strip_suffix("()").unwrap_or(object));
+        let call = Self { before, receiver, verb, path, rest };
+        (verb.is_some() || FOR_ANY_VERB.contains(&method)).then_some(call)
+    }
+}
+
+fn split_last_word(code: &str) -> (&str, &str) {
+    code.split_at(code.trim_end_matches(|it: char| it.is_ascii_alphanumeric() || it == '_').len())
 }
 
 /// Judges the calls of one file.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
 use super::REACH;
-use super::calls::{Call, Calls};
+use super::calls::{Call, Calls, VERBS};
 use crate::support::text;
 
 const MAX_PATH_CHARS: usize = 120;
@@ -19,7 +19,7 @@ pub struct Route {
     pub path: String,
 }
 
-/// `VERB` stands for an HTTP method and `PATH` for the inside of a string.
+/// Those beside [`Call`]. `VERB` stands for an HTTP method and `PATH` for the inside of a string.
 const FORMS: &[&str] = &[
     // Decorators and attributes: Flask, FastAPI, actix, Rocket, Symfony, NestJS, JAX-RS.
     r#"^\s*(?:@(?:\w+\.)+|#\[)(?:VERB|(?i:route)|api_route|websocket)\(\s*(?:path\s*[=:]\s*)?["']PATH["']"#,
@@ -29,8 +29,7 @@ const FORMS: &[&str] = &[
     r#"^\s*\[(?:HttpVERB|Route)\b(?:\(\s*"PATH")?"#,
     // Go's own mux, whose pattern may begin with the method.
     r#"\.Handle(?:Func)?\(\s*"(?:VERB )?(?<path>/[^"\n]*)"\s*,"#,
-    // A path and a handler: Express, Fastify, gin, chi, axum, ASP.NET, Laravel.
-    r#"(?<on>\w*)(?:\(\))?\.(?:Map)?(?:VERB|all|Any|route)\(\s*["'`](?<path>/[^"'`\n]*)["'`]\s*,\s*(?<more>[^\s"']|$)"#,
+    // Laravel.
     r#"\bRoute::(?:\w+\((?:[^()]|\([^()]*\))*\)\s*->)*?(?:VERB|any|resource|apiResource)\(\s*["']PATH["']"#,
     // Express's chain of methods, and the options of Fastify and hapi.
     r#"\.route\(\s*["'`](?<path>/[^"'`\n]*)["'`]\s*\)\s*\.(?:get|post|put|patch|delete|all)\("#,
@@ -46,7 +45,7 @@ const FORMS: &[&str] = &[
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let compile = |form: &&str| {
         let pattern = form
-            .replace("VERB", "(?<verb>(?i:get|post|put|patch|delete|head|options))")
+            .replace("VERB", &format!("(?<verb>(?i:{}))", VERBS.join("|")))
             .replace("PATH", r#"(?<path>[^"'\n]*)"#);
         RegexBuilder::new(&pattern).unicode(false).build().ok()
     };
@@ -54,13 +53,23 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     FORMS.iter().filter_map(compile).collect()
 });
 
-/// Most lines are no route, which this tells in one pass.
+/// Most lines have none of the forms, which this tells in one pass.
 static ANY_PATTERN: LazyLock<RegexSet> = LazyLock::new(|| {
     let patterns = PATTERNS.iter().map(Regex::as_str);
     RegexSetBuilder::new(patterns).unicode(false).build().unwrap_or_default()
 });
 
+thread_local! {
+    /// Threads that share one would contend for its scratch space on every line.
+    static OWN_ANY_PATTERN: RegexSet = ANY_PATTERN.clone();
+}
+
 impl Route {
+    fn new(verb: Option<&str>, path: &str) -> Self {
+        let path = text::clip(path, MAX_PATH_CHARS).into_owned();
+        Self { method: verb.map(str::to_ascii_uppercase), path }
+    }
+
     /// Each route of `text`, which is that of the file at `path`, once and sorted.
     pub fn all_in(path: &str, text: &str) -> Vec<Self> {
         let mut routes: Vec<_> = Self::by_line(path, text).map(|(_, route)| route).collect();
@@ -104,29 +113,30 @@ impl<'a> Reader<'a> {
     pub fn on(&self, line: Range<usize>) -> Vec<Route> {
         let reach = if goes_on(&self.text[line.clone()]) { REACH } else { 0 };
         let code = &self.text[line.start..self.text.floor_char_boundary(line.end + reach)];
-        if !ANY_PATTERN.is_match(code.as_bytes()) {
-            return Vec::new();
+        self.in_forms(code, line.len()).unwrap_or_else(|| {
+            let calls = Call::all_in(code).take_while(|call| call.before.len() < line.len());
+            let declarations = calls.filter(|call| self.calls.declares(call));
+            declarations.map(|call| Route::new(call.verb, &rooted(call.path))).collect()
+        })
+    }
+
+    /// The routes of the first form that has any in the first `bytes` of `code`.
+    fn in_forms(&self, code: &str, bytes: usize) -> Option<Vec<Route>> {
+        if !OWN_ANY_PATTERN.with(|any| any.is_match(code.as_bytes())) {
+            return None;
         }
-        let begins_on_line =
-            |found: &Captures| found.get(0).is_some_and(|it| it.start() < line.len());
+        let begins_in_time = |found: &Captures| found.get(0).is_some_and(|it| it.start() < bytes);
         let routes_of = |pattern: &Regex| {
-            let found = pattern.captures_iter(code.as_bytes()).take_while(begins_on_line);
+            let found = pattern.captures_iter(code.as_bytes()).take_while(begins_in_time);
             found.filter_map(|found| self.route(code, &found)).collect::<Vec<_>>()
         };
         let matching = PATTERNS.iter().filter(|pattern| pattern.is_match(code.as_bytes()));
-        matching.map(routes_of).find(|routes| !routes.is_empty()).unwrap_or_default()
+        matching.map(routes_of).find(|routes| !routes.is_empty())
     }
 
     fn route(&self, code: &str, found: &Captures) -> Option<Route> {
         let part = |name| found.name(name).and_then(|it| code.get(it.range()));
         let (verb, path) = (part("verb"), part("path").unwrap_or_default());
-        if let (Some(on), Some(more)) = (found.name("on"), found.name("more")) {
-            let (before, receiver) = (code.get(..on.start())?, part("on")?);
-            let call = Call { before, receiver, verb, rest: code.get(more.start()..)? };
-            if !self.calls.declares(&call) {
-                return None;
-            }
-        }
         // Python's `@patch("a.b")` and `@mock.patch("a.b")` replace an object.
         if verb == Some("patch") && !path.is_empty() && !path.contains('/') {
             return None;
@@ -134,11 +144,14 @@ impl<'a> Reader<'a> {
         let path = match (part("constant"), part("by_file")) {
             (Some(constant), _) => [constant, part("rest").unwrap_or_default()].concat(),
             (_, Some(_)) => format!("/{}", served_by(self.file)),
-            _ => format!("/{}", path.trim_start_matches(['^', '/'])),
+            _ => rooted(path),
         };
-        let path = text::clip(&path, MAX_PATH_CHARS).into_owned();
-        Some(Route { method: verb.map(str::to_ascii_uppercase), path })
+        Some(Route::new(verb, &path))
     }
+}
+
+fn rooted(path: &str) -> String {
+    format!("/{}", path.trim_start_matches(['^', '/']))
 }
 
 /// Whether a declaration that begins on `line` may need the next ones.

@@ -52,7 +52,7 @@ pub fn scan(text: &str) -> Unit {
     let mut depth = 0_usize;
     let mut path_attribute = None;
     let mut written = Vec::new();
-    while let Some(token) = lexer.next() {
+    while let Some(token) = lexer.next_in_outline() {
         let within = || entered.last().map(|&(module, _)| module);
         match token {
             Token::Mark(b'{') => depth += 1,
