@@ -103,7 +103,7 @@ impl Actor for Scheduler {
             supervisor,
             ingestor,
             shared_quota,
-            work: HashMap::new(),
+            work: HashMap::with_capacity(packets.len()),
             open_tasks: 0,
             running: HashMap::new(),
             jobs_submitted: 0,

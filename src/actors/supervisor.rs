@@ -254,13 +254,21 @@ impl Supervisor {
             let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
             events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
         }
-        let mut coverage = audit.coverage(&mut store)?;
+        // Each reads every review, on one core. Following a rename never adds to what is due.
+        let (coverage, are_rules_due) = rayon::join(
+            || audit.coverage(&mut store),
+            || anyhow::Ok(!audit.due_for_rules(&target.open_store()?)?.is_empty()),
+        );
+        let mut coverage = coverage?;
         // Whoever interrupts `--fresh` before it has begun wants to keep the reviews.
         if first && *fresh && !self.mission.is_called_off() {
             store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))?;
             coverage = Coverage::default();
         }
-        audit.run_rules_first(&mut store, *run, clock.now(), || self.mission.is_called_off())?;
+        if are_rules_due? {
+            audit
+                .run_rules_first(&mut store, *run, clock.now(), || self.mission.is_called_off())?;
+        }
         let packets = audit.agenda(&store, &coverage, *run)?;
         let reviews = &packets[..packets.partition_point(|packet| !packet.is_verification())];
         // A run with nothing to do leaves the last plan for `explain-task`.

@@ -45,14 +45,16 @@ impl Audit {
         closing: &Closing,
     ) -> anyhow::Result<(Report, AuditState)> {
         let report = self.conclude(store, closing)?;
-        self.publish(&report)?;
+        let artifacts = &self.site.artifacts;
+        let (published, exported) =
+            rayon::join(|| self.publish(&report), move || export_run_ledger(artifacts, store));
+        published.and(exported)?;
         let status = match report.status {
             Status::Complete => AuditStatus::Complete,
             Status::Incomplete => AuditStatus::Blocked,
         };
         let state = AuditState::new(status, blockers(&report));
-        export_run_ledger(&self.site.artifacts, store)?;
-        self.site.artifacts.save_state(&state, self.rubric.kind)?;
+        artifacts.save_state(&state, self.rubric.kind)?;
         Ok((report, state))
     }
 

@@ -46,7 +46,10 @@ impl Audit {
         let Listed { findings, resolved } =
             self.track(store, closing.run, &records, cycles, |path| drift.contains_key(path))?;
         memory::give_back();
-        let coverage = self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing);
+        let (coverage, work_blocks) = rayon::join(
+            || self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing),
+            || findings::work_blocks(&findings, |path| self.imports_of(path)),
+        );
         let mut warnings = self.warnings();
         warnings.extend(self.lapsed_dismissals(&findings));
         if closing.stopped_by.is_some() {
@@ -70,7 +73,7 @@ impl Audit {
                 Status::Incomplete
             },
             review: self.basis(&findings),
-            work_blocks: findings::work_blocks(&findings, |path| self.imports_of(path)),
+            work_blocks,
             compared_with: match self.references.baseline {
                 Some(_) => Comparison::Baseline,
                 None => Comparison::AcceptedState,
@@ -98,16 +101,14 @@ impl Audit {
 
     pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
         let site = &self.site;
-        let write_sarif = || {
+        let write_data = || {
+            files::write_json(&site.artifacts.findings(), report)?;
             let folder = self.root_in_checkout();
             files::replace(&site.artifacts.sarif(), |out| report::sarif(report, folder, out))
         };
-        let write_others = || {
-            files::write_json(&site.artifacts.findings(), report)?;
-            report::html::publish(report, &site.root, &site.artifacts)
-        };
-        let (others, sarif) = rayon::join(write_others, write_sarif);
-        others.and(sarif)?;
+        let write_page = || report::html::publish(report, &site.root, &site.artifacts);
+        let (data, page) = rayon::join(write_data, write_page);
+        data.and(page)?;
         files::replace(&site.report, |out| write!(out, "{}", report::markdown(report)))
     }
 

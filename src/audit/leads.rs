@@ -30,16 +30,8 @@ impl Audit {
         now: Timestamp,
         is_called_off: impl Fn() -> bool,
     ) -> anyhow::Result<()> {
-        if self.rubric.kind == ReviewerKind::Rules || !self.settings.rules_first {
-            return Ok(());
-        }
         let rubric = rubric(&self.lenses, &self.book, ReviewerKind::Rules);
-        let coverage = store.coverage(&rubric)?;
-        let unseen = |source: &Arc<SourceFile>| {
-            let lenses = coverage.missing(source, &self.lenses_under(&rubric, source));
-            (!lenses.is_empty()).then(|| PacketFile { source: source.clone(), lenses })
-        };
-        let unseen: Vec<_> = self.par_files().filter_map(unseen).collect();
+        let unseen = self.due_for_rules(store)?;
         let review = |file: &PacketFile| {
             let attempt = attempt(file, &rubric, now);
             // A file that the rules cannot read has no leads, and is reviewed all the same.
@@ -51,6 +43,20 @@ impl Audit {
             store.add_reviews(&batch.par_iter().filter_map(review).collect::<Vec<_>>())?;
         }
         Ok(())
+    }
+
+    /// The files that the rules have yet to see before a model does.
+    pub fn due_for_rules(&self, store: &Store) -> anyhow::Result<Vec<PacketFile>> {
+        if self.rubric.kind == ReviewerKind::Rules || !self.settings.rules_first {
+            return Ok(Vec::new());
+        }
+        let rubric = rubric(&self.lenses, &self.book, ReviewerKind::Rules);
+        let coverage = store.coverage(&rubric)?;
+        let unseen = |source: &Arc<SourceFile>| {
+            let lenses = coverage.missing(source, &self.lenses_under(&rubric, source));
+            (!lenses.is_empty()).then(|| PacketFile { source: source.clone(), lenses })
+        };
+        Ok(self.par_files().filter_map(unseen).collect())
     }
 
     /// Puts to each packet's reviewer what tools have found in its files.

@@ -97,6 +97,8 @@ fn run(common: &Common, args: &Args, monitor: &Monitor) -> anyhow::Result<Exit> 
     let exit = outlet.tell(&target.audit, &report, state, None)?;
     let exit = stopped.unwrap_or(exit);
     seat.leave(target, exit)?;
+    // The process ends here, which frees it far sooner than dropping it file by file.
+    std::mem::forget(mission);
     Ok(exit)
 }
 

@@ -4,8 +4,36 @@ use std::collections::BTreeSet;
 
 use crate::contract::{Finding, Lens};
 
-const FILLER: &str = "and are but can code could for from function has into its may missing not \
-                      possible potential that the this use used uses via when which with without";
+const FILLER: &[&str] = &[
+    "and",
+    "are",
+    "but",
+    "can",
+    "code",
+    "could",
+    "for",
+    "from",
+    "function",
+    "has",
+    "into",
+    "its",
+    "may",
+    "missing",
+    "not",
+    "possible",
+    "potential",
+    "that",
+    "the",
+    "this",
+    "use",
+    "used",
+    "uses",
+    "via",
+    "when",
+    "which",
+    "with",
+    "without",
+];
 
 /// How alike two findings read, wherever they point.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,8 +98,7 @@ impl Gist {
 fn stems(text: &str) -> BTreeSet<String> {
     let lower = text.to_lowercase();
     let is_telling = |word: &&str| {
-        (word.len() > 2 || word.ends_with(|it: char| it.is_ascii_digit()))
-            && !FILLER.split_whitespace().any(|filler| filler == *word)
+        (word.len() > 2 || word.ends_with(|it: char| it.is_ascii_digit())) && !FILLER.contains(word)
     };
     let stem = |word: &str| match word.chars().all(char::is_alphabetic) {
         true => word.chars().take(4).collect(),

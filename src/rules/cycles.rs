@@ -15,6 +15,8 @@ use crate::contract::{Confidence, Finding, Lens, Location, Severity};
 use crate::source::{FileId, FileKind, Inventory, SourceFile};
 use crate::support::text;
 
+/// Short jobs keep every core busy to the end.
+const FILES_A_JOB: usize = 64;
 /// Of a longer cycle, only the beginning is spelled out.
 const SHOWN_STEPS: usize = 12;
 
@@ -42,7 +44,6 @@ struct Step<'a> {
     link: Link<'a>,
     force: Force,
     line: u32,
-    text: &'a str,
 }
 
 /// `read` is asked only for the files that are on a cycle of imports of any kind.
@@ -52,25 +53,25 @@ pub fn find(inventory: &Inventory, read: impl Fn(&str) -> Option<String> + Sync)
     links.retain(|link| group_of[link.from] == group_of[link.to]);
 
     let by_file: Vec<_> = links.chunk_by(|a, b| a.file.path == b.file.path).collect();
-    let texts: Vec<_> = by_file.par_iter().map(|links| read(&links.first()?.file.path)).collect();
-    let steps = by_file.par_iter().zip(&texts).flat_map_iter(|(links, text)| {
-        links.iter().filter_map(move |&link| {
-            let text = text.as_deref()?;
-            let (force, line) = statement::judge(&link, text)?;
-            Some(Step { link, force, line, text })
-        })
+    // Most of a repository can be on a cycle, so no text is kept.
+    let judged = by_file.par_iter().with_max_len(FILES_A_JOB).map(|links| {
+        let text = read(&links.first()?.file.path)?;
+        let step =
+            |&link| statement::judge(&link, &text).map(|(force, line)| Step { link, force, line });
+        Some(links.iter().filter_map(step).collect::<Vec<_>>())
     });
-    let steps: Vec<_> = steps.collect();
+    let judged: Vec<_> = judged.collect();
+    let steps = || judged.iter().flatten().flatten();
 
-    let ends = steps.iter().map(|step| (step.link.from, step.link.to));
+    let ends = steps().map(|step| (step.link.from, step.link.to));
     let group_of = components(inventory.files.len(), ends);
     let mut groups: BTreeMap<usize, Vec<&Step>> = BTreeMap::new();
-    for step in steps.iter().filter(|it| group_of[it.link.from] == group_of[it.link.to]) {
+    for step in steps().filter(|it| group_of[it.link.from] == group_of[it.link.to]) {
         groups.entry(group_of[step.link.from]).or_default().push(step);
     }
     Cycles {
-        findings: groups.values().filter_map(|group| finding(group)).collect(),
-        is_whole: texts.iter().all(Option::is_some),
+        findings: groups.par_iter().filter_map(|(_, group)| finding(group, &read)).collect(),
+        is_whole: judged.iter().all(Option::is_some),
     }
 }
 
@@ -100,7 +101,7 @@ fn links(inventory: &Inventory) -> Vec<Link<'_>> {
 }
 
 /// It points at the group's first import that can fail, so it stays put while that import does.
-fn finding(group: &[&Step]) -> Option<Finding> {
+fn finding(group: &[&Step], read: impl Fn(&str) -> Option<String>) -> Option<Finding> {
     let first = *group.iter().find(|step| step.force == Force::NeedsContents)?;
     let mut leaving: HashMap<usize, Vec<&Step>> = HashMap::new();
     group.iter().for_each(|step| leaving.entry(step.link.from).or_default().push(step));
@@ -126,7 +127,7 @@ fn finding(group: &[&Step]) -> Option<Finding> {
         confidence: Confidence::High,
         lens: Lens::Architecture,
         summary,
-        affected_files: shown().map(|step| location(step)).collect(),
+        affected_files: shown().map(|it| location(it, read(&it.link.file.path))).collect(),
         evidence: shown().map(|step| describe(step)).collect(),
         cwe: vec!["CWE-1047".to_owned()],
         remediation: Some(
@@ -165,8 +166,8 @@ fn shortest_cycle<'a>(
     Some(cycle)
 }
 
-fn location(step: &Step) -> Location {
-    let quote = step.text.lines().nth(step.line.saturating_sub(1) as usize);
+fn location(step: &Step, text: Option<String>) -> Location {
+    let quote = text.as_ref().and_then(|it| it.lines().nth(step.line.saturating_sub(1) as usize));
     Location {
         path: step.link.file.path.clone(),
         line_start: Some(step.line),

@@ -141,7 +141,7 @@ impl Store {
                 tokens(Some(attempt.packet.estimated_tokens())),
             ])?;
             reviews::note_outcome(db, run, attempt, ending.outcome)?;
-            harvest.reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))?;
+            reviews::insert(db, attempt, &harvest.reviews)?;
             harvest.verdicts.iter().try_for_each(|judged| verdicts::insert(db, judged))
         })
     }
@@ -149,9 +149,9 @@ impl Store {
     /// Stores reviews that took no launch.
     pub fn add_reviews(&mut self, harvests: &[(Harvest, Attempt)]) -> anyhow::Result<()> {
         self.write(|db| {
-            harvests.iter().try_for_each(|(harvest, attempt)| {
-                harvest.reviews.iter().try_for_each(|review| reviews::insert(db, attempt, review))
-            })
+            harvests
+                .iter()
+                .try_for_each(|(harvest, attempt)| reviews::insert(db, attempt, &harvest.reviews))
         })
     }
 

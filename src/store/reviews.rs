@@ -93,6 +93,9 @@ pub struct Coverage {
 impl Coverage {
     /// Those of `lenses` through which `file` has not been reviewed.
     pub fn missing(&self, file: &SourceFile, lenses: &[Lens]) -> Vec<Lens> {
+        if self.reviewed.is_empty() {
+            return lenses.to_vec();
+        }
         let digest = self.digest(&file.path, file.hash);
         let is_set = |(key, bit)| self.reviewed.get(&key).is_some_and(|bits| bits & bit != 0u64);
         lenses.iter().filter(|lens| !self.slot(digest, lens).is_some_and(is_set)).cloned().collect()
@@ -122,7 +125,18 @@ impl Coverage {
     }
 }
 
-pub(super) fn insert(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite::Result<()> {
+/// File by file, which [`Store::coverage`] reads the quickest.
+pub(super) fn insert(
+    db: &Transaction,
+    attempt: &Attempt,
+    reviews: &[Review],
+) -> rusqlite::Result<()> {
+    let mut reviews: Vec<_> = reviews.iter().collect();
+    reviews.sort_by_key(|review| &review.file.path);
+    reviews.into_iter().try_for_each(|review| insert_one(db, attempt, review))
+}
+
+fn insert_one(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite::Result<()> {
     let Review { file, lens, sightings, mended } = review;
     let (hash, kind) = (file.hash.to_string(), attempt.rubric.kind.to_string());
     db.prepare_cached(
@@ -197,13 +211,21 @@ impl Store {
                  WHERE reviewer_kind = ? AND NOT superseded",
             )?;
             let mut rows = reviews.query(kind.clone())?;
+            // The lenses of a file are stored together, so most rows have the last one's digest.
+            let (mut last_path, mut last_hash) = (String::new(), String::new());
+            let mut digest = Digest::default();
             while let Some(row) = rows.next()? {
-                let (path, lens) = (row.get_ref(0)?.as_str()?, parsed(row, 2)?);
-                let version = row.get_ref(3)?.as_str()?;
-                if rubric.versions.get(&lens).is_some_and(|it| it == version)
-                    && let Some((key, bit)) =
-                        coverage.slot(coverage.digest(path, parsed(row, 1)?), &lens)
-                {
+                let text = |column| -> rusqlite::Result<_> { Ok(row.get_ref(column)?.as_str()?) };
+                let (path, hash, lens, version) = (text(0)?, text(1)?, parsed(row, 2)?, text(3)?);
+                if rubric.versions.get(&lens).is_none_or(|it| it != version) {
+                    continue;
+                }
+                if (path, hash) != (&last_path, &last_hash) {
+                    digest = coverage.digest(path, parsed(row, 1)?);
+                    path.clone_into(&mut last_path);
+                    hash.clone_into(&mut last_hash);
+                }
+                if let Some((key, bit)) = coverage.slot(digest, &lens) {
                     *coverage.reviewed.entry(key).or_default() |= bit;
                 }
             }

@@ -43,6 +43,7 @@ CREATE TABLE reviews (
     UNIQUE (path, hash, lens, reviewer_kind)
 ) STRICT;
 CREATE INDEX reviews_by_hash ON reviews (hash);
+CREATE INDEX reviews_that_mend ON reviews (path) WHERE mended IS NOT NULL;
 
 -- What a review found: a grounded finding, as JSON.
 CREATE TABLE findings (

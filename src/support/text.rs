@@ -78,7 +78,14 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// The words of `text`, with one space between them.
 pub fn squeeze(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut squeezed = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        if !squeezed.is_empty() {
+            squeezed.push(' ');
+        }
+        squeezed.push_str(word);
+    }
+    squeezed
 }
 
 /// "1 file", "2 files".
