@@ -1,5 +1,6 @@
 //! HTTP routes, as the common web frameworks declare them.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -113,11 +114,14 @@ impl<'a> Reader<'a> {
     pub fn on(&self, line: Range<usize>) -> Vec<Route> {
         let reach = if goes_on(&self.text[line.clone()]) { REACH } else { 0 };
         let code = &self.text[line.start..self.text.floor_char_boundary(line.end + reach)];
-        self.in_forms(code, line.len()).unwrap_or_else(|| {
-            let calls = Call::all_in(code).take_while(|call| call.before.len() < line.len());
-            let declarations = calls.filter(|call| self.calls.declares(call));
-            declarations.map(|call| Route::new(call.verb, &rooted(call.path))).collect()
-        })
+        let mut routes = self.in_forms(code, line.len()).unwrap_or_default();
+        // A decorator such as `@app.get("/a", tags=…)` also reads as a call.
+        let known: HashSet<_> = routes.iter().map(|route| route.path.clone()).collect();
+        let calls = Call::all_in(code).take_while(|call| call.before.len() < line.len());
+        let declarations = calls.filter(|call| self.calls.declares(call));
+        let declared = declarations.map(|call| Route::new(call.verb, &rooted(call.path)));
+        routes.extend(declared.filter(|route| !known.contains(&route.path)));
+        routes
     }
 
     /// The routes of the first form that has any in the first `bytes` of `code`.

@@ -118,6 +118,13 @@ fn each_route_is_found_once_on_the_line_where_it_begins() {
 }
 
 #[test]
+fn a_call_and_another_form_may_share_a_line() {
+    let paths = |text| Route::by_line("a.js", text).map(|(_, it)| it.path).collect::<Vec<_>>();
+    assert_eq!(paths("app.route('/a').get(h); app.post('/b', h);"), ["/a", "/b"]);
+    assert_eq!(paths("@app.get('/a', tags=tags)"), ["/a"]);
+}
+
+#[test]
 fn saved_signals_may_come_from_another_version() {
     assert_eq!(serde_json::from_str::<Signals>("{}").unwrap(), Signals::default());
     let later: Signals = serde_json::from_str(r#"{"seen": 2147483652, "more": 1}"#).unwrap();
