@@ -254,7 +254,8 @@ impl Supervisor {
             let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
             events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
         }
-        // Each reads every review, on one core. Following a rename never adds to what is due.
+        // Each reads every review, so each gets a core and a connection. The second may read before
+        // or after the first follows renames, which never adds to what is due.
         let (coverage, are_rules_due) = rayon::join(
             || audit.coverage(&mut store),
             || anyhow::Ok(!audit.due_for_rules(&target.open_store()?)?.is_empty()),

@@ -39,12 +39,14 @@ impl Audit {
         // A run with nothing to do is over too soon to be worth reading everything twice.
         let is_brief = usage.launches == 0 && self.surveyed_at.elapsed() < Duration::from_secs(1);
         let drift = if is_brief { HashMap::new() } else { self.drift() };
-        let (records, cycles) = rayon::join(|| self.records(store), || self.find_import_cycles());
-        let records = records?;
+        let read_store = || anyhow::Ok((self.records(store)?, self.reviewed(store, None)?));
+        let (stored, cycles) = rayon::join(read_store, || self.find_import_cycles());
+        let (records, reviewed) = stored?;
         let wants_model = self.roster.lacks_agent || self.rubric.kind == ReviewerKind::Model;
         let asked_for = &records[usize::from(!wants_model)];
+        let has_drifted = |path: &str| drift.contains_key(path);
         let Listed { findings, resolved } =
-            self.track(store, closing.run, &records, cycles, |path| drift.contains_key(path))?;
+            self.track(store, closing.run, &records, reviewed, cycles, has_drifted)?;
         memory::give_back();
         let (coverage, work_blocks) = rayon::join(
             || self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing),

@@ -3,6 +3,8 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use rayon::prelude::*;
+
 use super::Audit;
 use super::sightings::judged_defects;
 use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
@@ -30,10 +32,10 @@ impl Audit {
         store: &mut Store,
         run: RunNumber,
         [models, rules]: &[Record; 2],
+        mut reviewed: HashMap<String, Reviewed>,
         cycles: Option<Cycles>,
         unsettled: impl Fn(&str) -> bool,
     ) -> anyhow::Result<Listed> {
-        let mut reviewed = self.reviewed(store, None)?;
         let knows_cycles = cycles.is_some_and(|it| self.add_import_cycles(it, &mut reviewed));
         let mut dossiers = self.gather(store, run, reviewed)?;
         let entries = dossiers.values().flat_map(|it| it.ledger.iter().chain(&it.baseline));
@@ -164,16 +166,18 @@ impl Audit {
         let is_any_gone = dossiers.keys().any(|path| self.is_gone(path));
         let newcomers = &is_any_gone.then(newcomers).transpose()?.unwrap_or_default();
         let by_hash = LazyCell::new(|| {
-            let mut paths: HashMap<ContentHash, Vec<&str>> = HashMap::new();
-            self.inventory
-                .files
-                .iter()
-                .for_each(|it| paths.entry(it.hash).or_default().push(&it.path));
-            paths
+            let files = self.inventory.files.par_iter();
+            let mut files: Vec<_> = files.map(|file| (file.hash, file.path.as_str())).collect();
+            files.par_sort_unstable();
+            files
         });
+        let with_hash = |hash: ContentHash| {
+            let rest = &by_hash[by_hash.partition_point(|&(other, _)| other < hash)..];
+            rest.iter().take_while(|&&(other, _)| other == hash).map(|&(_, path)| path).collect()
+        };
         let terrain = Terrain {
             is_gone: &|path| self.is_gone(path),
-            with_hash: &|hash| by_hash.get(&hash).cloned().unwrap_or_default(),
+            with_hash: &with_hash,
             newcomers,
             read: &|path| self.text_of(path),
         };

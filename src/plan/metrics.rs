@@ -1,7 +1,6 @@
 //! Figures by which a plan can be judged. The same plan gives the same figures.
 
 use std::collections::BTreeMap;
-use std::mem;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -153,15 +152,13 @@ fn quality(packets: &[Packet], inventory: &Inventory, limits: PacketLimits) -> P
                 imports.add(from, to);
             }
             if from.planned == to.planned {
-                let cohesion = &mut each[from.planned];
-                cohesion.edges += 1;
-                for end in [id, edge.other.0] {
-                    cohesion.linked +=
-                        usize::from(!mem::replace(&mut is_linked[end as usize], true));
-                }
+                each[from.planned].edges += 1;
+                (is_linked[id as usize], is_linked[edge.other.0 as usize]) = (true, true);
             }
         }
     }
+    let linked = places.iter().zip(is_linked).filter_map(|(place, is)| place.filter(|_| is));
+    linked.for_each(|place| each[place.planned].linked += 1);
     PacketQuality {
         mean_fill: ratio(shared().map(fill).sum(), shared().count()),
         average_cohesion_score: ratio(each.iter().map(|it| it.score()).sum(), each.len()),

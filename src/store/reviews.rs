@@ -125,7 +125,7 @@ impl Coverage {
     }
 }
 
-/// File by file, which [`Store::coverage`] reads the quickest.
+/// Stores them file by file, the order that [`Store::coverage`] reads quickest.
 pub(super) fn insert(
     db: &Transaction,
     attempt: &Attempt,
