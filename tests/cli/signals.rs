@@ -26,6 +26,8 @@ fn workers_that_ignore_term_are_killed_and_their_answers_kept() {
 
 #[test]
 fn a_signal_ends_a_cooldown_with_a_report() {
+    // The tests may run under `nohup`. A child inherits an ignored signal, but not a caught one.
+    signal_hook::flag::register(Signal::SIGHUP as i32, std::sync::Arc::default()).unwrap();
     for (signal, code) in [(Signal::SIGTERM, 143), (Signal::SIGHUP, 129)] {
         let sandbox = Sandbox::with_packets(1);
         sandbox.script(Script::default().always(&source(0), Act::throttle(3600.0)));
