@@ -13,7 +13,7 @@ use crate::support::text;
 const MAX_PATH_CHARS: usize = 120;
 
 /// The path is as written: a prefix from a router or a class is not added.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Route {
     /// In capitals. `None` when the route takes any method, or names them elsewhere.
     pub method: Option<String>,
@@ -114,20 +114,20 @@ impl<'a> Reader<'a> {
     pub fn on(&self, line: Range<usize>) -> Vec<Route> {
         let reach = if goes_on(&self.text[line.clone()]) { REACH } else { 0 };
         let code = &self.text[line.start..self.text.floor_char_boundary(line.end + reach)];
-        let mut routes = self.in_forms(code, line.len()).unwrap_or_default();
+        let mut routes = self.in_forms(code, line.len());
         // A decorator such as `@app.get("/a", tags=…)` also reads as a call.
-        let known: HashSet<_> = routes.iter().map(|route| route.path.clone()).collect();
+        let known: HashSet<_> = routes.iter().cloned().collect();
         let calls = Call::all_in(code).take_while(|call| call.before.len() < line.len());
         let declarations = calls.filter(|call| self.calls.declares(call));
         let declared = declarations.map(|call| Route::new(call.verb, &rooted(call.path)));
-        routes.extend(declared.filter(|route| !known.contains(&route.path)));
+        routes.extend(declared.filter(|route| !known.contains(route)));
         routes
     }
 
     /// The routes of the first form that has any in the first `bytes` of `code`.
-    fn in_forms(&self, code: &str, bytes: usize) -> Option<Vec<Route>> {
+    fn in_forms(&self, code: &str, bytes: usize) -> Vec<Route> {
         if !OWN_ANY_PATTERN.with(|any| any.is_match(code.as_bytes())) {
-            return None;
+            return Vec::new();
         }
         let begins_in_time = |found: &Captures| found.get(0).is_some_and(|it| it.start() < bytes);
         let routes_of = |pattern: &Regex| {
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
             found.filter_map(|found| self.route(code, &found)).collect::<Vec<_>>()
         };
         let matching = PATTERNS.iter().filter(|pattern| pattern.is_match(code.as_bytes()));
-        matching.map(routes_of).find(|routes| !routes.is_empty())
+        matching.map(routes_of).find(|routes| !routes.is_empty()).unwrap_or_default()
     }
 
     fn route(&self, code: &str, found: &Captures) -> Option<Route> {

@@ -119,9 +119,14 @@ fn each_route_is_found_once_on_the_line_where_it_begins() {
 
 #[test]
 fn a_call_and_another_form_may_share_a_line() {
-    let paths = |text| Route::by_line("a.js", text).map(|(_, it)| it.path).collect::<Vec<_>>();
-    assert_eq!(paths("app.route('/a').get(h); app.post('/b', h);"), ["/a", "/b"]);
-    assert_eq!(paths("@app.get('/a', tags=tags)"), ["/a"]);
+    let show = |it: Route| format!("{} {}", it.method.as_deref().unwrap_or("-"), it.path);
+    let routes = |text| Route::by_line("a.js", text).map(|(_, it)| show(it)).collect::<Vec<_>>();
+    assert_eq!(routes("app.route('/a').get(h); app.post('/b', h);"), ["- /a", "POST /b"]);
+    assert_eq!(routes("app.route('/a').get(h); app.post('/a', h);"), ["- /a", "POST /a"]);
+    let options = "app.route({ method: 'GET', url: '/a', handler }); app.post('/a', h);";
+    assert_eq!(routes(options), ["GET /a", "POST /a"]);
+    assert_eq!(routes("@app.get('/a', tags=tags)"), ["GET /a"]);
+    assert_eq!(routes("@app.route('/a', methods=['POST'])"), ["- /a"]);
 }
 
 #[test]
