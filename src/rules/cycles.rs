@@ -119,6 +119,8 @@ fn finding(group: &[&Step], read: impl Fn(&str) -> Option<String>) -> Option<Fin
     let describe = |Step { link, line, .. }: &Step| {
         format!("{}:{line} imports {}", link.file.path, dialect.module(&link.target.path))
     };
+    // Only the first place is checked against the source, so only it keeps a quote.
+    let mut text = read(&first.link.file.path);
     Some(Finding {
         id: Finding::IMPORT_CYCLE.to_owned(),
         title: format!("Import cycle through {start}"),
@@ -127,7 +129,7 @@ fn finding(group: &[&Step], read: impl Fn(&str) -> Option<String>) -> Option<Fin
         confidence: Confidence::High,
         lens: Lens::Architecture,
         summary,
-        affected_files: shown().map(|it| location(it, read(&it.link.file.path))).collect(),
+        affected_files: shown().map(|it| location(it, text.take())).collect(),
         evidence: shown().map(|step| describe(step)).collect(),
         cwe: vec!["CWE-1047".to_owned()],
         remediation: Some(
