@@ -88,7 +88,8 @@ impl<'a> Grounder<'a> {
             finding.affected_files.push(first);
         }
         for mut location in locations {
-            let holds = match self.named(&location.path) {
+            let is_meant = |file: &&File| file.path == location.path || !exists(&location.path);
+            let holds = match self.named(&location.path).filter(is_meant) {
                 Some(_) => self.place(&mut location, &[]) != Grounding::Ungrounded,
                 None => {
                     location.quote = None;
@@ -306,6 +307,16 @@ mod tests {
         assert_eq!(placed("a.py", None), Ungrounded);
         assert_eq!(placed("/repo/src/a.py", None), Unquoted);
         assert_eq!(placed("/repo/src/a.py", Some("total / n")), Relocated);
+    }
+
+    #[test]
+    fn a_further_path_is_completed_only_if_it_is_not_that_of_another_file() {
+        for (exists, true_path) in [(true, "a.py"), (false, "src/a.py")] {
+            let mut both = finding("t", "src/a.py", 1, None);
+            both.affected_files.extend(finding("t", "a.py", 2, None).affected_files);
+            let sighting = Grounder::new([("src/a.py", CODE)]).ground(both, "model", |_| exists);
+            assert_eq!(sighting.finding.affected_files[1].path, true_path);
+        }
     }
 
     #[test]

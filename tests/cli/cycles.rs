@@ -34,3 +34,14 @@ fn a_cycle_keeps_its_id_and_is_resolved_by_an_edit_to_another_file() {
         assert_eq!(column(&audit(&[])["findings"], "/dismissed"), ["Meant"]);
     }
 }
+
+#[test]
+fn a_cycle_names_each_file_though_one_path_ends_with_another() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app/index.js", "import { b } from '../index.js';\nexport const a = b;\n");
+    sandbox.write("index.js", "\nimport { a } from './app/index.js';\nexport const b = a;\n");
+    sandbox.run(&[]).exits(0);
+    let places = &sandbox.findings()["findings"][0]["affected_files"];
+    assert_eq!(column(places, "/path"), ["app/index.js", "index.js"]);
+    assert_eq!(places[1]["line_start"], 2);
+}
