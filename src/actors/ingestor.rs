@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::task::block_in_place;
 
-use super::{Assignment, Mission, Target, TargetId, scheduler};
+use super::{Assignment, RunContext, Target, TargetId, scheduler};
 use crate::contract::Event;
 use crate::ingest::{ingest, scrub, set_aside};
 use crate::plan::Packet;
@@ -18,7 +18,7 @@ use crate::store::{Excuse, Pruner, Store};
 const MOST_OPEN_STORES: usize = 16;
 
 pub struct Ingestor {
-    pub mission: Arc<Mission>,
+    pub context: Arc<RunContext>,
 }
 
 pub enum Message {
@@ -52,10 +52,10 @@ impl Actor for Ingestor {
             Message::Reply(replied) => replied.0.target,
             Message::SetAside { target, .. } | Message::Excuse(target, _) => *target,
         };
-        let target = self.mission.target(id);
+        let target = self.context.target(id);
         let taken = block_in_place(|| self.take(message, target, stores.of(id, target)?));
         taken.map_err(|error| {
-            self.mission.give_up_on(id, &error);
+            self.context.give_up_on(id, &error);
             format!("{error:#}").into()
         })
     }
@@ -73,7 +73,7 @@ impl Stores {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(place) => {
                 let store = target.open_store()?;
-                let pruner = Pruner::new(&target.audit.site.artifacts, &store)?;
+                let pruner = Pruner::new(&target.scope.layout.artifacts, &store)?;
                 place.insert((store, pruner))
             }
         })
@@ -84,27 +84,27 @@ impl Ingestor {
     fn take(
         &self,
         message: Message,
-        Target { audit, run, .. }: &Target,
+        Target { scope, run, .. }: &Target,
         (store, pruner): &mut (Store, Pruner),
     ) -> anyhow::Result<()> {
-        let Mission { clock, events, .. } = &*self.mission;
+        let RunContext { clock, events, .. } = &*self.context;
         match message {
             Message::Reply(replied) => {
                 let (assignment, reply) = *replied;
                 let mut receipt =
-                    ingest(store, audit.intake(*run), &assignment.attempt, reply, clock.now())?;
+                    ingest(store, scope.intake(*run), &assignment.attempt, reply, clock.now())?;
                 receipt.follow_ups =
-                    audit.follow_ups(store, &assignment.attempt.packet, &receipt.remaining)?;
+                    scope.follow_ups(store, &assignment.attempt.packet, &receipt.remaining)?;
                 let (attempt, outcome) = (assignment.attempt.clone(), receipt.ending.outcome);
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
                 let _ = scheduler.cast(scheduler::Message::Ended(Box::new((assignment, receipt))));
-                scrub(&audit.site.artifacts.run_folder(&attempt.run_id));
+                scrub(&scope.layout.artifacts.attempt_dir(&attempt.run_id));
                 pruner.add(attempt.run_id.clone(), outcome);
             }
             Message::SetAside { packet, reason, .. } => {
                 fail::fail_point!("ingest-set-aside");
-                set_aside(store, *run, audit.rubric.kind, &packet, &reason)?;
+                set_aside(store, *run, scope.lens_versions.kind, &packet, &reason)?;
                 events.emit(Event::PacketSetAside {
                     paths: packet.paths(),
                     packet_id: packet.id,

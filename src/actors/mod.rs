@@ -20,7 +20,7 @@ use tokio::sync::watch;
 pub use events::Events;
 pub use supervisor::{Finish, run};
 
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::provider::Lane;
 use crate::quota::{AttemptId, Policy, StateFile};
 use crate::store::{Attempt, RunNumber, Store};
@@ -28,18 +28,18 @@ use crate::support::time::{self, Clock};
 
 /// One repository of a run.
 pub struct Target {
-    pub audit: Audit,
+    pub scope: Scope,
     pub run: RunNumber,
     failure: OnceLock<String>,
 }
 
 impl Target {
-    pub fn new(audit: Audit, run: RunNumber) -> Self {
-        Self { audit, run, failure: OnceLock::new() }
+    pub fn new(scope: Scope, run: RunNumber) -> Self {
+        Self { scope, run, failure: OnceLock::new() }
     }
 
     pub fn open_store(&self) -> anyhow::Result<Store> {
-        let artifacts = &self.audit.site.artifacts;
+        let artifacts = &self.scope.layout.artifacts;
         artifacts.check_presence()?;
         Store::open(&artifacts.database())
     }
@@ -50,15 +50,15 @@ impl Target {
     }
 }
 
-/// The place of a target in its mission.
+/// The place of a target in its context.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct TargetId(usize);
 
 /// What all the actors of one run share.
-pub struct Mission {
+pub struct RunContext {
     pub targets: Vec<Target>,
     pub lanes: Vec<Lane>,
-    /// Whether stored reviews are to be bought again.
+    /// Whether stored reviews are to be paid for again.
     pub fresh: bool,
 
     pub policy: Policy,
@@ -69,7 +69,7 @@ pub struct Mission {
     pub interrupt: watch::Receiver<Option<Signal>>,
 }
 
-impl Mission {
+impl RunContext {
     fn lanes(&self) -> &[Lane] {
         &self.lanes
     }
@@ -87,7 +87,7 @@ impl Mission {
     fn give_up_on(&self, id: TargetId, error: &anyhow::Error) -> bool {
         let has_others = self.live_targets().any(|other| other != id);
         if has_others && self.target(id).failure.set(format!("{error:#}")).is_ok() {
-            let root = self.target(id).audit.site.root.display();
+            let root = self.target(id).scope.layout.root.display();
             self.events.warn(format!("going on without {root}: {error:#}"));
         }
         has_others

@@ -6,8 +6,8 @@ use anyhow::Context;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::task::block_in_place;
 
-use super::{Assignment, Mission, TargetId, ingestor, scheduler};
-use crate::audit::Audit;
+use super::{Assignment, RunContext, TargetId, ingestor, scheduler};
+use crate::audit::Scope;
 use crate::config::UiMode;
 use crate::contract::{Ending, Event, Outcome};
 use crate::ingest::read_unchanged;
@@ -25,7 +25,7 @@ const MAX_ECHO_CHARS: usize = 2000;
 static READING: Mutex<()> = Mutex::new(());
 
 pub struct ProviderWorker {
-    pub mission: Arc<Mission>,
+    pub context: Arc<RunContext>,
     pub target: TargetId,
     pub ingestor: ActorRef<ingestor::Message>,
 }
@@ -47,7 +47,7 @@ impl Actor for ProviderWorker {
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
         let packet = &assignment.attempt.packet;
-        let root = &self.audit().site.root;
+        let root = &self.scope().layout.root;
         let sources: Vec<_> =
             packet.files.iter().map(|it| read_unchanged(root, &it.source)).collect();
         if sources.iter().all(Option::is_some) {
@@ -69,19 +69,19 @@ impl Actor for ProviderWorker {
 }
 
 impl ProviderWorker {
-    fn audit(&self) -> &Audit {
-        &self.mission.target(self.target).audit
+    fn scope(&self) -> &Scope {
+        &self.context.target(self.target).scope
     }
 
     async fn attempt(&self, assignment: &Assignment, sources: Vec<SourceText>) -> Reply {
         let attempt = &assignment.attempt;
-        self.mission.events.emit(Event::AttemptStarted {
+        self.context.events.emit(Event::AttemptStarted {
             run_id: attempt.run_id.clone(),
             packet_id: attempt.packet.id.clone(),
             lane: attempt.lane.clone(),
         });
         fail::fail_point!("worker-launch");
-        let echoed = sources.iter().filter(|_| self.audit().settings.ui_mode == UiMode::Visible);
+        let echoed = sources.iter().filter(|_| self.scope().settings.ui_mode == UiMode::Visible);
         let secrets = KnownSecrets::found_in(echoed.map(|source| &source.text));
         let launchable = match block_in_place(|| self.prepare(assignment, &sources)) {
             Ok(launchable) => launchable,
@@ -93,8 +93,8 @@ impl ProviderWorker {
             Err(error) => return Ending::new(Outcome::Crash, format!("{error:#}")).into(),
         };
         let witnessed = self.watch(running, assignment, &secrets).await;
-        let folder = self.audit().site.artifacts.run_folder(&attempt.run_id);
-        let now = self.mission.clock.now();
+        let folder = self.scope().layout.artifacts.attempt_dir(&attempt.run_id);
+        let now = self.context.clock.now();
         let (mut reply, limits) = block_in_place(|| {
             let _turn = READING.lock();
             provider::read_reply(attempt, &folder, Some(witnessed), now)
@@ -104,7 +104,7 @@ impl ProviderWorker {
         }
         // On a full disk a worker fails in many ways, none of which says anything about its files.
         if matches!(reply.ending.outcome, Outcome::Crash | Outcome::BadOutput | Outcome::Timeout)
-            && let Err(error) = self.audit().site.artifacts.check_room()
+            && let Err(error) = self.scope().layout.artifacts.check_room()
         {
             reply.ending = Ending { usage: reply.ending.usage, ..our_fault(&error) };
         }
@@ -117,27 +117,27 @@ impl ProviderWorker {
         assignment: &Assignment,
         sources: &[SourceText],
     ) -> anyhow::Result<Launchable> {
-        let audit = self.audit();
-        audit.site.artifacts.check_room()?;
-        let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
+        let scope = self.scope();
+        scope.layout.artifacts.check_room()?;
+        let folder = scope.layout.artifacts.attempt_dir(&assignment.attempt.run_id);
         folder.create(&assignment.attempt)?;
-        let briefing = audit.briefing(&assignment.attempt.packet, sources, assignment.anchors_only);
+        let briefing = scope.briefing(&assignment.attempt.packet, sources, assignment.anchors_only);
         if let Some(anchors) = &briefing.anchors {
             files::write_json(&folder.anchors(), anchors)?;
         }
         assignment.lane.prepare(&Order {
-            root: &audit.site.root,
-            artifacts: &audit.site.artifacts,
-            settings: &audit.settings,
+            root: &scope.layout.root,
+            artifacts: &scope.layout.artifacts,
+            settings: &scope.settings,
             attempt: &assignment.attempt,
             brief: &|delivery| briefing.prompt(&assignment.feedback, delivery),
         })
     }
 
     fn launch(&self, assignment: &Assignment, launchable: &Launchable) -> anyhow::Result<Running> {
-        let audit = self.audit();
-        let folder = audit.site.artifacts.run_folder(&assignment.attempt.run_id);
-        let (lane, settings) = (&assignment.lane, &audit.settings);
+        let scope = self.scope();
+        let folder = scope.layout.artifacts.attempt_dir(&assignment.attempt.run_id);
+        let (lane, settings) = (&assignment.lane, &scope.settings);
         let is_remote = lane.launcher().is_some();
         let live = settings.ui_mode == UiMode::Visible || lane.agent().is_some() || is_remote;
         let deadline = if is_remote { Launcher::deadline(settings) } else { settings.timeout };
@@ -152,9 +152,9 @@ impl ProviderWorker {
         assignment: &Assignment,
         secrets: &KnownSecrets,
     ) -> Witnessed {
-        let (audit, clock) = (self.audit(), &self.mission.clock);
+        let (scope, clock) = (self.scope(), &self.context.clock);
         let patience =
-            Patience { idle: audit.settings.idle_timeout, max_steps: audit.settings.max_steps };
+            Patience { idle: scope.settings.idle_timeout, max_steps: scope.settings.max_steps };
         let agent = assignment.lane.agent();
         let start_monitor = || agent.map(|(agent, _)| Monitor::new(agent, patience, clock.now()));
         // A worker is not idle while its launcher waits in a queue, which the first line ends.
@@ -165,7 +165,7 @@ impl ProviderWorker {
             let next_check = monitor.as_ref().map(Monitor::next_check);
             tokio::select! {
                 biased;
-                () = self.mission.called_off(), if !released => released = true,
+                () = self.context.called_off(), if !released => released = true,
                 progress = running.next() => match progress {
                     Progress::Ended(exit) => return Witnessed { exit, verdict },
                     Progress::Line { stream, text } => {
@@ -179,7 +179,7 @@ impl ProviderWorker {
                         self.echo(assignment, &text, secrets);
                     }
                 },
-                () = self.mission.sleep_until(next_check), if !released => {}
+                () = self.context.sleep_until(next_check), if !released => {}
             }
             if !released {
                 verdict = monitor.as_ref().and_then(|monitor| monitor.verdict(clock.now()));
@@ -192,8 +192,8 @@ impl ProviderWorker {
     }
 
     fn echo(&self, assignment: &Assignment, line: &str, secrets: &KnownSecrets) {
-        if self.audit().settings.ui_mode == UiMode::Visible {
-            self.mission.events.emit(Event::WorkerOutput {
+        if self.scope().settings.ui_mode == UiMode::Visible {
+            self.context.events.emit(Event::WorkerOutput {
                 packet_id: assignment.attempt.packet.id.clone(),
                 line: text::clip(&secrets.mask(line), MAX_ECHO_CHARS).into_owned(),
             });

@@ -9,7 +9,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
 
 use super::outage::Outage;
 use super::shared_quota::SharedQuota;
-use super::{Assignment, Mission, TargetId, ingestor, supervisor};
+use super::{Assignment, RunContext, TargetId, ingestor, supervisor};
 use crate::contract::{Ending, Event, LaneState, Outcome, Usage};
 use crate::ingest::Receipt;
 use crate::plan::Packet;
@@ -37,11 +37,11 @@ pub enum Message {
 }
 
 pub struct Arguments {
-    pub mission: Arc<Mission>,
+    pub context: Arc<RunContext>,
     pub supervisor: ActorRef<supervisor::Message>,
     pub ingestor: ActorRef<ingestor::Message>,
     pub packets: Vec<(TargetId, Packet, TrackRecord)>,
-    /// The mission's policy, less what this run has used already.
+    /// The context's policy, less what this run has used already.
     pub policy: Policy,
     /// How many attempts the store holds.
     pub serial: u64,
@@ -67,7 +67,7 @@ impl Work {
 }
 
 pub struct State {
-    mission: Arc<Mission>,
+    context: Arc<RunContext>,
     supervisor: ActorRef<supervisor::Message>,
     ingestor: ActorRef<ingestor::Message>,
     dispatcher: Dispatcher,
@@ -94,12 +94,12 @@ impl Actor for Scheduler {
         myself: ActorRef<Message>,
         arguments: Arguments,
     ) -> Result<State, ActorProcessingErr> {
-        let Arguments { mission, supervisor, ingestor, packets, policy, serial, spent } = arguments;
-        let mut shared_quota = SharedQuota::new(&mission);
-        let lanes = mission.lanes().iter().map(|lane| lane.spec.clone()).collect();
+        let Arguments { context, supervisor, ingestor, packets, policy, serial, spent } = arguments;
+        let mut shared_quota = SharedQuota::new(&context);
+        let lanes = context.lanes().iter().map(|lane| lane.spec.clone()).collect();
         let mut state = State {
-            dispatcher: Dispatcher::new(lanes, policy, &shared_quota.load(), mission.clock.now()),
-            mission,
+            dispatcher: Dispatcher::new(lanes, policy, &shared_quota.load(), context.clock.now()),
+            context,
             supervisor,
             ingestor,
             shared_quota,
@@ -127,8 +127,8 @@ impl Actor for Scheduler {
         message: Message,
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
-        let now = state.mission.clock.now();
-        state.halted |= state.mission.is_called_off();
+        let now = state.context.clock.now();
+        state.halted |= state.context.is_called_off();
         match message {
             Message::Ended(ended) => {
                 fail::fail_point!("scheduler-settle");
@@ -165,7 +165,7 @@ impl State {
     }
 
     fn lane_where(&self, fits: impl Fn(&Lane) -> bool) -> Option<LaneId> {
-        self.mission.lanes().iter().position(fits).map(LaneId)
+        self.context.lanes().iter().position(fits).map(LaneId)
     }
 
     fn submit_avoiding(&mut self, work: Work, avoid: Option<LaneId>) {
@@ -176,7 +176,7 @@ impl State {
         self.jobs_submitted += 1;
         let id = JobId(self.jobs_submitted);
         // Of a file that no context holds, only parts are read.
-        let room = self.mission.lanes().iter().map(|lane| lane.prompt_tokens).max();
+        let room = self.context.lanes().iter().map(|lane| lane.prompt_tokens).max();
         self.dispatcher.submit(Job {
             id,
             priority: packet.priority(),
@@ -241,7 +241,7 @@ impl State {
         };
         let own_lane = self.lane_where(|lane| lane.spec.name == attempt.lane);
         follow_ups.into_iter().for_each(|it| self.submit_avoiding(afresh(it), own_lane));
-        self.mission.events.emit(Event::AttemptEnded {
+        self.context.events.emit(Event::AttemptEnded {
             run_id: attempt.run_id.clone(),
             packet_id: attempt.packet.id.clone(),
             lane: attempt.lane.clone(),
@@ -261,7 +261,7 @@ impl State {
             (Some(Disposition::Requeued { .. }), _) => self.put_work(job, work),
             (_, Some(halves)) => {
                 let into = halves.iter().map(|half| half.id.clone()).collect();
-                self.mission.events.emit(Event::PacketSplit { packet_id: work.packet.id, into });
+                self.context.events.emit(Event::PacketSplit { packet_id: work.packet.id, into });
                 halves
                     .into_iter()
                     .for_each(|half| self.submit(Work::new(target, half, work.record)));
@@ -323,7 +323,7 @@ impl State {
     }
 
     fn launch(&mut self, launch: &Launch, myself: &ActorRef<Message>, now: Timestamp) {
-        let lane = self.mission.lanes().get(launch.lane.0);
+        let lane = self.context.lanes().get(launch.lane.0);
         let Some((work, lane)) = self.work.get(&launch.job).zip(lane) else {
             return self.dispatcher.withdraw(launch.attempt);
         };
@@ -336,7 +336,7 @@ impl State {
             provider: lane.provider,
             lane: lane.spec.name.clone(),
             reviewer: lane.reviewer(),
-            rubric: self.mission.target(work.target).audit.rubric.clone(),
+            lens_versions: self.context.target(work.target).scope.lens_versions.clone(),
             packet: work.packet.clone(),
         };
         let _ = self.supervisor.cast(supervisor::Message::Launch(Box::new(Assignment {
@@ -359,10 +359,10 @@ impl State {
         });
         let lanes: Vec<_> = lanes.collect();
         for lane in lanes.iter().filter(|lane| !self.announced.contains(lane)) {
-            self.mission.events.emit(Event::LaneChanged(lane.clone()));
+            self.context.events.emit(Event::LaneChanged(lane.clone()));
         }
         self.announced = lanes;
-        self.mission.events.emit(Event::Backlog {
+        self.context.events.emit(Event::Backlog {
             packets: self.work.len(),
             tasks: self.open_tasks,
             time_left: self.dispatcher.time_left(now),

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Events, Mission};
+use super::{Events, RunContext};
 use crate::quota::{Dispatcher, Learned, StateFile};
 
 /// Trouble with the file costs a warning, never the run.
@@ -14,12 +14,12 @@ pub struct SharedQuota {
 }
 
 impl SharedQuota {
-    pub fn new(mission: &Mission) -> Self {
-        let metered = mission.lanes().iter().any(|lane| lane.spec.metered);
+    pub fn new(context: &RunContext) -> Self {
+        let metered = context.lanes().iter().any(|lane| lane.spec.metered);
         Self {
-            file: mission.quota_file.clone().filter(|_| metered),
+            file: context.quota_file.clone().filter(|_| metered),
             saved: Learned::default(),
-            events: mission.events.clone(),
+            events: context.events.clone(),
             warned: false,
         }
     }

@@ -12,7 +12,7 @@ use tokio::task::block_in_place;
 use super::ingestor::{self, Ingestor};
 use super::provider_worker::ProviderWorker;
 use super::scheduler::{self, Scheduler};
-use super::{Assignment, Mission, Target, TargetId};
+use super::{Assignment, RunContext, Target, TargetId};
 use crate::contract::{Ending, Event, Outcome, Usage};
 use crate::ingest;
 use crate::plan::Packet;
@@ -53,15 +53,15 @@ impl Finish {
 }
 
 /// Runs the audit until nothing more can be done. No worker is alive when it returns.
-pub async fn run(mission: Arc<Mission>) -> Finish {
+pub async fn run(context: Arc<RunContext>) -> Finish {
     let (done, finished) = oneshot::channel();
     let supervise = async {
-        let supervisor = Supervisor { mission: mission.clone() };
+        let supervisor = Supervisor { context: context.clone() };
         let (supervisor, ended) = Actor::spawn(None, supervisor, done).await?;
         tokio::pin!(ended);
         tokio::select! {
             ended = &mut ended => ended?,
-            () = mission.called_off() => {
+            () = context.called_off() => {
                 let _ = supervisor.cast(Message::Interrupt);
                 ended.await?;
             }
@@ -72,7 +72,7 @@ pub async fn run(mission: Arc<Mission>) -> Finish {
 }
 
 struct Supervisor {
-    mission: Arc<Mission>,
+    context: Arc<RunContext>,
 }
 
 pub(super) enum Message {
@@ -139,7 +139,7 @@ impl Actor for Supervisor {
                 if assignment.scheduler.get_id() == core.scheduler.get_id() =>
             {
                 let worker = ProviderWorker {
-                    mission: self.mission.clone(),
+                    context: self.context.clone(),
                     target: assignment.target,
                     ingestor: core.ingestor.clone(),
                 };
@@ -151,9 +151,9 @@ impl Actor for Supervisor {
             (Message::Interrupt, Some(core)) => drop(core.scheduler.cast(scheduler::Message::Halt)),
             (Message::Idle(stop), Some(_)) => {
                 dismantle(state).await;
-                let interrupt = self.mission.interrupt.borrow().map(Finish::Interrupted);
+                let interrupt = self.context.interrupt.borrow().map(Finish::Interrupted);
                 let interrupt =
-                    interrupt.or(self.mission.is_out_of_time().then_some(Finish::OutOfTime));
+                    interrupt.or(self.context.is_out_of_time().then_some(Finish::OutOfTime));
                 finish(
                     &myself,
                     state,
@@ -190,25 +190,25 @@ impl Actor for Supervisor {
 
 impl Supervisor {
     async fn build(&self, myself: &ActorRef<Message>, state: &State) -> anyhow::Result<Core> {
-        let mission = &self.mission;
+        let context = &self.context;
         let first = state.failures.is_empty();
         let Stock { packets, serial, spent } = block_in_place(|| self.take_stock(first))?;
         // A failure that cost a target will not come back.
-        let lost = mission.targets.len() - mission.live_targets().count();
+        let lost = context.targets.len() - context.live_targets().count();
         if let Some(last) = state.failures.get(MAX_REBUILDS as usize + lost) {
             return Err(anyhow!("{last}; what was reviewed is stored, so run again to resume"));
         }
         let max_launches =
-            mission.policy.max_launches.map(|max| max.saturating_sub(state.launches));
+            context.policy.max_launches.map(|max| max.saturating_sub(state.launches));
 
-        let ingestor = Ingestor { mission: mission.clone() };
+        let ingestor = Ingestor { context: context.clone() };
         let (ingestor, _) = Actor::spawn_linked(None, ingestor, (), myself.get_cell()).await?;
         let arguments = scheduler::Arguments {
-            mission: mission.clone(),
+            context: context.clone(),
             supervisor: myself.clone(),
             ingestor: ingestor.clone(),
             packets,
-            policy: Policy { max_launches, ..mission.policy.clone() },
+            policy: Policy { max_launches, ..context.policy.clone() },
             serial,
             spent,
         };
@@ -218,23 +218,23 @@ impl Supervisor {
     }
 
     fn take_stock(&self, first: bool) -> anyhow::Result<Stock> {
-        let mission = &self.mission;
+        let context = &self.context;
         let mut stock = Stock::default();
         // What a lost target has spent still counts against the budget.
-        for target in mission.targets.iter().filter(|it| it.failure().is_some()) {
+        for target in context.targets.iter().filter(|it| it.failure().is_some()) {
             let spending = target.open_store().and_then(|store| store.spending(target.run));
             stock.spent += spending.unwrap_or_default().usage;
         }
-        for id in mission.live_targets().collect::<Vec<_>>() {
+        for id in context.live_targets().collect::<Vec<_>>() {
             match self.take_stock_of(id, first, &mut stock) {
-                Err(error) if !mission.give_up_on(id, &error) => return Err(error),
+                Err(error) if !context.give_up_on(id, &error) => return Err(error),
                 _ => {}
             }
         }
         memory::give_back();
         let reviews = stock.packets.iter().map(|it| &it.1).filter(|it| !it.is_verification());
-        mission.events.emit(Event::Planned {
-            files_in_scope: mission.targets.iter().map(|it| it.audit.files().count()).sum(),
+        context.events.emit(Event::Planned {
+            files_in_scope: context.targets.iter().map(|it| it.scope.files().count()).sum(),
             files_to_review: reviews.map(|packet| packet.files.len()).sum(),
             packets: stock.packets.len(),
         });
@@ -243,13 +243,13 @@ impl Supervisor {
 
     /// Takes in the answers that are only on disk, and plans what is left.
     fn take_stock_of(&self, id: TargetId, first: bool, stock: &mut Stock) -> anyhow::Result<()> {
-        let Mission { clock, events, fresh, .. } = &*self.mission;
-        let target @ Target { audit, run, .. } = self.mission.target(id);
-        let artifacts = &audit.site.artifacts;
+        let RunContext { clock, events, fresh, .. } = &*self.context;
+        let target @ Target { scope, run, .. } = self.context.target(id);
+        let artifacts = &scope.layout.artifacts;
         let mut store = target.open_store()?;
         memory::give_back();
         for (attempt, ending) in
-            ingest::recover(&mut store, audit.intake(*run), artifacts, clock.now())?
+            ingest::recover(&mut store, scope.intake(*run), artifacts, clock.now())?
         {
             let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
             events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
@@ -257,24 +257,27 @@ impl Supervisor {
         // Each reads every review, so each gets a core and a connection. The second may read before
         // or after the first follows renames, which never adds to what is due.
         let (coverage, are_rules_due) = rayon::join(
-            || audit.coverage(&mut store),
-            || anyhow::Ok(!audit.due_for_rules(&target.open_store()?)?.is_empty()),
+            || scope.coverage(&mut store),
+            || anyhow::Ok(!scope.due_for_rules(&target.open_store()?)?.is_empty()),
         );
         let mut coverage = coverage?;
         // Whoever interrupts `--fresh` before it has begun wants to keep the reviews.
-        if first && *fresh && !self.mission.is_called_off() {
-            store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))?;
+        if first && *fresh && !self.context.is_called_off() {
+            store.supersede_reviews(
+                &scope.lens_versions,
+                scope.files().map(|file| file.path.as_str()),
+            )?;
             coverage = Coverage::default();
         }
         if are_rules_due? {
-            audit
-                .run_rules_first(&mut store, *run, clock.now(), || self.mission.is_called_off())?;
+            scope
+                .run_rules_first(&mut store, *run, clock.now(), || self.context.is_called_off())?;
         }
-        let packets = audit.agenda(&store, &coverage, *run)?;
+        let packets = scope.agenda(&store, &coverage, *run)?;
         let reviews = &packets[..packets.partition_point(|packet| !packet.is_verification())];
         // A run with nothing to do leaves the last plan for `explain-task`.
         if first && !(reviews.is_empty() && artifacts.tasks().exists()) {
-            audit.export_plan(reviews)?;
+            scope.export_plan(reviews)?;
         }
         stock.serial = stock.serial.max(store.attempt_count()?);
         stock.spent += store.spending(*run)?.usage;
@@ -299,7 +302,7 @@ impl Supervisor {
             [(core.scheduler.get_id(), "Scheduler"), (core.ingestor.get_id(), "Ingestor")];
         let Some((_, actor)) = members.into_iter().find(|(id, _)| *id == failed) else { return };
         state.failures.push(format!("the {actor} keeps failing: {reason}"));
-        self.mission.events.emit(Event::ActorFailed { actor: actor.into(), reason: reason.into() });
+        self.context.events.emit(Event::ActorFailed { actor: actor.into(), reason: reason.into() });
         // The workers run on: their answers are paid for, and the next core finds them on disk.
         dismantle(state).await;
     }

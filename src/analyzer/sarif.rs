@@ -212,7 +212,7 @@ fn message(message: &Message, rule: &Rule) -> String {
     std::iter::once(start).chain(filled).collect()
 }
 
-/// Linters call an unused import an error, so a level alone is grave only for a named weakness.
+/// Linters call an unused import an error, so a level alone is severe only for a named weakness.
 fn severity(outcome: &Outcome, rule: &Rule, is_weakness: bool) -> Severity {
     let stated = |bag: &Value| match &bag["security-severity"] {
         Value::Null => severity_for(bag["issue_severity"].as_str()?),

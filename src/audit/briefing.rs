@@ -1,6 +1,6 @@
 //! What a reviewer is told about a packet, whether a run launches it or a host does.
 
-use super::Audit;
+use super::Scope;
 use crate::contract::FileAnchors;
 use crate::plan::{self, Packet};
 use crate::prompt::{self, Delivery, Presentation};
@@ -8,14 +8,14 @@ use crate::source::SourceText;
 use crate::support::text;
 
 pub struct Briefing<'a> {
-    audit: &'a Audit,
+    scope: &'a Scope,
     packet: &'a Packet,
     sources: &'a [SourceText],
     anchors_only: bool,
     pub anchors: Option<FileAnchors>,
 }
 
-impl Audit {
+impl Scope {
     /// `sources` is the text of the packet's files, in their order.
     pub fn briefing<'a>(
         &'a self,
@@ -24,22 +24,22 @@ impl Audit {
         anchors_only: bool,
     ) -> Briefing<'a> {
         let anchors = self.anchors(packet, sources, anchors_only);
-        Briefing { audit: self, packet, sources, anchors_only, anchors }
+        Briefing { scope: self, packet, sources, anchors_only, anchors }
     }
 }
 
 impl Briefing<'_> {
     /// `feedback` says why the previous answer was rejected.
     pub fn prompt(&self, feedback: &[String], delivery: Delivery) -> anyhow::Result<String> {
-        let Self { audit, packet, sources, .. } = *self;
-        let root = &audit.site.root;
+        let Self { scope, packet, sources, .. } = *self;
+        let root = &scope.layout.root;
         let asked = packet.written.iter().filter(|task| packet.lenses().contains(&task.lens));
         let reasons = asked.map(|task| format!("Task {}: {}", task.task_id, task.rationale));
-        let notes = text::join(audit.settings.project_notes.iter().cloned().chain(reasons), "\n\n");
+        let notes = text::join(scope.settings.project_notes.iter().cloned().chain(reasons), "\n\n");
         prompt::review(&prompt::Request {
             packet,
-            definitions: &audit.lenses,
-            context: &plan::describe(packet, &audit.inventory, root),
+            definitions: &scope.lenses,
+            context: &plan::describe(packet, &scope.inventory, root),
             project_notes: Some(notes.as_str()).filter(|notes| !notes.is_empty()),
             sources,
             presentation: Presentation::of(self.anchors.as_ref(), self.anchors_only),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Audit, Closing};
+use super::{Closing, Scope};
 use crate::config::ProviderName;
 use crate::contract::{AuditState, AuditStatus, REVIEW_EXECUTOR, REVIEW_OBLIGATION, WorkerStatus};
 use crate::report::{self, Report, Status};
@@ -37,7 +37,7 @@ struct LedgerEntry {
     result_path: PathBuf,
 }
 
-impl Audit {
+impl Scope {
     /// Writes the reports and the state, however the run ended.
     pub fn close(
         &self,
@@ -45,7 +45,7 @@ impl Audit {
         closing: &Closing,
     ) -> anyhow::Result<(Report, AuditState)> {
         let report = self.conclude(store, closing)?;
-        let artifacts = &self.site.artifacts;
+        let artifacts = &self.layout.artifacts;
         let (published, exported) =
             rayon::join(|| self.publish(&report), move || export_run_ledger(artifacts, store));
         published.and(exported)?;
@@ -54,7 +54,7 @@ impl Audit {
             Status::Incomplete => AuditStatus::Blocked,
         };
         let state = AuditState::new(status, blockers(&report));
-        artifacts.save_state(&state, self.rubric.kind)?;
+        artifacts.save_state(&state, self.lens_versions.kind)?;
         Ok((report, state))
     }
 
@@ -80,7 +80,7 @@ pub fn blockers(report: &Report) -> Vec<String> {
 
 pub fn export_run_ledger(artifacts: &Artifacts, store: &Store) -> anyhow::Result<()> {
     let entry = |attempt: AttemptSummary| {
-        let folder = artifacts.run_folder(&attempt.run_id);
+        let folder = artifacts.attempt_dir(&attempt.run_id);
         let (provider, result_path) = match &attempt.task_id {
             Some(task) => (ProviderName::LocalSubprocess.to_string(), folder.task_result(task)),
             None => {

@@ -9,9 +9,9 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::history::{Listed, Record};
-use super::{Audit, RUNS_BEFORE_GIVING_UP, rubric};
+use super::{RUNS_BEFORE_GIVING_UP, Scope, lens_versions};
 use crate::findings::{self, Defect};
-use crate::plan::{ReviewerKind, Rubric};
+use crate::plan::{LensVersions, ReviewerKind};
 use crate::provider::builtin;
 use crate::report::{self, Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
@@ -33,7 +33,7 @@ enum Drift {
     Deleted,
 }
 
-impl Audit {
+impl Scope {
     pub fn conclude(&self, store: &mut Store, closing: &Closing) -> anyhow::Result<Report> {
         let usage = store.spending(closing.run)?;
         // A run with nothing to do is over too soon to be worth reading everything twice.
@@ -42,14 +42,14 @@ impl Audit {
         let read_store = || anyhow::Ok((self.records(store)?, self.reviewed(store, None)?));
         let (stored, cycles) = rayon::join(read_store, || self.find_import_cycles());
         let (records, reviewed) = stored?;
-        let wants_model = self.roster.lacks_agent || self.rubric.kind == ReviewerKind::Model;
+        let wants_model = self.lanes.lacks_agent || self.lens_versions.kind == ReviewerKind::Model;
         let asked_for = &records[usize::from(!wants_model)];
         let has_drifted = |path: &str| drift.contains_key(path);
         let Listed { findings, resolved } =
             self.track(store, closing.run, &records, reviewed, cycles, has_drifted)?;
         memory::give_back();
         let (coverage, work_blocks) = rayon::join(
-            || self.coverage_lists(&asked_for.rubric, &asked_for.coverage, &drift, closing),
+            || self.coverage_lists(&asked_for.lens_versions, &asked_for.coverage, &drift, closing),
             || findings::work_blocks(&findings, |path| self.imports_of(path)),
         );
         let mut warnings = self.warnings();
@@ -95,23 +95,23 @@ impl Audit {
     /// What models have covered, and what the rules have. The store can change threads only as `mut`.
     fn records(&self, store: &mut Store) -> anyhow::Result<[Record; 2]> {
         let record = |kind| {
-            let rubric = rubric(&self.lenses, &self.book, kind);
-            store.coverage(&rubric).map(|coverage| Record { rubric, coverage })
+            let lens_versions = lens_versions(&self.lenses, &self.rule_set, kind);
+            store.coverage(&lens_versions).map(|coverage| Record { lens_versions, coverage })
         };
         Ok([record(ReviewerKind::Model)?, record(ReviewerKind::Rules)?])
     }
 
     pub fn publish(&self, report: &Report) -> anyhow::Result<()> {
-        let site = &self.site;
+        let layout = &self.layout;
         let write_data = || {
-            files::write_json(&site.artifacts.findings(), report)?;
+            files::write_json(&layout.artifacts.findings(), report)?;
             let folder = self.root_in_checkout();
-            files::replace(&site.artifacts.sarif(), |out| report::sarif(report, folder, out))
+            files::replace(&layout.artifacts.sarif(), |out| report::sarif(report, folder, out))
         };
-        let write_page = || report::html::publish(report, &site.root, &site.artifacts);
+        let write_page = || report::html::publish(report, &layout.root, &layout.artifacts);
         let (data, page) = rayon::join(write_data, write_page);
         data.and(page)?;
-        files::replace(&site.report, |out| write!(out, "{}", report::markdown(report)))
+        files::replace(&layout.report, |out| write!(out, "{}", report::markdown(report)))
     }
 
     /// The files that the file at `path` uses.
@@ -123,7 +123,7 @@ impl Audit {
 
     /// The way from the top of the git checkout to the root. Empty if there is no checkout.
     fn root_in_checkout(&self) -> &Path {
-        let root = &self.site.root;
+        let root = &self.layout.root;
         let top = root.ancestors().find(|folder| folder.join(".git").exists());
         top.and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""))
     }
@@ -145,14 +145,14 @@ impl Audit {
         let warning = |id: &String| {
             let id = text::printable(id);
             format!(
-                "the code of {id} has changed since it was dismissed; mend it, or dismiss it again"
+                "the code of {id} has changed since it was dismissed; fix it, or dismiss it again"
             )
         };
         standing.filter(|id| dismissed.contains(id)).map(warning).collect()
     }
 
     fn basis(&self, findings: &[Defect]) -> Basis {
-        let kind = self.rubric.kind;
+        let kind = self.lens_versions.kind;
         if kind == ReviewerKind::Model {
             return Basis { kind, notice: None, unjudged_lenses: Vec::new() };
         }
@@ -173,7 +173,7 @@ impl Audit {
     }
 
     fn drift(&self) -> HashMap<&str, Drift> {
-        let drift_of = |file: &SourceFile| match source::read(&self.site.root, &file.path) {
+        let drift_of = |file: &SourceFile| match source::read(&self.layout.root, &file.path) {
             Ok(now) if now.hash == file.hash => None,
             Err(error) if error.kind() == ErrorKind::NotFound => Some(Drift::Deleted),
             _ => Some(Drift::Changed),
@@ -183,7 +183,7 @@ impl Audit {
 
     fn coverage_lists(
         &self,
-        rubric: &Rubric,
+        lens_versions: &LensVersions,
         coverage: &Coverage,
         drift: &HashMap<&str, Drift>,
         closing: &Closing,
@@ -195,7 +195,7 @@ impl Audit {
         let mut lens_lists = HashMap::new();
         for file in self.files() {
             let path = file.path.clone();
-            let lenses = self.lenses_under(rubric, file);
+            let lenses = self.lenses_under(lens_versions, file);
             let unaccounted = self.unaccounted.as_ref().filter(|it| it.paths.contains(&path));
             let reason = match drift.get(file.path.as_str()) {
                 _ if let Some(unaccounted) = unaccounted => unaccounted.reason.clone(),
@@ -216,7 +216,7 @@ impl Audit {
 
     fn why_unreviewed(&self, file: &SourceFile, coverage: &Coverage, closing: &Closing) -> String {
         match (coverage.failure(file), &closing.stopped_by) {
-            _ if self.roster.lacks_agent => {
+            _ if self.lanes.lacks_agent => {
                 "no agent was found, so no model reviewed it; install claude, opencode or codex"
                     .to_owned()
             }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Audit;
+use super::Scope;
 use crate::config::ProviderName;
 use crate::contract::Lens;
 use crate::findings::{self, Grounder};
@@ -13,10 +13,11 @@ use crate::support::text;
 
 const MAX_QUOTE_CHARS: usize = 400;
 
-impl Audit {
+impl Scope {
     /// `None` if they are not asked for.
     pub(super) fn find_import_cycles(&self) -> Option<Cycles> {
-        let is_wanted = self.lenses.rubric_for_models().versions.contains_key(&Lens::Architecture);
+        let is_wanted =
+            self.lenses.versions_for_models().versions.contains_key(&Lens::Architecture);
         is_wanted.then(|| cycles::find(&self.inventory, |path| self.text_of(path)))
     }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Audit;
+use super::Scope;
 use crate::plan::{self, Packet, PacketFile};
 use crate::store::{Coverage, TrackRecord};
 
-impl Audit {
+impl Scope {
     /// Takes them out of `files`. One that was set aside goes alone. The others may only have been
     /// in bad company, or met an outage, so their packets are halved once for each such run.
     pub(super) fn pack_failed(

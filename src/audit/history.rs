@@ -5,27 +5,27 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::Audit;
+use super::Scope;
 use super::sightings::judged_defects;
-use crate::findings::{self, Defect, Dossier, Present, Terrain, Tracker};
-use crate::plan::{ReviewerKind, Rubric};
+use crate::findings::{self, CurrentFile, Defect, FileHistory, Terrain, Tracker};
+use crate::plan::{LensVersions, ReviewerKind};
 use crate::rules::cycles::Cycles;
 use crate::source::{self, ContentHash, SourceFile};
 use crate::store::{Coverage, Reviewed, RunNumber, Store};
 
 /// What one kind of reviewer has covered.
 pub(super) struct Record {
-    pub rubric: Rubric,
+    pub lens_versions: LensVersions,
     pub coverage: Coverage,
 }
 
-/// The findings of a report, the gravest first.
+/// The findings of a report, the most severe first.
 pub(super) struct Listed {
     pub findings: Vec<Defect>,
     pub resolved: Vec<Defect>,
 }
 
-impl Audit {
+impl Scope {
     /// Brings the ledger up to date. A file that is `unsettled` is left out, as it was.
     pub(super) fn track(
         &self,
@@ -46,16 +46,16 @@ impl Audit {
         let mut tracker = Tracker {
             has_baseline: self.references.baseline.is_some(),
             is_of_branch: self.since.is_some(),
-            has_model: self.rubric.kind == ReviewerKind::Model,
+            has_model: self.lens_versions.kind == ReviewerKind::Model,
             in_view: &|lens| {
-                models.rubric.versions.contains_key(lens) || self.settings.lenses.is_empty()
+                models.lens_versions.versions.contains_key(lens) || self.settings.lenses.is_empty()
             },
             taken: taken.cloned().collect(),
             ledger: Vec::with_capacity(expected),
             findings: Vec::with_capacity(expected),
             resolved: Vec::new(),
         };
-        let own = if self.rubric.kind == ReviewerKind::Model { models } else { rules };
+        let own = if self.lens_versions.kind == ReviewerKind::Model { models } else { rules };
         self.follow_renames(&mut dossiers, || {
             let unreviewed = self.files().filter(|file| !self.is_covered(own, file));
             let unreviewed = unreviewed.map(|file| file.path.clone());
@@ -78,8 +78,8 @@ impl Audit {
             let covers = |record: &Record| file.is_some_and(|file| self.is_covered(record, file));
             let (by_model, by_rules) = (covers(models), covers(rules));
             let is_reviewed =
-                if self.rubric.kind == ReviewerKind::Model { by_model } else { by_rules };
-            let present = Present {
+                if self.lens_versions.kind == ReviewerKind::Model { by_model } else { by_rules };
+            let present = CurrentFile {
                 path: &path,
                 hash: file.map(|file| file.hash),
                 by_model,
@@ -115,11 +115,14 @@ impl Audit {
         store: &Store,
         run: RunNumber,
         reviewed: HashMap<String, Reviewed>,
-    ) -> anyhow::Result<BTreeMap<String, Dossier>> {
-        let mut dossiers: BTreeMap<String, Dossier> = BTreeMap::new();
+    ) -> anyhow::Result<BTreeMap<String, FileHistory>> {
+        let mut dossiers: BTreeMap<String, FileHistory> = BTreeMap::new();
         for (path, reviewed) in reviewed {
             let seen = judged_defects(store, &path, reviewed.hash, reviewed.sightings)?;
-            dossiers.insert(path, Dossier { seen, mended: reviewed.mended, ..Dossier::default() });
+            dossiers.insert(
+                path,
+                FileHistory { seen, fixed: reviewed.fixed, ..FileHistory::default() },
+            );
         }
         let mut homes = HashMap::new();
         for entry in store.ledger(Some(run))? {
@@ -160,7 +163,7 @@ impl Audit {
     /// The code of a file that is gone is looked for in the `newcomers`.
     pub(super) fn follow_renames(
         &self,
-        dossiers: &mut BTreeMap<String, Dossier>,
+        dossiers: &mut BTreeMap<String, FileHistory>,
         newcomers: impl FnOnce() -> anyhow::Result<Vec<String>>,
     ) -> anyhow::Result<()> {
         let is_any_gone = dossiers.keys().any(|path| self.is_gone(path));
@@ -187,7 +190,7 @@ impl Audit {
 
     /// Deleted or emptied. A file that is merely excluded keeps its findings for its return.
     fn is_gone(&self, path: &str) -> bool {
-        let is_void = || match self.site.root.join(path).symlink_metadata() {
+        let is_void = || match self.layout.root.join(path).symlink_metadata() {
             Ok(file) => file.is_file() && file.len() == 0,
             Err(error) => error.kind() != std::io::ErrorKind::PermissionDenied,
         };
@@ -196,11 +199,14 @@ impl Audit {
 
     pub(super) fn text_of(&self, path: &str) -> Option<String> {
         let file = self.inventory.file(path)?;
-        source::read(&self.site.root, path).ok().filter(|it| it.hash == file.hash).map(|it| it.text)
+        source::read(&self.layout.root, path)
+            .ok()
+            .filter(|it| it.hash == file.hash)
+            .map(|it| it.text)
     }
 
     fn is_covered(&self, record: &Record, file: &SourceFile) -> bool {
-        let lenses = self.lenses_under(&record.rubric, file);
+        let lenses = self.lenses_under(&record.lens_versions, file);
         !lenses.is_empty() && record.coverage.missing(file, &lenses).is_empty()
     }
 }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Audit, rubric};
+use super::{Scope, lens_versions};
 use crate::config::ProviderName;
 use crate::contract::Claim;
 use crate::findings::{self, Defect};
 use crate::ingest;
-use crate::plan::{Packet, PacketFile, ReviewerKind, Rubric};
+use crate::plan::{LensVersions, Packet, PacketFile, ReviewerKind};
 use crate::provider::builtin;
 use crate::source::SourceFile;
 use crate::store::{Attempt, Reviewed, RunNumber, Store};
@@ -20,7 +20,7 @@ use crate::store::{Attempt, Reviewed, RunNumber, Store};
 /// The rules can be stopped, and lose nothing, between batches of this many files.
 const BATCH: usize = 64;
 
-impl Audit {
+impl Scope {
     /// Has the rules see the files that they have not seen, unless it `is_called_off`. They run in
     /// this process, so they count as no launch. Call it once renames have been followed.
     pub fn run_rules_first(
@@ -30,12 +30,13 @@ impl Audit {
         now: Timestamp,
         is_called_off: impl Fn() -> bool,
     ) -> anyhow::Result<()> {
-        let rubric = rubric(&self.lenses, &self.book, ReviewerKind::Rules);
+        let lens_versions = lens_versions(&self.lenses, &self.rule_set, ReviewerKind::Rules);
         let unseen = self.due_for_rules(store)?;
         let review = |file: &PacketFile| {
-            let attempt = attempt(file, &rubric, now);
+            let attempt = attempt(file, &lens_versions, now);
             // A file that the rules cannot read has no leads, and is reviewed all the same.
-            let answer = || builtin::answer(&self.book, &self.site.root, &attempt.packet).ok();
+            let answer =
+                || builtin::answer(&self.rule_set, &self.layout.root, &attempt.packet).ok();
             let results = catch_unwind(AssertUnwindSafe(answer)).ok()??;
             Some((ingest::harvest(self.intake(run), &attempt, results), attempt))
         };
@@ -47,13 +48,13 @@ impl Audit {
 
     /// The files that the rules have yet to see before a model does.
     pub fn due_for_rules(&self, store: &Store) -> anyhow::Result<Vec<PacketFile>> {
-        if self.rubric.kind == ReviewerKind::Rules || !self.settings.rules_first {
+        if self.lens_versions.kind == ReviewerKind::Rules || !self.settings.rules_first {
             return Ok(Vec::new());
         }
-        let rubric = rubric(&self.lenses, &self.book, ReviewerKind::Rules);
-        let coverage = store.coverage(&rubric)?;
+        let lens_versions = lens_versions(&self.lenses, &self.rule_set, ReviewerKind::Rules);
+        let coverage = store.coverage(&lens_versions)?;
         let unseen = |source: &Arc<SourceFile>| {
-            let lenses = coverage.missing(source, &self.lenses_under(&rubric, source));
+            let lenses = coverage.missing(source, &self.lenses_under(&lens_versions, source));
             (!lenses.is_empty()).then(|| PacketFile { source: source.clone(), lenses })
         };
         Ok(self.par_files().filter_map(unseen).collect())
@@ -61,7 +62,7 @@ impl Audit {
 
     /// Puts to each packet's reviewer what tools have found in its files.
     pub fn attach_leads(&self, store: &Store, packets: &mut [Packet]) -> anyhow::Result<()> {
-        if packets.is_empty() || self.rubric.kind == ReviewerKind::Rules {
+        if packets.is_empty() || self.lens_versions.kind == ReviewerKind::Rules {
             return Ok(());
         }
         let claims = |(path, Reviewed { hash, mut sightings, .. })| {
@@ -74,13 +75,13 @@ impl Audit {
         for packet in packets {
             let own = packet.files.iter().filter_map(|file| leads.remove(&file.source.path));
             let own = own.flatten().collect();
-            packet.add_leads(own, self.roster.prompt_tokens(packet.tier()));
+            packet.add_leads(own, self.lanes.prompt_tokens(packet.tier()));
         }
         Ok(())
     }
 }
 
-fn attempt(file: &PacketFile, rubric: &Rubric, now: Timestamp) -> Attempt {
+fn attempt(file: &PacketFile, lens_versions: &LensVersions, now: Timestamp) -> Attempt {
     let name = ProviderName::Builtin.to_string();
     Attempt {
         format: Attempt::FORMAT,
@@ -89,7 +90,7 @@ fn attempt(file: &PacketFile, rubric: &Rubric, now: Timestamp) -> Attempt {
         provider: ProviderName::Builtin,
         lane: name.clone(),
         reviewer: name,
-        rubric: rubric.clone(),
+        lens_versions: lens_versions.clone(),
         packet: Packet::new(vec![file.clone()]),
     }
 }

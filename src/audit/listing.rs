@@ -15,7 +15,7 @@ use crate::support::text;
 /// A finding must meet every field. An empty list allows anything, except in `states`.
 #[derive(Debug, Default)]
 pub struct Query {
-    /// This grave or worse.
+    /// This severe or worse.
     pub severity: Option<Severity>,
     pub lenses: Vec<Lens>,
     /// In the syntax of `.gitignore`.

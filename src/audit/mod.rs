@@ -9,6 +9,7 @@ mod dismissals;
 mod failed_files;
 mod forecast;
 mod history;
+mod layout;
 mod leads;
 mod listing;
 mod plan_files;
@@ -19,7 +20,6 @@ mod selection;
 mod shards;
 mod sightings;
 mod since;
-mod site;
 mod triage;
 mod verification;
 
@@ -37,11 +37,11 @@ pub use closing::{blockers, export_run_ledger};
 pub use conclusion::Closing;
 pub use dismissals::{Dismissals, DismissalsEditor};
 pub use forecast::{Prospect, forecast};
+pub use layout::Layout;
 pub use listing::{Listing, Query};
 pub use references::{References, read_baseline};
 pub use runtime::Updates;
 pub use shards::{ShardManifest, ShardOutput};
-pub use site::Site;
 pub use triage::{Item, State, Triage, complete_id, retrace};
 
 use self::selection::Selection;
@@ -50,24 +50,24 @@ use crate::report::{Since, Skipped};
 
 use crate::config::Settings;
 use crate::ingest::Intake;
-use crate::plan::{self, Lenses, Packet, PacketFile, PacketLimits, ReviewerKind, Rubric};
-use crate::provider::Roster;
+use crate::plan::{self, LensVersions, Lenses, Packet, PacketFile, PacketLimits, ReviewerKind};
+use crate::provider::Lanes;
 use crate::rules;
 use crate::source::{self, Inventory, Omission, ScanOptions, SourceFile, SourceText};
 use crate::store::{Coverage, Failure, RunNumber, Store};
 use crate::support::text;
 
-/// A file that has been set aside in this many runs is not bought again until it changes.
+/// A file that has been set aside in this many runs is not paid for again until it changes.
 const RUNS_BEFORE_GIVING_UP: u32 = 2;
 
-pub struct Audit {
-    pub site: Site,
+pub struct Scope {
+    pub layout: Layout,
     pub settings: Settings,
-    pub roster: Roster,
+    pub lanes: Lanes,
     pub inventory: Inventory,
     pub lenses: Lenses,
-    pub book: rules::Book,
-    pub rubric: Rubric,
+    pub rule_set: rules::RuleSet,
+    pub lens_versions: LensVersions,
     pub references: References,
     /// Set if only a change is audited.
     pub since: Option<Since>,
@@ -83,35 +83,35 @@ pub struct Audit {
     pub retry_failed: bool,
 }
 
-impl Audit {
-    /// Reads the repository. [`Audit::settle_scope`] must follow.
+impl Scope {
+    /// Reads the repository. [`Scope::settle_scope`] must follow.
     pub fn survey(
-        site: Site,
+        layout: Layout,
         settings: Settings,
-        roster: Roster,
+        lanes: Lanes,
         kind: ReviewerKind,
         paths: &[PathBuf],
     ) -> anyhow::Result<Self> {
-        let selection = Selection::new(&site, &settings, paths)?;
+        let selection = Selection::new(&layout, &settings, paths)?;
         let lenses = Lenses::new(&settings)?;
-        let book = rules::Book::load(&settings.rules)?;
-        let rubric = rubric(&lenses, &book, kind);
+        let rule_set = rules::RuleSet::load(&settings.rules)?;
+        let lens_versions = lens_versions(&lenses, &rule_set, kind);
         ensure!(
-            !rubric.versions.is_empty(),
+            !lens_versions.versions.is_empty(),
             "the builtin rules judge only {}; choose one of those lenses, or an agent with --provider",
             text::join(rules::lenses(), " and ")
         );
-        let mut inventory = source::scan(&site.root, &scan_options(&site, &settings))?;
-        inventory.warnings.extend(selection::idle_patterns(&site, &settings, &inventory));
+        let mut inventory = source::scan(&layout.root, &scan_options(&layout, &settings))?;
+        inventory.warnings.extend(selection::idle_patterns(&layout, &settings, &inventory));
         let left_out = left_out(&inventory, &selection, &settings, &lenses);
         Ok(Self {
-            site,
+            layout,
             settings,
-            roster,
+            lanes,
             inventory,
             lenses,
-            book,
-            rubric,
+            rule_set,
+            lens_versions,
             left_out,
             selection,
             shard: None,
@@ -143,7 +143,7 @@ impl Audit {
             bail!(
                 "nothing to audit: {} holds {holds}; point --root at source code, and check \
                  .gitignore and .auditorignore",
-                self.site.root.display()
+                self.layout.root.display()
             );
         }
         ensure!(
@@ -170,9 +170,9 @@ impl Audit {
             Packet::new(vec![PacketFile { source: file.clone(), lenses: Vec::new() }])
         };
         let files =
-            self.files().filter(|_| self.rubric.kind == ReviewerKind::Model).filter(is_long);
+            self.files().filter(|_| self.lens_versions.kind == ReviewerKind::Model).filter(is_long);
         files
-            .filter(|file| self.roster.cannot_hold(&alone(file)))
+            .filter(|file| self.lanes.cannot_hold(&alone(file)))
             .map(|file| file.path.as_str())
             .collect()
     }
@@ -212,34 +212,34 @@ impl Audit {
         (excluded, unreadable.into_iter().map(omitted).collect())
     }
 
-    /// The lenses that `file` needs and that the reviewer of `rubric` can apply.
-    fn lenses_under(&self, rubric: &Rubric, file: &SourceFile) -> Vec<Lens> {
+    /// The lenses that `file` needs and that the reviewer of `lens_versions` can apply.
+    fn lenses_under(&self, lens_versions: &LensVersions, file: &SourceFile) -> Vec<Lens> {
         let mut lenses = self.lenses.for_file(file);
-        lenses.retain(|lens| rubric.versions.contains_key(lens));
+        lenses.retain(|lens| lens_versions.versions.contains_key(lens));
         lenses
     }
 
     /// What has been reviewed, under the present names of the files.
     pub fn coverage(&self, store: &mut Store) -> anyhow::Result<Coverage> {
-        let mut coverage = store.coverage(&self.rubric)?;
+        let mut coverage = store.coverage(&self.lens_versions)?;
         let is_unknown = |file: &&Arc<SourceFile>| !self.missing_lenses(file, &coverage).is_empty();
         let unknown = self.par_files().filter(is_unknown).map(Arc::as_ref).collect();
         if store.follow_renames(unknown, &self.inventory)? {
-            coverage = store.coverage(&self.rubric)?;
+            coverage = store.coverage(&self.lens_versions)?;
         }
         if self.reopen_reverted(store, &coverage)? {
-            store.coverage(&self.rubric)
+            store.coverage(&self.lens_versions)
         } else {
             Ok(coverage)
         }
     }
 
     pub fn missing_lenses(&self, file: &SourceFile, coverage: &Coverage) -> Vec<Lens> {
-        coverage.missing(file, &self.lenses_under(&self.rubric, file))
+        coverage.missing(file, &self.lenses_under(&self.lens_versions, file))
     }
 
     pub fn intake(&self, run: RunNumber) -> Intake<'_> {
-        Intake { root: &self.site.root, inventory: &self.inventory, run }
+        Intake { root: &self.layout.root, inventory: &self.inventory, run }
     }
 
     /// All that a reviewer has yet to do in `run`: the reviews, then the verifications.
@@ -264,7 +264,7 @@ impl Audit {
         anchors_only: bool,
     ) -> Option<FileAnchors> {
         let ([file], [source]) = (&packet.files[..], sources) else { return None };
-        ((anchors_only || packet.is_large()) && self.rubric.kind == ReviewerKind::Model)
+        ((anchors_only || packet.is_large()) && self.lens_versions.kind == ReviewerKind::Model)
             .then(|| plan::anchors(&file.source, &source.text, &self.inventory, &packet.claims))
     }
 
@@ -285,7 +285,7 @@ impl Audit {
         let mut packets = plan::pack(files, &self.inventory, limits);
         packets.extend(failed);
         // A packet's tier is known only now, and a lane for that tier may have less room.
-        let room = |tier| self.roster.prompt_tokens(tier);
+        let room = |tier| self.lanes.prompt_tokens(tier);
         let tokens = Tier::VARIANTS.iter().copied().map(room).min().unwrap_or(limits.tokens);
         if tokens < limits.tokens {
             let overflows =
@@ -298,7 +298,7 @@ impl Audit {
 
     /// Rules cost nothing, so they are always tried again.
     fn gives_up_on(&self, failure: &Failure) -> bool {
-        self.rubric.kind == ReviewerKind::Model
+        self.lens_versions.kind == ReviewerKind::Model
             && failure.runs >= RUNS_BEFORE_GIVING_UP
             && !self.retry_failed
     }
@@ -306,14 +306,14 @@ impl Audit {
     fn packet_limits(&self) -> PacketLimits {
         PacketLimits {
             lines: self.settings.packet_target_lines,
-            tokens: self.roster.prompt_tokens(Tier::Deep),
+            tokens: self.lanes.prompt_tokens(Tier::Deep),
         }
     }
 }
 
-fn scan_options(site: &Site, settings: &Settings) -> ScanOptions {
+fn scan_options(layout: &Layout, settings: &Settings) -> ScanOptions {
     ScanOptions {
-        own_paths: site.own_paths(),
+        own_paths: layout.own_paths(),
         max_file_bytes: settings.max_file_bytes,
         max_files: settings.max_files,
     }
@@ -332,14 +332,14 @@ fn left_out(
     inventory.files.iter().map(why).collect()
 }
 
-fn rubric(lenses: &Lenses, book: &rules::Book, kind: ReviewerKind) -> Rubric {
+fn lens_versions(lenses: &Lenses, rule_set: &rules::RuleSet, kind: ReviewerKind) -> LensVersions {
     match kind {
-        ReviewerKind::Model => lenses.rubric_for_models(),
+        ReviewerKind::Model => lenses.versions_for_models(),
         ReviewerKind::Rules => {
-            let judging = |judged| lenses.rubric_for_rules(judged, book.version());
+            let judging = |judged| lenses.versions_for_rules(judged, rule_set.version());
             // `--lens architecture` alone asks for the import cycles.
             Some(judging(rules::lenses()))
-                .filter(|rubric| !rubric.versions.is_empty())
+                .filter(|lens_versions| !lens_versions.versions.is_empty())
                 .unwrap_or_else(|| judging(&[Lens::Architecture]))
         }
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Audit;
+use super::Scope;
 use crate::plan::{self, Packet};
 use crate::source::{EdgeKind, FileId, Inventory};
 use crate::store::{Coverage, Store};
@@ -18,7 +18,7 @@ const PACKETS_A_BATCH: usize = 128;
 /// Most rows fit, and so are not copied as they grow.
 const ROW_BYTES: usize = 6 << 10;
 
-impl Audit {
+impl Scope {
     pub fn export_plan(&self, packets: &[Packet]) -> anyhow::Result<()> {
         let (graph, packets) = rayon::join(|| self.export_graph(), || self.export_packets(packets));
         graph.and(packets)
@@ -42,10 +42,10 @@ impl Audit {
     /// `calls` is always empty: files are scanned, not parsed.
     fn export_graph(&self) -> anyhow::Result<()> {
         let inventory = &self.inventory;
-        let routes = plan::routes(inventory, &self.site.root);
+        let routes = plan::routes(inventory, &self.layout.root);
         let paths = inventory.files.par_iter().map(|file| serde_json::to_vec(&file.path));
         let edges = Edges { inventory, paths: paths.collect::<Result<_, _>>()? };
-        export(&self.site.artifacts.graph(), |out| {
+        export(&self.layout.artifacts.graph(), |out| {
             out.write_all(br#"{"graphs":{"imports":"#)?;
             edges.write(out, &[EdgeKind::Import])?;
             out.write_all(br#","calls":[],"references":"#)?;
@@ -57,8 +57,8 @@ impl Audit {
     }
 
     fn export_packets(&self, packets: &[Packet]) -> anyhow::Result<()> {
-        let (artifacts, inventory) = (&self.site.artifacts, &self.inventory);
-        let describe = |packet: &Packet| [plan::describe(packet, inventory, &self.site.root)];
+        let (artifacts, inventory) = (&self.layout.artifacts, &self.inventory);
+        let describe = |packet: &Packet| [plan::describe(packet, inventory, &self.layout.root)];
         // While one list is being written, the other core makes rows for the other.
         let write_lists = || {
             rayon::join(

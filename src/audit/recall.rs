@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::Audit;
+use super::Scope;
 use super::sightings::judged_defects;
 use crate::contract::Claim;
-use crate::findings::{Dossier, Entry, Present, Tracker};
+use crate::findings::{CurrentFile, Entry, FileHistory, Tracker};
 use crate::plan::{Packet, ReviewerKind};
 use crate::source::SourceFile;
 use crate::store::{Coverage, Store};
 
-impl Audit {
+impl Scope {
     /// Tells each packet's reviewer what was open in earlier versions of its files, under any name.
     pub(super) fn recall(&self, store: &Store, packets: &mut [Packet]) -> anyhow::Result<()> {
-        if packets.is_empty() || self.rubric.kind == ReviewerKind::Rules {
+        if packets.is_empty() || self.lens_versions.kind == ReviewerKind::Rules {
             return Ok(());
         }
-        let mut dossiers: BTreeMap<String, Dossier> = BTreeMap::new();
+        let mut dossiers: BTreeMap<String, FileHistory> = BTreeMap::new();
         let mut known = HashSet::new();
         let baseline = self.references.baseline.iter().flatten().cloned();
         for entry in store.ledger(None)?.into_iter().chain(baseline) {
@@ -49,7 +49,7 @@ impl Audit {
         store: &mut Store,
         coverage: &Coverage,
     ) -> anyhow::Result<bool> {
-        if self.rubric.kind == ReviewerKind::Rules {
+        if self.lens_versions.kind == ReviewerKind::Rules {
             return Ok(false);
         }
         let versions = store.reviewed_before_open_findings()?;
@@ -69,7 +69,7 @@ impl Audit {
                 due.push(file.path.as_str());
             }
         }
-        store.supersede_reviews(&self.rubric, due.iter().copied())?;
+        store.supersede_reviews(&self.lens_versions, due.iter().copied())?;
         Ok(!due.is_empty())
     }
 
@@ -81,22 +81,22 @@ impl Audit {
         ledger: Vec<Entry>,
     ) -> anyhow::Result<bool> {
         let path = file.path.as_str();
-        let mut dossier = Dossier { ledger, ..Dossier::default() };
+        let mut dossier = FileHistory { ledger, ..FileHistory::default() };
         if let Some(reviewed) = self.reviewed(store, Some(path))?.remove(path) {
             dossier.seen = judged_defects(store, path, file.hash, reviewed.sightings)?;
-            dossier.mended = reviewed.mended;
+            dossier.fixed = reviewed.fixed;
         }
         let mut tracker = Tracker {
             has_baseline: false,
             is_of_branch: self.since.is_some(),
             has_model: true,
-            in_view: &|lens| self.rubric.versions.contains_key(lens),
+            in_view: &|lens| self.lens_versions.versions.contains_key(lens),
             taken: dossier.ledger.iter().map(|entry| entry.defect.finding.id.clone()).collect(),
             ledger: Vec::new(),
             findings: Vec::new(),
             resolved: Vec::new(),
         };
-        let present = Present {
+        let present = CurrentFile {
             path,
             hash: Some(file.hash),
             by_model: true,

@@ -26,11 +26,11 @@ struct Baseline {
 
 /// Reads an earlier `audit-findings.json`.
 pub fn read_baseline(path: &Path) -> anyhow::Result<Vec<Entry>> {
-    let mend = "--baseline takes the audit-findings.json of an earlier run";
-    let Baseline { contract_version, findings, resolved } = files::read_json(path).context(mend)?;
+    let fix = "--baseline takes the audit-findings.json of an earlier run";
+    let Baseline { contract_version, findings, resolved } = files::read_json(path).context(fix)?;
     ensure!(
         contract_version == Report::VERSION,
-        "{} has the format {contract_version:?}, not {:?}; {mend}",
+        "{} has the format {contract_version:?}, not {:?}; {fix}",
         path.display(),
         Report::VERSION
     );

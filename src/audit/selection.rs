@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::Site;
+use super::Layout;
 use crate::config::Settings;
 use crate::source::{self, Inventory, Patterns};
 
@@ -23,11 +23,11 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(site: &Site, settings: &Settings, paths: &[PathBuf]) -> anyhow::Result<Self> {
+    pub fn new(layout: &Layout, settings: &Settings, paths: &[PathBuf]) -> anyhow::Result<Self> {
         Ok(Self {
-            paths: paths.iter().map(|path| site.relative(path)).collect::<Result<_, _>>()?,
-            include: site.patterns(&settings.include).context("--include")?,
-            exclude: site.patterns(&settings.exclude).context("--exclude")?,
+            paths: paths.iter().map(|path| layout.relative(path)).collect::<Result<_, _>>()?,
+            include: layout.patterns(&settings.include).context("--include")?,
+            exclude: layout.patterns(&settings.exclude).context("--exclude")?,
             changed: None,
             share: None,
         })
@@ -68,9 +68,9 @@ impl Selection {
 }
 
 /// A warning for each pattern that matches nothing: what it meant to keep back would be sent.
-pub fn idle_patterns(site: &Site, settings: &Settings, inventory: &Inventory) -> Vec<String> {
+pub fn idle_patterns(layout: &Layout, settings: &Settings, inventory: &Inventory) -> Vec<String> {
     let is_idle = |pattern: &&String| {
-        let Ok(Some(alone)) = site.patterns(std::slice::from_ref(*pattern)) else { return false };
+        let Ok(Some(alone)) = layout.patterns(std::slice::from_ref(*pattern)) else { return false };
         let omitted = inventory.excluded.iter().chain(&inventory.unreadable).map(|it| &it.path);
         let mut paths = inventory.files.iter().map(|file| &file.path).chain(omitted);
         !pattern.starts_with('!') && !paths.any(|path| alone.matches(path))
@@ -82,7 +82,7 @@ pub fn idle_patterns(site: &Site, settings: &Settings, inventory: &Inventory) ->
     .collect()
 }
 
-impl Site {
+impl Layout {
     /// One that spells out the root starts there.
     fn patterns(&self, patterns: &[String]) -> anyhow::Result<Option<Patterns>> {
         let root = self.root.to_string_lossy();

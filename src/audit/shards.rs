@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Audit;
+use super::Scope;
 use crate::config::{CustomLens, Verify};
 use crate::contract::Lens;
 use crate::plan::{ReviewerKind, Shard};
@@ -96,7 +96,7 @@ impl ShardOutput {
     }
 }
 
-impl Audit {
+impl Scope {
     /// Narrows the scope to one shard's part. What is stored plays no part in that, so shards
     /// agree even if only some of them have a cache.
     pub fn limit_to_shard(&mut self, shard: Shard, renews_tests: bool) {
@@ -105,12 +105,12 @@ impl Audit {
             format: ShardManifest::FORMAT,
             shard,
             revision: self.revision(),
-            reviewer_kind: self.rubric.kind,
-            rules_version: self.book.version().to_owned(),
+            reviewer_kind: self.lens_versions.kind,
+            rules_version: self.rule_set.version().to_owned(),
             rule_folders: self.rule_folders(),
-            lens_versions: self.rubric.versions.clone(),
+            lens_versions: self.lens_versions.versions.clone(),
             renews_tests,
-            lacks_agent: self.roster.lacks_agent,
+            lacks_agent: self.lanes.lacks_agent,
             scope: ShardScope {
                 paths: self.selection.paths().to_vec(),
                 include: self.settings.include.clone(),
@@ -134,7 +134,7 @@ impl Audit {
 
     /// Narrows the scope to the files that the shard in the artifacts directory had.
     pub fn limit_to_recorded_shard(&mut self) -> anyhow::Result<()> {
-        let manifest: ShardManifest = files::read_json(&self.site.artifacts.shard())?;
+        let manifest: ShardManifest = files::read_json(&self.layout.artifacts.shard())?;
         self.selection.limit_to_shard(manifest.files);
         self.apply_selection();
         Ok(())
@@ -142,7 +142,7 @@ impl Audit {
 
     /// Says in the artifacts directory whether it now holds a shard.
     pub fn record_shard(&self) -> anyhow::Result<()> {
-        let path = self.site.artifacts.shard();
+        let path = self.layout.artifacts.shard();
         self.shard.as_ref().map_or_else(|| files::remove(&path), |it| files::write_json(&path, it))
     }
 
@@ -153,7 +153,7 @@ impl Audit {
             _ => format!("the rules in {}", text::printable(&folders.join(", "))),
         };
         ensure!(
-            typical.rules_version == self.book.version(),
+            typical.rules_version == self.rule_set.version(),
             "the shards ran with other rules than this merge, so their findings would be lost: they \
              had {}, and it has {}; give all the same --rules, with the same content, and use one \
              version of audit-code",
@@ -171,9 +171,9 @@ impl Audit {
         now: Timestamp,
     ) -> anyhow::Result<(Store, RunNumber)> {
         let databases: Vec<_> = outputs.iter().map(|it| it.artifacts.database()).collect();
-        Store::seed_from_shards(&self.site.artifacts.database(), &databases)?;
-        let mut store = Store::open_checked(&self.site.artifacts)?;
-        let run = store.begin_run(self.rubric.kind.into(), now)?;
+        Store::seed_from_shards(&self.layout.artifacts.database(), &databases)?;
+        let mut store = Store::open_checked(&self.layout.artifacts)?;
+        let run = store.begin_run(self.lens_versions.kind.into(), now)?;
         let revision = self.revision();
         let misfit = |it: &ShardOutput| self.misfit(&it.manifest, &revision);
         let (sound, foreign): (Vec<_>, Vec<_>) =
@@ -219,11 +219,11 @@ impl Audit {
 
     /// Why a shard's work does not answer for its part of this audit.
     fn misfit(&self, manifest: &ShardManifest, revision: &str) -> Option<String> {
-        let cause = if manifest.reviewer_kind != self.rubric.kind {
+        let cause = if manifest.reviewer_kind != self.lens_versions.kind {
             "had another kind of reviewer"
-        } else if manifest.rules_version != self.book.version() {
+        } else if manifest.rules_version != self.rule_set.version() {
             "ran with other rules"
-        } else if manifest.lens_versions != self.rubric.versions {
+        } else if manifest.lens_versions != self.lens_versions.versions {
             "ran with other lenses, or other versions of them"
         } else if manifest.revision != revision {
             "is from another revision or scope"
@@ -240,7 +240,7 @@ impl Audit {
     fn revision(&self) -> String {
         let mut digest = blake3::Hasher::new();
         for file in self.files() {
-            let lenses = text::join(self.lenses_under(&self.rubric, file), ",");
+            let lenses = text::join(self.lenses_under(&self.lens_versions, file), ",");
             digest.update(format!("{}\0{}\0{lenses}\0", file.path, file.hash).as_bytes());
         }
         digest.finalize().to_hex().to_string()

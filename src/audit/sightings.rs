@@ -2,25 +2,25 @@
 
 use std::collections::HashMap;
 
-use super::{Audit, rubric};
+use super::{Scope, lens_versions};
 use crate::findings::{self, Defect};
 use crate::plan::ReviewerKind;
 use crate::source::ContentHash;
 use crate::store::{Reviewed, Store};
 
-impl Audit {
+impl Scope {
     /// What the reviews say of the files in scope as they are now, or `only` of one.
     pub(super) fn reviewed(
         &self,
         store: &Store,
         only: Option<&str>,
     ) -> anyhow::Result<HashMap<String, Reviewed>> {
-        let rubrics = [ReviewerKind::Model, ReviewerKind::Rules]
-            .map(|it| rubric(&self.lenses, &self.book, it));
+        let all_versions = [ReviewerKind::Model, ReviewerKind::Rules]
+            .map(|it| lens_versions(&self.lenses, &self.rule_set, it));
         let is_current = |path: &str, hash| self.file(path).is_some_and(|file| file.hash == hash);
-        let mut files = store.reviewed(&rubrics, only, is_current)?;
+        let mut files = store.reviewed(&all_versions, only, is_current)?;
         let in_view =
-            |lens| self.settings.lenses.is_empty() || rubrics[0].versions.contains_key(&lens);
+            |lens| self.settings.lenses.is_empty() || all_versions[0].versions.contains_key(&lens);
         for (path, hash, sighting) in store.leads(only)? {
             if is_current(&path, hash) && in_view(sighting.finding.lens.clone()) {
                 files.entry(path).or_insert_with(|| Reviewed::blank(hash)).sightings.push(sighting);

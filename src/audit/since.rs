@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Context;
 
-use super::{Audit, Dismissals};
+use super::{Dismissals, Scope};
 use crate::findings::Dismissal;
 use crate::report::Since;
 use crate::source::{self, Fork, RULE_FILES};
@@ -12,14 +12,14 @@ use crate::support::text;
 
 const NAMED_IN_A_WARNING: usize = 5;
 
-impl Audit {
+impl Scope {
     /// Narrows the scope to what has changed since `reference`, and the dismissals that
-    /// [`Audit::references`] holds to those that the ref has too.
+    /// [`Scope::references`] holds to those that the ref has too.
     pub(super) fn limit_to_changes(&mut self, reference: &str) -> anyhow::Result<()> {
         let failed = || format!("--since {reference:?}");
-        let fork = Fork::find(&self.site.root, reference).with_context(failed)?;
+        let fork = Fork::find(&self.layout.root, reference).with_context(failed)?;
         let changed = fork.changed(&self.inventory).with_context(failed)?;
-        let disguises = self.see_through_disguises(&fork, &changed).with_context(failed)?;
+        let disguises = self.restore_newly_excluded(&fork, &changed).with_context(failed)?;
         self.ensure_has_files()?;
         let warnings = [self.withhold_dismissals(&fork, reference), self.hidden_changes(&changed)];
         let warnings = warnings.iter().flatten().chain(&disguises);
@@ -59,7 +59,7 @@ impl Audit {
 
     /// Brings back the files that an edit has made look generated or the like. Returns warnings of
     /// those, and of the ones that stay excluded.
-    fn see_through_disguises(
+    fn restore_newly_excluded(
         &mut self,
         fork: &Fork,
         changed: &BTreeSet<String>,
@@ -86,8 +86,8 @@ impl Audit {
     }
 
     fn rescan_wanting(&mut self, paths: &[String]) -> anyhow::Result<()> {
-        let options = super::scan_options(&self.site, &self.settings);
-        let inventory = source::scan_wanting(&self.site.root, &options, paths)?;
+        let options = super::scan_options(&self.layout, &self.settings);
+        let inventory = source::scan_wanting(&self.layout.root, &options, paths)?;
         self.left_out = super::left_out(&inventory, &self.selection, &self.settings, &self.lenses);
         let warnings = std::mem::take(&mut self.inventory.warnings);
         self.inventory = source::Inventory { warnings, ..inventory };
@@ -104,7 +104,7 @@ impl Audit {
             let find =
                 |place: &str| excluded.binary_search_by(|it| it.path.as_str().cmp(place)).ok();
             let omission = excluded.get(folders.chain([path.as_str()]).find_map(find)?)?;
-            let exists = self.site.root.join(path).symlink_metadata().is_ok();
+            let exists = self.layout.root.join(path).symlink_metadata().is_ok();
             exists.then(|| format!("{path} ({})", omission.reason))
         });
         let hidden: Vec<_> = hidden.collect();

@@ -6,10 +6,10 @@ use anyhow::{Context, bail, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Dismissals, Site};
+use super::{Dismissals, Layout};
 use crate::findings::{
-    Anchor, Defect, Dismissal, Dossier, Entry, Grounding, Present, Standing, Tracker, Verdict,
-    path_of,
+    Anchor, CurrentFile, Defect, Dismissal, Entry, FileHistory, Grounding, Standing, Tracker,
+    Verdict, path_of,
 };
 use crate::report::Report;
 use crate::source::{self, SourceText};
@@ -47,13 +47,13 @@ pub struct Item<'a> {
 }
 
 impl Triage {
-    pub fn load(site: &Site) -> anyhow::Result<Self> {
-        let (path, folder) = (site.artifacts.findings(), site.artifacts.folder().display());
+    pub fn load(layout: &Layout) -> anyhow::Result<Self> {
+        let (path, folder) = (layout.artifacts.findings(), layout.artifacts.folder().display());
         ensure!(path.exists(), "{folder} holds no report; run `audit-code` first");
         let mut report: Report =
             files::read_json(&path).context("run `audit-code` to write the report again")?;
-        let written = Dismissals::read(&site.dismissals())?.dismissals;
-        let dismissals = match_dismissals(site, &report.findings, &written);
+        let written = Dismissals::read(&layout.dismissals())?.dismissals;
+        let dismissals = match_dismissals(layout, &report.findings, &written);
         for defect in &mut report.findings {
             let reason = dismissals.get(&defect.finding.id).map(|it| it.reason.clone());
             // What fails a run with `--since` must not be missing from its list.
@@ -65,7 +65,7 @@ impl Triage {
         Ok(Self { report, dismissals })
     }
 
-    /// The gravest first, and the resolved last.
+    /// The most severe first, and the resolved last.
     pub fn items(&self) -> impl Iterator<Item = Item<'_>> {
         let listed = self.report.findings.iter().map(|defect| {
             let state = match defect {
@@ -110,7 +110,7 @@ pub fn complete_id<'a>(
 }
 
 fn match_dismissals(
-    site: &Site,
+    layout: &Layout,
     defects: &[Defect],
     dismissals: &[Dismissal],
 ) -> HashMap<String, Dismissal> {
@@ -119,7 +119,7 @@ fn match_dismissals(
     let mut by_path: BTreeMap<&str, Vec<&Defect>> = BTreeMap::new();
     for defect in defects {
         let is_intact = |anchor: &Anchor| {
-            let source = source::read(&site.root, path_of(&defect.finding));
+            let source = source::read(&layout.root, path_of(&defect.finding));
             source.is_ok_and(|source| anchor.is_intact_in(&source.text))
         };
         match loose.remove(defect.finding.id.as_str()) {
@@ -132,14 +132,14 @@ fn match_dismissals(
         // The run may have followed a dismissal through a rename.
         let was_applied = |it: &Dismissal| {
             defects.iter().any(|defect| defect.dismissed.as_ref() == Some(&it.reason))
-                && !site.root.join(&it.path).exists()
+                && !layout.root.join(&it.path).exists()
         };
         let near = loose.values().filter(|it| it.path == path || was_applied(it));
         // Tracking hands back a dismissal's reason, and here its id is wanted.
         let near: Vec<_> =
             near.map(|&it| Dismissal { reason: it.id.clone(), ..it.clone() }).collect();
         if !near.is_empty()
-            && let Ok(source) = source::read(&site.root, path)
+            && let Ok(source) = source::read(&layout.root, path)
         {
             let traced = retrace(path, &source, &defects, near).into_iter();
             matched.extend(traced.filter_map(|it| {
@@ -168,7 +168,7 @@ pub fn retrace(
         findings: Vec::new(),
         resolved: Vec::new(),
     };
-    let present = Present {
+    let present = CurrentFile {
         path,
         hash: Some(source.hash),
         by_model: false,
@@ -179,7 +179,7 @@ pub fn retrace(
         read: &|| Some(source.text.clone()),
     };
     let ledger = defects.iter().map(|&it| Entry::listed(it.clone(), Standing::open(it))).collect();
-    tracker.track(&present, Dossier { ledger, dismissals, ..Dossier::default() });
+    tracker.track(&present, FileHistory { ledger, dismissals, ..FileHistory::default() });
     tracker.findings
 }
 

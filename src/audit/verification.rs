@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Audit;
+use super::Scope;
 use super::sightings::judged_defects;
 use crate::findings::Defect;
 use crate::plan::{Packet, ReviewerKind};
@@ -13,7 +13,7 @@ use crate::store::{Coverage, Store};
 /// A verifier that is given more than this at once checks each less well.
 const MOST_CLAIMS: usize = 10;
 
-impl Audit {
+impl Scope {
     /// The verifications that are due for all the files that are fully reviewed.
     pub(super) fn verifications(
         &self,
@@ -52,7 +52,7 @@ impl Audit {
     }
 
     fn verifies(&self) -> bool {
-        self.rubric.kind == ReviewerKind::Model && self.settings.verify.threshold().is_some()
+        self.lens_versions.kind == ReviewerKind::Model && self.settings.verify.threshold().is_some()
     }
 
     fn due(&self, store: &Store, file: &Arc<SourceFile>) -> anyhow::Result<Vec<Packet>> {
@@ -62,10 +62,10 @@ impl Audit {
         let mut asked = HashSet::new();
         let mut defects = judged_defects(store, &file.path, reviewed.hash, reviewed.sightings)?;
         defects.retain(|defect| {
-            let is_grave =
+            let is_severe =
                 self.settings.verify.threshold().is_some_and(|it| defect.finding.severity >= it);
             let is_open = defect.stands() && defect.verdict_reason.is_none();
-            is_grave && is_open && asked.insert(defect.claim_id())
+            is_severe && is_open && asked.insert(defect.claim_id())
         });
         let packet = |defects: &[Defect]| {
             let claims = defects.iter().filter_map(Defect::claim).collect();

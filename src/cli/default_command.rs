@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 
-use super::Cli;
+use crate::cli::commands::Cli;
 
 pub const DEFAULT_COMMAND: &str = "run-to-completion";
 

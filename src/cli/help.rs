@@ -2,7 +2,7 @@
 
 use clap::Command;
 
-use super::page::Page;
+use crate::cli::output::page::Page;
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -2,7 +2,8 @@
 
 use clap::{Arg, Command, CommandFactory};
 
-use super::{Cli, DEFAULT_COMMAND};
+use crate::cli::DEFAULT_COMMAND;
+use crate::cli::commands::Cli;
 
 pub fn markdown() -> String {
     let mut cli = Cli::command().disable_help_subcommand(true);

@@ -8,7 +8,8 @@ use nix::sys::signal::{SigHandler, Signal};
 use signal_hook::iterator::Signals;
 use tokio::sync::watch;
 
-use super::{Exit, terminal};
+use crate::cli::exit::Exit;
+use crate::cli::output::terminal;
 
 /// Ends the workers and writes a report, unless a scan or a blocked stream is in the way.
 const TIME_TO_STOP: Duration = Duration::from_millis(4500);

@@ -120,12 +120,12 @@ impl Walk<'_> {
     fn unknown_key(&self, name: &str, section: &Value) -> String {
         let beside = || known_keys(section).map(|(known, _)| known);
         let last_part = name.rsplit('.').next().unwrap_or(name);
-        let mend = match (nearest(name, beside()), places_of(last_part, self.schema).as_slice()) {
+        let fix = match (nearest(name, beside()), places_of(last_part, self.schema).as_slice()) {
             (Some(known), []) => format!("did you mean \"{known}\"?"),
             (None, []) => format!("the keys here are {}", beside().collect::<Vec<_>>().join(", ")),
             (_, places) => format!("did you mean {}?", places.join(" or ")),
         };
-        format!("unknown key, ignored; {mend}")
+        format!("unknown key, ignored; {fix}")
     }
 
     fn warn(&mut self, message: String) {

@@ -10,7 +10,7 @@ pub struct Problem {
     pub file: Option<PathBuf>,
     /// Such as `claude_code.extra_args[1]`. Empty when the whole file is at fault.
     pub key: String,
-    /// The cause and the mend.
+    /// The cause and the fix.
     pub message: String,
 }
 

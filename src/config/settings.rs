@@ -289,7 +289,7 @@ pub(super) fn program<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Stri
     let command = String::deserialize(input)?;
     let has_drive = matches!(command.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..]);
     let is_path = has_drive || command.starts_with(['.', '/', '\\']);
-    let mend = if command.trim() != command {
+    let fix = if command.trim() != command {
         "remove the white space around the program's name"
     } else if command.contains(['\r', '\n', '"', '\'', '`', '|', '&', ';', '<', '>']) {
         "no shell reads this; name only the program, with no quotes, line breaks or any of `|&;<>"
@@ -300,5 +300,5 @@ pub(super) fn program<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Stri
     } else {
         return Ok(Some(command));
     };
-    Err(D::Error::custom(mend))
+    Err(D::Error::custom(fix))
 }

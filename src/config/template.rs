@@ -98,14 +98,14 @@ pub(super) fn launcher<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String
 }
 
 fn unknown_placeholder(word: &str) -> String {
-    let mend = match nearest(word, Placeholder::VARIANTS.iter().copied()) {
+    let fix = match nearest(word, Placeholder::VARIANTS.iter().copied()) {
         Some(known) => format!("did you mean {{{known}}}?"),
         None => format!(
             "use one of {}, or put a space inside braces that belong to a script.",
             text::join(Placeholder::VARIANTS.iter().map(|known| format!("{{{known}}}")), ", ")
         ),
     };
-    format!("unknown placeholder {{{word}}}; {mend}")
+    format!("unknown placeholder {{{word}}}; {fix}")
 }
 
 pub(super) fn variables<'de, D: Deserializer<'de>>(

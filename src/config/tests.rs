@@ -133,7 +133,7 @@ fn flags_win_over_the_explicit_file_which_wins_key_by_key() {
 }
 
 #[test]
-fn every_error_is_reported_with_its_mend() {
+fn every_error_is_reported_with_its_fix() {
     let invalid = load_json(json!({
         "provider": "claude",
         "timeout_ms": 0,

@@ -55,7 +55,7 @@ impl Outcome {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ending {
     pub outcome: Outcome,
-    /// One line for people: the cause and, where it is known, the mend.
+    /// One line for people: the cause and, where it is known, the fix.
     pub detail: String,
     /// The wait that the provider stated.
     pub retry_after: Option<Duration>,

@@ -16,7 +16,7 @@ pub struct AuditResult {
     #[schemars(length(min = 1))]
     pub file_coverage: Vec<FileCoverage>,
     pub findings: Vec<Finding>,
-    /// Of the earlier findings that the prompt lists, the ids of those that have been mended.
+    /// Of the earlier findings that the prompt lists, the ids of those that have been fixed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resolved_findings: Vec<String>,
     /// On the task's claims, at most one each.
@@ -83,7 +83,7 @@ pub struct Finding {
     /// Weaknesses, each written as `CWE-89`.
     #[serde(default)]
     pub cwe: Vec<String>,
-    /// How to mend it.
+    /// How to fix it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remediation: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

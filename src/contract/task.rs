@@ -27,7 +27,7 @@ pub struct AuditTask {
     /// What the result's `verdicts` are asked to rule on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
-    /// What was open in earlier versions of the files. `resolved_findings` names those that are mended.
+    /// What was open in earlier versions of the files. `resolved_findings` names those that are fixed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_findings: Vec<Claim>,
 }

@@ -57,10 +57,10 @@ impl Anchor {
 
     /// Whether `text` has this code, unchanged.
     pub fn is_intact_in(&self, text: &str) -> bool {
-        Sheet::new(text).intact(self).is_some()
+        LineHashes::new(text).intact(self).is_some()
     }
 
-    /// One of [`Sheet::lines`], in any file that has this code.
+    /// One of [`LineHashes::lines`], in any file that has this code.
     pub(super) fn opening(&self) -> Digest {
         self.first_line
     }
@@ -118,12 +118,12 @@ pub enum Whereabouts {
 }
 
 /// A file as the digests of its lines that are not blank.
-pub struct Sheet {
+pub struct LineHashes {
     numbers: Vec<u32>,
     digests: Vec<Digest>,
 }
 
-impl Sheet {
+impl LineHashes {
     pub fn new(text: &str) -> Self {
         let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         let digested = lines
@@ -212,8 +212,8 @@ mod tests {
     use super::*;
 
     /// Each letter is a line.
-    fn sheet(letters: &str) -> Sheet {
-        Sheet::new(&letters.chars().flat_map(|letter| [letter, '\n']).collect::<String>())
+    fn hashes(letters: &str) -> LineHashes {
+        LineHashes::new(&letters.chars().flat_map(|letter| [letter, '\n']).collect::<String>())
     }
 
     #[test]
@@ -231,9 +231,9 @@ mod tests {
             ("abXXcd", 3..=3, "abQXcd", Edited(3)),
             ("abXXcd", 4..=4, "abQXcd", Intact(4..=4)),
         ] {
-            let anchor = sheet(before).anchor(&lines).unwrap();
+            let anchor = hashes(before).anchor(&lines).unwrap();
             assert_eq!(anchor.to_string().parse(), Ok(anchor));
-            assert_eq!(sheet(after).locate(&anchor), expected, "{before} {lines:?} {after}");
+            assert_eq!(hashes(after).locate(&anchor), expected, "{before} {lines:?} {after}");
         }
     }
 }

@@ -55,7 +55,7 @@ pub struct Defect {
 #[strum(serialize_all = "snake_case")]
 pub enum Change {
     New,
-    /// It had been resolved and is back, or an edit of its code has made it graver.
+    /// It had been resolved and is back, or an edit of its code has made it more severe.
     Regressed,
     Persisting,
 }
@@ -99,7 +99,7 @@ impl Defect {
         location.line_start.map(|start| start..=location.line_end.unwrap_or(start).max(start))
     }
 
-    /// Sorts the gravest first, and otherwise always alike.
+    /// Sorts the most severe first, and otherwise always alike.
     pub fn rank(&self) -> impl Ord {
         let Finding { severity, confidence, lens, title, summary, id, .. } = &self.finding;
         let place = (path_of(&self.finding), line_of(&self.finding));

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Sighting;
-use super::anchor::Sheet;
+use super::anchor::LineHashes;
 use super::listing::{Lines, Listing, distance};
 use crate::contract::{Finding, Location};
 
@@ -35,7 +35,7 @@ struct File<'a> {
     path: &'a str,
     text: &'a str,
     listing: OnceCell<Listing<'a>>,
-    sheet: OnceCell<Sheet>,
+    hashes: OnceCell<LineHashes>,
 }
 
 impl<'a> File<'a> {
@@ -55,7 +55,7 @@ impl<'a> Grounder<'a> {
     /// Takes each file's path and text.
     pub fn new(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let file =
-            |(path, text)| File { path, text, listing: OnceCell::new(), sheet: OnceCell::new() };
+            |(path, text)| File { path, text, listing: OnceCell::new(), hashes: OnceCell::new() };
         Self { files: files.into_iter().map(file).collect(), read_other: &|_| None }
     }
 
@@ -83,7 +83,7 @@ impl<'a> Grounder<'a> {
             grounding = self.place(&mut first, &code_in(&finding.evidence));
             let file = self.named(&first.path).filter(|_| grounding != Grounding::Ungrounded);
             if let Some((file, lines)) = file.zip(claimed_lines(&first)) {
-                anchor = file.sheet.get_or_init(|| Sheet::new(file.text)).anchor(&lines);
+                anchor = file.hashes.get_or_init(|| LineHashes::new(file.text)).anchor(&lines);
             }
             finding.affected_files.push(first);
         }

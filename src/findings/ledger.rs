@@ -11,7 +11,7 @@ use crate::source::ContentHash;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    /// With how grave it was, and the code that it pointed at.
+    /// With how severe it was, and the code that it pointed at.
     Open {
         severity: Severity,
         anchor: Option<Anchor>,

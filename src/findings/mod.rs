@@ -21,7 +21,7 @@ pub use grounding::{Grounder, Grounding};
 pub use ledger::{Dismissal, Entry, Standing};
 pub use merging::merge;
 pub use renames::{Terrain, follow_renames};
-pub use tracking::{Dossier, Present, Tracker};
+pub use tracking::{CurrentFile, FileHistory, Tracker};
 
 pub use verdicts::Judgement;
 

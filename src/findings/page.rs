@@ -2,24 +2,24 @@
 
 use std::cell::OnceCell;
 
-use super::anchor::{Sheet, Whereabouts};
+use super::anchor::{LineHashes, Whereabouts};
 use super::likeness::Gist;
 use super::pairing::Mark;
-use super::{Anchor, Defect, Dismissal, Grounding, Present};
+use super::{Anchor, CurrentFile, Defect, Dismissal, Grounding};
 
 /// The present file, read when first needed.
 pub struct Page<'a> {
-    pub file: &'a Present<'a>,
-    sheet: OnceCell<Option<Sheet>>,
+    pub file: &'a CurrentFile<'a>,
+    hashes: OnceCell<Option<LineHashes>>,
 }
 
 impl<'a> Page<'a> {
-    pub fn new(file: &'a Present<'a>) -> Self {
-        Self { file, sheet: OnceCell::new() }
+    pub fn new(file: &'a CurrentFile<'a>) -> Self {
+        Self { file, hashes: OnceCell::new() }
     }
 
-    pub fn sheet(&self) -> Option<&Sheet> {
-        self.sheet.get_or_init(|| (self.file.read)().map(|text| Sheet::new(&text))).as_ref()
+    pub fn hashes(&self) -> Option<&LineHashes> {
+        self.hashes.get_or_init(|| (self.file.read)().map(|text| LineHashes::new(&text))).as_ref()
     }
 
     /// Whether the code of `anchor` is here, unchanged.
@@ -62,14 +62,16 @@ impl<'a> Page<'a> {
     }
 
     fn locate(&self, anchor: &Anchor) -> Whereabouts {
-        self.sheet().map_or(Whereabouts::Lost, |sheet| sheet.locate(anchor))
+        self.hashes().map_or(Whereabouts::Lost, |hashes| hashes.locate(anchor))
     }
 
     /// Where the code of an earlier anchor is and, if it is intact, its anchor then and now.
     fn carry(&self, then: Option<Anchor>) -> (Option<Whereabouts>, Option<(Anchor, Anchor)>) {
         let whereabouts = then.map(|anchor| self.locate(&anchor));
         let now = match &whereabouts {
-            Some(Whereabouts::Intact(lines)) => self.sheet().and_then(|sheet| sheet.anchor(lines)),
+            Some(Whereabouts::Intact(lines)) => {
+                self.hashes().and_then(|hashes| hashes.anchor(lines))
+            }
             _ => None,
         };
         (whereabouts, then.zip(now))

@@ -39,7 +39,7 @@ impl Mark {
         anchors.is_some_and(|((then, now), quoted)| then.has_gained(&now, &quoted, other_is_above))
     }
 
-    /// Under another lens and far graver or milder, as an injection is beside a remark on style.
+    /// Under another lens and far more severe or milder, as an injection is beside a remark on style.
     fn is_of_another_order(&self, other: &Self) -> bool {
         self.gist.lens != other.gist.lens && self.is_far_in_severity(other)
     }

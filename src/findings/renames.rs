@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
 
-use super::anchor::Sheet;
-use super::{Anchor, Dossier, Entry};
+use super::anchor::LineHashes;
+use super::{Anchor, Entry, FileHistory};
 use crate::source::ContentHash;
 
 /// The repository as it is now.
@@ -20,7 +20,7 @@ pub struct Terrain<'a> {
 
 /// Moves what is filed under a path that is gone, or is another file now, to the files that have its
 /// code, if any do.
-pub fn follow_renames(dossiers: &mut BTreeMap<String, Dossier>, terrain: &Terrain) {
+pub fn follow_renames(dossiers: &mut BTreeMap<String, FileHistory>, terrain: &Terrain) {
     // All move out before any moves in, since one file may have taken another's name.
     let vacated = dossiers
         .iter_mut()
@@ -57,18 +57,18 @@ pub fn follow_renames(dossiers: &mut BTreeMap<String, Dossier>, terrain: &Terrai
 }
 
 /// Leaves only what is about the present content.
-fn take_history(dossier: &mut Dossier) -> Dossier {
-    Dossier {
+fn take_history(dossier: &mut FileHistory) -> FileHistory {
+    FileHistory {
         ledger: mem::take(&mut dossier.ledger),
         baseline: mem::take(&mut dossier.baseline),
         dismissals: mem::take(&mut dossier.dismissals),
-        ..Dossier::default()
+        ..FileHistory::default()
     }
 }
 
 fn move_in<'a>(
-    dossiers: &mut BTreeMap<String, Dossier>,
-    history: Dossier,
+    dossiers: &mut BTreeMap<String, FileHistory>,
+    history: FileHistory,
     home_of: impl Fn(Option<Anchor>) -> &'a str,
 ) {
     let moved = |mut entry: Entry| {
@@ -100,7 +100,7 @@ fn homes<'a>(
     anchors.iter().for_each(|it| by_opening.entry(it.opening()).or_default().push(*it));
     let mut homes: HashMap<_, Vec<_>> = HashMap::new();
     for path in paths {
-        let Some(sheet) = (terrain.read)(path).map(|text| Sheet::new(&text)) else { continue };
+        let Some(sheet) = (terrain.read)(path).map(|text| LineHashes::new(&text)) else { continue };
         let lines: HashSet<_> = sheet.lines().collect();
         let opened = lines.iter().filter_map(|line| by_opening.get(line)).flatten();
         for anchor in opened.filter(|anchor| sheet.holds_in_context(anchor)) {
@@ -116,20 +116,20 @@ fn file_name(path: &str) -> Option<&str> {
 
 /// Whether the file lives on under another name, and `path` has none of its findings' code, as when
 /// a rename leaves a shim behind.
-fn was_replaced(path: &str, dossier: &Dossier, terrain: &Terrain) -> bool {
+fn was_replaced(path: &str, dossier: &FileHistory, terrain: &Terrain) -> bool {
     let has_twin = traces(dossier).0.into_iter().any(|hash| !(terrain.with_hash)(hash).is_empty());
     has_twin && has_lost_all(path, dossier, terrain)
 }
 
 /// Whether `path` has changed, and has none of the code of its findings.
-fn has_lost_all(path: &str, dossier: &Dossier, terrain: &Terrain) -> bool {
+fn has_lost_all(path: &str, dossier: &FileHistory, terrain: &Terrain) -> bool {
     let (hashes, anchors) = traces(dossier);
     !hashes.into_iter().flat_map(terrain.with_hash).any(|twin| twin == path)
         && (terrain.read)(path).is_some_and(|text| !anchors.iter().any(|it| it.is_intact_in(&text)))
 }
 
 /// What the file's open findings, and its dismissals, can be recognised by.
-fn traces(dossier: &Dossier) -> (Vec<ContentHash>, Vec<Anchor>) {
+fn traces(dossier: &FileHistory) -> (Vec<ContentHash>, Vec<Anchor>) {
     let entries = dossier.ledger.iter().chain(&dossier.baseline).filter(|entry| entry.is_open);
     let defects = entries.map(|entry| &entry.defect);
     let anchors =
@@ -138,8 +138,8 @@ fn traces(dossier: &Dossier) -> (Vec<ContentHash>, Vec<Anchor>) {
 }
 
 /// A file with a history of its own is no new name for another, however alike they are.
-fn can_take(new: &Dossier, old: &Dossier) -> bool {
-    let has_open = |dossier: &Dossier| dossier.ledger.iter().any(|entry| entry.is_open);
+fn can_take(new: &FileHistory, old: &FileHistory) -> bool {
+    let has_open = |dossier: &FileHistory| dossier.ledger.iter().any(|entry| entry.is_open);
     let shares_an_id = || {
         let mut ids = new.ledger.iter().map(|entry| &entry.defect.finding.id);
         ids.any(|id| old.dismissals.iter().any(|dismissal| dismissal.id == *id))

@@ -11,18 +11,18 @@ use crate::source::ContentHash;
 
 /// All that bears on one path.
 #[derive(Default)]
-pub struct Dossier {
+pub struct FileHistory {
     pub ledger: Vec<Entry>,
     pub baseline: Vec<Entry>,
     pub dismissals: Vec<Dismissal>,
     /// What the reviews of the present content found.
     pub seen: Vec<Defect>,
-    /// The ids of the findings that those reviews declared mended.
-    pub mended: Vec<String>,
+    /// The ids of the findings that those reviews declared fixed.
+    pub fixed: Vec<String>,
 }
 
 /// A path as it is now.
-pub struct Present<'a> {
+pub struct CurrentFile<'a> {
     pub path: &'a str,
     /// Absent if the file is gone.
     pub hash: Option<ContentHash>,
@@ -67,7 +67,7 @@ struct Track {
 enum Fate {
     Open,
     Resolved,
-    /// Not mended, and no longer claimed.
+    /// Not fixed, and no longer claimed.
     Withdrawn,
 }
 
@@ -76,7 +76,7 @@ fn partners(tracks: &[Track], marks: &[Mark]) -> Vec<Option<usize>> {
 }
 
 impl Tracker<'_> {
-    pub fn track(&mut self, file: &Present, dossier: Dossier) {
+    pub fn track(&mut self, file: &CurrentFile, dossier: FileHistory) {
         let page = Page::new(file);
         let mut tracks: Vec<_> =
             dossier.ledger.into_iter().map(|entry| Track::new(entry, &page)).collect();
@@ -92,7 +92,7 @@ impl Tracker<'_> {
                 self.ledger.push(track.entry);
                 continue;
             }
-            let fate = track.fate(file, &dossier.mended);
+            let fate = track.fate(file, &dossier.fixed);
             if !self.is_of_branch && track.is_unmerged(file, &fate) {
                 self.ledger.push(track.entry);
                 continue;
@@ -122,7 +122,7 @@ impl Tracker<'_> {
         let earlier = if self.has_baseline { in_baseline } else { entry.accepted };
         let change = Standing::change(earlier, &entry.defect, |anchor| page.holds(anchor));
         if matches!(fate, Fate::Resolved) {
-            // What is mended in this very version must not pass for having come back with it.
+            // What is fixed in this very version must not pass for having come back with it.
             entry.defect.file_hash.take_if(|hash| Some(*hash) == page.file.hash);
         }
         let listed = Defect { change, ..entry.defect.clone() };
@@ -227,18 +227,18 @@ impl Track {
     }
 
     /// Whether `file` is the very version in which it was last placed.
-    fn is_placed_in(&self, file: &Present) -> bool {
+    fn is_placed_in(&self, file: &CurrentFile) -> bool {
         file.hash.is_some_and(|hash| self.entry.defect.file_hash == Some(hash))
     }
 
-    fn fate(&self, file: &Present, mended: &[String]) -> Fate {
+    fn fate(&self, file: &CurrentFile, fixed: &[String]) -> Fate {
         let Entry { defect, sighted_in, is_open, .. } = &self.entry;
         let file_changed = *sighted_in != file.hash;
         let code_changed = !self.is_intact();
-        let is_declared_mended = mended.contains(&defect.finding.id);
+        let is_declared_fixed = fixed.contains(&defect.finding.id);
         // A revert brings back a version in which it was open, whose review may have missed it.
         let is_back =
-            !is_open && !is_declared_mended && !defect.is_from_tool() && self.is_placed_in(file);
+            !is_open && !is_declared_fixed && !defect.is_from_tool() && self.is_placed_in(file);
         if self.is_seen || is_back {
             Fate::Open
         } else if !is_open || file.hash.is_none() {
@@ -246,7 +246,7 @@ impl Track {
         } else if defect.grounding == Grounding::Ungrounded {
             Fate::Withdrawn
         } else if defect.is_from_tool() && !defect.is_from_rules() {
-            // We cannot run the analyzer, so only the code can show that it was mended.
+            // We cannot run the analyzer, so only the code can show that it was fixed.
             if code_changed { Fate::Resolved } else { Fate::Withdrawn }
         } else if defect.is_import_cycle() {
             // An edit to any file of a cycle can break it.
@@ -254,7 +254,7 @@ impl Track {
         } else if defect.is_from_rules() && file.by_rules {
             // Rules never miss what they once found: either the code has changed, or they have.
             if file_changed { Fate::Resolved } else { Fate::Withdrawn }
-        } else if file_changed && file.by_model && (code_changed || is_declared_mended) {
+        } else if file_changed && file.by_model && (code_changed || is_declared_fixed) {
             Fate::Resolved
         } else {
             Fate::Open
@@ -263,7 +263,7 @@ impl Track {
 
     /// Whether only a branch has it, for all that the main line's `file` shows. It is then kept for
     /// that branch, which must not turn green for its reviewer's silence.
-    fn is_unmerged(&self, file: &Present, fate: &Fate) -> bool {
+    fn is_unmerged(&self, file: &CurrentFile, fate: &Fate) -> bool {
         let Entry { defect, is_open, is_provisional, .. } = &self.entry;
         if !is_provisional || !is_open || self.is_seen || self.is_placed_in(file) {
             return false;
@@ -284,7 +284,7 @@ impl Track {
             && let Some(location) = defect.finding.affected_files.first_mut()
         {
             (location.line_start, location.line_end) = (Some(*lines.start()), Some(*lines.end()));
-            defect.anchor = page.sheet().and_then(|sheet| sheet.anchor(lines));
+            defect.anchor = page.hashes().and_then(|hashes| hashes.anchor(lines));
             defect.file_hash = page.file.hash;
         }
     }

@@ -7,7 +7,7 @@ use anyhow::Context;
 use serde::Serialize;
 
 use super::{Commands, Offer};
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::contract::{FileAnchors, Lens};
 use crate::ingest::read_unchanged;
 use crate::plan::Packet;
@@ -20,21 +20,21 @@ pub(super) struct Briefed {
 
 /// `None` if a file of the packet has changed since it was planned.
 pub(super) fn brief(
-    audit: &Audit,
+    scope: &Scope,
     packet: &Packet,
     feedback: &[String],
     delivery: Delivery,
 ) -> anyhow::Result<Option<Briefed>> {
-    let root = &audit.site.root;
+    let root = &scope.layout.root;
     let sources = packet.files.iter().map(|file| read_unchanged(root, &file.source));
     let Some(sources) = sources.collect::<Option<Vec<_>>>() else { return Ok(None) };
-    let briefing = audit.briefing(packet, &sources, audit.roster.cannot_hold(packet));
+    let briefing = scope.briefing(packet, &sources, scope.lanes.cannot_hold(packet));
     Ok(Some(Briefed { prompt: briefing.prompt(feedback, delivery)?, anchors: briefing.anchors }))
 }
 
 /// For the first task that is open.
 pub(super) fn for_single_task(
-    audit: &Audit,
+    scope: &Scope,
     offer: &Offer,
     commands: &Commands,
 ) -> anyhow::Result<String> {
@@ -47,7 +47,7 @@ pub(super) fn for_single_task(
         run_id: &offer.run.run_id,
         task_id: &task.task_id,
     };
-    let briefing = brief(audit, &packet.narrowed(|_, lens| *lens == task.lens), &[], delivery)?;
+    let briefing = brief(scope, &packet.narrowed(|_, lens| *lens == task.lens), &[], delivery)?;
     Ok(briefing.context("a file has changed since it was planned; run next-step")?.prompt)
 }
 
@@ -64,20 +64,20 @@ struct WholeRun<'a> {
 
 /// For a reviewer that reads the tasks and the source by itself.
 pub(super) fn for_whole_run(
-    audit: &Audit,
+    scope: &Scope,
     offer: &Offer,
     commands: &Commands,
 ) -> anyhow::Result<String> {
     let lenses: BTreeSet<_> = offer.open.iter().flat_map(Packet::lenses).collect();
     let define =
-        |lens: &Lens| Some((lens.clone(), audit.lenses.definition(lens)?.look_for.as_str()));
+        |lens: &Lens| Some((lens.clone(), scope.lenses.definition(lens)?.look_for.as_str()));
     let view = WholeRun {
-        root: &audit.site.root,
+        root: &scope.layout.root,
         tasks_path: &offer.folder.pending_tasks(),
         results_path: &offer.folder.audit_results(),
         worker_command: commands.worker(&offer.folder.task()).line(),
         next_step: commands.next_step().line(),
-        project_notes: audit.settings.project_notes.as_deref(),
+        project_notes: scope.settings.project_notes.as_deref(),
         lenses: lenses.into_iter().filter_map(define).collect(),
     };
     prompt::render("steps/whole-run.md", &view)

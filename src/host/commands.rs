@@ -6,7 +6,7 @@ use anyhow::Context;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use crate::audit::Site;
+use crate::audit::Layout;
 use crate::support::text;
 
 const NAME: &str = "audit-code";
@@ -23,7 +23,7 @@ pub struct Commands {
 pub struct Command(pub Vec<String>);
 
 impl Commands {
-    pub fn new(site: &Site, carried: Vec<String>) -> anyhow::Result<Self> {
+    pub fn new(layout: &Layout, carried: Vec<String>) -> anyhow::Result<Self> {
         let own = std::env::current_exe().context("cannot find the audit-code program")?;
         let is_on_path = |found: PathBuf| found.canonicalize().is_ok_and(|found| found == own);
         // Hosts grant permissions by the bare name.
@@ -31,7 +31,7 @@ impl Commands {
             true => NAME.to_owned(),
             false => shown(&own),
         };
-        let (root, artifacts) = (shown(&site.root), shown(site.artifacts.folder()));
+        let (root, artifacts) = (shown(&layout.root), shown(layout.artifacts.folder()));
         Ok(Self { program, root, artifacts, carried })
     }
 
@@ -65,9 +65,9 @@ impl Commands {
     }
 
     fn on_audit(&self, start: &[&str]) -> Command {
-        let site = ["--root", &self.root, "--artifacts-dir", &self.artifacts];
+        let layout = ["--root", &self.root, "--artifacts-dir", &self.artifacts];
         let carried = self.carried.iter().map(String::as_str);
-        self.exactly(start.iter().copied().chain(site).chain(carried))
+        self.exactly(start.iter().copied().chain(layout).chain(carried))
     }
 
     /// Of what is carried, these commands need only the trust.

@@ -7,20 +7,20 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::offer::{self, Offer};
-use crate::audit::{self, Audit, Closing, Site};
+use crate::audit::{self, Closing, Layout, Scope};
 use crate::contract::AuditState;
 use crate::ingest::{self, Collected, FailedTask, Intake};
 use crate::plan::{Packet, ReviewerKind};
 use crate::report::Report;
 use crate::source::{ContentHash, Inventory};
-use crate::store::{Artifacts, Attempt, Driver, ReviewRun, RunFolder, RunLock, RunNumber, Store};
+use crate::store::{Artifacts, Attempt, AttemptDir, Driver, ReviewRun, RunLock, RunNumber, Store};
 use crate::support::files;
 
 /// After this many rounds that brought nothing, what failed in the last one is set aside.
 const FRUITLESS_ROUNDS: u32 = 3;
 
 pub struct Desk {
-    pub site: Site,
+    pub layout: Layout,
     pub(super) store: Store,
     /// All the commands from a first step to its report count as one run.
     pub(super) run: RunNumber,
@@ -37,16 +37,16 @@ pub struct Rounds {
 }
 
 impl Desk {
-    pub fn open(site: &Site, now: Timestamp) -> anyhow::Result<Self> {
-        site.artifacts.create()?;
-        let _lock = RunLock::acquire(&site.artifacts, now)?;
-        site.artifacts.check_room()?;
-        let mut store = Store::open_checked(&site.artifacts)?;
+    pub fn open(layout: &Layout, now: Timestamp) -> anyhow::Result<Self> {
+        layout.artifacts.create()?;
+        let _lock = RunLock::acquire(&layout.artifacts, now)?;
+        layout.artifacts.check_room()?;
+        let mut store = Store::open_checked(&layout.artifacts)?;
         let (run, was_reported) = match store.latest_run()?.filter(|it| it.driver == Driver::Host) {
             Some(latest) => (latest.number, latest.accepted),
             None => (store.begin_run(Driver::Host, now)?, false),
         };
-        Ok(Self { site: site.clone(), store, run, was_reported, now, _lock })
+        Ok(Self { layout: layout.clone(), store, run, was_reported, now, _lock })
     }
 
     fn begin_run(&mut self) -> anyhow::Result<()> {
@@ -62,24 +62,24 @@ impl Desk {
     /// A new review run is named `run_id`, if that is given.
     pub fn advance(
         &mut self,
-        audit: &Audit,
+        scope: &Scope,
         run_id: Option<&str>,
     ) -> anyhow::Result<Option<Offer>> {
-        let artifacts = &audit.site.artifacts;
-        ingest::recover(&mut self.store, audit.intake(self.run), artifacts, self.now)?;
+        let artifacts = &scope.layout.artifacts;
+        ingest::recover(&mut self.store, scope.intake(self.run), artifacts, self.now)?;
         let current = artifacts.current_review_run().filter(|_| run_id.is_none());
         let current = current.map(|(folder, run)| self.resume(folder, run)).transpose()?;
         current.iter().try_for_each(|offer| self.end_round(offer))?;
 
-        let due = self.due(audit)?;
+        let due = self.due(scope)?;
         let offer = match current.filter(|offer| is_still_due(&offer.open, &due)) {
             None if due.is_empty() => None,
             None => {
                 let minted = Attempt::mint_id(self.now, self.store.attempt_count()? + 1);
-                let offer = Offer::create(audit, due, run_id.unwrap_or(&minted), self.now)?;
+                let offer = Offer::create(scope, due, run_id.unwrap_or(&minted), self.now)?;
                 // A run of verifications alone leaves the last plan for `explain-task`.
                 if !offer.open.iter().all(Packet::is_verification) {
-                    audit.export_plan(&offer.open)?;
+                    scope.export_plan(&offer.open)?;
                 }
                 Some(offer)
             }
@@ -91,51 +91,58 @@ impl Desk {
     }
 
     /// All that a model has yet to do.
-    pub(super) fn due(&mut self, audit: &Audit) -> anyhow::Result<Vec<Packet>> {
-        let mut coverage = audit.coverage(&mut self.store)?;
-        audit.run_rules_first(&mut self.store, self.run, self.now, || false)?;
-        let mut due = audit.agenda(&self.store, &coverage, self.run)?;
+    pub(super) fn due(&mut self, scope: &Scope) -> anyhow::Result<Vec<Packet>> {
+        let mut coverage = scope.coverage(&mut self.store)?;
+        scope.run_rules_first(&mut self.store, self.run, self.now, || false)?;
+        let mut due = scope.agenda(&self.store, &coverage, self.run)?;
         if self.was_reported && !due.is_empty() {
             self.begin_run()?;
-            coverage = audit.coverage(&mut self.store)?;
-            due = audit.agenda(&self.store, &coverage, self.run)?;
+            coverage = scope.coverage(&mut self.store)?;
+            due = scope.agenda(&self.store, &coverage, self.run)?;
         }
         Ok(due)
     }
 
-    pub fn resume(&self, folder: RunFolder, run: ReviewRun) -> anyhow::Result<Offer> {
+    pub fn resume(&self, folder: AttemptDir, run: ReviewRun) -> anyhow::Result<Offer> {
         let open = ingest::open_packets(&self.store, &run)?;
         Ok(Offer { folder, run, open, unlisted: Vec::new() })
     }
 
     /// Forgets what was set aside, so that no later step needs to be told.
-    pub fn retry_failed(&mut self, audit: &Audit) -> anyhow::Result<()> {
-        self.store.pardon(audit.rubric.kind, audit.files().map(|file| file.path.as_str()))
+    pub fn retry_failed(&mut self, scope: &Scope) -> anyhow::Result<()> {
+        self.store
+            .clear_failures(scope.lens_versions.kind, scope.files().map(|file| file.path.as_str()))
     }
 
-    pub fn supersede_reviews(&mut self, audit: &Audit) -> anyhow::Result<()> {
-        ingest::recover(&mut self.store, audit.intake(self.run), &audit.site.artifacts, self.now)?;
-        self.store.supersede_reviews(&audit.rubric, audit.files().map(|file| file.path.as_str()))
+    pub fn supersede_reviews(&mut self, scope: &Scope) -> anyhow::Result<()> {
+        ingest::recover(
+            &mut self.store,
+            scope.intake(self.run),
+            &scope.layout.artifacts,
+            self.now,
+        )?;
+        self.store
+            .supersede_reviews(&scope.lens_versions, scope.files().map(|file| file.path.as_str()))
     }
 
     /// Writes the reports. `waiting` says that work is still on offer.
-    pub fn report(&mut self, audit: &Audit, waiting: bool) -> anyhow::Result<(Report, AuditState)> {
+    pub fn report(&mut self, scope: &Scope, waiting: bool) -> anyhow::Result<(Report, AuditState)> {
         let stopped_by = waiting.then(|| offer::WAITING.to_owned());
-        audit.close(&mut self.store, &Closing { run: self.run, stopped_by })
+        scope.close(&mut self.store, &Closing { run: self.run, stopped_by })
     }
 
     /// Makes the last report the state that later ones are compared with.
-    pub fn accept(&mut self, audit: &Audit) -> anyhow::Result<()> {
-        audit.accept(&mut self.store, self.run)
+    pub fn accept(&mut self, scope: &Scope) -> anyhow::Result<()> {
+        scope.accept(&mut self.store, self.run)
     }
 
     pub(super) fn collect(
         &mut self,
-        folder: &RunFolder,
+        folder: &AttemptDir,
         run: &ReviewRun,
     ) -> anyhow::Result<Collected> {
         // Under a wrong root every file would seem to have changed, and its review be lost.
-        let root = &self.site.root;
+        let root = &self.layout.root;
         let mut paths = run.packets.iter().flat_map(Packet::paths);
         ensure!(
             *root == run.root || paths.any(|path| root.join(path).exists()),
@@ -145,14 +152,14 @@ impl Desk {
         );
         // A result that passes the strict check names no file outside its packet.
         let inventory = Inventory::default();
-        let intake = Intake { root: &self.site.root, inventory: &inventory, run: self.run };
+        let intake = Intake { root: &self.layout.root, inventory: &inventory, run: self.run };
         let collected = ingest::collect(&mut self.store, intake, folder, run, self.now)?;
         audit::export_run_ledger(self.artifacts(), &self.store)?;
         Ok(collected)
     }
 
     pub(super) fn artifacts(&self) -> &Artifacts {
-        &self.site.artifacts
+        &self.layout.artifacts
     }
 
     /// Keeps a host that cannot answer some task from being asked for ever.

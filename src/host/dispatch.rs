@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::briefing::brief;
 use super::pacing::{Backoff, Pacing, WaveSchedule};
 use super::{Commands, Offer};
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::config::Confidence;
 use crate::contract::{Lens, Priority};
 use crate::ingest;
 use crate::plan::{ModelHint, Packet};
 use crate::prompt::Delivery;
-use crate::store::{HostFile, RunFolder};
+use crate::store::{AttemptDir, HostFile};
 use crate::support::files;
 use crate::support::time::IsoTime;
 
@@ -133,7 +133,7 @@ struct LargestPacket {
 
 /// Writes the dispatch files for the packets that have no valid answer yet, or the first `most`.
 pub fn prepare(
-    audit: &Audit,
+    scope: &Scope,
     offer: &Offer,
     commands: &Commands,
     pacing: &Pacing,
@@ -144,7 +144,7 @@ pub fn prepare(
     let unanswered: Vec<_> = unanswered.collect();
     let entries = result_entries(offer, &unanswered);
     let write = |(packet, feedback): &(Packet, Vec<String>)| {
-        write_prompt(audit, offer, commands, packet, feedback)
+        write_prompt(scope, offer, commands, packet, feedback)
             .map(|is_current| (is_current, packet.clone()))
     };
     let written: Vec<_> = unanswered.par_iter().take(most).map(write).collect::<Result<_, _>>()?;
@@ -204,12 +204,12 @@ pub fn prepare(
         task_count: prepared.task_count,
         status: DispatchState::Active,
     };
-    audit.site.artifacts.write_host_json(HostFile::ActiveDispatch, &active)?;
+    scope.layout.artifacts.write_host_json(HostFile::ActiveDispatch, &active)?;
     Ok(prepared)
 }
 
 /// The tasks of `packet` that have no valid answer on disk, and the errors in those that have one.
-fn unanswered_part(folder: &RunFolder, packet: &Packet) -> Option<(Packet, Vec<String>)> {
+fn unanswered_part(folder: &AttemptDir, packet: &Packet) -> Option<(Packet, Vec<String>)> {
     let (mut lenses, mut feedback) = (Vec::new(), Vec::new());
     for task in packet.tasks() {
         if let Err(errors) = ingest::result_of(folder, &task) {
@@ -238,7 +238,7 @@ fn result_entries(offer: &Offer, unanswered: &[(Packet, Vec<String>)]) -> Vec<Re
 
 /// Says whether it could: it cannot if a file has changed.
 fn write_prompt(
-    audit: &Audit,
+    scope: &Scope,
     Offer { folder, run, .. }: &Offer,
     commands: &Commands,
     packet: &Packet,
@@ -246,7 +246,7 @@ fn write_prompt(
 ) -> anyhow::Result<bool> {
     let command = &commands.submit(&run.run_id, &packet.id).line();
     let delivery = Delivery::Submitted { command, run_id: &run.run_id };
-    let Some(briefing) = brief(audit, packet, feedback, delivery)? else { return Ok(false) };
+    let Some(briefing) = brief(scope, packet, feedback, delivery)? else { return Ok(false) };
     if let Some(anchors) = &briefing.anchors {
         files::write_json(&folder.packet_anchors(&packet.id), anchors)?;
     }
@@ -254,7 +254,7 @@ fn write_prompt(
     Ok(true)
 }
 
-fn plan_entry(folder: &RunFolder, packet: &Packet) -> PlanEntry {
+fn plan_entry(folder: &AttemptDir, packet: &Packet) -> PlanEntry {
     let lenses: Vec<_> = packet.lenses().into_iter().cloned().collect();
     let (files, tasks, lines) = (packet.files.len(), lenses.len(), packet.lines());
     let verb = if packet.is_verification() { "Verify findings in" } else { "Audit" };

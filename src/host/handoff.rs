@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Commands, Offer};
-use crate::audit::Site;
+use crate::audit::Layout;
 use crate::config::ProviderName;
 use crate::contract::{AuditState, AuditStatus};
 use crate::prompt;
@@ -95,11 +95,11 @@ struct View<'a> {
 
 impl Handoff {
     /// One that suggests nothing.
-    pub fn new(site: &Site, state: &AuditState, summary: String) -> Self {
-        let artifacts = &site.artifacts;
+    pub fn new(layout: &Layout, state: &AuditState, summary: String) -> Self {
+        let artifacts = &layout.artifacts;
         Self {
             status: state.status,
-            repo_root: site.root.clone(),
+            repo_root: layout.root.clone(),
             artifacts_dir: artifacts.folder().to_owned(),
             provider: None,
             summary,
@@ -126,8 +126,8 @@ impl Handoff {
     }
 
     /// Points at the work that is on offer.
-    pub fn offering(mut self, site: &Site, offer: &Offer, commands: &Commands) -> Self {
-        let (file, folder) = (|file| site.artifacts.host_file(file), &offer.folder);
+    pub fn offering(mut self, layout: &Layout, offer: &Offer, commands: &Commands) -> Self {
+        let (file, folder) = (|file| layout.artifacts.host_file(file), &offer.folder);
         self.artifact_paths.current_task = Some(file(HostFile::CurrentTask));
         self.artifact_paths.current_prompt = Some(file(HostFile::CurrentPrompt));
         self.artifact_paths.current_tasks = Some(file(HostFile::CurrentTasks));
@@ -153,7 +153,7 @@ impl Handoff {
             single_task_prompt: file(HostFile::SingleTaskPrompt),
             dispatch_plan: folder.dispatch_plan(),
             audit_results: folder.audit_results(),
-            final_report: site.report.clone(),
+            final_report: layout.report.clone(),
         });
         self
     }
@@ -171,12 +171,12 @@ impl Handoff {
         self
     }
 
-    pub fn write(&self, site: &Site, state: &AuditState) -> anyhow::Result<()> {
+    pub fn write(&self, layout: &Layout, state: &AuditState) -> anyhow::Result<()> {
         let said = self.summary.lines().chain(state.blockers.iter().flat_map(|it| it.lines()));
         let mut lines: Vec<_> = said.map(|line| text::printable(line).into_owned()).collect();
         lines.dedup();
         let markdown = prompt::render("steps/handoff.md", &View { handoff: self, lines })?;
-        site.artifacts.write_host_text(HostFile::HandoffMarkdown, &markdown)?;
-        site.artifacts.write_host_json(HostFile::Handoff, self)
+        layout.artifacts.write_host_text(HostFile::HandoffMarkdown, &markdown)?;
+        layout.artifacts.write_host_json(HostFile::Handoff, self)
     }
 }

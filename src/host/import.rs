@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow, ensure};
 use jiff::Timestamp;
 
 use super::{Desk, offer};
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::contract::{AuditTask, Completeness, Issue, Strictness, Validated, validate};
 use crate::ingest;
 use crate::plan::{Packet, PacketFile};
@@ -26,8 +26,8 @@ pub struct Assignable {
 }
 
 impl Assignable {
-    pub fn find(audit: &Audit, now: Timestamp) -> anyhow::Result<Self> {
-        let artifacts = &audit.site.artifacts;
+    pub fn find(scope: &Scope, now: Timestamp) -> anyhow::Result<Self> {
+        let artifacts = &scope.layout.artifacts;
         let mut tasks: Vec<AuditTask> = if artifacts.tasks().exists() {
             files::read_json(&artifacts.tasks())
                 .context("the plan is damaged; run `audit-code plan` again")?
@@ -39,13 +39,13 @@ impl Assignable {
             );
             Vec::new()
         };
-        let mut attempts = planned_attempts(audit, &tasks, now);
+        let mut attempts = planned_attempts(scope, &tasks, now);
         // A review run knows the very content that it offered, so it outranks the plan.
         for id in artifacts.review_run_ids()? {
             let Ok((_, run)) = artifacts.review_run(&id) else { continue };
             for packet in &run.packets {
                 let is_current = |it: &PacketFile| {
-                    audit
+                    scope
                         .inventory
                         .file(&it.source.path)
                         .is_some_and(|now| now.hash == it.source.hash)
@@ -80,26 +80,26 @@ impl Assignable {
 
 /// The plan holds no hashes, so a file counts as unchanged if it is no newer than the plan.
 fn planned_attempts(
-    audit: &Audit,
+    scope: &Scope,
     tasks: &[AuditTask],
     now: Timestamp,
 ) -> HashMap<String, Attempt> {
     let modified = |path: PathBuf| fs::metadata(path).and_then(|it| it.modified()).ok();
-    let planned_at = modified(audit.site.artifacts.tasks());
+    let planned_at = modified(scope.layout.artifacts.tasks());
     let run = ReviewRun {
         format: ReviewRun::FORMAT,
         run_id: Attempt::mint_id(now, 0),
         started_at: now,
-        root: audit.site.root.clone(),
-        reviewer: offer::reviewer(audit),
-        rubric: audit.rubric.clone(),
+        root: scope.layout.root.clone(),
+        reviewer: offer::reviewer(scope),
+        lens_versions: scope.lens_versions.clone(),
         packets: Vec::new(),
     };
     let attempt = |task: &AuditTask| {
         let file = |path: &String| {
-            let source = audit.inventory.shared(path)?.clone();
+            let source = scope.inventory.shared(path)?.clone();
             let is_unchanged = task.file_line_counts.get(path) == Some(&source.lines)
-                && modified(audit.site.root.join(path)) <= planned_at;
+                && modified(scope.layout.root.join(path)) <= planned_at;
             is_unchanged.then(|| PacketFile { source, lenses: vec![task.lens.clone()] })
         };
         let mut packet = Packet::new(task.file_paths.iter().map(file).collect::<Option<_>>()?);
@@ -122,8 +122,8 @@ pub fn batch(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
 
 impl Desk {
     /// Takes in each file whole or not at all, and stops at the first bad one. Counts the results.
-    pub fn import(&mut self, audit: &Audit, paths: &[PathBuf]) -> anyhow::Result<usize> {
-        let assignable = Assignable::find(audit, self.now)?;
+    pub fn import(&mut self, scope: &Scope, paths: &[PathBuf]) -> anyhow::Result<usize> {
+        let assignable = Assignable::find(scope, self.now)?;
         self.begin_run_if_reported()?;
         let mut count = 0;
         for path in paths {
@@ -140,7 +140,7 @@ impl Desk {
                 if self.store.outcome_of(&attempt.run_id)?.is_none() {
                     ingest::take(
                         &mut self.store,
-                        audit.intake(self.run),
+                        scope.intake(self.run),
                         attempt,
                         result,
                         self.now,

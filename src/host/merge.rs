@@ -12,7 +12,7 @@ use super::dispatch::{ActiveDispatch, DispatchState};
 use super::written::Listed;
 use crate::contract::{AuditTask, REVIEW_OBLIGATION, WorkerResult, WorkerStatus};
 use crate::ingest::{self, Collected, FailedTask};
-use crate::store::{HostFile, ReviewRun, RunFolder};
+use crate::store::{AttemptDir, HostFile, ReviewRun};
 use crate::support::{files, text};
 
 pub const INGESTION_EXECUTOR: &str = "result_ingestion_executor";
@@ -80,7 +80,7 @@ impl Merged {
 }
 
 impl Desk {
-    pub fn merge(&mut self, folder: &RunFolder, run: &ReviewRun) -> anyhow::Result<Merged> {
+    pub fn merge(&mut self, folder: &AttemptDir, run: &ReviewRun) -> anyhow::Result<Merged> {
         let Collected { accepted, mut failed } = self.collect(folder, run)?;
         let tasks = run.tasks();
         let failed_ids: HashSet<_> = failed.iter().map(|it| &it.task_id).collect();
@@ -104,7 +104,7 @@ impl Desk {
 
         let packets = run.packets_with(accepted.iter().map(|it| &it.task_id).collect());
         let sources = packets.flat_map(|packet| &packet.files).map(|file| &file.source);
-        let changed = sources.filter(|it| ingest::read_unchanged(&self.site.root, it).is_none());
+        let changed = sources.filter(|it| ingest::read_unchanged(&self.layout.root, it).is_none());
         let merged = Merged {
             run_id: run.run_id.clone(),
             status,
@@ -132,7 +132,7 @@ impl Desk {
     }
 
     /// Takes in the answer that `worker-run` has found valid.
-    pub fn take_answer(&mut self, folder: &RunFolder, run: &ReviewRun) -> anyhow::Result<()> {
+    pub fn take_answer(&mut self, folder: &AttemptDir, run: &ReviewRun) -> anyhow::Result<()> {
         self.collect(folder, run)?;
         let tasks = self.resume(folder.clone(), run.clone())?.tasks();
         files::remove(&folder.failed_tasks())?;
@@ -141,7 +141,7 @@ impl Desk {
 
     fn record_open_tasks(
         &self,
-        folder: &RunFolder,
+        folder: &AttemptDir,
         run: &ReviewRun,
         open: &[&AuditTask],
     ) -> anyhow::Result<()> {
@@ -164,7 +164,7 @@ impl Desk {
 }
 
 fn record_failures(
-    folder: &RunFolder,
+    folder: &AttemptDir,
     run: &ReviewRun,
     owed: &[&AuditTask],
     failed: &[FailedTask],
@@ -184,7 +184,7 @@ fn record_failures(
 }
 
 /// The files among the results that are assigned to nothing.
-fn spurious_files(folder: &RunFolder, run: &ReviewRun, tasks: &[AuditTask]) -> Vec<SpuriousFile> {
+fn spurious_files(folder: &AttemptDir, run: &ReviewRun, tasks: &[AuditTask]) -> Vec<SpuriousFile> {
     let ours = run
         .packets
         .iter()

@@ -4,25 +4,25 @@ use anyhow::ensure;
 
 use super::written::{self, Listed};
 use super::{Commands, Desk, Offer};
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::contract::AuditTask;
-use crate::store::{ReviewRun, RunFolder};
+use crate::store::{AttemptDir, ReviewRun};
 use crate::support::files;
 
 impl Desk {
     /// The run of this name, begun if need be, with only the tasks that its pending list has.
     pub fn offer_named(
         &mut self,
-        audit: &Audit,
+        scope: &Scope,
         run_id: &str,
         commands: &Commands,
     ) -> anyhow::Result<Offer> {
-        let folder = self.artifacts().checked_run_folder(run_id)?;
+        let folder = self.artifacts().checked_attempt_dir(run_id)?;
         let listed = Listed::read(&folder)?;
         let offer = if folder.review_run().exists() {
             let (folder, run) = self.artifacts().review_run(run_id)?;
             match &listed {
-                Some(listed) => self.resume_listed(audit, folder, run, listed)?,
+                Some(listed) => self.resume_listed(scope, folder, run, listed)?,
                 None => self.resume(folder, run)?,
             }
         } else {
@@ -30,43 +30,44 @@ impl Desk {
                 folder.attempt().is_none(),
                 "run {run_id} is that of a worker that audit-code launched; give an unused run id"
             );
-            self.begin_named(audit, run_id, listed.as_ref())?
+            self.begin_named(scope, run_id, listed.as_ref())?
         };
         if !offer.open.is_empty() && !folder.task().exists() {
-            offer.announce(audit, commands)?;
+            offer.announce(scope, commands)?;
         }
         Ok(offer)
     }
 
     fn begin_named(
         &mut self,
-        audit: &Audit,
+        scope: &Scope,
         run_id: &str,
         listed: Option<&Listed>,
     ) -> anyhow::Result<Offer> {
         let Some(listed) = listed else {
-            let offer = self.advance(audit, Some(run_id))?;
-            return offer.map_or_else(|| Offer::create(audit, Vec::new(), run_id, self.now), Ok);
+            let offer = self.advance(scope, Some(run_id))?;
+            return offer.map_or_else(|| Offer::create(scope, Vec::new(), run_id, self.now), Ok);
         };
         // Other runs stay open, since a script may share the work out among several.
         self.begin_run_if_reported()?;
-        let (due, ids) = (self.due(audit)?, listed.ids());
+        let (due, ids) = (self.due(scope)?, listed.ids());
         let ours = written::keeping(&due, |task| ids.contains(&*task.task_id));
-        let packets = listed.worked_into(&ours, &due, audit, &audit.rubric)?;
-        Offer::create(audit, packets, run_id, self.now)
+        let packets = listed.worked_into(&ours, &due, scope, &scope.lens_versions)?;
+        Offer::create(scope, packets, run_id, self.now)
     }
 
     fn resume_listed(
         &mut self,
-        audit: &Audit,
-        folder: RunFolder,
+        scope: &Scope,
+        folder: AttemptDir,
         mut run: ReviewRun,
         listed: &Listed,
     ) -> anyhow::Result<Offer> {
         if !listed.foreign_to(&run.packets).is_empty() {
             // An answer to a task as it was must not be lost when the task is replaced.
             self.collect(&folder, &run)?;
-            let packets = listed.worked_into(&run.packets, &run.packets, audit, &run.rubric)?;
+            let packets =
+                listed.worked_into(&run.packets, &run.packets, scope, &run.lens_versions)?;
             // A merge would take the prompt of a packet that has gone for a stray file.
             for gone in run.packets.iter().filter(|old| packets.iter().all(|it| it.id != old.id)) {
                 files::remove(&folder.packet_prompt(&gone.id))?;

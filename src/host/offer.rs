@@ -9,11 +9,11 @@ use strum::VariantArray;
 
 use super::Commands;
 use super::briefing;
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::contract::{AuditState, AuditStatus, AuditTask, CommandMode};
 use crate::ingest;
 use crate::plan::{Packet, ReviewerKind};
-use crate::store::{Artifacts, Attempt, HostFile, ReviewRun, RunFolder};
+use crate::store::{Artifacts, Attempt, AttemptDir, HostFile, ReviewRun};
 use crate::support::{files, text};
 
 pub(super) const WAITING: &str = "a host's reviewers are to do it; run next-step";
@@ -30,7 +30,7 @@ const SCHEMAS: [(HostFile, &str); 3] = [
 ];
 
 pub struct Offer {
-    pub folder: RunFolder,
+    pub folder: AttemptDir,
     pub run: ReviewRun,
     /// Its packets, less what has been taken in.
     pub open: Vec<Packet>,
@@ -40,13 +40,13 @@ pub struct Offer {
 
 impl Offer {
     pub(super) fn create(
-        audit: &Audit,
+        scope: &Scope,
         mut packets: Vec<Packet>,
         run_id: &str,
         now: Timestamp,
     ) -> anyhow::Result<Self> {
         packets.sort_by_cached_key(|it| Reverse((it.priority(), it.estimated_tokens())));
-        let folder = audit.site.artifacts.checked_run_folder(run_id)?;
+        let folder = scope.layout.artifacts.checked_attempt_dir(run_id)?;
         let is_empty = folder.path().read_dir().is_ok_and(|mut entries| entries.next().is_none());
         ensure!(
             is_empty || !folder.path().exists() || folder.pending_tasks().exists(),
@@ -59,9 +59,9 @@ impl Offer {
             format: ReviewRun::FORMAT,
             run_id: run_id.to_owned(),
             started_at: now,
-            root: audit.site.root.clone(),
-            reviewer: reviewer(audit),
-            rubric: audit.rubric.clone(),
+            root: scope.layout.root.clone(),
+            reviewer: reviewer(scope),
+            lens_versions: scope.lens_versions.clone(),
             packets,
         };
         files::write_json(&folder.review_run(), &run)?;
@@ -92,24 +92,24 @@ impl Offer {
     }
 
     /// Makes it the current run, and writes what any kind of host needs to begin.
-    pub fn announce(&self, audit: &Audit, commands: &Commands) -> anyhow::Result<()> {
-        let (artifacts, tasks) = (&audit.site.artifacts, self.tasks());
+    pub fn announce(&self, scope: &Scope, commands: &Commands) -> anyhow::Result<()> {
+        let (artifacts, tasks) = (&scope.layout.artifacts, self.tasks());
         let task = artifacts.worker_task(
-            &audit.site.root,
+            &scope.layout.root,
             &self.run.run_id,
             &self.open,
-            audit.settings.timeout,
+            scope.settings.timeout,
             commands.worker(&self.folder.task()).0,
             CommandMode::Run,
         );
-        let prompt = briefing::for_whole_run(audit, self, commands)?;
+        let prompt = briefing::for_whole_run(scope, self, commands)?;
         files::write_json(&self.folder.pending_tasks(), &tasks)?;
         files::write_json(&self.folder.task(), &task)?;
         files::write_atomic(&self.folder.prompt(), prompt.as_bytes())?;
         files::remove(&self.folder.held_back())?;
         self.folder.mark_dispatched(&self.run.run_id)?;
 
-        let single = briefing::for_single_task(audit, self, commands)?;
+        let single = briefing::for_single_task(scope, self, commands)?;
         let texts = [(HostFile::CurrentPrompt, &*prompt), (HostFile::SingleTaskPrompt, &single)];
         for (file, text) in SCHEMAS.into_iter().chain(texts) {
             artifacts.write_host_text(file, text)?;
@@ -121,8 +121,8 @@ impl Offer {
     }
 }
 
-pub(super) fn reviewer(audit: &Audit) -> String {
-    let model = audit.roster.lanes.first().and_then(|lane| lane.model.as_ref());
+pub(super) fn reviewer(scope: &Scope) -> String {
+    let model = scope.lanes.all.first().and_then(|lane| lane.model.as_ref());
     model.map_or_else(|| "host".to_owned(), |model| format!("host/{model}"))
 }
 
@@ -140,7 +140,7 @@ pub fn close_others(
     });
     let surplus = others.len().saturating_sub(CLOSED_RUNS_KEPT);
     for (index, id) in others.iter().chain(&spared).enumerate() {
-        let folder = artifacts.run_folder(id);
+        let folder = artifacts.attempt_dir(id);
         if index < surplus {
             // A folder that stays only takes space.
             let _ = fs::remove_dir_all(folder.path());

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::pacing::Pacing;
 use super::repeats::{Asking, Question};
 use super::{Commands, Desk, Handoff, Offer, dispatch};
-use crate::audit::{Audit, Site};
+use crate::audit::{Layout, Scope};
 use crate::contract::{Access, AuditState, AuditStatus};
 use crate::prompt;
 use crate::report::{Gate, Status};
@@ -92,7 +92,7 @@ struct EndView<'a> {
 }
 
 impl Step {
-    fn new(site: &Site, step_kind: StepKind, summary: String) -> Self {
+    fn new(layout: &Layout, step_kind: StepKind, summary: String) -> Self {
         let (status, stop_condition) = match step_kind {
             StepKind::DispatchReview => (
                 StepStatus::Ready,
@@ -108,7 +108,7 @@ impl Step {
                 (StepStatus::Blocked, "The user has been told what is in the way.")
             }
         };
-        let file = |file| site.artifacts.host_file(file);
+        let file = |file| layout.artifacts.host_file(file);
         let step = Self {
             contract_version: "audit-code-step/v1alpha1",
             step_kind,
@@ -118,8 +118,8 @@ impl Step {
             summary,
             allowed_commands: Vec::new(),
             stop_condition,
-            repo_root: site.root.clone(),
-            artifacts_dir: site.artifacts.folder().to_owned(),
+            repo_root: layout.root.clone(),
+            artifacts_dir: layout.artifacts.folder().to_owned(),
             artifact_paths: BTreeMap::new(),
             access: None,
             report_status: None,
@@ -135,33 +135,32 @@ impl Step {
         self
     }
 
-    fn for_offer(site: &Site, kind: StepKind, offer: &Offer) -> Self {
+    fn for_offer(layout: &Layout, kind: StepKind, offer: &Offer) -> Self {
         let Offer { folder, run, .. } = offer;
-        Self { run_id: Some(run.run_id.clone()), ..Self::new(site, kind, offer.summary()) }.naming(
-            [
+        Self { run_id: Some(run.run_id.clone()), ..Self::new(layout, kind, offer.summary()) }
+            .naming([
                 ("active_review_task", folder.task()),
                 ("pending_audit_tasks", folder.pending_tasks()),
-            ],
-        )
+            ])
     }
 
-    fn write(self, site: &Site, prompt: &str) -> anyhow::Result<Self> {
-        site.artifacts.write_host_text(HostFile::StepPrompt, prompt)?;
-        site.artifacts.write_host_json(HostFile::Step, &self)?;
+    fn write(self, layout: &Layout, prompt: &str) -> anyhow::Result<Self> {
+        layout.artifacts.write_host_text(HostFile::StepPrompt, prompt)?;
+        layout.artifacts.write_host_json(HostFile::Step, &self)?;
         Ok(self)
     }
 
-    /// For what only the user can mend, such as a bad config.
+    /// For what only the user can fix, such as a bad config.
     pub fn blocked(
-        site: &Site,
+        layout: &Layout,
         commands: &Commands,
         cause: &anyhow::Error,
     ) -> anyhow::Result<Self> {
-        site.artifacts.create()?;
+        layout.artifacts.create()?;
         let summary = format!("{cause:#}");
         let state = AuditState::new(AuditStatus::Blocked, Vec::new());
-        Handoff::new(site, &state, summary.clone()).write(site, &state)?;
-        let path = site.artifacts.host_file(HostFile::HandoffMarkdown);
+        Handoff::new(layout, &state, summary.clone()).write(layout, &state)?;
+        let path = layout.artifacts.host_file(HostFile::HandoffMarkdown);
         let view = EndView {
             path: &path,
             lines: printable_lines(summary.lines()),
@@ -169,44 +168,44 @@ impl Step {
             command: commands.next_step().line(),
         };
         let prompt = prompt::render("steps/blocked.md", &view)?;
-        Self::new(site, StepKind::Blocked, summary)
+        Self::new(layout, StepKind::Blocked, summary)
             .naming([("operator_handoff", path)])
-            .write(site, &prompt)
+            .write(layout, &prompt)
     }
 }
 
 impl Desk {
     pub fn next_step(
         &mut self,
-        audit: &Audit,
+        scope: &Scope,
         commands: &Commands,
         host: Capabilities,
         pacing: &Pacing,
     ) -> anyhow::Result<Step> {
-        let site = &audit.site;
-        let Some(offer) = self.advance(audit, None)? else {
-            return self.present_report(audit, commands);
+        let layout = &scope.layout;
+        let Some(offer) = self.advance(scope, None)? else {
+            return self.present_report(scope, commands);
         };
-        offer.announce(audit, commands)?;
+        offer.announce(scope, commands)?;
         let state = offer.state();
-        Handoff::new(site, &state, offer.summary())
-            .offering(site, &offer, commands)
-            .write(site, &state)?;
+        Handoff::new(layout, &state, offer.summary())
+            .offering(layout, &offer, commands)
+            .write(layout, &state)?;
         match host.dispatch {
-            true => dispatch_review(audit, &offer, commands, host, pacing),
-            false => single_task(audit, &offer, commands, self.now),
+            true => dispatch_review(scope, &offer, commands, host, pacing),
+            false => single_task(scope, &offer, commands, self.now),
         }
     }
 
-    fn present_report(&mut self, audit: &Audit, commands: &Commands) -> anyhow::Result<Step> {
-        let site = &audit.site;
-        let (report, state) = self.report(audit, false)?;
+    fn present_report(&mut self, scope: &Scope, commands: &Commands) -> anyhow::Result<Step> {
+        let layout = &scope.layout;
+        let (report, state) = self.report(scope, false)?;
         let headline = report.scoped_headline(Gate::default());
-        Handoff::new(site, &state, headline.clone()).write(site, &state)?;
+        Handoff::new(layout, &state, headline.clone()).write(layout, &state)?;
         let said = [&headline].into_iter().chain(&state.blockers).chain(&report.warnings);
         let incomplete = report.status == Status::Incomplete;
         let view = EndView {
-            path: &site.report,
+            path: &layout.report,
             lines: printable_lines(said),
             incomplete,
             command: commands.retry_failed().line(),
@@ -214,33 +213,33 @@ impl Desk {
         let prompt = prompt::render("steps/present-report.md", &view)?;
         let step = Step {
             report_status: Some(report.status),
-            ..Step::new(site, StepKind::PresentReport, headline)
+            ..Step::new(layout, StepKind::PresentReport, headline)
         };
         let paths =
-            [("final_report", site.report.clone()), ("findings", site.artifacts.findings())];
-        let step = step.naming(paths).write(site, &prompt)?;
-        self.accept(audit)?;
+            [("final_report", layout.report.clone()), ("findings", layout.artifacts.findings())];
+        let step = step.naming(paths).write(layout, &prompt)?;
+        self.accept(scope)?;
         Ok(step)
     }
 }
 
 fn dispatch_review(
-    audit: &Audit,
+    scope: &Scope,
     offer: &Offer,
     commands: &Commands,
     host: Capabilities,
     pacing: &Pacing,
 ) -> anyhow::Result<Step> {
-    let most = audit.settings.max_runs.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX);
-    let prepared = dispatch::prepare(audit, offer, commands, pacing, most)?;
+    let most = scope.settings.max_runs.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX);
+    let prepared = dispatch::prepare(scope, offer, commands, pacing, most)?;
     let asking = offer.note(Question {
         ids: prepared.packet_ids,
         now: pacing.now,
         not_before: prepared.schedule.cooldown_until.map(|until| until.0),
-        timeout: audit.settings.timeout,
+        timeout: scope.settings.timeout,
     })?;
     if asking == Asking::InVain {
-        return stalled(audit, offer, commands);
+        return stalled(scope, offer, commands);
     }
     let view = DispatchView {
         host,
@@ -251,12 +250,12 @@ fn dispatch_review(
         warnings_path: prepared.dispatch_warnings_path.as_deref(),
         wave_size: prepared.schedule.wave_size,
         cooldown_until: prepared.schedule.cooldown_until.map(|until| time::iso(until.0)),
-        timeout: time::human(audit.settings.timeout),
+        timeout: time::human(scope.settings.timeout),
         merge: commands.merge(&offer.run.run_id).line(),
         next_step: commands.next_step().line(),
     };
     let prompt = prompt::render("steps/dispatch-review.md", &view)?;
-    let mut step = Step::for_offer(&audit.site, StepKind::DispatchReview, offer);
+    let mut step = Step::for_offer(&scope.layout, StepKind::DispatchReview, offer);
     let tools = ["auditor_merge_and_ingest", "auditor_continue_audit"].map(str::to_owned);
     step.allowed_commands = tools.into_iter().chain([view.merge, view.next_step]).collect();
     step.artifact_paths.insert("dispatch_warnings", prepared.dispatch_warnings_path);
@@ -264,29 +263,29 @@ fn dispatch_review(
         ("dispatch_plan", prepared.dispatch_plan_path),
         ("dispatch_quota", prepared.dispatch_quota_path),
     ];
-    step.naming(paths).write(&audit.site, &prompt)
+    step.naming(paths).write(&scope.layout, &prompt)
 }
 
 fn single_task(
-    audit: &Audit,
+    scope: &Scope,
     offer: &Offer,
     commands: &Commands,
     now: Timestamp,
 ) -> anyhow::Result<Step> {
-    let site = &audit.site;
-    let (folder, single) = (&offer.folder, site.artifacts.host_file(HostFile::SingleTaskPrompt));
+    let layout = &scope.layout;
+    let (folder, single) = (&offer.folder, layout.artifacts.host_file(HostFile::SingleTaskPrompt));
     offer.hold_back(offer.tasks().into_iter().skip(1))?;
     let ids = offer.tasks().into_iter().take(1).map(|task| task.task_id).collect();
-    let question = Question { ids, now, not_before: None, timeout: audit.settings.timeout };
+    let question = Question { ids, now, not_before: None, timeout: scope.settings.timeout };
     let mut prompt = files::read_text(&single, u64::MAX)?;
     match offer.note(question)? {
         // It has been collected, and must not pass for the answer to this task.
         Asking::First => files::remove(&folder.audit_results())?,
-        // What is there now is an answer to this task that is still being written or mended.
+        // What is there now is an answer to this task that is still being written or fixed.
         Asking::Again => prompt.insert_str(0, TASK_AGAIN),
-        Asking::InVain => return stalled(audit, offer, commands),
+        Asking::InVain => return stalled(scope, offer, commands),
     }
-    let mut step = Step::for_offer(site, StepKind::SingleTaskFallback, offer);
+    let mut step = Step::for_offer(layout, StepKind::SingleTaskFallback, offer);
     step.allowed_commands = vec![commands.worker(&folder.task()).line()];
     step.access = offer.tasks().into_iter().next().map(|task| Access {
         read_paths: task.file_paths,
@@ -295,22 +294,22 @@ fn single_task(
     let paths = [
         ("active_review_prompt", folder.prompt()),
         ("audit_results", folder.audit_results()),
-        ("single_task", site.artifacts.host_file(HostFile::SingleTask)),
+        ("single_task", layout.artifacts.host_file(HostFile::SingleTask)),
         ("single_task_prompt", single),
     ];
-    step.naming(paths).write(site, &prompt)
+    step.naming(paths).write(layout, &prompt)
 }
 
 /// Stops a host that only asks. All the work stays on offer.
-fn stalled(audit: &Audit, offer: &Offer, commands: &Commands) -> anyhow::Result<Step> {
+fn stalled(scope: &Scope, offer: &Offer, commands: &Commands) -> anyhow::Result<Step> {
     let cause = anyhow!(
         "The same step has been asked for again and again, and no answer has come back in {}.\n\
          {} Nothing is lost, and a late answer still counts.\n\
          Check that reviewers can start and hand in their answers, or raise --timeout.",
-        time::human(audit.settings.timeout),
+        time::human(scope.settings.timeout),
         offer.summary()
     );
-    Step::blocked(&audit.site, commands, &cause)
+    Step::blocked(&scope.layout, commands, &cause)
 }
 
 fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {

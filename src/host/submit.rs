@@ -8,7 +8,7 @@ use crate::contract::{AuditTask, Completeness, Issue, Strictness, validate};
 use crate::ingest;
 use crate::plan::Packet;
 use crate::provider::answer;
-use crate::store::{ReviewRun, RunFolder};
+use crate::store::{AttemptDir, ReviewRun};
 use crate::support::text;
 
 const IDS_IN_AN_ERROR: usize = 50;
@@ -25,7 +25,7 @@ pub struct Submitted {
 /// Checks the whole answer, and only then writes each result to the path of its task.
 /// The id of a task stands for a packet of that task alone.
 pub fn submit(
-    folder: &RunFolder,
+    folder: &AttemptDir,
     run: &ReviewRun,
     packet_id: &str,
     answer: &str,
@@ -54,7 +54,7 @@ pub fn submit(
         let errors: Vec<_> =
             checked.issues.iter().filter(|it| it.is_error()).map(Issue::to_string).collect();
         bail!(
-            "{packet_id} was rejected, and nothing was written. Mend {} and submit the whole \
+            "{packet_id} was rejected, and nothing was written. Fix {} and submit the whole \
              array again:\n{}",
             text::count(errors.len(), "error"),
             errors.join("\n")

@@ -4,22 +4,22 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::ensure;
 
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::contract::{AuditTask, Claim};
-use crate::plan::{self, Packet, PacketFile, PacketLimits, Rubric};
-use crate::store::RunFolder;
+use crate::plan::{self, LensVersions, Packet, PacketFile, PacketLimits};
+use crate::store::AttemptDir;
 use crate::support::{files, text};
 
 const FAULTS_IN_AN_ERROR: usize = 50;
 
 /// The list as it is on disk, whoever wrote it.
 pub(super) struct Listed<'a> {
-    folder: &'a RunFolder,
+    folder: &'a AttemptDir,
     tasks: Vec<AuditTask>,
 }
 
 impl<'a> Listed<'a> {
-    pub fn read(folder: &'a RunFolder) -> anyhow::Result<Option<Self>> {
+    pub fn read(folder: &'a AttemptDir) -> anyhow::Result<Option<Self>> {
         let path = folder.pending_tasks();
         let tasks = path.exists().then(|| files::read_json(&path)).transpose()?;
         Ok(tasks.map(|tasks| Self { folder, tasks }))
@@ -43,16 +43,16 @@ impl<'a> Listed<'a> {
         &self,
         packets: &[Packet],
         due: &[Packet],
-        audit: &Audit,
-        rubric: &Rubric,
+        scope: &Scope,
+        lens_versions: &LensVersions,
     ) -> anyhow::Result<Vec<Packet>> {
         let foreign = self.foreign_to(packets);
-        self.check(&foreign, audit, rubric)?;
+        self.check(&foreign, scope, lens_versions)?;
         let replaced: HashSet<_> = foreign.iter().map(|task| &task.task_id).collect();
         let mut packets = keeping(packets, |task| !replaced.contains(&task.task_id));
         let mut taken: HashSet<_> = packets.iter().map(|packet| packet.id.clone()).collect();
         for tasks in by_unit(foreign) {
-            let mut packet = packet_of(tasks, due, audit);
+            let mut packet = packet_of(tasks, due, scope);
             let stem = packet.id.clone();
             let mut serial = 1;
             while !taken.insert(packet.id.clone()) {
@@ -64,19 +64,24 @@ impl<'a> Listed<'a> {
         Ok(packets)
     }
 
-    fn check(&self, foreign: &[&AuditTask], audit: &Audit, rubric: &Rubric) -> anyhow::Result<()> {
+    fn check(
+        &self,
+        foreign: &[&AuditTask],
+        scope: &Scope,
+        lens_versions: &LensVersions,
+    ) -> anyhow::Result<()> {
         let mut seen = HashSet::new();
         let repeated = self.tasks.iter().filter(|task| !seen.insert(&task.task_id));
         let repeated = repeated.map(|task| (task, "another task has this id".to_owned()));
-        let faulty = foreign
-            .iter()
-            .flat_map(|&task| faults(task, audit, rubric).into_iter().map(move |it| (task, it)));
+        let faulty = foreign.iter().flat_map(|&task| {
+            faults(task, scope, lens_versions).into_iter().map(move |it| (task, it))
+        });
         let lines =
             repeated.chain(faulty).map(|(task, fault)| format!("{:?}: {fault}", task.task_id));
         let lines: Vec<_> = lines.collect();
         ensure!(
             lines.is_empty(),
-            "nothing was prepared; mend {} in {}:\n{}",
+            "nothing was prepared; fix {} in {}:\n{}",
             text::count(lines.len(), "error"),
             self.folder.pending_tasks().display(),
             text::join(lines.iter().take(FAULTS_IN_AN_ERROR), "\n")
@@ -102,14 +107,14 @@ fn same(known: &AuditTask, task: &AuditTask) -> bool {
 }
 
 /// The path as the inventory spells it.
-fn spelled(path: &str, audit: &Audit) -> String {
-    match audit.inventory.file(path) {
+fn spelled(path: &str, scope: &Scope) -> String {
+    match scope.inventory.file(path) {
         Some(_) => path.to_owned(),
         None => path.replace('\\', "/").trim_start_matches("./").to_owned(),
     }
 }
 
-fn faults(task: &AuditTask, audit: &Audit, rubric: &Rubric) -> Vec<String> {
+fn faults(task: &AuditTask, scope: &Scope, lens_versions: &LensVersions) -> Vec<String> {
     let mut faults = Vec::new();
     let ids = [("task_id", &task.task_id), ("unit_id", &task.unit_id), ("pass_id", &task.pass_id)];
     for (name, id) in ids {
@@ -120,14 +125,14 @@ fn faults(task: &AuditTask, audit: &Audit, rubric: &Rubric) -> Vec<String> {
     if task.is_verification() {
         faults.push("only next-step makes verifications; leave this task out".to_owned());
     }
-    if !rubric.versions.contains_key(&task.lens) {
-        let lenses = text::join(rubric.versions.keys(), ", ");
+    if !lens_versions.versions.contains_key(&task.lens) {
+        let lenses = text::join(lens_versions.versions.keys(), ", ");
         faults.push(format!("{} is not a lens of this run, which has {lenses}", task.lens));
     }
     if task.file_paths.is_empty() {
         faults.push("file_paths is empty".to_owned());
     }
-    for path in task.file_paths.iter().filter(|it| audit.file(&spelled(it, audit)).is_none()) {
+    for path in task.file_paths.iter().filter(|it| scope.file(&spelled(it, scope)).is_none()) {
         faults.push(format!("{path:?} is no file in scope; `audit-code explain PATH` says why"));
     }
     faults
@@ -148,11 +153,11 @@ fn by_unit(tasks: Vec<&AuditTask>) -> Vec<Vec<&AuditTask>> {
     groups
 }
 
-fn packet_of(tasks: Vec<&AuditTask>, due: &[Packet], audit: &Audit) -> Packet {
+fn packet_of(tasks: Vec<&AuditTask>, due: &[Packet], scope: &Scope) -> Packet {
     let mut files: Vec<PacketFile> = Vec::new();
     for task in &tasks {
-        let paths = task.file_paths.iter().map(|path| spelled(path, audit));
-        for source in paths.filter_map(|path| audit.inventory.shared(&path)) {
+        let paths = task.file_paths.iter().map(|path| spelled(path, scope));
+        for source in paths.filter_map(|path| scope.inventory.shared(&path)) {
             let lens = task.lens.clone();
             match files.iter_mut().find(|file| file.source.path == source.path) {
                 Some(file) if file.lenses.contains(&lens) => {}
@@ -171,9 +176,9 @@ fn packet_of(tasks: Vec<&AuditTask>, due: &[Packet], audit: &Audit) -> Packet {
     };
     let (claims, open_findings) = (about(|it| &it.claims), about(|it| &it.open_findings));
     // Packing decides whether a lone file is a large one.
-    let limits = PacketLimits { lines: audit.settings.packet_target_lines, tokens: u64::MAX };
+    let limits = PacketLimits { lines: scope.settings.packet_target_lines, tokens: u64::MAX };
     let mut packet = match files.len() {
-        1 => plan::pack(files, &audit.inventory, limits).pop().unwrap_or_default(),
+        1 => plan::pack(files, &scope.inventory, limits).pop().unwrap_or_default(),
         _ => Packet::new(files),
     };
     (packet.claims, packet.open_findings) = (claims, open_findings);

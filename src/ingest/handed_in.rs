@@ -16,7 +16,7 @@ use crate::contract::{
 };
 use crate::plan::Packet;
 use crate::provider::{self, Reply};
-use crate::store::{Attempt, ReviewRun, RunFolder, Store};
+use crate::store::{Attempt, AttemptDir, ReviewRun, Store};
 use crate::support::files;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,7 +52,7 @@ fn sound_results(answer: &Value, tasks: &[AuditTask]) -> Vec<AuditResult> {
 
 /// Notes that the answer to a single task was rejected. The next step counts it as a round.
 pub fn record_rejection(
-    folder: &RunFolder,
+    folder: &AttemptDir,
     task_id: &str,
     errors: Vec<String>,
 ) -> anyhow::Result<()> {
@@ -68,7 +68,7 @@ pub fn read_answer(path: &Path) -> Result<Value, Vec<String>> {
 }
 
 /// The valid result at the path that is assigned to `task`.
-pub fn result_of(folder: &RunFolder, task: &AuditTask) -> Result<AuditResult, Vec<String>> {
+pub fn result_of(folder: &AttemptDir, task: &AuditTask) -> Result<AuditResult, Vec<String>> {
     let path = folder.task_result(&task.task_id);
     let answer = read_answer(&path)?;
     let mut ids = answer.as_array().into_iter().flatten().filter_map(|it| it["task_id"].as_str());
@@ -80,7 +80,7 @@ pub fn result_of(folder: &RunFolder, task: &AuditTask) -> Result<AuditResult, Ve
 }
 
 /// Writes each result to the path of its task.
-pub fn file_results(folder: &RunFolder, results: &[AuditResult]) -> anyhow::Result<()> {
+pub fn file_results(folder: &AttemptDir, results: &[AuditResult]) -> anyhow::Result<()> {
     results.iter().try_for_each(|it| files::write_json(&folder.task_result(&it.task_id), it))
 }
 
@@ -102,7 +102,7 @@ pub fn open_packets(store: &Store, run: &ReviewRun) -> anyhow::Result<Vec<Packet
 pub fn collect(
     store: &mut Store,
     intake: Intake,
-    folder: &RunFolder,
+    folder: &AttemptDir,
     run: &ReviewRun,
     now: Timestamp,
 ) -> anyhow::Result<Collected> {
@@ -146,7 +146,7 @@ pub fn take(
 }
 
 /// Whether the run was closed, and nothing has been handed in since.
-pub fn is_settled(folder: &RunFolder) -> bool {
+pub fn is_settled(folder: &AttemptDir) -> bool {
     let modified = |path| fs::metadata(path).and_then(|it: fs::Metadata| it.modified()).ok();
     modified(folder.scrubbed_mark())
         > modified(folder.task_results()).max(modified(folder.audit_results()))

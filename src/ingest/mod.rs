@@ -32,7 +32,7 @@ use crate::plan::{Packet, ReviewerKind};
 use crate::provider::Reply;
 use crate::rules::{self, KnownSecrets};
 use crate::source::{self, Inventory, SourceFile, SourceText};
-use crate::store::{Attempt, Harvest, Review, RunNumber, Store};
+use crate::store::{Attempt, Facts, Review, RunNumber, Store};
 use crate::support::text;
 
 const MAX_DETAIL_CHARS: usize = 300;
@@ -136,9 +136,9 @@ pub fn read_unchanged(root: &Path, file: &SourceFile) -> Option<SourceText> {
 
 /// One review for each file and lens that `results` answer, and their verdicts. A file that has
 /// changed gets none: the reviewer may have read either version.
-pub fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Harvest {
+pub fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> Facts {
     if results.is_empty() {
-        return Harvest::default();
+        return Facts::default();
     }
     let files = attempt.packet.files.iter();
     let (unchanged, changed): (Vec<_>, Vec<_>) = files
@@ -187,10 +187,10 @@ pub fn harvest(intake: Intake, attempt: &Attempt, results: Vec<AuditResult>) -> 
             file: file.source.clone(),
             lens: result.lens.clone(),
             sightings: by_file.remove(file.source.path.as_str()).unwrap_or_default(),
-            mended: result.resolved_findings.clone(),
+            fixed: result.resolved_findings.clone(),
         }));
     }
-    Harvest { reviews, verdicts }
+    Facts { reviews, verdicts }
 }
 
 /// The real lines behind a quote whose secrets were masked, as the builtin worker's are.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Intake, handed_in, ingest, scrub, waiting};
 use crate::contract::{Ending, Outcome};
-use crate::store::{self, Artifacts, Attempt, Harvest, Store};
+use crate::store::{self, Artifacts, Attempt, Facts, Store};
 use crate::{process, provider};
 
 /// Ingests every attempt that has a folder but is not in the store, and says how each ended.
@@ -18,7 +18,7 @@ pub fn recover(
 ) -> anyhow::Result<Vec<(Attempt, Ending)>> {
     let mut recovered = Vec::new();
     for run_id in artifacts.run_ids()? {
-        let folder = artifacts.run_folder(&run_id);
+        let folder = artifacts.attempt_dir(&run_id);
         if store.outcome_of(&run_id)?.is_some() {
             scrub(&folder);
             waiting::resume(store, intake, &folder, now)?;
@@ -56,7 +56,7 @@ pub fn recover(
             Err(_) => {
                 let ending =
                     Ending::new(Outcome::BadOutput, "audit-code failed to read the answer");
-                store.commit(intake.run, &attempt, &ending, &Harvest::default(), now)?;
+                store.commit(intake.run, &attempt, &ending, &Facts::default(), now)?;
                 ending
             }
         };

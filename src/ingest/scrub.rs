@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use crate::rules::KnownSecrets;
-use crate::store::{ReviewRun, RunFolder};
+use crate::store::{AttemptDir, ReviewRun};
 use crate::support::files;
 
 /// Above the size of any log that a keeper leaves.
@@ -14,7 +14,7 @@ const MAX_BYTES: u64 = 48 << 20;
 
 /// Call it only once the attempt is stored: a recovery needs the files as they were written.
 /// A file that cannot be masked is removed.
-pub fn scrub(folder: &RunFolder) {
+pub fn scrub(folder: &AttemptDir) {
     if folder.scrubbed_mark().symlink_metadata().is_ok() {
         return;
     }
@@ -33,7 +33,7 @@ pub fn scrub(folder: &RunFolder) {
 }
 
 /// The same for a host's run, once its answers have been collected. More may still come in.
-pub fn scrub_review_run(folder: &RunFolder, run: &ReviewRun) {
+pub fn scrub_review_run(folder: &AttemptDir, run: &ReviewRun) {
     let mut done = mask(&[folder.audit_results(), folder.worker_result(), folder.failed_tasks()]);
     for packet in &run.packets {
         let results = packet.tasks().into_iter().map(|task| folder.task_result(&task.task_id));

@@ -22,7 +22,7 @@ pub(super) fn given<'a>(
     attempt.packet.claims.iter().filter_map(judge).collect()
 }
 
-/// Closes every claim of a packet without a verdict, so that none is bought again.
+/// Closes every claim of a packet without a verdict, so that none is paid for again.
 pub fn unverified(packet: &Packet, why: &str) -> Vec<Judged> {
     let close = |claim: &Claim| {
         let reason = format!("A model was asked, and gave no verdict{why}.");

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Intake, harvest, judge, read_unchanged};
 use crate::provider::{self, Reply};
-use crate::store::{Attempt, RunFolder, Store};
+use crate::store::{Attempt, AttemptDir, Store};
 use crate::support::{files, time};
 
 const PATIENCE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
@@ -26,7 +26,7 @@ pub struct Waiting {
 pub fn begin(
     intake: Intake,
     attempt: &Attempt,
-    folder: &RunFolder,
+    folder: &AttemptDir,
     now: Timestamp,
 ) -> anyhow::Result<()> {
     let sources = attempt.packet.files.iter().map(|file| &file.source);
@@ -38,7 +38,7 @@ pub fn begin(
 pub fn resume(
     store: &mut Store,
     intake: Intake,
-    folder: &RunFolder,
+    folder: &AttemptDir,
     now: Timestamp,
 ) -> anyhow::Result<()> {
     let Ok(mut waiting) = files::read_json::<Waiting>(&folder.waiting()) else { return Ok(()) };
@@ -64,7 +64,7 @@ pub fn resume(
     save(folder, &waiting)
 }
 
-fn save(folder: &RunFolder, waiting: &Waiting) -> anyhow::Result<()> {
+fn save(folder: &AttemptDir, waiting: &Waiting) -> anyhow::Result<()> {
     if waiting.paths.is_empty() {
         // If it stays, the next run only does this again.
         let _ = std::fs::remove_file(folder.waiting());

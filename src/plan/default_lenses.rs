@@ -5,7 +5,7 @@ use crate::source::{FileKind, Signal, SourceFile};
 
 /// Security and correctness, and whatever the file's kind or content calls for. None is about style.
 ///
-/// Reviews are stored by lens, so a lens that is added here is bought for every file that it fits.
+/// Reviews are stored by lens, so a lens that is added here is paid for for every file that it fits.
 pub fn default_lenses(file: &SourceFile) -> impl Iterator<Item = Lens> + use<> {
     use Signal::*;
     let is = |kind| file.kind == kind;

@@ -13,7 +13,7 @@ pub(super) const TAG: &str = "external_analyzer_signal";
 const MOST_LEADS: u64 = 30;
 
 impl Packet {
-    /// Keeps the gravest of `leads`, as many as fit in `room` tokens.
+    /// Keeps the most severe of `leads`, as many as fit in `room` tokens.
     pub fn add_leads(&mut self, mut leads: Vec<Claim>, room: u64) {
         let fitting = match self.is_large() {
             // If it does not fit, only its anchors are sent.

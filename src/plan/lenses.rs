@@ -85,23 +85,29 @@ impl Lenses {
         lenses
     }
 
-    pub fn rubric_for_models(&self) -> Rubric {
+    pub fn versions_for_models(&self) -> LensVersions {
         let versions = self.definitions.iter().map(|(lens, it)| (lens, it.version.to_string()));
-        self.rubric(ReviewerKind::Model, versions)
+        self.lens_versions(ReviewerKind::Model, versions)
     }
 
-    pub fn rubric_for_rules(&self, judged: &[Lens], version: &str) -> Rubric {
-        self.rubric(ReviewerKind::Rules, judged.iter().map(|lens| (lens, version.to_owned())))
+    pub fn versions_for_rules(&self, judged: &[Lens], version: &str) -> LensVersions {
+        self.lens_versions(
+            ReviewerKind::Rules,
+            judged.iter().map(|lens| (lens, version.to_owned())),
+        )
     }
 
-    fn rubric<'a>(
+    fn lens_versions<'a>(
         &self,
         kind: ReviewerKind,
         versions: impl Iterator<Item = (&'a Lens, String)>,
-    ) -> Rubric {
+    ) -> LensVersions {
         let wanted =
             versions.filter(|(lens, _)| self.chosen.is_empty() || self.chosen.contains(lens));
-        Rubric { kind, versions: wanted.map(|(lens, version)| (lens.clone(), version)).collect() }
+        LensVersions {
+            kind,
+            versions: wanted.map(|(lens, version)| (lens.clone(), version)).collect(),
+        }
     }
 }
 
@@ -117,7 +123,7 @@ pub enum ReviewerKind {
 
 /// What a review must have been to count: by which kind of reviewer, at which lens versions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Rubric {
+pub struct LensVersions {
     pub kind: ReviewerKind,
     pub versions: BTreeMap<Lens, String>,
 }

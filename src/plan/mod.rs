@@ -16,7 +16,7 @@ use default_lenses::default_lenses;
 #[cfg(test)]
 pub use description::{KeyEdge, RouteEntry};
 pub use description::{ReviewPacket, describe, routes};
-pub use lenses::{Lenses, ReviewerKind, Rubric};
+pub use lenses::{LensVersions, Lenses, ReviewerKind};
 #[cfg(test)]
 pub use metrics::PlanMetrics;
 pub use metrics::metrics;

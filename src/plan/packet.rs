@@ -102,11 +102,11 @@ impl Packet {
         sources.map(|file| Risk::of(file, self.widely_used.contains(&file.path)))
     }
 
-    /// That of its riskiest file or lead, or of the gravest claim that it checks.
+    /// That of its riskiest file or lead, or of the most severe claim that it checks.
     pub fn priority(&self) -> Priority {
         if self.is_verification() {
-            let is_grave = self.claims.iter().any(|claim| claim.severity >= Severity::High);
-            return if is_grave { Priority::High } else { Priority::Low };
+            let is_severe = self.claims.iter().any(|claim| claim.severity >= Severity::High);
+            return if is_severe { Priority::High } else { Priority::Low };
         }
         let leads = self.claims.iter().map(leads::priority);
         self.risks().map(|risk| risk.priority).chain(leads).max().unwrap_or_default()

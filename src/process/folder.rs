@@ -23,14 +23,14 @@ pub struct Transcript {
 }
 
 /// Reads the files alone. A log that is missing is empty, and a missing exit is `Unknown`.
-pub fn read_transcript(run_folder: &Path) -> Transcript {
+pub fn read_transcript(attempt_dir: &Path) -> Transcript {
     let read = |stream: Stream| {
         // A head, a tail, and ample room for the marker between them.
         let limit = 3 * stream.kept_at_each_end() as u64;
-        files::read_text(&run_folder.join(log_name(stream)), limit).unwrap_or_default()
+        files::read_text(&attempt_dir.join(log_name(stream)), limit).unwrap_or_default()
     };
     Transcript {
-        exit: read_exit(run_folder).unwrap_or(Status::Unknown.into()),
+        exit: read_exit(attempt_dir).unwrap_or(Status::Unknown.into()),
         stdout: read(Stream::Stdout),
         stderr: read(Stream::Stderr),
     }

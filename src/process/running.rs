@@ -40,17 +40,17 @@ pub fn own_program() -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Starts the worker under a keeper. Needs a tokio runtime, and a `run_folder` that exists.
+/// Starts the worker under a keeper. Needs a tokio runtime, and a `attempt_dir` that exists.
 ///
 /// With `live`, the worker's lines are reported as they come.
 pub fn spawn(
     command: &WorkerCommand,
-    run_folder: &Path,
+    attempt_dir: &Path,
     deadline: Duration,
     live: bool,
 ) -> io::Result<Running> {
     let orders = Orders {
-        folder: run_folder.to_owned(),
+        folder: attempt_dir.to_owned(),
         deadline,
         live,
         cwd: command.cwd.clone(),
@@ -65,7 +65,7 @@ pub fn spawn(
         keeper.env_clear();
     }
     keeper.envs(command.env.iter().map(|(name, value)| (name, value)));
-    Running::start(keeper, run_folder, deadline.saturating_add(KEEPER_OVERTIME))
+    Running::start(keeper, attempt_dir, deadline.saturating_add(KEEPER_OVERTIME))
 }
 
 /// A worker under its keeper. Dropping it releases the worker.
@@ -77,7 +77,7 @@ pub struct Running {
 }
 
 impl Running {
-    fn start(mut keeper: Command, run_folder: &Path, patience: Duration) -> io::Result<Self> {
+    fn start(mut keeper: Command, attempt_dir: &Path, patience: Duration) -> io::Result<Self> {
         // Where a pipe is made first and marked close-on-exec after, as on macOS, a keeper that
         // started in between would hold its sibling's lifeline open.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -91,7 +91,7 @@ impl Running {
         // Waiting for a child closes its stdin, unless that was taken.
         let lifeline = keeper.stdin.take();
         let (sender, progress) = mpsc::channel(1);
-        tokio::spawn(follow(keeper, run_folder.to_owned(), patience, sender));
+        tokio::spawn(follow(keeper, attempt_dir.to_owned(), patience, sender));
         Ok(Self { lifeline, progress, exit: None })
     }
 
@@ -113,7 +113,7 @@ impl Running {
 /// Outlives a dropped [`Running`], so that the keeper is always reaped, and swept if it was killed.
 async fn follow(
     mut keeper: Child,
-    run_folder: PathBuf,
+    attempt_dir: PathBuf,
     patience: Duration,
     progress: mpsc::Sender<Progress>,
 ) {
@@ -129,8 +129,8 @@ async fn follow(
         None => {
             let _ = keeper.kill().await;
             let recover = move || {
-                sweep(&run_folder);
-                folder::read_exit(&run_folder)
+                sweep(&attempt_dir);
+                folder::read_exit(&attempt_dir)
             };
             tokio::task::spawn_blocking(recover).await.ok().flatten()
         }

@@ -15,16 +15,16 @@ const LOCK_RECHECK: Duration = Duration::from_millis(10);
 /// Waits for a keeper that is still cleaning up, then ends whatever is provably left of its tree.
 ///
 /// Blocks for at most about five seconds, and not at all when the keeper finished its work.
-pub fn sweep(run_folder: &Path) {
+pub fn sweep(attempt_dir: &Path) {
     let give_up_at = Instant::now() + KEEPER_WAIT;
-    let is_held = || matches!(folder::try_lock(run_folder), Ok(None));
+    let is_held = || matches!(folder::try_lock(attempt_dir), Ok(None));
     while is_held() && Instant::now() < give_up_at {
         thread::sleep(LOCK_RECHECK);
     }
-    if folder::read_exit(run_folder).is_some() {
+    if folder::read_exit(attempt_dir).is_some() {
         return;
     }
-    let Some(Record { mark, keeper, worker }) = Record::read(run_folder) else { return };
+    let Some(Record { mark, keeper, worker }) = Record::read(attempt_dir) else { return };
     // A keeper that lives and does not hold this folder is at work in the one it was copied from.
     if keeper.as_ref().is_some_and(is_alive) && !is_held() {
         return;

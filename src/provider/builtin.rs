@@ -9,9 +9,9 @@ use crate::contract::{AuditResult, Finding, Lens};
 use crate::findings;
 use crate::plan::Packet;
 use crate::process::{self, WorkerCommand};
-use crate::rules::{self, Book, Subject};
+use crate::rules::{self, RuleSet, Subject};
 use crate::source::{self, FileKind, SourceFile};
-use crate::store::RunFolder;
+use crate::store::AttemptDir;
 use crate::support::{files, text};
 
 /// The hidden command that runs [`review`].
@@ -50,19 +50,23 @@ pub(super) fn prepare(order: &Order) -> anyhow::Result<WorkerCommand> {
 }
 
 /// Answers the attempt in `folder`.
-pub fn review(book: &Book, root: &Path, folder: &RunFolder) -> anyhow::Result<()> {
+pub fn review(rule_set: &RuleSet, root: &Path, folder: &AttemptDir) -> anyhow::Result<()> {
     let attempt = folder
         .attempt()
         .with_context(|| format!("{} holds no attempt", folder.path().display()))?;
-    files::write_json(&folder.audit_results(), &answer(book, root, &attempt.packet)?)
+    files::write_json(&folder.audit_results(), &answer(rule_set, root, &attempt.packet)?)
 }
 
 /// What the rules find in the files of `packet`.
-pub fn answer(book: &Book, root: &Path, packet: &Packet) -> anyhow::Result<Vec<AuditResult>> {
+pub fn answer(
+    rule_set: &RuleSet,
+    root: &Path,
+    packet: &Packet,
+) -> anyhow::Result<Vec<AuditResult>> {
     let mut found = Vec::new();
     let mut notes = Vec::new();
     for file in &packet.files {
-        let (findings, note) = review_file(book, root, &file.source)?;
+        let (findings, note) = review_file(rule_set, root, &file.source)?;
         found.extend(findings.into_iter().filter(|finding| file.lenses.contains(&finding.lens)));
         notes.extend(note.map(|note| format!("{}: {note}", file.source.path)));
     }
@@ -75,14 +79,14 @@ pub fn answer(book: &Book, root: &Path, packet: &Packet) -> anyhow::Result<Vec<A
 }
 
 fn review_file(
-    book: &Book,
+    rule_set: &RuleSet,
     root: &Path,
     file: &SourceFile,
 ) -> anyhow::Result<(Vec<Finding>, Option<String>)> {
     let source =
         source::read(root, &file.path).with_context(|| format!("cannot read {}", file.path))?;
     ensure!(source.hash == file.hash, "{} changed while it was under review", file.path);
-    let mut review = book.review(&Subject {
+    let mut review = rule_set.review(&Subject {
         path: &file.path,
         language: file.language,
         is_test: matches!(file.kind, FileKind::Test | FileKind::Example),

@@ -4,9 +4,9 @@ pub mod agent;
 pub mod answer;
 pub mod builtin;
 mod lane;
+mod lanes;
 mod launcher;
 pub mod retry_after;
-mod roster;
 mod template;
 pub mod throttle;
 
@@ -15,8 +15,8 @@ use std::path::Path;
 use jiff::Timestamp;
 
 pub use lane::Lane;
+pub use lanes::Lanes;
 pub use launcher::{Launcher, Passage, run_if_end as run_if_launcher_end};
-pub use roster::Roster;
 pub use template::{MAX_ANSWER_BYTES, read_results_file};
 
 use crate::config::Settings;
@@ -24,7 +24,7 @@ use crate::contract::{Ending, Outcome};
 use crate::process::{self, CutShort, Exit, Status, Transcript, WorkerCommand};
 use crate::prompt::Delivery;
 use crate::quota::RateLimits;
-use crate::store::{Artifacts, Attempt, RunFolder};
+use crate::store::{Artifacts, Attempt, AttemptDir};
 use crate::support::text;
 use agent::Agent;
 
@@ -39,8 +39,8 @@ pub struct Order<'a> {
 }
 
 impl Order<'_> {
-    fn folder(&self) -> RunFolder {
-        self.artifacts.run_folder(&self.attempt.run_id)
+    fn folder(&self) -> AttemptDir {
+        self.artifacts.attempt_dir(&self.attempt.run_id)
     }
 
     fn prompt(&self, delivery: Delivery) -> anyhow::Result<String> {
@@ -90,7 +90,7 @@ impl From<Ending> for Reply {
 /// It also gives the rate limits that a template's log shows.
 pub fn read_reply(
     attempt: &Attempt,
-    folder: &RunFolder,
+    folder: &AttemptDir,
     witnessed: Option<Witnessed>,
     now: Timestamp,
 ) -> (Reply, Option<RateLimits>) {

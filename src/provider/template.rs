@@ -14,7 +14,7 @@ use crate::config::{Placeholder, ProviderName, Template};
 use crate::contract::{CommandMode, Ending, Outcome};
 use crate::process::{Transcript, WorkerCommand};
 use crate::prompt;
-use crate::store::RunFolder;
+use crate::store::AttemptDir;
 use crate::support::files;
 
 pub const MAX_ANSWER_BYTES: u64 = 16 << 20;
@@ -130,7 +130,7 @@ fn without<'a>(log: &'a str, echo: &str) -> Cow<'a, str> {
     }
 }
 
-pub fn read_reply(folder: &RunFolder, transcript: &Transcript, now: Timestamp) -> Reply {
+pub fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> Reply {
     // Some wrappers log their prompt, and the source in it may say anything.
     let prompt = files::read_text(&folder.prompt(), MAX_ANSWER_BYTES).unwrap_or_default();
     let [stdout, stderr] =

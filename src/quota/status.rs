@@ -46,10 +46,10 @@ pub struct Shortfall {
 impl Shortfall {
     fn explain(self, flag: &str, show: fn(f64) -> String) -> String {
         let [limit, spent, needed] = [self.limit, self.spent, self.needed].map(show);
-        let mend =
+        let fix =
             if self.needed > self.limit { "raise it" } else { "run again to go on, or raise it" };
         format!(
-            "{flag} ({limit}) leaves no room for the next packet, which needs about {needed}, with {spent} spent; {mend}"
+            "{flag} ({limit}) leaves no room for the next packet, which needs about {needed}, with {spent} spent; {fix}"
         )
     }
 }
@@ -66,7 +66,7 @@ impl fmt::Display for StopReason {
                 let causes = lanes.iter().map(|(name, detail)| format!("{name}: {detail}"));
                 let causes = join(causes, "; ");
                 let causes = printable(&causes);
-                write!(out, "no provider can take work ({causes}); mend that and run again")
+                write!(out, "no provider can take work ({causes}); fix that and run again")
             }
             Self::WaitTooLong { resumes_at, max_wait } => write!(
                 out,

@@ -51,7 +51,7 @@ impl Display for Markdown<'_> {
         writeln!(out, "{MARKDOWN_MARKER}\n# Audit Report")?;
         summary(out, report)?;
         changes(out, report)?;
-        section(out, "Work Blocks", "There is nothing to mend.", &report.work_blocks, work_block)?;
+        section(out, "Work Blocks", "There is nothing to fix.", &report.work_blocks, work_block)?;
         let none = match report.status {
             Status::Complete => "Nothing was found.",
             Status::Incomplete => "Nothing was found in the files that were reviewed.",

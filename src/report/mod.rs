@@ -40,7 +40,7 @@ pub struct Report {
     /// There is no accepted state and no baseline to compare with, so every finding is new.
     #[serde(skip)]
     pub is_first_audit: bool,
-    /// The gravest first. Those that are ungrounded, refuted or dismissed do not count.
+    /// The most severe first. Those that are ungrounded, refuted or dismissed do not count.
     pub findings: Vec<Defect>,
     /// What was open and is no longer, as it was last seen.
     pub resolved: Vec<Defect>,
@@ -108,9 +108,9 @@ impl Gate {
     }
 
     pub fn failing(self, report: &Report) -> usize {
-        let is_grave =
+        let is_severe =
             |defect: &&Defect| self.fail_on.is_some_and(|it| defect.finding.severity >= it);
-        self.counted(report).filter(is_grave).count()
+        self.counted(report).filter(is_severe).count()
     }
 }
 

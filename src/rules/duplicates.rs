@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::rule::{Detector, Hit};
 
 /// Where flows of one category meet at a sink, or carry the same string or the same variable from
-/// one source, the gravest speaks for all.
+/// one source, the most severe speaks for all.
 pub fn drop_weaker_flows(hits: &mut Vec<Hit>, text: &str) {
     hits.sort_by_key(|hit| (Reverse((hit.rule.severity, hit.rule.confidence)), hit.span.start));
     let (mut sinks, mut values) = (HashSet::new(), HashSet::new());
@@ -37,7 +37,7 @@ pub fn drop_known_secrets(hits: &mut Vec<Hit>) {
     });
 }
 
-/// Drops a hit that overlaps one of a graver rule of its category, or of a category that it yields
+/// Drops a hit that overlaps one of a more severe rule of its category, or of a category that it yields
 /// to. This compares every pair, so the hits must have been capped.
 pub fn drop_overlaps(hits: &mut Vec<Hit>, text: &str) {
     let all = hits.clone();

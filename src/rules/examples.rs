@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 
 use super::rule::Rule;
-use super::{Book, Subject};
+use super::{RuleSet, Subject};
 use crate::source::Language;
 
 #[derive(Default, Deserialize)]
@@ -18,7 +18,7 @@ pub struct Examples {
     pub clean: Vec<String>,
 }
 
-impl Book {
+impl RuleSet {
     /// What is wrong with `rule`. In each of its languages, a flagged example must give one
     /// finding, and a clean one none.
     pub fn check(&self, rule: &Rule) -> Vec<String> {

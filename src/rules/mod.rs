@@ -1,6 +1,5 @@
 //! The built-in reviewer: rules for secrets, text, syntax and the flow of values.
 
-mod book;
 pub mod cycles;
 mod duplicates;
 mod examples;
@@ -12,6 +11,7 @@ mod lazy_regex;
 mod plain;
 mod review;
 mod rule;
+mod rule_set;
 mod scripts;
 mod secrets;
 mod structural;
@@ -22,9 +22,9 @@ mod text;
 use crate::contract::{Finding, Lens};
 use crate::source::Language;
 
-pub use book::Book;
 pub use known_secrets::KnownSecrets;
 pub use rule::Rule;
+pub use rule_set::RuleSet;
 pub use secrets::{MASK, mask_secrets};
 
 /// One file to review.

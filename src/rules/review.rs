@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
 use super::structural::{self, Dialect, Skipped};
-use super::{Book, Review, Subject, duplicates, excerpt, flow, scripts, secrets};
+use super::{Review, RuleSet, Subject, duplicates, excerpt, flow, scripts, secrets};
 use crate::contract::Finding;
 use crate::source::Language;
 
 /// More hits of one rule in one file tell its owner nothing new.
 pub const MAX_FINDINGS_PER_RULE: usize = 20;
 
-impl Book {
+impl RuleSet {
     /// Runs every rule that applies to the file.
     pub fn review(&self, subject: &Subject) -> Review {
         self.try_review(subject).unwrap_or_else(|error| Review {

@@ -11,7 +11,7 @@ use super::review::MAX_FINDINGS_PER_RULE;
 use super::structural::{MAX_DEPTH, MAX_PARSED_BYTES};
 use super::*;
 
-static BOOK: LazyLock<Book> = LazyLock::new(|| Book::load(&[]).unwrap());
+static BOOK: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::load(&[]).unwrap());
 
 fn review(subject: &Subject) -> Review {
     BOOK.review(subject)

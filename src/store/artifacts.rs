@@ -11,7 +11,7 @@ use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{HostFile, RunFolder};
+use super::{AttemptDir, HostFile};
 use crate::contract::AuditState;
 use crate::plan::ReviewerKind;
 use crate::support::files;
@@ -282,8 +282,8 @@ impl Artifacts {
         self.folder.join("runs")
     }
 
-    pub fn run_folder(&self, run_id: &str) -> RunFolder {
-        RunFolder::at(self.runs().join(run_id))
+    pub fn attempt_dir(&self, run_id: &str) -> AttemptDir {
+        AttemptDir::at(self.runs().join(run_id))
     }
 
     /// The ids of the attempts that have a folder, oldest first.

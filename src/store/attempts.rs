@@ -64,7 +64,7 @@ impl AttemptSummary {
 
 /// What one answer adds to the store.
 #[derive(Debug, Default)]
-pub struct Harvest {
+pub struct Facts {
     pub reviews: Vec<Review>,
     /// A later one on the same claim takes the place of an earlier one.
     pub verdicts: Vec<Judged>,
@@ -118,7 +118,7 @@ impl Store {
         run: RunNumber,
         attempt: &Attempt,
         ending: &Ending,
-        harvest: &Harvest,
+        harvest: &Facts,
         now: Timestamp,
     ) -> anyhow::Result<()> {
         // Capped so that no sum of them overflows, whatever a worker claims.
@@ -147,7 +147,7 @@ impl Store {
     }
 
     /// Stores reviews that took no launch.
-    pub fn add_reviews(&mut self, harvests: &[(Harvest, Attempt)]) -> anyhow::Result<()> {
+    pub fn add_reviews(&mut self, harvests: &[(Facts, Attempt)]) -> anyhow::Result<()> {
         self.write(|db| {
             harvests
                 .iter()

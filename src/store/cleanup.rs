@@ -24,8 +24,8 @@ impl Artifacts {
         let runs = self
             .run_ids()?
             .into_iter()
-            .filter(|id| Attempt::is_id(id) || self.run_folder(id).review_run().exists());
-        let mut paths: Vec<_> = runs.map(|id| self.run_folder(&id).path().to_owned()).collect();
+            .filter(|id| Attempt::is_id(id) || self.attempt_dir(id).review_run().exists());
+        let mut paths: Vec<_> = runs.map(|id| self.attempt_dir(&id).path().to_owned()).collect();
         paths.extend(self.exports());
         if owner(&self.database()).is_none_or(|owner| owner == APPLICATION_ID) {
             paths.extend(self.database_files());

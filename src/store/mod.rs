@@ -1,6 +1,7 @@
 //! What outlives a run: the artifacts directory and the SQLite database in it.
 
 mod artifacts;
+mod attempt_dir;
 mod attempts;
 mod cleanup;
 mod drafts;
@@ -12,7 +13,6 @@ mod renames;
 mod review_run;
 mod reviews;
 mod room;
-mod run_folder;
 mod schema;
 mod shards;
 mod verdicts;
@@ -26,16 +26,16 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 
 pub use artifacts::Artifacts;
-pub use attempts::{AttemptSummary, Driver, Harvest, History, RunNumber};
+#[cfg(test)]
+pub use attempt_dir::RunStatus;
+pub use attempt_dir::{Attempt, AttemptDir};
+pub use attempts::{AttemptSummary, Driver, Facts, History, RunNumber};
 pub use drafts::{remove_abandoned_drafts, remove_drafts};
 pub use leads::Lead;
 pub use lock::RunLock;
 pub use pruner::Pruner;
 pub use review_run::{HostFile, ReviewRun};
 pub use reviews::{Coverage, Excuse, Failure, Review, Reviewed, TrackRecord};
-#[cfg(test)]
-pub use run_folder::RunStatus;
-pub use run_folder::{Attempt, RunFolder};
 pub use verdicts::Judged;
 
 use crate::findings::Sighting;

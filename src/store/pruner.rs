@@ -20,7 +20,7 @@ impl Pruner {
         let (successes, failures) = Default::default();
         let mut pruner = Self { artifacts: artifacts.clone(), successes, failures };
         for run_id in artifacts.run_ids()? {
-            let is_needed = artifacts.run_folder(&run_id).waiting().exists();
+            let is_needed = artifacts.attempt_dir(&run_id).waiting().exists();
             if !is_needed && let Some(outcome) = store.outcome_of(&run_id)? {
                 pruner.add(run_id, outcome);
             }
@@ -37,7 +37,7 @@ impl Pruner {
             && let Some(oldest) = kept.pop_front()
         {
             // A folder that stays only takes space, and the next run tries again.
-            let _ = std::fs::remove_dir_all(self.artifacts.run_folder(&oldest).path());
+            let _ = std::fs::remove_dir_all(self.artifacts.attempt_dir(&oldest).path());
         }
     }
 }

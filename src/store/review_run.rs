@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Artifacts, Attempt, RunFolder};
+use super::{Artifacts, Attempt, AttemptDir};
 use crate::config::ProviderName;
 use crate::contract::{AuditTask, WorkerTask};
-use crate::plan::{Packet, Rubric};
+use crate::plan::{LensVersions, Packet};
 use crate::support::{files, text};
 
 /// The lane of every answer that was handed in, and so not launched by us.
@@ -26,7 +26,8 @@ pub struct ReviewRun {
     pub started_at: Timestamp,
     pub root: PathBuf,
     pub reviewer: String,
-    pub rubric: Rubric,
+    #[serde(rename = "rubric")]
+    pub lens_versions: LensVersions,
     pub packets: Vec<Packet>,
 }
 
@@ -59,7 +60,7 @@ impl ReviewRun {
             provider: ProviderName::LocalSubprocess,
             lane: HOST_LANE.to_owned(),
             reviewer: self.reviewer.clone(),
-            rubric: self.rubric.clone(),
+            lens_versions: self.lens_versions.clone(),
             packet: packet.narrowed(|_, lens| *lens == task.lens),
         }
     }
@@ -67,7 +68,7 @@ impl ReviewRun {
 
 impl Artifacts {
     /// The folder for a run id that came from outside.
-    pub fn checked_run_folder(&self, run_id: &str) -> anyhow::Result<RunFolder> {
+    pub fn checked_attempt_dir(&self, run_id: &str) -> anyhow::Result<AttemptDir> {
         let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-.".contains(it);
         ensure!(
             (1..=200).contains(&run_id.len())
@@ -76,7 +77,7 @@ impl Artifacts {
             "{:?} is not a run id; use the run_id that next-step gave",
             text::clip(run_id, 200)
         );
-        let folder = self.run_folder(run_id);
+        let folder = self.attempt_dir(run_id);
         for path in [folder.path(), &folder.task_results()] {
             let shown = path.display();
             ensure!(!path.is_symlink(), "{shown} is a symlink, and is never followed; remove it");
@@ -84,8 +85,8 @@ impl Artifacts {
         Ok(folder)
     }
 
-    pub fn review_run(&self, run_id: &str) -> anyhow::Result<(RunFolder, ReviewRun)> {
-        let folder = self.checked_run_folder(run_id)?;
+    pub fn review_run(&self, run_id: &str) -> anyhow::Result<(AttemptDir, ReviewRun)> {
+        let folder = self.checked_attempt_dir(run_id)?;
         let run: ReviewRun = files::read_json(&folder.review_run()).with_context(|| {
             let folder = self.folder().display();
             format!("{folder} has no review run {run_id}; check --artifacts-dir, or run next-step")
@@ -100,12 +101,12 @@ impl Artifacts {
     /// The ids of the review runs that have a folder.
     pub fn review_run_ids(&self) -> anyhow::Result<Vec<String>> {
         let mut ids = self.run_ids()?;
-        ids.retain(|id| self.run_folder(id).review_run().exists());
+        ids.retain(|id| self.attempt_dir(id).review_run().exists());
         Ok(ids)
     }
 
     /// The one that was offered last, unless it has been closed.
-    pub fn current_review_run(&self) -> Option<(RunFolder, ReviewRun)> {
+    pub fn current_review_run(&self) -> Option<(AttemptDir, ReviewRun)> {
         let task: WorkerTask = files::read_json(&self.host_file(HostFile::CurrentTask)).ok()?;
         self.review_run(&task.run_id).ok()
     }
@@ -159,7 +160,7 @@ impl HostFile {
     }
 }
 
-impl RunFolder {
+impl AttemptDir {
     pub fn review_run(&self) -> PathBuf {
         self.path().join("review-run.json")
     }

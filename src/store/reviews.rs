@@ -10,7 +10,7 @@ use strum::VariantArray;
 use super::{Attempt, RunNumber, Store, from_json, parsed, to_json};
 use crate::contract::{Lens, Outcome, Severity};
 use crate::findings::Sighting;
-use crate::plan::{Packet, ReviewerKind, Rubric};
+use crate::plan::{LensVersions, Packet, ReviewerKind};
 use crate::source::{ContentHash, SourceFile};
 
 /// One lens applied to one file.
@@ -19,8 +19,8 @@ pub struct Review {
     pub file: Arc<SourceFile>,
     pub lens: Lens,
     pub sightings: Vec<Sighting>,
-    /// The ids of earlier findings that the reviewer declared mended.
-    pub mended: Vec<String>,
+    /// The ids of earlier findings that the reviewer declared fixed.
+    pub fixed: Vec<String>,
 }
 
 /// What all the reviews of one version of a file say.
@@ -28,13 +28,13 @@ pub struct Review {
 pub struct Reviewed {
     pub hash: ContentHash,
     pub sightings: Vec<Sighting>,
-    pub mended: Vec<String>,
+    pub fixed: Vec<String>,
 }
 
 impl Reviewed {
     pub fn blank(hash: ContentHash) -> Self {
         // Most files have one finding, and a first push would make room for four.
-        Self { hash, sightings: Vec::with_capacity(1), mended: Vec::new() }
+        Self { hash, sightings: Vec::with_capacity(1), fixed: Vec::new() }
     }
 }
 
@@ -77,7 +77,7 @@ impl TrackRecord {
 /// Stands for one version of a file.
 type Digest = [u64; 2];
 
-/// The reviews and failures that count under one rubric.
+/// The reviews and failures that count under one lens_versions.
 #[derive(Debug, Default)]
 pub struct Coverage {
     /// Each has a bit, by its place here.
@@ -137,8 +137,8 @@ pub(super) fn insert(
 }
 
 fn insert_one(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite::Result<()> {
-    let Review { file, lens, sightings, mended } = review;
-    let (hash, kind) = (file.hash.to_string(), attempt.rubric.kind.to_string());
+    let Review { file, lens, sightings, fixed } = review;
+    let (hash, kind) = (file.hash.to_string(), attempt.lens_versions.kind.to_string());
     db.prepare_cached(
         "INSERT OR REPLACE INTO reviews
          (path, hash, file_kind, lens, lens_version, reviewer_kind, reviewer, attempt, mended)
@@ -149,14 +149,14 @@ fn insert_one(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite:
         hash,
         file.kind.to_string(),
         lens.to_string(),
-        attempt.rubric.versions.get(lens).map_or("", String::as_str),
+        attempt.lens_versions.versions.get(lens).map_or("", String::as_str),
         kind,
         attempt.reviewer,
         attempt.run_id,
-        (!mended.is_empty()).then(|| to_json(mended)).transpose()?,
+        (!fixed.is_empty()).then(|| to_json(fixed)).transpose()?,
     ])?;
     let id = db.last_insert_rowid();
-    if attempt.rubric.kind == ReviewerKind::Model {
+    if attempt.lens_versions.kind == ReviewerKind::Model {
         // They were about the review that this one replaces.
         db.prepare_cached("DELETE FROM verdicts WHERE path = ? AND hash = ? AND lens = ?")?
             .execute([&file.path, &hash, &lens.to_string()])?;
@@ -175,7 +175,7 @@ pub(super) fn note_outcome(
     attempt: &Attempt,
     outcome: Outcome,
 ) -> rusqlite::Result<()> {
-    let (packet, kind) = (&attempt.packet, attempt.rubric.kind);
+    let (packet, kind) = (&attempt.packet, attempt.lens_versions.kind);
     for file in packet.files.iter().map(|it| &it.source).filter(|_| !packet.is_verification()) {
         if outcome == Outcome::Success {
             forget_failures(db, kind, &file.path)?;
@@ -193,7 +193,7 @@ fn forget_failures(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite
     delete.execute([path, &kind.to_string()]).map(drop)
 }
 
-fn pardon(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<()> {
+fn clear_failures(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<()> {
     forget_failures(db, kind, path)?;
     let mut delete =
         db.prepare_cached("DELETE FROM set_aside WHERE path = ? AND reviewer_kind = ?")?;
@@ -201,11 +201,11 @@ fn pardon(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<
 }
 
 impl Store {
-    pub fn coverage(&self, rubric: &Rubric) -> anyhow::Result<Coverage> {
+    pub fn coverage(&self, lens_versions: &LensVersions) -> anyhow::Result<Coverage> {
         self.read(|db| {
-            let lenses = rubric.versions.keys().cloned().collect();
+            let lenses = lens_versions.versions.keys().cloned().collect();
             let mut coverage = Coverage { lenses, ..Coverage::default() };
-            let kind = [rubric.kind.to_string()];
+            let kind = [lens_versions.kind.to_string()];
             let mut reviews = db.prepare(
                 "SELECT path, hash, lens, lens_version FROM reviews
                  WHERE reviewer_kind = ? AND NOT superseded",
@@ -217,7 +217,7 @@ impl Store {
             while let Some(row) = rows.next()? {
                 let text = |column| -> rusqlite::Result<_> { Ok(row.get_ref(column)?.as_str()?) };
                 let (path, hash, lens, version) = (text(0)?, text(1)?, parsed(row, 2)?, text(3)?);
-                if rubric.versions.get(&lens).is_none_or(|it| it != version) {
+                if lens_versions.versions.get(&lens).is_none_or(|it| it != version) {
                     continue;
                 }
                 if (path, hash) != (&last_path, &last_hash) {
@@ -256,11 +256,11 @@ impl Store {
         })
     }
 
-    /// By path, what the reviews that count under `rubrics` say of the file versions that are
+    /// By path, what the reviews that count under `all_versions` say of the file versions that are
     /// `current`, or `only` of one path. A superseded review stands until its replacement is stored.
     pub fn reviewed(
         &self,
-        rubrics: &[Rubric],
+        all_versions: &[LensVersions],
         only: Option<&str>,
         current: impl Fn(&str, ContentHash) -> bool,
     ) -> anyhow::Result<HashMap<String, Reviewed>> {
@@ -279,14 +279,14 @@ impl Store {
                 let (path, hash): (String, _) = (row.get(0)?, parsed(row, 1)?);
                 let (kind, lens, version) = (parsed(row, 2)?, parsed(row, 3)?, row.get(4)?);
                 let counts =
-                    |it: &Rubric| it.kind == kind && it.versions.get(&lens) == Some(&version);
-                if !(current(&path, hash) && rubrics.iter().any(counts)) {
+                    |it: &LensVersions| it.kind == kind && it.versions.get(&lens) == Some(&version);
+                if !(current(&path, hash) && all_versions.iter().any(counts)) {
                     continue;
                 }
                 let file = files.entry(path).or_insert_with(|| Reviewed::blank(hash));
                 match row.get_ref(5)?.as_str_or_null()? {
                     Some(_) => file.sightings.push(from_json(row, 5)?),
-                    None => file.mended.extend(from_json::<Vec<String>>(row, 6)?),
+                    None => file.fixed.extend(from_json::<Vec<String>>(row, 6)?),
                 }
             }
             Ok(files)
@@ -322,14 +322,15 @@ impl Store {
         })
     }
 
-    /// Makes the files at `paths` due for review again, through the lenses of `rubric`.
+    /// Makes the files at `paths` due for review again, through the lenses of `lens_versions`.
     pub fn supersede_reviews<'a>(
         &mut self,
-        rubric: &Rubric,
+        lens_versions: &LensVersions,
         mut paths: impl Iterator<Item = &'a str>,
     ) -> anyhow::Result<()> {
         self.write(|db| {
-            let (kind, lenses) = (rubric.kind.to_string(), to_json(&rubric.versions)?);
+            let (kind, lenses) =
+                (lens_versions.kind.to_string(), to_json(&lens_versions.versions)?);
             let mut supersede = db.prepare(
                 "UPDATE reviews SET superseded = 1
                  WHERE path = ? AND reviewer_kind = ? AND lens IN (SELECT key FROM json_each(?))",
@@ -337,18 +338,18 @@ impl Store {
 
             paths.try_for_each(|path| {
                 supersede.execute([path, &kind, &lenses])?;
-                pardon(db, rubric.kind, path)
+                clear_failures(db, lens_versions.kind, path)
             })
         })
     }
 
     /// Forgets that the files at `paths` were set aside.
-    pub fn pardon<'a>(
+    pub fn clear_failures<'a>(
         &mut self,
         kind: ReviewerKind,
         mut paths: impl Iterator<Item = &'a str>,
     ) -> anyhow::Result<()> {
-        self.write(|db| paths.try_for_each(|path| pardon(db, kind, path)))
+        self.write(|db| paths.try_for_each(|path| clear_failures(db, kind, path)))
     }
 
     /// Lets `run` not count against the files that it set aside, unless another run counts too.

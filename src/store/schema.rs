@@ -18,7 +18,7 @@ const DAMAGED: &str =
     "it looks damaged: restore it from a backup, or move it away to audit from the start";
 
 impl Store {
-    /// Opens the store after reading all of it, so that no review is bought for a damaged one.
+    /// Opens the store after reading all of it, so that no review is paid for for a damaged one.
     pub fn open_checked(artifacts: &Artifacts) -> anyhow::Result<Self> {
         let path = artifacts.database();
         // SQLite takes an empty file for a new database.
@@ -94,9 +94,9 @@ fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
     transaction.commit()
 }
 
-/// Adds the file and the mend to an error of SQLite's.
+/// Adds the file and the fix to an error of SQLite's.
 pub fn explain(error: rusqlite::Error, path: &Path) -> anyhow::Error {
-    let mend = match error.sqlite_error_code() {
+    let fix = match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
             "check that the disk has space, then run again to resume"
         }
@@ -114,5 +114,5 @@ pub fn explain(error: rusqlite::Error, path: &Path) -> anyhow::Error {
         }
         error => error.to_string(),
     };
-    anyhow!("cannot use {}: {cause}; {mend}", path.display())
+    anyhow!("cannot use {}: {cause}; {fix}", path.display())
 }

@@ -17,7 +17,7 @@ impl Artifacts {
         worker_command: Vec<String>,
         worker_command_mode: CommandMode,
     ) -> WorkerTask {
-        let folder = self.run_folder(run_id);
+        let folder = self.attempt_dir(run_id);
         WorkerTask {
             contract_version: WorkerTask::VERSION.to_owned(),
             run_id: run_id.to_owned(),

@@ -116,13 +116,13 @@ fn a_malformed_file_is_named_with_its_position_and_changes_nothing() {
 }
 
 #[test]
-fn a_grave_lead_on_reviewed_code_is_verified_once_and_ends_with_its_code() {
+fn a_severe_lead_on_reviewed_code_is_verified_once_and_ends_with_its_code() {
     let mut sandbox = Sandbox::with_packets(2);
     sandbox.configure(json!({"verify": "high"}));
     sandbox.run(&[]).exits(0);
     let items = [plain(&source(0), 2, "error"), plain(&source(1), 2, "warning")];
     let file = save(&sandbox, "list", &json!({"tool": "t", "results": items}).to_string());
-    assert_eq!(sandbox.run(&[FLAG, &file]).exits(0).bought(), [source(0)]);
+    assert_eq!(sandbox.run(&[FLAG, &file]).exits(0).paid_for(), [source(0)]);
     assert!(sandbox.run(&[FLAG, &file]).exits(0).launches.is_empty());
     sandbox.write(&source(0), "def value():\n    return None\n");
     sandbox.run(&[]).exits(0);

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::harness::{Sandbox, assert_contains, write};
 
-/// Spoils a finished audit, expects an error that holds `words`, and mends it again.
+/// Spoils a finished audit, expects an error that holds `words`, and fixes it again.
 #[track_caller]
 fn assert_refused(spoil: impl FnOnce(&mut Sandbox), args: &[&str], words: &[&str]) {
     let mut sandbox = Sandbox::with_packets(1);
@@ -82,7 +82,7 @@ fn a_config_that_the_repository_supplies_needs_trust() {
     let refused = sandbox.run(&[]).exits(1);
     assert_contains(&refused.stderr, &["--trust-repo"]);
     assert!(refused.launches.is_empty());
-    assert_eq!(sandbox.run(&["--trust-repo"]).exits(0).bought(), ["main.py"]);
+    assert_eq!(sandbox.run(&["--trust-repo"]).exits(0).paid_for(), ["main.py"]);
 }
 
 #[test]

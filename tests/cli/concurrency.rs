@@ -14,7 +14,7 @@ fn status_and_a_refused_run_name_the_holder_and_disturb_nothing() {
     assert_contains(&sandbox.run(&[]).exits(1).stderr, &[holder.as_str().unwrap()]);
     assert_eq!(sandbox.run(&["status"]).exits(0).json()["status"], "active");
     sandbox.release();
-    assert_eq!(first.finish().exits(0).bought(), [0, 1].map(source));
+    assert_eq!(first.finish().exits(0).paid_for(), [0, 1].map(source));
     assert_eq!(sandbox.run(&["status"]).exits(0).json()["running"], json!(null));
 }
 

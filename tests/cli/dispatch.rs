@@ -38,7 +38,7 @@ fn a_rejection_lists_every_error_and_writes_nothing() {
     let mut host = Host::new(&sandbox);
     let prompt = host.prompts(&dispatch(&sandbox).step).remove(0);
     let mut answer = host.answer(&prompt);
-    answer[0]["findings"][0]["severity"] = json!("grave");
+    answer[0]["findings"][0]["severity"] = json!("severe");
     answer[0]["findings"][0]["affected_files"][0]["line_start"] = json!(7);
     answer[1] = answer[0].clone();
     let before = snapshot(&sandbox);

@@ -35,14 +35,14 @@ fn run_out_of_room(sandbox: &Sandbox, bytes: u64) -> (Option<i32>, String) {
 }
 
 #[test]
-fn a_disk_that_is_full_from_the_start_buys_nothing() {
+fn a_disk_that_is_full_from_the_start_pays_for_nothing() {
     for blocks in [0, 100] {
         let sandbox = Sandbox::with_packets(1);
         let mut command = rig::command(&sandbox, &format!("ulimit -f {blocks}"), &[]);
         let output = command.stderr(Stdio::piped()).output().unwrap();
         assert_eq!(output.status.code(), Some(1));
         assert_contains(&String::from_utf8_lossy(&output.stderr), &["File too large"]);
-        assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)]);
+        assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0)]);
         assert_eq!(sandbox.launches().len(), 1);
     }
 }
@@ -56,7 +56,7 @@ fn a_disk_that_fills_stops_the_buying_and_keeps_the_answer() {
         let (exit, stderr) = run_out_of_room(&sandbox, bytes);
         assert_eq!((exit, sandbox.launches().len()), (Some(code), 1), "{stderr}");
         assert_contains(&stderr, &[words, "run again"]);
-        assert_eq!(sandbox.run(&[]).exits(0).bought(), [1, 2].map(source));
+        assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [1, 2].map(source));
     }
 }
 
@@ -138,7 +138,7 @@ fn a_store_that_is_damaged_foreign_or_newer_is_refused_and_left_untouched() {
         assert_eq!(sandbox.report(), report);
     }
     write(&path, sound);
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(1)]);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(1)]);
 }
 
 #[test]
@@ -156,13 +156,13 @@ fn a_file_that_changes_after_under_or_before_its_review_never_counts_as_reviewed
         let mut run = sandbox.spawn(&[]);
         run.wait_for(|_| rig::answered_on_disk(&sandbox) == paths[..2]);
         for path in &paths[..3] {
-            sandbox.write(path, "mended = True\n");
+            sandbox.write(path, "fixed = True\n");
             if deletes {
                 fs::remove_file(sandbox.root.join(path)).unwrap();
             }
         }
         write(sandbox.outside.join("go"), "");
-        assert_eq!(run.finish().exits(3).bought(), [0, 1, 3].map(source));
+        assert_eq!(run.finish().exits(3).paid_for(), [0, 1, 3].map(source));
         let findings = sandbox.findings();
         assert_eq!(column(&findings["coverage"]["not_reviewed"], "/path"), paths[..3]);
         assert_eq!(column(&findings["findings"], "/affected_files/0/path"), paths[3..]);
@@ -170,7 +170,7 @@ fn a_file_that_changes_after_under_or_before_its_review_never_counts_as_reviewed
             &sandbox.report(),
             &[if deletes { "deleted during" } else { "changed during" }],
         );
-        assert_eq!(sandbox.run(&[]).exits(0).bought(), paths[..if deletes { 0 } else { 3 }]);
+        assert_eq!(sandbox.run(&[]).exits(0).paid_for(), paths[..if deletes { 0 } else { 3 }]);
     }
 }
 

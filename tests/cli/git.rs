@@ -36,7 +36,7 @@ fn the_users_ignore_file_hides_only_untracked_files() {
         if let Some(scope) = setting {
             sandbox.git(&["config", scope, "core.excludesFile", "~/rules"]);
         }
-        assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)], "{setting:?}");
+        assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0)], "{setting:?}");
         assert_eq!(excluded_as(&sandbox, "ignored by git"), ["keys.py"]);
     }
 }
@@ -47,12 +47,12 @@ fn an_environment_file_is_sent_only_if_it_is_tracked_or_a_sample() {
     let private = [".env", ".env.local", ".envrc", "src/.env.production"];
     private.iter().chain(&[".env.example"]).for_each(|path| sandbox.write(path, "A=1\n"));
     sandbox.write(".auditorignore", "!.env\n");
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [".env.example", &source(0)]);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [".env.example", &source(0)]);
     assert_eq!(excluded_as(&sandbox, "environment file"), private);
 
     sandbox.git(&["init", "--quiet"]);
     sandbox.git(&["add", ".env"]);
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [".env"]);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [".env"]);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_checkout_that_another_user_owns_is_read() {
     fs::remove_file(&git).unwrap();
     write(&git, format!("#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec {real:?} \"$@\"\n"));
     fs::set_permissions(&git, Permissions::from_mode(0o755)).unwrap();
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [0, 1].map(source));
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [0, 1].map(source));
     assert_eq!(sandbox.findings()["warnings"], json!([]));
 }
 
@@ -108,7 +108,7 @@ fn a_git_inside_the_checkout_is_run_only_if_that_is_the_home_folder() {
         sandbox.spawn_with(&env, &["--root", "src"]).finish().exits(0)
     };
     assert_contains(&run(&sandbox.home).stderr, &["the only git on PATH"]);
-    assert_eq!(run(&sandbox.root).bought(), ["m1.py"]);
+    assert_eq!(run(&sandbox.root).paid_for(), ["m1.py"]);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_tracked_placeholder_in_the_artifacts_needs_no_trust() {
         let sandbox = Sandbox::with_packets(1);
         write(sandbox.artifacts.join(name), "");
         sandbox.commit();
-        assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)]);
+        assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0)]);
         sandbox.run(&[]).exits(0);
         sandbox.git(&["add", "--force", ".audit-artifacts/audit.db"]);
         assert_contains(&sandbox.run(&[]).exits(1).stderr, &["--trust-repo"]);
@@ -130,6 +130,6 @@ fn what_a_sparse_checkout_lacks_is_listed() {
     ["lib/a.py", "lib/deep/b.py"].iter().for_each(|path| sandbox.write(path, "a = 1\n"));
     sandbox.commit();
     sandbox.git(&["sparse-checkout", "set", "--no-cone", &source(0)]);
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)]);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0)]);
     assert_eq!(excluded_as(&sandbox, "sparse"), ["lib/", &source(1)]);
 }

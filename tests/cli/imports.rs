@@ -50,7 +50,7 @@ fn a_file_is_taken_in_whole_or_not_at_all_and_the_run_goes_on() {
 
     let good = saved(&sandbox, "worker_results_pending.json", &first);
     sandbox.run(&["validate-results", "--results", &good]).exits(0);
-    assert_eq!(sandbox.run(&["--results", &good]).exits(0).bought(), [source(1)]);
+    assert_eq!(sandbox.run(&["--results", &good]).exits(0).paid_for(), [source(1)]);
     assert!(!fs::exists(good).unwrap());
 
     let report = sandbox.report();

@@ -210,7 +210,7 @@ fn installed_files_are_not_audited_unless_they_hold_something_of_the_users() {
 }
 
 #[test]
-fn ensure_names_what_it_mends() {
+fn ensure_names_what_it_fixes() {
     let sandbox = sandbox();
     let reason = |args: &[&str]| {
         sandbox.run(&[&["ensure"], args].concat()).exits(0).json()["reason"].clone()

@@ -1,4 +1,4 @@
-//! SIGKILL at any instant leaves nothing alive, loses no answer and buys none twice.
+//! SIGKILL at any instant leaves nothing alive, loses no answer and pays for none twice.
 
 pub mod rig;
 
@@ -187,7 +187,7 @@ fn an_answer_is_taken_in_after_the_artifacts_have_moved() {
     fs::rename(&sandbox.artifacts, &moved).unwrap();
     sandbox.artifacts.clone_from(&moved);
     let resumed = sandbox.run(&["--artifacts-dir", moved.to_str().unwrap()]).exits(0);
-    assert_eq!(resumed.bought(), [source(1)]);
+    assert_eq!(resumed.paid_for(), [source(1)]);
     assert_contains(&sandbox.report(), &["Paid for"]);
 }
 
@@ -235,7 +235,7 @@ fn an_answer_waits_for_a_file_that_differs_after_the_kill() {
         sandbox.write(&source(0), PAID);
         kill_at(&sandbox, "ingest-before-commit", |_| !answered_on_disk(&sandbox).is_empty());
         sandbox.write(&source(0), "x = 2\n");
-        assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)]);
+        assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0)]);
         let note = sandbox.artifact_files().into_iter().find(|it| it.ends_with("waiting.json"));
         let note = note.unwrap();
         assert_valid("waiting", [&read_json(&note)]);

@@ -87,7 +87,7 @@ fn a_capped_lane_leaves_the_work_to_the_other() {
     let sandbox = Sandbox::with_packets(5);
     install_claude(&sandbox, capped);
     let run = sandbox.run(&["--provider", "claude-code,subprocess-template"]).exits(0);
-    assert_eq!(run.bought().len(), 5);
+    assert_eq!(run.paid_for().len(), 5);
     let doctor = sandbox.run(&["doctor", "--provider", "claude-code"]).json();
     assert!(doctor["providers"][0]["cooldown_until"].is_string(), "{doctor}");
 }

@@ -148,7 +148,7 @@ fn a_launcher_that_never_works_closes_its_lane_and_costs_the_files_nothing() {
     assert_eq!(run.outcomes(), ["network", "config_error"]);
     assert_contains(&details(&run), &["Connection refused", "Check the lane's launcher"]);
     sandbox.configure(json!({"lanes": [{}]}));
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0)]);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0)]);
 }
 
 #[test]
@@ -167,11 +167,11 @@ fn a_worker_that_is_taken_away_is_not_charged() {
 }
 
 #[test]
-fn what_no_retry_would_mend_closes_the_lane_at_once() {
+fn what_no_retry_would_fix_closes_the_lane_at_once() {
     let hello =
         |version: &str| format!(r#"echo '@audit-code {{"hello":{{"version":"{version}"}}}}';"#);
     let direct = r#"exec "$@""#;
-    for (script, program, mend) in [
+    for (script, program, fix) in [
         (format!("{direct} < /dev/null"), "sh", "give a container -i"),
         (hello("0.0.1"), "sh", "has audit-code 0.0.1"),
         (hello(env!("CARGO_PKG_VERSION")).repeat(2), "sh", "--ntasks=1"),
@@ -186,8 +186,8 @@ fn what_no_retry_would_mend_closes_the_lane_at_once() {
             "command_template": [program],
         }]}));
         let run = sandbox.run(&[]);
-        assert_eq!(run.outcomes(), ["config_error"], "{mend}: {}", run.stderr);
-        assert_contains(&details(&run), &[mend]);
+        assert_eq!(run.outcomes(), ["config_error"], "{fix}: {}", run.stderr);
+        assert_contains(&details(&run), &[fix]);
     }
 }
 
@@ -223,7 +223,7 @@ echo '{"type":"turn.failed","error":{"message":"unexpected status 401 Unauthoriz
 
 #[test]
 fn a_lane_that_cannot_work_is_refused_before_the_run() {
-    for (lane, mend) in [
+    for (lane, fix) in [
         (json!({"launcher": ["absent-srun"]}), "cannot find a program"),
         (json!({"launcher": ["sh", "{taskPath}"]}), "a launcher takes"),
         (json!({"launcher": ["sh"], "remote_program": "my tools/x"}), "might misread it"),
@@ -233,6 +233,6 @@ fn a_lane_that_cannot_work_is_refused_before_the_run() {
     ] {
         let mut sandbox = Sandbox::with_packets(1);
         sandbox.configure(json!({"lanes": [lane]}));
-        assert_contains(&sandbox.run(&[]).exits(1).stderr, &[mend]);
+        assert_contains(&sandbox.run(&[]).exits(1).stderr, &[fix]);
     }
 }

@@ -167,7 +167,7 @@ fn bad_calls_say_what_is_wrong_and_the_server_goes_on() {
     let mut client = Client::connect(&sandbox, &[]);
     for (tool, arguments, named) in [
         ("list_findings", json!({"severty": "high"}), "severty"),
-        ("list_findings", json!({"severity": "grave"}), "critical"),
+        ("list_findings", json!({"severity": "severe"}), "critical"),
         ("list_findings", json!({"lens": ["secruity"]}), "no lens named secruity"),
         ("list_findings", json!({"text": "a\0b"}), "nul"),
         ("merge_and_ingest", json!({}), "run_id"),

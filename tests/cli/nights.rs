@@ -10,7 +10,7 @@ use crate::harness::{Act, Sandbox, Script, assert_contains, column, source};
 const GATE: [&str; 3] = ["--fail-on", "medium", "--only-new"];
 const PAY: &str = "src/pay.py";
 const FAULTY: &str = "def share(total, n):\n    log(total)\n    return total / n\n";
-const MENDED: &str = "def share(total, n):\n    log(total)\n    return total / max(n, 1)\n";
+const FIXED: &str = "def share(total, n):\n    log(total)\n    return total / max(n, 1)\n";
 
 /// Makes the reviewer of `path` report each title at its line, under its lens.
 fn reports(sandbox: &Sandbox, path: &str, findings: &[(&str, u32, &str)]) {
@@ -38,7 +38,7 @@ fn first_night() -> (Sandbox, String) {
     let sandbox = Sandbox::with_packets(2);
     sandbox.write(PAY, FAULTY);
     reports(&sandbox, PAY, &[("correctness", 3, "Division by zero")]);
-    assert_eq!(sandbox.run(&[]).exits(0).bought().len(), 3);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for().len(), 3);
     let [(id, 3, change)] = &listed(&sandbox)[..] else { panic!("{}", sandbox.report()) };
     assert_eq!(change, "new");
     let id = id.clone();
@@ -55,17 +55,17 @@ fn five_nights() {
 
     sandbox.write(PAY, format!("import math\n\n{FAULTY}"));
     reports(&sandbox, PAY, &[("security", 5, "An empty group crashes the handler")]);
-    assert_eq!(sandbox.run(&GATE).exits(0).bought(), [PAY]);
+    assert_eq!(sandbox.run(&GATE).exits(0).paid_for(), [PAY]);
     assert_eq!(listed(&sandbox), only(5, "persisting"));
 
-    sandbox.write(PAY, MENDED);
+    sandbox.write(PAY, FIXED);
     reports(&sandbox, PAY, &[]);
-    assert_eq!(sandbox.run(&GATE).exits(0).bought(), [PAY]);
+    assert_eq!(sandbox.run(&GATE).exits(0).paid_for(), [PAY]);
     assert_eq!((listed(&sandbox), resolved(&sandbox)), (vec![], vec![id.clone()]));
 
     sandbox.write(PAY, format!("# Faster.\n{FAULTY}"));
     reports(&sandbox, PAY, &[("correctness", 4, "Unguarded divisor")]);
-    assert_eq!(sandbox.run(&GATE).exits(4).bought(), [PAY]);
+    assert_eq!(sandbox.run(&GATE).exits(4).paid_for(), [PAY]);
     assert_eq!((listed(&sandbox), resolved(&sandbox)), (only(4, "regressed").into(), vec![]));
     // Running a red job again does not turn it green.
     assert!(sandbox.run(&GATE).exits(4).launches.is_empty());
@@ -73,8 +73,8 @@ fn five_nights() {
 }
 
 #[test]
-fn a_finding_regresses_if_an_edit_of_its_code_makes_it_graver() {
-    const GRAVE_GATE: [&str; 3] = ["--fail-on", "high", "--only-new"];
+fn a_finding_regresses_if_an_edit_of_its_code_makes_it_more_severe() {
+    const SEVERE_GATE: [&str; 3] = ["--fail-on", "high", "--only-new"];
     let (sandbox, id) = first_night();
     let rate = |severity: &str| {
         let place = json!([{"path": PAY, "line_start": 3}]);
@@ -84,17 +84,17 @@ fn a_finding_regresses_if_an_edit_of_its_code_makes_it_graver() {
     };
     rate("high");
     sandbox.write(PAY, format!("{FAULTY}# The same code.\n"));
-    sandbox.run(&GRAVE_GATE).exits(0);
+    sandbox.run(&SEVERE_GATE).exits(0);
     assert_eq!(listed(&sandbox), [(id.clone(), 3, "persisting".into())]);
 
     rate("critical");
     sandbox.write(PAY, FAULTY.replace("/ n", "/ (n - n)"));
     for _rerun in 0..2 {
-        sandbox.run(&GRAVE_GATE).exits(4);
+        sandbox.run(&SEVERE_GATE).exits(4);
         assert_eq!(listed(&sandbox), [(id.clone(), 3, "regressed".into())]);
     }
     sandbox.run(&[]).exits(0);
-    sandbox.run(&GRAVE_GATE).exits(0);
+    sandbox.run(&SEVERE_GATE).exits(0);
 }
 
 #[test]
@@ -107,8 +107,8 @@ fn silence_on_unchanged_code_resolves_nothing_but_a_verdict_does() {
     assert_eq!(listed(&sandbox), [(id.clone(), 4, "persisting".into())]);
 
     sandbox.write(PAY, FAULTY.replace("log(total)", "if n == 0: return 0"));
-    let mended = Act::Report { findings: Vec::new(), resolved: vec![id.clone()] };
-    sandbox.script(Script::default().always(PAY, mended));
+    let fixed = Act::Report { findings: Vec::new(), resolved: vec![id.clone()] };
+    sandbox.script(Script::default().always(PAY, fixed));
     let run = sandbox.run(&[]).exits(0);
     assert_contains(&run.launches[0].stdin, &[&id, "Division by zero", "resolved_findings"]);
     assert_eq!((listed(&sandbox), resolved(&sandbox)), (vec![], vec![id]));
@@ -117,7 +117,7 @@ fn silence_on_unchanged_code_resolves_nothing_but_a_verdict_does() {
 #[test]
 fn only_a_models_review_resolves_a_models_finding() {
     let (sandbox, id) = first_night();
-    sandbox.write(PAY, MENDED);
+    sandbox.write(PAY, FIXED);
     sandbox.run(&["--provider", "builtin"]).exits(0);
     sandbox.script(Script::default().always(PAY, Act::crash()));
     sandbox.run(&["--max-runs", "1"]).exits(3);
@@ -153,7 +153,7 @@ fn an_id_outlasts_a_line_off_a_rename_and_a_rename_with_an_edit() {
 
     rename("src/billing.py", "src/money.py");
     sandbox.write("src/money.py", format!("{FAULTY}\nprint(1)\n"));
-    assert_eq!(sandbox.run(&GATE).exits(0).bought(), ["src/money.py"]);
+    assert_eq!(sandbox.run(&GATE).exits(0).paid_for(), ["src/money.py"]);
     assert_eq!(
         (listed(&sandbox), resolved(&sandbox)),
         (vec![(id.clone(), 2, "persisting".into())], vec![])
@@ -223,14 +223,14 @@ fn fail_on_outranks_incomplete_and_spares_what_does_not_count() {
     assert!(column(&sandbox.findings()["findings"], "/grounding").contains(&"ungrounded".into()));
 }
 
-fn declares_mended(sandbox: &Sandbox, path: &str, id: &str) {
+fn declares_fixed(sandbox: &Sandbox, path: &str, id: &str) {
     let act = Act::Report { findings: Vec::new(), resolved: vec![id.to_owned()] };
     sandbox.script(Script::default().always(path, act));
 }
 
 #[test]
 fn a_revert_is_reviewed_again_only_if_a_finding_is_in_doubt_and_only_once() {
-    for is_mended in [true, false] {
+    for is_fixed in [true, false] {
         let sandbox = Sandbox::with_packets(0);
         let guarded = FAULTY.replace("log(total)", "if n == 0: return 0");
         sandbox.write(PAY, &guarded);
@@ -241,8 +241,8 @@ fn a_revert_is_reviewed_again_only_if_a_finding_is_in_doubt_and_only_once() {
         let id = listed(&sandbox)[0].0.clone();
 
         sandbox.write(PAY, &guarded);
-        declares_mended(&sandbox, PAY, if is_mended { &id } else { "F-other" });
-        let exit = if is_mended { 0 } else { 4 };
+        declares_fixed(&sandbox, PAY, if is_fixed { &id } else { "F-other" });
+        let exit = if is_fixed { 0 } else { 4 };
         assert_contains(&sandbox.run(&GATE).exits(exit).launches[0].stdin, &[&id]);
         assert!(sandbox.run(&GATE).exits(exit).launches.is_empty());
     }
@@ -259,7 +259,7 @@ fn the_reviewer_of_a_renamed_and_edited_file_is_asked_about_its_findings() {
     let (sandbox, id) = first_night();
     fs::remove_file(sandbox.root.join(PAY)).unwrap();
     sandbox.write("src/money.py", FAULTY.replace("log(total)", "if n == 0: return 0"));
-    declares_mended(&sandbox, "src/money.py", &id);
+    declares_fixed(&sandbox, "src/money.py", &id);
     assert_contains(&sandbox.run(&GATE).exits(0).launches[0].stdin, &[&id]);
     assert_eq!(resolved(&sandbox), [id]);
 }
@@ -291,7 +291,7 @@ fn a_defect_written_next_to_a_known_one_is_new_though_the_known_one_is_missed() 
 }
 
 #[test]
-fn a_grave_defect_takes_neither_the_id_nor_the_dismissal_of_a_remark_on_its_line() {
+fn a_severe_defect_takes_neither_the_id_nor_the_dismissal_of_a_remark_on_its_line() {
     let sandbox = Sandbox::with_packets(0);
     sandbox.write(PAY, FAULTY);
     quotes(&sandbox, ["correctness", "low", "Unclear rounding", "total / n"]);
@@ -304,7 +304,7 @@ fn a_grave_defect_takes_neither_the_id_nor_the_dismissal_of_a_remark_on_its_line
 }
 
 #[test]
-fn a_remark_on_the_next_line_does_not_take_a_grave_findings_place_for_one_word() {
+fn a_remark_on_the_next_line_does_not_take_a_severe_findings_place_for_one_word() {
     let sandbox = Sandbox::with_packets(0);
     sandbox.write(PAY, FAULTY);
     quotes(&sandbox, ["security", "critical", "A zero total crashes the server", "total / n"]);
@@ -314,12 +314,12 @@ fn a_remark_on_the_next_line_does_not_take_a_grave_findings_place_for_one_word()
     assert_eq!(column(&sandbox.findings()["findings"], "/change"), ["persisting", "new"]);
 }
 
-/// After the first night, a review misses the finding, and then it is mended. Returns the version
+/// After the first night, a review misses the finding, and then it is fixed. Returns the version
 /// of `PAY` in which it was missed.
-fn miss_then_mend(sandbox: &Sandbox) -> String {
+fn miss_then_fix(sandbox: &Sandbox) -> String {
     reports(sandbox, PAY, &[]);
     let missed = format!("import math\n{FAULTY}");
-    for content in [&missed, MENDED] {
+    for content in [&missed, FIXED] {
         sandbox.write(PAY, content);
         sandbox.run(&GATE).exits(0);
     }
@@ -329,7 +329,7 @@ fn miss_then_mend(sandbox: &Sandbox) -> String {
 #[test]
 fn reverting_a_fix_brings_the_finding_back_though_that_review_missed_it() {
     let (sandbox, id) = first_night();
-    let missed = miss_then_mend(&sandbox);
+    let missed = miss_then_fix(&sandbox);
     assert_eq!(resolved(&sandbox), [id.as_str()]);
     sandbox.write(PAY, missed);
     for _rerun in 0..2 {
@@ -339,11 +339,11 @@ fn reverting_a_fix_brings_the_finding_back_though_that_review_missed_it() {
 }
 
 #[test]
-fn a_finding_that_is_declared_mended_after_a_night_without_a_review_stays_resolved() {
+fn a_finding_that_is_declared_fixed_after_a_night_without_a_review_stays_resolved() {
     let (sandbox, id) = first_night();
     sandbox.write(PAY, FAULTY.replace("log(total)", "if n == 0: return 0"));
     sandbox.run(&["--provider", "builtin"]).exits(0);
-    declares_mended(&sandbox, PAY, &id);
+    declares_fixed(&sandbox, PAY, &id);
     let baseline = sandbox.outside.join("baseline.json");
     for _night in 0..2 {
         sandbox.run(&GATE).exits(0);
@@ -443,7 +443,7 @@ fn red_branch(main_line: &str) -> Sandbox {
 
 #[test]
 fn what_a_branch_caused_stays_out_of_the_main_line_and_with_the_branch() {
-    for main_line in [MENDED, &FAULTY.replace("log(total)", "if n == 0: return 0")] {
+    for main_line in [FIXED, &FAULTY.replace("log(total)", "if n == 0: return 0")] {
         let sandbox = red_branch(main_line);
         sandbox.write(PAY, main_line);
         assert!(sandbox.run(&GATE).exits(0).launches.is_empty());
@@ -457,7 +457,7 @@ fn what_a_branch_caused_stays_out_of_the_main_line_and_with_the_branch() {
 fn what_the_main_line_has_denied_of_a_branch_does_not_come_back_with_a_silence() {
     let guarded = FAULTY.replace("log(total)", "if n == 0: return 0");
     let sandbox = red_branch(&guarded);
-    declares_mended(&sandbox, PAY, &listed(&sandbox)[0].0);
+    declares_fixed(&sandbox, PAY, &listed(&sandbox)[0].0);
     for edit in ["# One.\n", "# Two.\n"] {
         sandbox.write(PAY, format!("{guarded}{edit}"));
         sandbox.run(&GATE).exits(0);
@@ -467,7 +467,7 @@ fn what_the_main_line_has_denied_of_a_branch_does_not_come_back_with_a_silence()
 
 #[test]
 fn what_a_branch_caused_comes_to_the_main_line_with_its_code() {
-    let sandbox = red_branch(MENDED);
+    let sandbox = red_branch(FIXED);
     sandbox.write(PAY, format!("import math\n{FAULTY}"));
     sandbox.run(&GATE).exits(4);
     assert_eq!(listed(&sandbox)[0].1, 4);
@@ -476,7 +476,7 @@ fn what_a_branch_caused_comes_to_the_main_line_with_its_code() {
 #[test]
 fn a_revert_that_a_branch_meets_first_is_still_a_regression_of_the_main_line() {
     let (sandbox, id) = first_night();
-    let missed = miss_then_mend(&sandbox);
+    let missed = miss_then_fix(&sandbox);
     sandbox.commit();
     sandbox.write(PAY, missed);
     sandbox.run(&OF_BRANCH).exits(4);
@@ -539,7 +539,7 @@ fn an_id_follows_a_rename_that_leaves_a_shim_but_not_a_copy() {
     sandbox.write("src/money.py", FAULTY);
     sandbox.write(PAY, "from money import share\n");
     reports(&sandbox, PAY, &[]);
-    assert_eq!(sandbox.run(&GATE).exits(0).bought(), [PAY]);
+    assert_eq!(sandbox.run(&GATE).exits(0).paid_for(), [PAY]);
     assert_eq!(listed(&sandbox), [(id.clone(), 3, "persisting".into())]);
 
     sandbox.write("src/copy.py", FAULTY);

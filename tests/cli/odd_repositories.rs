@@ -196,7 +196,7 @@ fn everything_left_out_is_listed_and_stays_out_of_the_prompts() {
             ]
         );
     }
-    assert_eq!(sandbox.run(&["--root", "tree"]).exits(0).bought(), [source(0)]);
+    assert_eq!(sandbox.run(&["--root", "tree"]).exits(0).paid_for(), [source(0)]);
 }
 
 #[test]

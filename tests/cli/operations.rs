@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::harness::{Act, Run, Sandbox, Script, assert_contains, read, source, wait_until, write};
 
-/// Two files, one with a grave finding, whose first attempt crashes.
+/// Two files, one with a severe finding, whose first attempt crashes.
 fn eventful() -> Sandbox {
     let sandbox = Sandbox::with_packets(2);
     sandbox.write(&source(0), "a = 1  # BUG(security): Open door\n");

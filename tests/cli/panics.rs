@@ -13,7 +13,7 @@ fn a_worker_actor_that_panics_costs_one_attempt() {
     let mut outcomes = run.outcomes();
     outcomes.sort();
     assert_eq!(outcomes, ["crash", "success", "success", "success"]);
-    assert_eq!(run.bought(), [0, 1, 2].map(source));
+    assert_eq!(run.paid_for(), [0, 1, 2].map(source));
     assert!(column(&run.events_of("actor_failed"), "/actor").is_empty());
 }
 
@@ -26,14 +26,14 @@ fn assert_rebuilt(failpoint: &str, actor: &str) {
     }
     let run = run_with(&sandbox, &format!("{failpoint}=1*off->1*panic"), "3").exits(0);
     assert_eq!(column(&run.events_of("actor_failed"), "/actor"), [actor]);
-    assert_eq!(run.bought(), paths);
+    assert_eq!(run.paid_for(), paths);
     let findings = sandbox.findings();
     assert_eq!(column(&findings["findings"], "/affected_files/0/path"), paths);
     assert_eq!(findings["usage"]["launches"], 6);
 }
 
 #[test]
-fn a_scheduler_that_panics_is_rebuilt_and_buys_nothing_twice() {
+fn a_scheduler_that_panics_is_rebuilt_and_pays_for_nothing_twice() {
     assert_rebuilt("scheduler-settle", "Scheduler");
 }
 

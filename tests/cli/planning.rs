@@ -69,12 +69,12 @@ fn plan_gives_cost_and_time_only_where_it_has_grounds() {
 fn paths_and_patterns_narrow_the_scope_and_fresh_stays_within_it() {
     let sandbox = Sandbox::with_packets(3);
     sandbox.write("lib/a.js", "let a = 1; // BUG(correctness): In lib\n");
-    assert_eq!(sandbox.run(&["lib"]).exits(0).bought(), ["lib/a.js"]);
+    assert_eq!(sandbox.run(&["lib"]).exits(0).paid_for(), ["lib/a.js"]);
     sandbox.run(&["--include", "*.py", "--exclude", "m1.py"]).exits(0);
     assert_eq!(reviewed(&sandbox), [source(0), source(2)]);
     assert!(!sandbox.report().contains("In lib"));
-    assert_eq!(sandbox.run(&["--fresh", "./src/m0.py"]).exits(0).bought(), [source(0)]);
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(1)]);
+    assert_eq!(sandbox.run(&["--fresh", "./src/m0.py"]).exits(0).paid_for(), [source(0)]);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(1)]);
 
     let absolute = sandbox.root.join("src");
     sandbox.run(&["--exclude", absolute.to_str().unwrap(), "--exclude", "!*.py"]).exits(0);
@@ -103,7 +103,7 @@ fn linguist_attributes_exclude_files_and_bring_them_back() {
 }
 
 #[test]
-fn chosen_and_custom_lenses_reach_the_reviewer_and_are_bought_once() {
+fn chosen_and_custom_lenses_reach_the_reviewer_and_are_paid_for_once() {
     let mut sandbox = Sandbox::with_packets(2);
     sandbox.write(&source(0), "a = 1  # BUG(tenancy): Leaks\n");
     sandbox.configure(json!({

@@ -38,5 +38,5 @@ fn every_command_line_of_a_recipe_is_accepted() {
         }
     }
     assert!(checked >= 9, "only {checked} command lines were found");
-    sandbox.run(&["--fail-on", "grave", "--version"]).exits(2);
+    sandbox.run(&["--fail-on", "severe", "--version"]).exits(2);
 }

@@ -99,7 +99,7 @@ fn one_packet_that_always_crashes_leaves_the_rest_reviewed_and_is_named_with_its
     let sandbox = Sandbox::with_packets(5);
     sandbox.script(Script::default().always(&source(2), Act::crash()));
     let run = sandbox.run(&["--parallel", "3"]).exits(3);
-    assert_eq!(run.bought(), [0, 1, 2, 2, 2, 3, 4].map(source));
+    assert_eq!(run.paid_for(), [0, 1, 2, 2, 2, 3, 4].map(source));
 
     let findings = sandbox.findings();
     assert_eq!(findings["status"], "incomplete");
@@ -119,18 +119,18 @@ fn one_packet_that_always_crashes_leaves_the_rest_reviewed_and_is_named_with_its
 #[test]
 fn a_file_set_aside_twice_waits_for_a_change_or_for_retry_failed() {
     let sandbox = Sandbox::with_packets(3);
-    // The third packet is never at fault, and must be bought once.
+    // The third packet is never at fault, and must be paid for once.
     let script = Script::default().always(&source(0), Act::crash());
     sandbox.script(script.always(&source(1), Act::crash()));
-    assert_eq!(sandbox.run(&[]).exits(3).bought(), [0, 0, 0, 1, 1, 1, 2].map(source));
-    assert_eq!(sandbox.run(&[]).exits(3).bought(), [0, 0, 0, 1, 1, 1].map(source));
+    assert_eq!(sandbox.run(&[]).exits(3).paid_for(), [0, 0, 0, 1, 1, 1, 2].map(source));
+    assert_eq!(sandbox.run(&[]).exits(3).paid_for(), [0, 0, 0, 1, 1, 1].map(source));
 
     sandbox.script(Script::default());
     assert!(sandbox.run(&[]).exits(3).launches.is_empty());
     assert_contains(&sandbox.report(), &[&source(0), "--retry-failed", "the worker tripped"]);
     sandbox.write(&source(0), "def value():\n    return None\n");
-    assert_eq!(sandbox.run(&[]).exits(3).bought(), [source(0)]);
-    assert_eq!(sandbox.run(&["--retry-failed"]).exits(0).bought(), [source(1)]);
+    assert_eq!(sandbox.run(&[]).exits(3).paid_for(), [source(0)]);
+    assert_eq!(sandbox.run(&["--retry-failed"]).exits(0).paid_for(), [source(1)]);
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn a_worker_that_never_works_is_not_tried_on_every_packet() {
     let crash = |script: Script, index| script.always(&source(index), Act::crash());
     sandbox.script((0..30).fold(Script::default(), crash));
     let run = sandbox.run(&[]).exits(3);
-    assert!(run.launches.len() < 30, "{:?}", run.bought());
+    assert!(run.launches.len() < 30, "{:?}", run.paid_for());
     assert_contains(&sandbox.report(), &["0 of 30", "no success", "the worker tripped"]);
 }
 

@@ -57,9 +57,9 @@ fn hand_out_cache(sandbox: &Sandbox) {
 #[test]
 fn three_shards_merged_equal_one_run_and_serve_the_next_night() {
     let [whole, parts] = [(); 2].map(|()| repository());
-    let bought = whole.run(&[]).exits(0).bought();
+    let bought = whole.run(&[]).exits(0).paid_for();
     let mut shares: Vec<_> =
-        (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).bought()).collect();
+        (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).paid_for()).collect();
     shares.sort();
     assert_eq!(shares, bought);
     assert_valid("shard", [&read_json(Path::new(&folder(&parts, 1)).join("shard.json"))]);
@@ -68,13 +68,13 @@ fn three_shards_merged_equal_one_run_and_serve_the_next_night() {
 
     hand_out_cache(&parts);
     for sandbox in [&whole, &parts] {
-        sandbox.write(&source(0), "mended = 1\nb = 1\n");
+        sandbox.write(&source(0), "fixed = 1\nb = 1\n");
         sandbox.write(&source(1), "c = 1  # BUG(security): Fresh\nb = 1\n");
         fs::rename(sandbox.root.join(source(8)), sandbox.root.join("src/a.py")).unwrap();
     }
-    let bought = whole.run(&GATE).exits(4).bought();
+    let bought = whole.run(&GATE).exits(4).paid_for();
     let mut shares: Vec<_> =
-        (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).bought()).collect();
+        (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).paid_for()).collect();
     shares.sort();
     assert_eq!(shares, bought);
     merge(&parts, &GATE).exits(4);

@@ -48,7 +48,7 @@ fn the_scope_is_what_differs_from_the_merge_base() {
     sandbox.write(&source(3), read(sandbox.root.join(source(3))).replace('\n', "\r\n"));
     sandbox.write("src/ü new.py", "untracked = 1\n");
     assert_eq!(sandbox.run(&["plan", "--since", "trunk"]).exits(0).json()["files_in_scope"], 3);
-    assert_eq!(sandbox.run(&SINCE).exits(0).bought(), [&source(1), &source(2), "src/ü new.py"]);
+    assert_eq!(sandbox.run(&SINCE).exits(0).paid_for(), [&source(1), &source(2), "src/ü new.py"]);
     let report = sandbox.findings();
     assert_eq!(report["since"]["merge_base"], base.trim());
     let reasons = column(&report["coverage"]["excluded"], "/reason");
@@ -129,7 +129,7 @@ fn a_change_that_hides_itself_is_warned_of_also_below_the_top() {
     let below = ["--since", "trunk", "--root", "src", "--artifacts-dir", artifacts];
     sandbox.write("outside.py", "a = 1\n");
     sandbox.write(&source(1), "a = 2\n");
-    assert_eq!(sandbox.run(&below).exits(0).bought(), ["m1.py"]);
+    assert_eq!(sandbox.run(&below).exits(0).paid_for(), ["m1.py"]);
     sandbox.write(".gitattributes", "m1.py linguist-generated\n");
     sandbox.run(&below).exits(0);
     assert_contains(&warnings(&sandbox), &["../.gitattributes", "m1.py (generated)"]);
@@ -190,7 +190,7 @@ fn nothing_that_the_repository_names_is_run() {
         sandbox.git(&["config", key, &format!("echo > {}; false", mark.display())]);
     }
     sandbox.write(&source(1), "def value():\n    return 7\n");
-    assert_eq!(sandbox.run(&SINCE).exits(0).bought(), [source(1)]);
+    assert_eq!(sandbox.run(&SINCE).exits(0).paid_for(), [source(1)]);
     assert!(!mark.exists());
     sandbox.command("git").args(["diff", "trunk"]).output().unwrap();
     assert!(mark.exists(), "git's own diff runs them");

@@ -98,7 +98,7 @@ fn a_headless_run_finishes_what_a_host_began_even_if_it_was_never_merged() {
     let prompts = host.prompts(&step(&sandbox, &[]));
     prompts.iter().filter(|it| !it.contains(&source(2))).for_each(|it| drop(host.submit(it)));
     // The first is the verification.
-    assert_eq!(sandbox.run(&[]).exits(0).bought(), [source(0), source(2)]);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0), source(2)]);
     assert_eq!(step(&sandbox, &[])["step_kind"], "present_report");
 }
 
@@ -110,7 +110,7 @@ fn a_host_finishes_what_a_headless_run_began() {
     let first = host.json(bought.json()["handoff"]["quick_start"].as_str().unwrap(), "");
     host.finish(first);
     assert!(
-        host.reviewed.iter().all(|it| bought.bought().iter().all(|path| !it.starts_with(path)))
+        host.reviewed.iter().all(|it| bought.paid_for().iter().all(|path| !it.starts_with(path)))
     );
     assert_eq!(sandbox.findings()["status"], "complete");
 }

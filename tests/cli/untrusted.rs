@@ -60,7 +60,7 @@ fn artifacts_in_a_submodule_need_trust_only_if_it_tracks_them() {
     sandbox.git(&["init", "--quiet", "module"]);
     sandbox.git(&["update-index", "--add", "--cacheinfo", "160000", &"1".repeat(40), "module"]);
     let args = ["--artifacts-dir", "module/state"];
-    assert_eq!(sandbox.run(&args).exits(0).bought(), [source(0)]);
+    assert_eq!(sandbox.run(&args).exits(0).paid_for(), [source(0)]);
     sandbox.git(&["-C", "module", "add", "--force", "state/session-config.json"]);
     sandbox.write(&source(1), "a = 1\n");
     assert_needs_trust(&sandbox, &args, "tracks");
@@ -93,7 +93,7 @@ fn without_git_only_what_came_in_the_archive_of_the_source_needs_trust() {
 
     let own = with_config_at(CONFIG);
     date(&own, "src", 1_700_000_000);
-    assert_eq!(own.run(&[]).exits(0).bought(), [source(0)]);
+    assert_eq!(own.run(&[]).exits(0).paid_for(), [source(0)]);
     // As a restored cache is.
     date(&own, CONFIG, 1_600_000_000);
     date(&own, ".audit-artifacts/audit.db", 1_600_000_000);
@@ -127,7 +127,7 @@ fn a_link_in_the_place_of_our_output_neither_spoils_nor_hides_its_target() {
     let before = read(sandbox.root.join(source(0)));
     symlink(source(0), sandbox.root.join("audit-report.md")).unwrap();
     symlink("src", &sandbox.artifacts).unwrap();
-    assert_eq!(sandbox.run(&["--artifacts-dir", "../state"]).exits(0).bought(), [source(0)]);
+    assert_eq!(sandbox.run(&["--artifacts-dir", "../state"]).exits(0).paid_for(), [source(0)]);
     assert_eq!(read(sandbox.root.join(source(0))), before);
     assert_contains(&sandbox.report(), &["# Audit Report"]);
 }

@@ -36,7 +36,7 @@ fn cleanup_removes_all_that_a_run_stored_and_nothing_else() {
         "session-config.json",
     ];
     assert_eq!(left_in(&sandbox), kept);
-    assert_eq!(sandbox.run(&[]).exits(0).bought().len(), 2);
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for().len(), 2);
 }
 
 #[test]

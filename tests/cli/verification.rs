@@ -1,4 +1,4 @@
-//! Grave findings go to a second reviewer, once.
+//! Severe findings go to a second reviewer, once.
 
 use std::fs;
 
@@ -45,7 +45,7 @@ const RULED: [&str; 4] = [
 ];
 
 #[test]
-fn verdicts_are_applied_and_bought_once_even_across_a_rename() {
+fn verdicts_are_applied_and_paid_for_once_even_across_a_rename() {
     let sandbox = sandbox();
     sandbox.script(Script::default().always(PAY, rulings()));
     let run = sandbox.run(&["--fail-on", "high"]).exits(4);

@@ -78,7 +78,7 @@ fn what_it_takes_off_a_list_is_not_missing_and_comes_with_the_next_step() {
     let map = read_json(list(&sandbox, run_id).with_file_name("dispatch-result-map.json"));
     assert_eq!(column(&map["entries"], "/task_id"), column(&tasks, "/task_id"));
     offered.iter().for_each(|prompt| assert_eq!(host.submit(prompt)["accepted_count"], 1));
-    assert_eq!(Host::new(&sandbox).submit(&offered[0])["accepted_count"], 1, "it may be mended");
+    assert_eq!(Host::new(&sandbox).submit(&offered[0])["accepted_count"], 1, "it may be fixed");
     let status = sandbox.run(&["dispatch-status"]).json();
     assert_eq!([&status["total_tasks"], &status["missing_tasks"]], [2, 0]);
     assert_eq!(merge(&sandbox, run_id).exits(0).json()["accepted_count"], 2);

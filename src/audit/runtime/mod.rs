@@ -15,7 +15,7 @@ pub use self::updates::Updates;
 
 use self::command::TestCommand;
 use self::suite::Suite;
-use super::Audit;
+use super::Scope;
 use crate::contract::{
     Priority, RuntimeReport, RuntimeResult, RuntimeStatus, RuntimeTask, RuntimeTasks,
 };
@@ -30,7 +30,7 @@ use crate::support::{files, text, time};
 const TAIL_LINES: usize = 10;
 const MAX_LINE_CHARS: usize = 300;
 
-impl Audit {
+impl Scope {
     /// Runs the suite once and records the result. The files were listed before, so none that it
     /// creates is audited. The caller holds the run lock, and is told the command by `announce`.
     pub fn run_tests(
@@ -39,7 +39,7 @@ impl Audit {
         stop: impl Future<Output = ()>,
     ) -> anyhow::Result<()> {
         let command = self.export_runtime_task()?;
-        files::remove(&self.site.artifacts.runtime_log())?;
+        files::remove(&self.layout.artifacts.runtime_log())?;
         let Some(command) = command else {
             let summary = "No test command was found; name one in the config as tests.command.";
             return self.save_result(self.result(RuntimeStatus::Inconclusive, summary.to_owned()));
@@ -49,7 +49,7 @@ impl Audit {
         let settings = &self.settings;
         let timeout = settings.tests.timeout;
         let timeout = settings.max_duration.map_or(timeout, |most| most.min(timeout));
-        let suite = Suite::new(&command, &self.site.root, &settings.tests);
+        let suite = Suite::new(&command, &self.layout.root, &settings.tests);
         let Transcript { exit, stdout, stderr } =
             suite.run(timeout, stop).context("cannot start the tests' keeper")?;
 
@@ -73,7 +73,10 @@ impl Audit {
         if exit.cut_short != Some(CutShort::Released) {
             let streams = self.masked([stdout, stderr], &suite);
             result.evidence = streams.iter().flat_map(|stream| tail(stream)).collect();
-            files::write_atomic(&self.site.artifacts.runtime_log(), streams.join("\n").as_bytes())?;
+            files::write_atomic(
+                &self.layout.artifacts.runtime_log(),
+                streams.join("\n").as_bytes(),
+            )?;
         }
         self.save_result(result)
     }
@@ -83,20 +86,20 @@ impl Audit {
         self.export_runtime_task()?;
         let state = self.source_state();
         let merge = |stored, update| Some(updates::merge(stored, update, &state));
-        let merged = updates.known.iter().fold(stored_result(&self.site.artifacts)?, merge);
+        let merged = updates.known.iter().fold(stored_result(&self.layout.artifacts)?, merge);
         merged.into_iter().try_for_each(|result| self.save_result(result))
     }
 
     /// What a report says of the tests. `has_drifted` tells that files changed since the survey.
     pub(super) fn test_evidence(&self, has_drifted: bool) -> anyhow::Result<Option<TestEvidence>> {
-        Ok(stored_result(&self.site.artifacts)?.map(|result| {
+        Ok(stored_result(&self.layout.artifacts)?.map(|result| {
             let is_current = !has_drifted && result.source_state == Some(self.source_state());
             TestEvidence::new(result, is_current)
         }))
     }
 
     fn export_runtime_task(&self) -> anyhow::Result<Option<TestCommand>> {
-        let command = TestCommand::find(&self.site.root, &self.settings.tests.command);
+        let command = TestCommand::find(&self.layout.root, &self.settings.tests.command);
         let mask = |word| rules::mask_secrets(word).into_owned();
         let task = RuntimeTask {
             id: RuntimeTask::SUITE,
@@ -107,7 +110,7 @@ impl Audit {
             command: command.as_ref().map(|command| command.words().map(mask).collect()),
         };
         let tasks = RuntimeTasks { tasks: vec![task] };
-        files::write_json(&self.site.artifacts.runtime_tasks(), &tasks)?;
+        files::write_json(&self.layout.artifacts.runtime_tasks(), &tasks)?;
         Ok(command)
     }
 
@@ -125,7 +128,7 @@ impl Audit {
 
     fn save_result(&self, result: RuntimeResult) -> anyhow::Result<()> {
         let report = RuntimeReport { results: vec![result] };
-        files::write_json(&self.site.artifacts.runtime_report(), &report)
+        files::write_json(&self.layout.artifacts.runtime_report(), &report)
     }
 
     /// Of the whole repository, whatever part of it is in scope.
@@ -146,7 +149,7 @@ impl Audit {
             let plain = COLOUR.replace_all(&stream, "").into_owned();
             suite.secrets().fold(plain, |text, secret| text.replace(secret, rules::MASK))
         });
-        let read = |path| source::read(&self.site.root, path).ok().map(|source| source.text);
+        let read = |path| source::read(&self.layout.root, path).ok().map(|source| source.text);
         let sources = self.inventory.files.iter().filter_map(|file| read(&file.path));
         let secrets = KnownSecrets::found_in(sources.chain(streams.clone()));
         streams.map(|stream| secrets.mask(&stream))

@@ -1,7 +1,7 @@
 //! The one result that a merge shows, of those that its shards hold.
 
 use super::stored_result;
-use crate::audit::Audit;
+use crate::audit::Scope;
 use crate::contract::RuntimeStatus;
 use crate::store::Artifacts;
 use crate::support::files;
@@ -9,14 +9,14 @@ use crate::support::files;
 /// Far more than a keeper keeps of a suite's output.
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
-impl Audit {
+impl Scope {
     /// Each shard comes with whether its run renewed its result. Gives a warning for each result
     /// that cannot be read. The caller holds the run lock.
     pub(in crate::audit) fn adopt_test_result<'a>(
         &'a self,
         shards: impl Iterator<Item = (&'a Artifacts, bool)>,
     ) -> anyhow::Result<Vec<String>> {
-        let (own, state) = (&self.site.artifacts, self.source_state());
+        let (own, state) = (&self.layout.artifacts, self.source_state());
         let (mut results, mut warnings) = (Vec::new(), Vec::new());
         for (artifacts, is_renewed) in shards.chain([(own, false)]) {
             match stored_result(artifacts) {

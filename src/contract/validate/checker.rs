@@ -155,10 +155,10 @@ impl Checker {
     }
 
     /// An error when strict. When lenient, a warning that says what was done about it.
-    pub fn slip(&mut self, field: &Field, what: impl Display, mend: &str) {
+    pub fn slip(&mut self, field: &Field, what: impl Display, fix: &str) {
         if self.is_lenient() {
             let given = describe(field.value);
-            self.warn(field, format_args!("expected {what}, got {given}; {mend}"));
+            self.warn(field, format_args!("expected {what}, got {given}; {fix}"));
         } else {
             self.expected(field, what);
         }
@@ -237,9 +237,9 @@ impl Checker {
         if exact.is_some() || !self.is_lenient() {
             return exact;
         }
-        let mended = given.trim().to_ascii_lowercase().replace([' ', '-'], "_");
-        let read = T::deserialize(Value::from(mended.as_str())).ok()?;
-        self.slip(field, format_args!("{mended:?}"), "corrected");
+        let fixed = given.trim().to_ascii_lowercase().replace([' ', '-'], "_");
+        let read = T::deserialize(Value::from(fixed.as_str())).ok()?;
+        self.slip(field, format_args!("{fixed:?}"), "corrected");
         Some(read)
     }
 

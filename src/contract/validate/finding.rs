@@ -138,8 +138,8 @@ fn read_location(checker: &mut Checker, item: &Field, files: &Files) -> Option<L
     let path = if item.is(Value::is_object) {
         read_path(checker, &item.key("path"), files)
     } else {
-        let mend = if item.text().is_some() { "read as the path" } else { "dropped" };
-        checker.slip(item, "an object with path, line_start and line_end", mend);
+        let fix = if item.text().is_some() { "read as the path" } else { "dropped" };
+        checker.slip(item, "an object with path, line_start and line_end", fix);
         item.text().and_then(|_| read_path(checker, item, files))
     };
     let total_lines = path.as_deref().and_then(|path| files.lines(path));
@@ -180,11 +180,11 @@ fn read_range(
         let last_line = i64::from(total_lines.unwrap_or(u32::MAX));
         for (field, line) in [(&start_field, start), (&end_field, end)] {
             let Some(line) = line.filter(|line| !(1..=last_line).contains(line)) else { continue };
-            let mend = if line_number(line).is_some() { "kept" } else { "dropped" };
+            let fix = if line_number(line).is_some() { "kept" } else { "dropped" };
             match total_lines {
-                Some(0) => checker.slip(field, "no line, as the file is empty", mend),
-                Some(last) => checker.slip(field, format_args!("a line from 1 to {last}"), mend),
-                None => checker.slip(field, "a line, counting from 1", mend),
+                Some(0) => checker.slip(field, "no line, as the file is empty", fix),
+                Some(last) => checker.slip(field, format_args!("a line from 1 to {last}"), fix),
+                None => checker.slip(field, "a line, counting from 1", fix),
             }
         }
         if end.is_some_and(|last| (1..first).contains(&last)) {

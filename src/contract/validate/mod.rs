@@ -28,7 +28,7 @@ use crate::support::text::clip;
 pub enum Strictness {
     /// Every broken rule is an error.
     Strict,
-    /// For when asking again costs money: a slip whose meaning is plain is mended, and a finding
+    /// For when asking again costs money: a slip whose meaning is plain is fixed, and a finding
     /// in a doubtful place is kept, each with a warning. So is a malformed one beside a sound one.
     Lenient,
 }

@@ -1,4 +1,4 @@
-//! What a malformed finding most likely meant. A grave one must not pass for a slight one.
+//! What a malformed finding most likely meant. A severe one must not pass for a slight one.
 
 use serde_json::Value;
 
@@ -28,7 +28,7 @@ fn has_text(value: &Value) -> bool {
     }
 }
 
-/// The gravest that its words name. If they name none it is high, and a verifier may lower it.
+/// The most severe that its words name. If they name none it is high, and a verifier may lower it.
 pub fn severity(finding: &Field) -> Severity {
     if ["severity", "title", "summary"].into_iter().all(|key| finding.key(key).is_absent()) {
         return Severity::Info;

@@ -100,7 +100,7 @@ fn these_are_errors_in_both_modes() {
 }
 
 #[test]
-fn a_slip_is_an_error_when_strict_and_mended_when_lenient() {
+fn a_slip_is_an_error_when_strict_and_fixed_when_lenient() {
     let place = |key: &str| format!("{PLACE}.{key}");
     for (field, given, kept) in [
         ("lens".to_owned(), json!("Security"), json!("security")),
@@ -183,7 +183,7 @@ fn a_verification_that_was_not_asked_for_draws_a_warning() {
 }
 
 #[test]
-fn every_issue_is_told_at_once_with_its_mend() {
+fn every_issue_is_told_at_once_with_its_fix() {
     let wrong = set(result("t"), "file_coverage", json!([{"path": "src/a.rs", "total_lines": 9}]));
     let wrong = set(wrong, "findings[0].severity", json!("bad"));
     let validated = validate(&json!([wrong, 7]), &[task("t"), task("t2")], Strict, Exact);

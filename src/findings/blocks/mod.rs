@@ -1,4 +1,4 @@
-//! Divides defects into blocks that different people can mend at the same time.
+//! Divides defects into blocks that different people can fix at the same time.
 
 #[cfg(test)]
 mod tests;
@@ -47,7 +47,7 @@ struct Group {
     joined_by: BTreeSet<TieKind>,
 }
 
-/// The blocks for the defects that stand, the gravest first. `uses` gives the paths that a file imports.
+/// The blocks for the defects that stand, the most severe first. `uses` gives the paths that a file imports.
 pub fn work_blocks<'a, Paths: IntoIterator<Item = &'a str>>(
     defects: &'a [Defect],
     uses: impl Fn(&str) -> Paths,
@@ -117,7 +117,7 @@ fn needs(groups: &[Group], ties: &[Tie], file_count: usize) -> Vec<BTreeSet<usiz
     needs
 }
 
-/// The gravest first. Among equals, a group follows those that it needs, and then the largest leads.
+/// The most severe first. Among equals, a group follows those that it needs, and then the largest leads.
 fn order(groups: &[Group], needs: &[BTreeSet<usize>], files: &[Flawed]) -> Vec<usize> {
     let severities: Vec<_> = groups.iter().map(|group| max_severity(group, files)).collect();
     let mut waiting = vec![0usize; groups.len()];

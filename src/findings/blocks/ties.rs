@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{Flawed, folder_of};
 
-/// A finding that names more other files describes a pattern, which is mended file by file.
+/// A finding that names more other files describes a pattern, which is fixed file by file.
 const MAX_NAMED: usize = 4;
 /// A file with imports to or from more flawed files is a hub: they say nothing of what belongs together.
 const MAX_NEIGHBOURS: usize = 8;

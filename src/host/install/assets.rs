@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::{Host, bundle, settings::Settings};
-use crate::audit::Site;
+use crate::audit::Layout;
 
 macro_rules! shipped {
     ($name:literal) => {
@@ -45,7 +45,7 @@ fn asset(key: &'static str, path: PathBuf, content: Content) -> Asset {
 }
 
 pub fn own(root: &Path, key: &'static str, name: &str, bytes: impl Into<Vec<u8>>) -> Asset {
-    asset(key, root.join(Site::INSTALL_FOLDER).join(name), Content::Own(bytes.into()))
+    asset(key, root.join(Layout::INSTALL_FOLDER).join(name), Content::Own(bytes.into()))
 }
 
 fn prompt_under(head: &str) -> String {
@@ -58,7 +58,7 @@ fn command(key: &'static str, path: PathBuf, head: &str) -> Asset {
 
 /// What every host is given, but for the guide and the manifest, which list the rest.
 pub fn common(root: &Path) -> Vec<Asset> {
-    let old_prompt = root.join(Site::INSTALL_FOLDER).join("audit-code.prompt.md");
+    let old_prompt = root.join(Layout::INSTALL_FOLDER).join("audit-code.prompt.md");
     vec![
         // Some of these files hold paths of this machine.
         own(root, "install_ignore", ".gitignore", "*\n"),

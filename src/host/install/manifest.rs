@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assets::{self, Asset, Content};
 use super::hosts::{Guidance, Host, Hosts};
-use crate::audit::Site;
+use crate::audit::Layout;
 use crate::support::{files, text};
 
 const CONTRACT: &str = "audit-code-install/v1alpha1";
@@ -71,7 +71,7 @@ pub fn installed_hosts(root: &Path) -> Result<Hosts, Unusable> {
     struct Named {
         host: String,
     }
-    let path = root.join(Site::INSTALL_FOLDER).join(assets::MANIFEST);
+    let path = root.join(Layout::INSTALL_FOLDER).join(assets::MANIFEST);
     match files::read_json::<Stored>(&path) {
         Ok(stored) if stored.contract_version == CONTRACT => {
             Ok(stored.hosts.iter().filter_map(|it| it.host.parse().ok()).collect())
@@ -88,7 +88,7 @@ impl Manifest {
         program: &Path,
         assets: &BTreeMap<Host, Vec<Asset>>,
     ) -> anyhow::Result<Self> {
-        let own = |name| root.join(Site::INSTALL_FOLDER).join(name);
+        let own = |name| root.join(Layout::INSTALL_FOLDER).join(name);
         let relative = |path: &PathBuf| path.strip_prefix(root).unwrap_or(path).to_owned();
         let (mut hosts, mut asset_paths) = (Vec::new(), BTreeMap::new());
         for (&host, assets) in assets {
@@ -130,7 +130,7 @@ impl Manifest {
         format!(
             "# Auditing this repository from a conversation\n\n\
              The hosts run `audit-code`, so it must be on their PATH. `audit-code verify-install` \
-             checks the set-up,\nand `audit-code ensure` mends it.\n{}",
+             checks the set-up,\nand `audit-code ensure` fixes it.\n{}",
             text::join(self.hosts.iter().map(section), "")
         )
     }

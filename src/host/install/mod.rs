@@ -39,12 +39,12 @@ pub fn path_warning() -> Option<String> {
 
 /// The loop prompt is built in, so a file with it is kept in the user's own folder.
 pub fn prompt_path() -> anyhow::Result<PathBuf> {
-    let mend = "set AUDIT_CODE_HOME to a writable folder";
-    let folder = std::path::absolute(quota::home_folder().context(mend)?)?;
+    let fix = "set AUDIT_CODE_HOME to a writable folder";
+    let folder = std::path::absolute(quota::home_folder().context(fix)?)?;
     let path = folder.join("audit-code.prompt.md");
     if !files::read_text(&path, 1 << 20).is_ok_and(|text| text == assets::LOOP_PROMPT) {
         std::fs::create_dir_all(&folder)
-            .with_context(|| format!("cannot create {}; {mend}", folder.display()))?;
+            .with_context(|| format!("cannot create {}; {fix}", folder.display()))?;
         files::write_atomic(&path, assets::LOOP_PROMPT.as_bytes())?;
     }
     Ok(path)

@@ -10,7 +10,7 @@ use super::assets::{self, Asset, Content};
 use super::change::{Change, Mode, Need, Place};
 use super::hosts::{Host, Hosts};
 use super::manifest::{self, Manifest, Unusable};
-use crate::audit::Site;
+use crate::audit::Layout;
 use crate::quota;
 use crate::support::text;
 
@@ -84,7 +84,7 @@ impl Plan {
         }
         ensure!(
             faults.is_empty(),
-            "nothing was changed; mend these files, or leave their hosts out with --host\n  {}",
+            "nothing was changed; fix these files, or leave their hosts out with --host\n  {}",
             text::join(faults, "\n  ")
         );
         Ok(changes)
@@ -127,7 +127,7 @@ impl Setup {
             .collect::<anyhow::Result<BTreeMap<_, _>>>()?;
         let manifest = Manifest::new(root, &program, &by_host)?;
 
-        let copies = root.join(Site::INSTALL_FOLDER).join("replaced");
+        let copies = root.join(Layout::INSTALL_FOLDER).join("replaced");
         let place = Place { root: Some(root), copies };
         let shared = |asset| Item::new(&place, None, asset);
         let mut items: Vec<_> = assets::common(root).into_iter().map(shared).collect();

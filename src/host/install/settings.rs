@@ -120,7 +120,7 @@ mod tests {
     }
 
     #[test]
-    fn an_entry_for_the_node_launcher_is_mended_and_keeps_its_other_keys() {
+    fn an_entry_for_the_node_launcher_is_fixed_and_keeps_its_other_keys() {
         let with = |launch| format!(r#"{{"servers": {{"auditor": {{{launch}, "env": {{}}}}}}}}"#);
         let old = with(r#""command": "node", "args": [".audit-code/install/run-mcp-server.mjs"]"#);
         assert_eq!(put(&old).unwrap(), with(r#""command": "audit-code", "args": ["mcp"]"#));

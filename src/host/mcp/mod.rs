@@ -140,7 +140,7 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let address = Address::parse(&request.uri)
             .map_err(|error| ErrorData::resource_not_found(error.to_string(), None))?;
-        let contents = self.offload(move |session| address.read(&session.home.site()?)).await;
+        let contents = self.offload(move |session| address.read(&session.home.layout()?)).await;
         let contents = contents.map_err(|failure| ErrorData::internal_error(failure, None))?;
         Ok(ReadResourceResult::new(vec![contents]).into())
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::paging::Page;
 use super::target::read_unlinked;
-use crate::audit::Site;
+use crate::audit::Layout;
 use crate::store::HostFile;
 use crate::support::{files, text};
 
@@ -25,7 +25,7 @@ struct Resource {
     name: &'static str,
     description: &'static str,
     mime_type: &'static str,
-    text: fn(&Site) -> anyhow::Result<String>,
+    text: fn(&Layout) -> anyhow::Result<String>,
 }
 
 static RESOURCES: [Resource; 4] = [
@@ -42,7 +42,7 @@ static RESOURCES: [Resource; 4] = [
         name: "operator_handoff",
         description: "Where the audit stopped, and the commands that carry it on.",
         mime_type: JSON,
-        text: |site| Ok(handoff(site)?.to_string()),
+        text: |layout| Ok(handoff(layout)?.to_string()),
     },
     Resource {
         uri: "audit-code://install/guide",
@@ -98,11 +98,11 @@ impl Address {
         Ok(Self { uri: uri.to_owned(), base: base.to_owned(), page })
     }
 
-    pub fn read(&self, site: &Site) -> anyhow::Result<ResourceContents> {
+    pub fn read(&self, layout: &Layout) -> anyhow::Result<ResourceContents> {
         let (text, mime_type) = match RESOURCES.iter().find(|it| it.uri == self.base) {
-            Some(it) if it.mime_type == MARKDOWN => (self.page_of(&(it.text)(site)?)?, MARKDOWN),
-            Some(it) => ((it.text)(site)?, it.mime_type),
-            None => (self.page_of_artifact(site)?, JSON),
+            Some(it) if it.mime_type == MARKDOWN => (self.page_of(&(it.text)(layout)?)?, MARKDOWN),
+            Some(it) => ((it.text)(layout)?, it.mime_type),
+            None => (self.page_of_artifact(layout)?, JSON),
         };
         Ok(ResourceContents::text(text, &self.uri).with_mime_type(mime_type))
     }
@@ -118,9 +118,9 @@ impl Address {
     }
 
     /// The name is only looked up, so it can lead nowhere.
-    fn page_of_artifact(&self, site: &Site) -> anyhow::Result<String> {
+    fn page_of_artifact(&self, layout: &Layout) -> anyhow::Result<String> {
         let name = self.base.strip_prefix(ARTIFACTS).unwrap_or_default();
-        let file = artifact_files(site).into_iter().find(|file| file.name == name);
+        let file = artifact_files(layout).into_iter().find(|file| file.name == name);
         let whole = file.map(|file| read_unlinked(&file.path)).transpose()?.flatten();
         let whole = whole.with_context(|| {
             format!("there is no artifact {name:?}; {ARTIFACTS}current names them")
@@ -139,9 +139,9 @@ struct ArtifactFile {
 }
 
 /// The smallest first. The config is left out, since a template's environment may hold keys.
-fn artifact_files(site: &Site) -> Vec<ArtifactFile> {
-    let entries = site.artifacts.folder().read_dir().into_iter().flatten().flatten();
-    let files = entries.filter(|it| it.path() != site.artifacts.config()).filter_map(|entry| {
+fn artifact_files(layout: &Layout) -> Vec<ArtifactFile> {
+    let entries = layout.artifacts.folder().read_dir().into_iter().flatten().flatten();
+    let files = entries.filter(|it| it.path() != layout.artifacts.config()).filter_map(|entry| {
         let bytes = entry.metadata().ok().filter(|it| it.is_file())?.len();
         let name = entry.file_name().to_str()?.strip_suffix(".json")?.to_owned();
         Some(ArtifactFile { bytes, name, path: entry.path() })
@@ -152,7 +152,7 @@ fn artifact_files(site: &Site) -> Vec<ArtifactFile> {
 }
 
 /// As many whole files as fit in a page, and where to read the others.
-fn artifacts(site: &Site) -> anyhow::Result<String> {
+fn artifacts(layout: &Layout) -> anyhow::Result<String> {
     let mut total = 0;
     let entry = |ArtifactFile { bytes, name, path }| {
         total += bytes;
@@ -165,27 +165,27 @@ fn artifacts(site: &Site) -> anyhow::Result<String> {
         };
         (name, content)
     };
-    let entries: BTreeMap<_, Value> = artifact_files(site).into_iter().map(entry).collect();
+    let entries: BTreeMap<_, Value> = artifact_files(layout).into_iter().map(entry).collect();
     Ok(serde_json::to_string(&entries)?)
 }
 
 /// Null until a run has written one.
-pub fn handoff(site: &Site) -> anyhow::Result<Value> {
-    let path = site.artifacts.host_file(HostFile::Handoff);
+pub fn handoff(layout: &Layout) -> anyhow::Result<Value> {
+    let path = layout.artifacts.host_file(HostFile::Handoff);
     let parsed = read_unlinked(&path)?.map_or(Ok(Value::Null), |json| serde_json::from_str(&json));
     parsed.with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn guide(site: &Site) -> anyhow::Result<String> {
-    let path = site.root.join(".audit-code/install/GETTING-STARTED.md");
+fn guide(layout: &Layout) -> anyhow::Result<String> {
+    let path = layout.root.join(".audit-code/install/GETTING-STARTED.md");
     text_or(&path, "There is no guide yet. `audit-code install` writes one.\n")
 }
 
 /// A batch with `--artifacts-dir` leaves its report there. If both places have one, the newer counts.
-fn report(site: &Site) -> anyhow::Result<String> {
-    let kept = site.artifacts.folder().join(site.report.file_name().unwrap_or_default());
+fn report(layout: &Layout) -> anyhow::Result<String> {
+    let kept = layout.artifacts.folder().join(layout.report.file_name().unwrap_or_default());
     let written = |path: &Path| path.symlink_metadata().and_then(|it| it.modified()).ok();
-    let path = if written(&kept) > written(&site.report) { &kept } else { &site.report };
+    let path = if written(&kept) > written(&layout.report) { &kept } else { &layout.report };
     text_or(path, "There is no report yet. The tool start_audit begins an audit.\n")
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::audit::Site;
+use crate::audit::Layout;
 use crate::support::files;
 
 /// Far above any prompt or report; the bound is for what may have replaced one.
@@ -42,16 +42,16 @@ impl Target {
         Self { root, artifacts_dir, ..self.clone() }
     }
 
-    pub(super) fn site(&self) -> anyhow::Result<Site> {
-        let site = Site::resolve(&self.root, self.artifacts_dir.as_deref())?;
+    pub(super) fn layout(&self) -> anyhow::Result<Layout> {
+        let layout = Layout::resolve(&self.root, self.artifacts_dir.as_deref())?;
         if !self.trust_repo {
-            site.check_trust()?;
+            layout.check_trust()?;
         }
-        Ok(site)
+        Ok(layout)
     }
 }
 
-/// The text of a file under a [`Site`], if it is there. A link could hand a client any file of the
+/// The text of a file under a [`Layout`], if it is there. A link could hand a client any file of the
 /// user's, so none is followed.
 pub(super) fn read_unlinked(path: &Path) -> anyhow::Result<Option<String>> {
     let failed = || format!("cannot read {}", path.display());

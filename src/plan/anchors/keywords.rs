@@ -2,7 +2,7 @@
 
 use crate::source;
 
-const GRAVE: [&str; 11] = [
+const SEVERE: [&str; 11] = [
     "auth",
     "password",
     "secret",
@@ -38,7 +38,7 @@ pub fn find<'a>(lines: &[&'a str]) -> Vec<Mention<'a>> {
 fn mention(number: u32, line: &str) -> Option<Mention<'_>> {
     let in_code = if source::is_comment(line) { 0.15 } else { 1.0 };
     let classes: [(&[&'static str], f64); 3] =
-        [(&GRAVE, 9.0 * in_code), (&COMMON, 5.0 * in_code), (&ADMISSIONS, 8.0)];
+        [(&SEVERE, 9.0 * in_code), (&COMMON, 5.0 * in_code), (&ADMISSIONS, 8.0)];
     let is_gap = |it: char| !it.is_alphanumeric() && it != '_';
     let mut best: Option<Mention> = None;
     let mut offset = 0;

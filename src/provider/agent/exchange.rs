@@ -55,7 +55,7 @@ impl Brief {
         &'a self,
         program: &'a Path,
         root: &'a Path,
-        run_folder: &'a Path,
+        attempt_dir: &'a Path,
         prompt: &'a Path,
     ) -> Invocation<'a> {
         Invocation {
@@ -63,7 +63,7 @@ impl Brief {
             settings: &self.settings,
             model: self.model.as_deref(),
             root,
-            run_folder,
+            attempt_dir,
             prompt,
             system_prompt: &self.system_prompt,
             answer_schema: &self.answer_schema,

@@ -28,7 +28,7 @@ pub struct Invocation<'a> {
     pub model: Option<&'a str>,
     pub root: &'a Path,
     /// Exists. It is normally inside the repository, so no secret goes here.
-    pub run_folder: &'a Path,
+    pub attempt_dir: &'a Path,
     /// The file for stdin.
     pub prompt: &'a Path,
     pub system_prompt: &'a str,

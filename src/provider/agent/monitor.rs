@@ -25,7 +25,7 @@ const LONGEST_STALL: Duration = Duration::from_secs(60);
 const MAX_RETRIES: u32 = 8;
 /// Silence after a retry of unknown length. It outlasts the agents' own longest back-off.
 const UNKNOWN_WAIT: Duration = Duration::from_secs(40);
-/// Silence after an error that a short wait does not mend.
+/// Silence after an error that a short wait does not fix.
 const HOPELESS_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

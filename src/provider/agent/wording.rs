@@ -159,7 +159,7 @@ fn kind_of_status(status: u16) -> Option<Outcome> {
     })
 }
 
-/// Whether waiting mends it.
+/// Whether waiting fixes it.
 pub fn is_throttle(outcome: Outcome) -> bool {
     use Outcome::{Network, Overloaded, RateLimited, UsageCap};
     matches!(outcome, RateLimited | Overloaded | Network | UsageCap)

@@ -34,7 +34,7 @@ use super::agent::launch;
 use crate::config::{AgentSettings, LaneSettings, Placeholder, Settings, Template};
 use crate::contract::{Ending, Outcome};
 use crate::process::{self, WorkerCommand};
-use crate::store::RunFolder;
+use crate::store::AttemptDir;
 
 const NEAR_ARGUMENT: &str = "--run-launcher";
 const FAR_ARGUMENT: &str = "--serve-launcher";
@@ -134,7 +134,7 @@ impl Launcher {
     }
 
     /// Makes an ending close the lane, once the far side has been out of reach for too long.
-    pub fn reconsider(&self, ending: &mut Ending, folder: &RunFolder, now: Timestamp) {
+    pub fn reconsider(&self, ending: &mut Ending, folder: &AttemptDir, now: Timestamp) {
         let is_unreached = Passage::read(folder.path()) == Some(Passage::Waiting);
         if is_unreached && ending.outcome == Outcome::Network {
             self.contact().on_unreached(ending, now);

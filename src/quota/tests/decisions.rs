@@ -189,7 +189,7 @@ fn a_closed_lane_stops_the_run_once_nothing_is_running() {
     rig.end(launches[1], Outcome::Success, 2.0);
     assert_eq!(
         rig.0.stop_reason(at(2.0)).unwrap().to_string(),
-        "no provider can take work (a/*: log in\\u{1b}); mend that and run again"
+        "no provider can take work (a/*: log in\\u{1b}); fix that and run again"
     );
 }
 

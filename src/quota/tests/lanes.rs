@@ -19,7 +19,7 @@ fn each_lane_takes_the_riskiest_job_of_its_tiers() {
 
 #[test]
 fn the_other_tiers_finish_before_the_run_stops_for_one() {
-    let closed = "no provider can take work (a/*: as simulated); mend that";
+    let closed = "no provider can take work (a/*: as simulated); fix that";
     let paused = "no provider takes work before";
     for (outcome, cause) in [(Outcome::Auth, closed), (Outcome::UsageCap, paused)] {
         let lanes = vec![lane_for(Tier::Deep, "a", 1), lane_for(Tier::Small, "b", 1)];

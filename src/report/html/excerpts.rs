@@ -27,7 +27,7 @@ pub struct Excerpt {
 }
 
 /// One for each of `defects`, with secrets masked. Where there is none, the quote must do.
-/// The gravest defects come first, so theirs are the files that are read.
+/// The most severe defects come first, so theirs are the files that are read.
 pub fn read(root: &Path, defects: &[Defect]) -> Vec<Option<Excerpt>> {
     let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (index, defect) in defects.iter().enumerate() {

@@ -31,10 +31,10 @@ fn only_credible_findings_are_results_and_the_dismissed_are_suppressed() {
 
 #[test]
 fn a_security_rule_has_a_score_and_no_more_tags_than_github_shows() {
-    let mut grave = defect("grave", "a");
-    (grave.finding.lens, grave.finding.severity) = (Lens::Security, Severity::Critical);
-    grave.finding.cwe = (89..120).map(|number| format!("CWE-{number}")).collect();
-    let (run, _) = run_of(vec![grave, defect("slip", "a")]);
+    let mut severe = defect("severe", "a");
+    (severe.finding.lens, severe.finding.severity) = (Lens::Security, Severity::Critical);
+    severe.finding.cwe = (89..120).map(|number| format!("CWE-{number}")).collect();
+    let (run, _) = run_of(vec![severe, defect("slip", "a")]);
     let properties = |index: usize| &run["tool"]["driver"]["rules"][index]["properties"];
     let tags = properties(0)["tags"].as_array().unwrap();
     assert_eq!(tags[..2], ["security", "external/cwe/cwe-089"]);

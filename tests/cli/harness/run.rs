@@ -105,7 +105,7 @@ impl Run {
     }
 
     /// The files sent to workers, sorted, once for each time that they were sent.
-    pub fn bought(&self) -> Vec<String> {
+    pub fn paid_for(&self) -> Vec<String> {
         let mut paths: Vec<_> = self.launches.iter().flat_map(|it| it.paths.clone()).collect();
         paths.sort();
         paths

@@ -22,7 +22,7 @@ pub enum Act {
     },
     /// Prints this text, with a valid answer in the place of `ANSWER`.
     Print(String),
-    /// Answers with these findings, filled up to be valid, and declares these earlier ones mended.
+    /// Answers with these findings, filled up to be valid, and declares these earlier ones fixed.
     Report {
         findings: Vec<Value>,
         resolved: Vec<String>,

@@ -61,7 +61,7 @@ impl GetPacket {
     /// The ids are only looked up, so neither can lead anywhere.
     fn prompt(&self, target: &Target) -> anyhow::Result<String> {
         let Self { run_id, packet_id, .. } = self;
-        let artifacts = target.site()?.artifacts;
+        let artifacts = target.layout()?.artifacts;
         ensure!(
             artifacts.run_ids()?.contains(run_id),
             "there is no run {run_id:?}; continue_audit returns the current one"
@@ -69,7 +69,7 @@ impl GetPacket {
         if is_single_task(&artifacts, packet_id) {
             return read_prompt(&artifacts.host_file(HostFile::SingleTaskPrompt));
         }
-        let run = artifacts.run_folder(run_id);
+        let run = artifacts.attempt_dir(run_id);
         let plan: Vec<PlanEntry> = files::read_json(&run.dispatch_plan()).with_context(|| {
             format!("run {run_id} has no packets; give the `task_id` of the latest step")
         })?;
@@ -90,7 +90,7 @@ fn is_single_task(artifacts: &Artifacts, id: &str) -> bool {
 }
 
 /// Hands in the results of one packet, in place of any command or file that its prompt names. If
-/// they are rejected, nothing is kept and every error is listed: mend them all, and submit again.
+/// they are rejected, nothing is kept and every error is listed: fix them all, and submit again.
 #[derive(Deserialize, JsonSchema)]
 pub struct SubmitPacket {
     /// The step's `run_id`.
@@ -120,9 +120,9 @@ impl Tool for SubmitPacket {
             .run();
         // A single task has no merge to name its failure, and would be offered for ever.
         if let Err(rejection) = &submitted
-            && let Ok(site) = target.site()
-            && is_single_task(&site.artifacts, &self.packet_id)
-            && let Some((folder, _)) = site.artifacts.current_review_run()
+            && let Ok(layout) = target.layout()
+            && is_single_task(&layout.artifacts, &self.packet_id)
+            && let Some((folder, _)) = layout.artifacts.current_review_run()
         {
             ingest::record_rejection(&folder, &self.packet_id, vec![rejection.to_string()])?;
         }

@@ -27,29 +27,29 @@ impl Tool for GetStatus {
     const EFFECT: Effect = Effect::Reads;
 
     fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
-        let site = target.site()?;
-        let path = site.artifacts.state();
+        let layout = target.layout()?;
+        let path = layout.artifacts.state();
         let state = path.exists().then(|| files::read_json::<AuditState>(&path)).transpose()?;
         let state = state.as_ref();
         let not_started = json!({"status": "not_started", "blockers": [], "obligations": []});
         Ok(object(json!({
-            "repo_root": site.root,
-            "artifacts_dir": site.artifacts.folder(),
+            "repo_root": layout.root,
+            "artifacts_dir": layout.artifacts.folder(),
             "audit_state": state.map_or(not_started, |state| json!(state)),
             "selected_obligation": state.map(|state| &state.last_obligation),
             "selected_executor": state.map(|state| &state.last_executor),
             "next_likely_step": state.and_then(|it| it.pending_obligations().into_iter().next()),
-            "handoff": resources::handoff(&site)?,
+            "handoff": resources::handoff(&layout)?,
         })))
     }
 }
 
-/// Lists the findings of the latest report that pass every filter, gravest first. `total` counts
+/// Lists the findings of the latest report that pass every filter, most severe first. `total` counts
 /// them all, whatever the limit. If `status` is `incomplete`, some files were not reviewed.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ListFindings {
-    /// Only this grave or worse.
+    /// Only this severe or worse.
     severity: Option<Severity>,
     /// Only under these lenses, such as `security`.
     lens: Vec<String>,

@@ -97,7 +97,7 @@ pub(in crate::provider::agent) fn build(
         let file = workspace.write("settings.json", &Value::Object(login).to_string())?;
         line.option("--settings", file);
     }
-    let system_prompt = invocation.run_folder.join("system-prompt.md");
+    let system_prompt = invocation.attempt_dir.join("system-prompt.md");
     files::write_atomic(&system_prompt, invocation.system_prompt.as_bytes())?;
     line.option("--system-prompt-file", system_prompt);
     line.option("--json-schema", invocation.answer_schema.to_string());

@@ -85,7 +85,7 @@ pub(in crate::provider::agent) fn build(
         line.option("--disable", feature);
     }
 
-    let system_prompt = invocation.run_folder.join("system-prompt.md");
+    let system_prompt = invocation.attempt_dir.join("system-prompt.md");
     files::write_atomic(&system_prompt, invocation.system_prompt_with_root().as_bytes())?;
     let mut overrides = vec![
         format!("model_instructions_file={}", quoted_path(&system_prompt)),
@@ -99,7 +99,7 @@ pub(in crate::provider::agent) fn build(
         line.option("-c", setting);
     }
 
-    let schema = invocation.run_folder.join("answer-schema.json");
+    let schema = invocation.attempt_dir.join("answer-schema.json");
     files::write_json(&schema, invocation.answer_schema)?;
     line.option("--output-schema", schema);
     Ok(line)

@@ -71,7 +71,7 @@ impl Machine {
             settings: &self.settings,
             model: self.model,
             root: &self.root,
-            run_folder: &self.top.join("repo/run"),
+            attempt_dir: &self.top.join("repo/run"),
             prompt: Path::new("/prompt.md"),
             system_prompt: "Review {env:SECRET}.",
             answer_schema: &json!({"type": "object"}),

@@ -22,7 +22,7 @@ pub fn read(path: &Path, parse: fn(&str) -> anyhow::Result<Table>) -> anyhow::Re
         text => text
             .map_err(Into::into)
             .and_then(|text| parse(&text))
-            .with_context(|| format!("cannot read the agent's settings; mend {}", path.display())),
+            .with_context(|| format!("cannot read the agent's settings; fix {}", path.display())),
     }
 }
 

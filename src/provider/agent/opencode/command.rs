@@ -55,7 +55,7 @@ pub(in crate::provider::agent) fn build(
     check_parents(&project, invocation, environment)?;
 
     let mut inline = user_config::parse_json(environment.get(INLINE_CONFIG).unwrap_or_default())
-        .with_context(|| format!("cannot read {INLINE_CONFIG}; mend it, or unset it"))?;
+        .with_context(|| format!("cannot read {INLINE_CONFIG}; fix it, or unset it"))?;
     let mut config = read_config(environment);
     user_config::lay_over(&mut config, inline.clone());
     environment.allow(VARIABLES);

@@ -53,9 +53,9 @@ fn read_at(
         }),
     };
     ending.usage = course.usage;
-    if let Some(mend) = mend(agent, ending.outcome) {
+    if let Some(fix) = fix(agent, ending.outcome) {
         let cause = ending.detail.trim_end_matches('.');
-        ending.detail = format!("{}: {cause}. {mend}", agent.program());
+        ending.detail = format!("{}: {cause}. {fix}", agent.program());
     }
     Reading { answer: course.answer(ending.outcome), ending }
 }
@@ -97,7 +97,7 @@ fn unconcluded(
 }
 
 /// What the user can do about an ending that closes the lane.
-fn mend(agent: Agent, outcome: Outcome) -> Option<&'static str> {
+fn fix(agent: Agent, outcome: Outcome) -> Option<&'static str> {
     Some(match (outcome, agent) {
         (Outcome::Auth, Agent::ClaudeCode) => {
             "Set a valid API key in ANTHROPIC_API_KEY, or unset it and run `claude auth login`"

@@ -1,0 +1,186 @@
+//! `batch`: audits many checkouts under one Scheduler and one budget.
+
+mod list;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+
+use crate::actors::Target;
+use crate::audit::blockers;
+use crate::cli::exit::Exit;
+use crate::cli::flags::common::{self, Common};
+use crate::cli::flags::run_flags::RunFlags;
+use crate::cli::flags::survey::SurveyFlags;
+use crate::cli::headless::{self, Orders, Seat};
+use crate::cli::output::envelope::Reporter;
+use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
+use crate::cli::output::terminal;
+use crate::cli::signals;
+use crate::config::{self, Overrides};
+use crate::contract::Event;
+use crate::host::Commands;
+use crate::provider::Lanes;
+use crate::report::{BatchEntry, BatchIndex, Status};
+use crate::store::{Artifacts, RunLock};
+use crate::support::files;
+use crate::support::time::Clock;
+use list::Checkout;
+
+const DEFAULT_FOLDER: &str = ".audit-batch";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file with the path of one checkout on each line; `-` is stdin
+    list: PathBuf,
+    #[command(flatten)]
+    survey: SurveyFlags,
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    telemetry: TelemetryFlags,
+}
+
+/// What every checkout of the batch shares.
+struct Batch<'a> {
+    common: &'a Common,
+    args: &'a Args,
+    telemetry: &'a Telemetry,
+    overrides: Overrides,
+    lanes: Lanes,
+    clock: Clock,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    args.telemetry.around(common, |telemetry| run(common, args, telemetry))
+}
+
+fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Exit> {
+    let clock = Clock::start();
+    let interrupt = signals::listen().context("cannot listen for signals")?;
+    ensure!(
+        common.root == Path::new("."),
+        "a batch takes its checkouts from the list; leave out --root"
+    );
+    let checkouts = list::read(&args.list, common.artifacts_dir.as_deref())?;
+    let overrides = args.run.overrides(args.survey.overrides());
+    // No one checkout's own config may choose the lanes or the budget for the others.
+    let settings = config::load(Path::new(""), common.config.as_deref(), &overrides)?.settings;
+    let some_root = checkouts.iter().map(|it| &it.root).find(|root| root.is_dir());
+    let some_root =
+        some_root.with_context(|| format!("no path in {} is a folder", args.list.display()))?;
+    let mut lanes = Lanes::from_settings(&settings, some_root)?;
+    ensure!(
+        !lanes.is_hosted,
+        "a batch needs a provider that launches workers, which local-subprocess does not"
+    );
+    lanes.note.iter().for_each(|note| terminal::note(note));
+    lanes.all.iter_mut().try_for_each(|lane| lane.check(some_root, &settings))?;
+
+    let folder =
+        std::path::absolute(common.artifacts_dir.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER)))?;
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot create {}", folder.display()))?;
+    let own = Artifacts::at(folder.canonicalize()?);
+    let _lock = RunLock::acquire(&own, clock.now())?;
+    if common.artifacts_dir.is_none() {
+        files::write_atomic(&own.folder().join(".gitignore"), b"*\n")?;
+    }
+    telemetry.begin()?;
+    let batch = Batch { common, args, telemetry, overrides, lanes, clock };
+    let (mut entries, mut seated, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+    for checkout in checkouts.iter() {
+        let is_interrupted = interrupt.borrow().is_some();
+        let seat = (!is_interrupted).then(|| batch.seat(checkout, &own));
+        match seat.context("the batch was interrupted before it began this one").flatten() {
+            Ok((target, seat)) => {
+                targets.push(target);
+                seated.push((checkout, seat));
+            }
+            Err(error) => entries.push(failed(checkout, &error)),
+        }
+    }
+
+    let orders = Orders {
+        targets,
+        lanes: batch.lanes.all.clone(),
+        policy: common::policy(&settings),
+        fresh: args.run.fresh,
+    };
+    let ended = headless::carry_out(orders, &own, telemetry, clock, interrupt)?;
+    for ((checkout, seat), target) in seated.into_iter().zip(&ended.context.targets) {
+        let entry = batch.report(checkout, seat, target, &ended);
+        entries.push(entry.unwrap_or_else(|error| failed(checkout, &error)));
+    }
+    entries.sort_by_key(|entry| checkouts.iter().position(|it| it.name == entry.name));
+    let index = BatchIndex::new(entries, own.folder().join("index.md"), args.run.gate.gate());
+    let complete = index.status == Status::Complete;
+    let stopped = ended.announce(Event::RunEnded { complete, summary: index.headline() });
+    files::write_json(&own.folder().join("index.json"), &index)?;
+    files::write_atomic(&index.index_path, index.markdown().as_bytes())?;
+    telemetry.tell_batch(&index);
+    common.emit(&index, |index| terminal::fit(&index.text()))?;
+    Ok(stopped.unwrap_or(match index.status {
+        _ if index.repositories.iter().any(|entry| entry.failing > 0) => Exit::Findings,
+        _ if index.repositories.iter().all(|entry| entry.error.is_some()) => Exit::Failure,
+        Status::Incomplete => Exit::Incomplete,
+        Status::Complete => Exit::Success,
+    }))
+}
+
+impl Batch<'_> {
+    fn seat(&self, checkout: &Checkout, own: &Artifacts) -> anyhow::Result<(Target, Seat)> {
+        ensure!(
+            checkout.root.is_dir(),
+            "cannot open {} as a folder; fix its line in the list",
+            checkout.root.display()
+        );
+        let elsewhere =
+            self.common.artifacts_dir.is_some().then(|| own.folder().join(&checkout.folder));
+        let mut layout = self.common.layout_at(&checkout.root, elsewhere.as_deref())?;
+        layout.also_own.push(own.folder().to_owned());
+        self.telemetry.exempt_from(&mut layout);
+        if let Some(folder) = elsewhere {
+            layout.report_to(&folder.join("audit-report.md"))?;
+        }
+        let settings = self.common.settings(&layout, &self.overrides)?;
+        let mut scope = self.args.survey.survey(layout, settings, self.lanes.clone(), &[])?;
+        scope.retry_failed = self.args.run.retry_failed;
+        scope.layout.prepare()?;
+        let progress = scope.layout.artifacts.progress();
+        let seated = Seat::take(scope, self.clock)?;
+        self.args.survey.scope.record(&seated.0.scope.layout, &[], None)?;
+        // The batch keeps the progress of the whole, so `status` would show an earlier run's.
+        files::remove(&progress)?;
+        Ok(seated)
+    }
+
+    fn report(
+        &self,
+        checkout: &Checkout,
+        seat: Seat,
+        target: &Target,
+        ended: &headless::Ended,
+    ) -> anyhow::Result<BatchEntry> {
+        let (scope, gate) = (&target.scope, self.args.run.gate.gate());
+        let (report, state) = seat.close(target, &ended.finish)?;
+        let commands = Commands::new(&scope.layout, self.common.carried()?)?;
+        let reporter = Reporter { common: self.common, commands, gate, has_imported: false };
+        let (_, exit) = reporter.record(scope, &report, &state, None)?;
+        seat.leave(target, ended.exit().unwrap_or(exit))?;
+        self.telemetry.measure(&checkout.name, &report, gate);
+        let entry = BatchEntry::audited(
+            &checkout.name,
+            &checkout.root,
+            &scope.layout.report,
+            &report,
+            gate,
+        );
+        Ok(entry.blocked_by(blockers(&report)))
+    }
+}
+
+fn failed(checkout: &Checkout, error: &anyhow::Error) -> BatchEntry {
+    terminal::warning(format!("{}: {error:#}", checkout.name));
+    BatchEntry::failed(&checkout.name, &checkout.root, format!("{error:#}"))
+}

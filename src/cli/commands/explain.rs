@@ -1,0 +1,196 @@
+//! `explain`: why a file is or is not reviewed.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::audit::Scope;
+use crate::cli::exit::Exit;
+use crate::cli::flags::common::Common;
+use crate::cli::flags::scope::LastScope;
+use crate::cli::flags::survey::SurveyFlags;
+use crate::cli::output::terminal;
+use crate::contract::{Lens, Priority, Tier};
+use crate::report::Skipped;
+use crate::source::{Edge, FileKind, Language, SourceFile};
+use crate::store::{Coverage, Store};
+use crate::support::text;
+
+const SHOWN_NEIGHBOURS: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file or folder of the repository
+    path: PathBuf,
+    #[command(flatten)]
+    survey: SurveyFlags,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    path: String,
+    in_scope: bool,
+    reason: String,
+    /// The arguments of the latest plan or run that the answer takes into account.
+    inherited_scope: Vec<String>,
+    #[serde(flatten)]
+    file: Option<FileFacts>,
+}
+
+#[derive(Serialize)]
+struct FileFacts {
+    language: Language,
+    kind: FileKind,
+    lines: u32,
+    lenses: Vec<Lens>,
+    /// Those that no model has applied to this content yet.
+    missing_lenses: Vec<Lens>,
+    /// Where the next run would review it.
+    packet: Option<PacketFacts>,
+    uses: Vec<String>,
+    used_by: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct PacketFacts {
+    packet_id: String,
+    priority: Priority,
+    tier: Tier,
+    file_paths: Vec<String>,
+}
+
+pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
+    let (scope, inherited_scope) = survey(common, &args.survey)?;
+    let path = scope.layout.relative(&args.path)?.to_string_lossy().into_owned();
+    let (excluded, unreadable) = scope.omissions();
+    let omission =
+        excluded.iter().chain(&unreadable).find(|it| Path::new(&path).starts_with(&it.path));
+    let (in_scope, reason, file) = match (omission, scope.inventory.file(&path)) {
+        (Some(omission), _) if omission.path.trim_end_matches('/') == path => {
+            (false, omission.reason.clone(), None)
+        }
+        (Some(folder), _) => (false, format!("it is in {}: {}", folder.path, folder.reason), None),
+        (None, Some(file)) => {
+            let (reason, facts) = examine(&scope, file)?;
+            (true, reason, Some(facts))
+        }
+        (None, None) => {
+            match scope.files().filter(|it| Path::new(&it.path).starts_with(&path)).count() {
+                0 => (false, why_empty(&path, excluded.iter().chain(&unreadable)), None),
+                count => {
+                    (true, format!("a folder with {} in scope", text::count(count, "file")), None)
+                }
+            }
+        }
+    };
+    common.emit(&Explanation { path, in_scope, reason, inherited_scope, file }, describe)?;
+    Ok(Exit::Success)
+}
+
+/// With no scope flags, it has the scope of the latest plan or run, whose arguments it also gives.
+fn survey(common: &Common, flags: &SurveyFlags) -> anyhow::Result<(Scope, Vec<String>)> {
+    let as_flagged = || anyhow::Ok((flags.for_model_review(common, &[])?, Vec::new()));
+    if !flags.scope.carried().is_empty() {
+        return as_flagged();
+    }
+    let layout = common.layout()?;
+    let as_last_time = || {
+        let last = LastScope::read(&layout)?;
+        let paths: Vec<_> = last.paths.iter().map(|path| layout.root.join(path)).collect();
+        let mut scope = flags.for_model_review_of(common, &last.flags, &paths)?;
+        if last.shard.is_some() {
+            scope.limit_to_recorded_shard()?;
+        }
+        anyhow::Ok((scope, last.arguments()))
+    };
+    as_last_time().or_else(|error| {
+        let whole = as_flagged()?;
+        terminal::warning(format!(
+            "the scope of the latest plan or run no longer applies, so this is about the whole \
+             repository: {error:#}"
+        ));
+        Ok(whole)
+    })
+}
+
+/// For a folder with nothing in scope.
+fn why_empty<'a>(folder: &str, omitted: impl Iterator<Item = &'a Skipped>) -> String {
+    let within = omitted.filter(|it| Path::new(&it.path).starts_with(folder));
+    match within.map(|it| &it.reason).collect::<BTreeSet<_>>() {
+        none if none.is_empty() => {
+            "it holds no source, or belongs to git or to audit-code".to_owned()
+        }
+        reasons => format!("all that it holds is left out: {}", text::join(reasons, "; ")),
+    }
+}
+
+/// What a model has reviewed, if anything is stored.
+pub fn stored_coverage(scope: &Scope) -> anyhow::Result<Coverage> {
+    let store = Store::open_if_present(&scope.layout.artifacts.database())?;
+    store.map_or_else(|| Ok(Coverage::default()), |mut store| scope.coverage(&mut store))
+}
+
+fn examine(scope: &Scope, file: &SourceFile) -> anyhow::Result<(String, FileFacts)> {
+    let coverage = stored_coverage(scope)?;
+    let missing_lenses = scope.missing_lenses(file, &coverage);
+    let mut packets = scope.pending(&coverage, None).into_iter();
+    let packet = packets.find(|packet| packet.files.iter().any(|it| it.source.path == file.path));
+    let reason = match (&packet, coverage.failure(file)) {
+        (Some(_), _) => "no model has reviewed this content through every lens".to_owned(),
+        (None, Some(failure)) if !missing_lenses.is_empty() => {
+            format!("set aside until it changes, or --retry-failed is given: {}", failure.reason)
+        }
+        (None, _) => "a model has reviewed this content, so it is not sent again".to_owned(),
+    };
+    let (inventory, id) = (&scope.inventory, scope.inventory.id_of(&file.path));
+    let paths = |edges: Option<&[Edge]>| {
+        let others = edges.into_iter().flatten().filter_map(|edge| inventory.get(edge.other));
+        others.map(|other| other.path.clone()).collect()
+    };
+    let facts = FileFacts {
+        language: file.language,
+        kind: file.kind,
+        lines: file.lines,
+        lenses: scope.lenses.for_file(file),
+        missing_lenses,
+        packet: packet.map(|packet| PacketFacts {
+            priority: packet.priority(),
+            tier: packet.tier(),
+            file_paths: packet.paths(),
+            packet_id: packet.id,
+        }),
+        uses: paths(id.map(|id| inventory.graph.outgoing(id))),
+        used_by: paths(id.map(|id| inventory.graph.incoming(id))),
+    };
+    Ok((reason, facts))
+}
+
+fn describe(Explanation { path, in_scope, reason, inherited_scope, file }: &Explanation) -> String {
+    let path = if path.is_empty() { "." } else { path };
+    let mut lines =
+        vec![format!("{path} is {} scope: {reason}", if *in_scope { "in" } else { "out of" })];
+    if !inherited_scope.is_empty() {
+        lines.push(format!(
+            "  Scope    as in the latest plan or run: {}",
+            inherited_scope.join(" ")
+        ));
+    }
+    if let Some(file) = file {
+        lines.push(format!("  Kind     {}, {}, {} lines", file.kind, file.language, file.lines));
+        lines.push(format!("  Lenses   {}", text::join(&file.lenses, ", ")));
+        lines.extend(file.packet.iter().map(
+            |PacketFacts { packet_id, priority, tier, file_paths }| {
+                let files = text::count(file_paths.len(), "file");
+                format!("  Packet   {packet_id}: {files}, {priority} priority, tier {tier}")
+            },
+        ));
+        for (label, paths) in [("Uses", &file.uses), ("Used by", &file.used_by)] {
+            let more =
+                (paths.len() > SHOWN_NEIGHBOURS).then(|| format!("… {} in all", paths.len()));
+            let shown = text::join(paths.iter().take(SHOWN_NEIGHBOURS).chain(&more), ", ");
+            lines.extend((!paths.is_empty()).then(|| format!("  {label:<9}{shown}")));
+        }
+    }
+    text::join(lines.iter().map(|line| text::printable(line)), "\n")
+}

@@ -1,0 +1,142 @@
+//! A headless run from its locks to its reports, for one repository or for many.
+
+use std::sync::Arc;
+
+use nix::sys::signal::Signal;
+use tokio::sync::watch;
+
+use crate::actors::{self, Events, Finish, RunContext, Target};
+use crate::audit::{Closing, Scope};
+use crate::cli::exit::Exit;
+use crate::cli::flags::common;
+use crate::cli::output::progress::Observer;
+use crate::cli::output::telemetry::Telemetry;
+use crate::cli::output::terminal;
+use crate::contract::{AuditState, AuditStatus, Event};
+use crate::host;
+use crate::plan::ReviewerKind;
+use crate::provider::{Lane, builtin};
+use crate::quota::Policy;
+use crate::report::Report;
+use crate::store::{Artifacts, RunLock, Store};
+use crate::support::memory;
+use crate::support::time::Clock;
+
+/// The hold on one repository's stored audit.
+pub struct Seat {
+    _lock: RunLock,
+}
+
+impl Seat {
+    pub fn take(scope: Scope, clock: Clock) -> anyhow::Result<(Target, Self)> {
+        let (artifacts, kind) = (&scope.layout.artifacts, scope.lens_versions.kind);
+        let _lock = RunLock::acquire(artifacts, clock.now())?;
+        artifacts.check_room()?;
+        let run = Store::open_checked(artifacts)?.begin_run(kind.into(), clock.now())?;
+        scope.record_shard()?;
+        artifacts.save_state(&AuditState::new(AuditStatus::Active, Vec::new()), kind)?;
+        Ok((Target::new(scope, run), Self { _lock }))
+    }
+
+    /// Writes the reports, however the run ended.
+    pub fn close(&self, target: &Target, finish: &Finish) -> anyhow::Result<(Report, AuditState)> {
+        let Target { scope, run, .. } = target;
+        let stopped_by = target.failure().map(str::to_owned).or_else(|| finish.cause());
+        let is_drained = stopped_by.is_none();
+        let closed = scope.close(&mut target.open_store()?, &Closing { run: *run, stopped_by })?;
+        if scope.lens_versions.kind == ReviewerKind::Model && is_drained {
+            host::close_others(&scope.layout.artifacts, None, jiff::Timestamp::now())?;
+        }
+        Ok(closed)
+    }
+
+    /// Call it last of all, so that a run that is killed has not made its findings old.
+    pub fn leave(self, target: &Target, exit: Exit) -> anyhow::Result<()> {
+        match exit {
+            Exit::Success | Exit::Incomplete => {
+                target.scope.accept(&mut target.open_store()?, target.run)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub struct Orders {
+    pub targets: Vec<Target>,
+    pub lanes: Vec<Lane>,
+    pub policy: Policy,
+    pub fresh: bool,
+}
+
+/// A run whose workers have all ended.
+pub struct Ended {
+    pub context: Arc<RunContext>,
+    pub finish: Finish,
+    observer: Observer,
+}
+
+/// Runs the actors, with the events going to the directory `log`.
+pub fn carry_out(
+    Orders { targets, lanes, policy, fresh }: Orders,
+    log: &Artifacts,
+    telemetry: &Telemetry,
+    clock: Clock,
+    interrupt: watch::Receiver<Option<Signal>>,
+) -> anyhow::Result<Ended> {
+    let (events, stream) = Events::channel(clock);
+    let observer = Observer::start(stream, log, telemetry.meter(), clock)?;
+    events.emit(Event::RunStarted {
+        lanes: lanes.iter().map(Lane::reviewer).collect(),
+        notice: lanes
+            .iter()
+            .all(|it| it.reviewer_kind() == ReviewerKind::Rules)
+            .then(builtin::notice),
+    });
+    targets
+        .iter()
+        .flat_map(|it| &it.scope.inventory.warnings)
+        .for_each(|warning| events.warn(warning));
+    let quota_file = common::quota_file();
+    let context = Arc::new(RunContext {
+        targets,
+        lanes,
+        fresh,
+        policy,
+        quota_file,
+        clock,
+        events,
+        interrupt,
+    });
+    // The actors mostly wait, so two threads serve any number of workers.
+    let finish =
+        match tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build() {
+            Ok(runtime) => runtime.block_on(actors::run(context.clone())),
+            Err(error) => {
+                Finish::Failed(anyhow::Error::new(error).context("cannot start the actors"))
+            }
+        };
+    memory::give_back();
+    Ok(Ended { context, finish, observer })
+}
+
+impl Ended {
+    /// The exit code, if the way in which it ended outranks any report.
+    pub fn exit(&self) -> Option<Exit> {
+        match self.finish {
+            Finish::Interrupted(signal) => Some(Exit::Signalled(signal)),
+            Finish::Failed(_) => Some(Exit::Failure),
+            Finish::Drained | Finish::Stopped(_) | Finish::OutOfTime => None,
+        }
+    }
+
+    /// Ends the display with the `last` event, and gives [`Self::exit`].
+    pub fn announce(self, last: Event) -> Option<Exit> {
+        let exit = self.exit();
+        self.context.events.emit(last);
+        self.observer.join();
+        if let Finish::Failed(error) = &self.finish {
+            terminal::error(error);
+        }
+        exit
+    }
+}
