@@ -5,7 +5,6 @@ use crate::contract::FileAnchors;
 use crate::plan::{self, Packet};
 use crate::prompt::{self, Delivery, Presentation};
 use crate::source::SourceText;
-use crate::support::text;
 
 pub struct Briefing<'a> {
     scope: &'a Scope,
@@ -33,14 +32,15 @@ impl Briefing<'_> {
     pub fn prompt(&self, feedback: &[String], delivery: Delivery) -> anyhow::Result<String> {
         let Self { scope, packet, sources, .. } = *self;
         let root = &scope.layout.root;
-        let asked = packet.written.iter().filter(|task| packet.lenses().contains(&task.lens));
-        let reasons = asked.map(|task| format!("Task {}: {}", task.task_id, task.rationale));
-        let notes = text::join(scope.settings.project_notes.iter().cloned().chain(reasons), "\n\n");
         prompt::review(&prompt::Request {
             packet,
             definitions: &scope.lenses,
             context: &plan::describe(packet, &scope.inventory, root),
-            project_notes: Some(notes.as_str()).filter(|notes| !notes.is_empty()),
+            project_notes: scope
+                .settings
+                .project_notes
+                .as_deref()
+                .filter(|notes| !notes.is_empty()),
             sources,
             presentation: Presentation::of(self.anchors.as_ref(), self.anchors_only),
             feedback,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AuditTask, Lens, Ruling};
 
-/// The answer to one task.
+/// The answer to one task. Any other field is accepted and ignored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuditResult {
     pub task_id: String,
@@ -22,16 +22,9 @@ pub struct AuditResult {
     /// On the task's claims, at most one each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<Ruling>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub agent_role: Option<String>,
+    /// Remarks for whoever reads the answer file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub requires_followup: Option<bool>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub followup_tasks: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub verification: Option<Verification>,
 }
 
 impl AuditResult {
@@ -50,11 +43,7 @@ impl AuditResult {
             findings,
             resolved_findings: Vec::new(),
             verdicts: Vec::new(),
-            agent_role: None,
             notes: Vec::new(),
-            requires_followup: None,
-            followup_tasks: Vec::new(),
-            verification: None,
         }
     }
 }
@@ -118,21 +107,6 @@ pub struct Location {
     /// The code at those lines, verbatim.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
-}
-
-/// The answer to a task tagged `lens_verification`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Verification {
-    pub verified: bool,
-    pub needs_followup: bool,
-    #[serde(default)]
-    pub concerns: Vec<String>,
-    #[serde(default)]
-    pub coverage_concerns: Vec<String>,
-    #[serde(default)]
-    pub confidence_concerns: Vec<String>,
-    #[serde(default)]
-    pub followup_tasks: Vec<AuditTask>,
 }
 
 /// How much harm a defect can do.

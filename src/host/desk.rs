@@ -105,7 +105,7 @@ impl Desk {
 
     pub fn resume(&self, folder: AttemptDir, run: ReviewRun) -> anyhow::Result<Offer> {
         let open = ingest::open_packets(&self.store, &run)?;
-        Ok(Offer { folder, run, open, unlisted: Vec::new() })
+        Ok(Offer { folder, run, open })
     }
 
     /// Forgets what was set aside, so that no later step needs to be told.

@@ -1,6 +1,6 @@
 //! Lays a review run out for a host that has subagents: a plan, a prompt for each packet, a pace.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -226,9 +226,7 @@ fn result_entries(offer: &Offer, unanswered: &[(Packet, Vec<String>)]) -> Vec<Re
         packet.tasks().into_iter().map(|task| (task.task_id, packet.id.as_str()))
     });
     let open: HashMap<_, _> = open.collect();
-    let unlisted: HashSet<_> = offer.unlisted.iter().map(|task| &task.task_id).collect();
-    let tasks = offer.run.tasks().into_iter().filter(|task| !unlisted.contains(&task.task_id));
-    let entries = tasks.map(|task| ResultEntry {
+    let entries = offer.run.tasks().into_iter().map(|task| ResultEntry {
         packet_id: open.get(&task.task_id).copied().unwrap_or(PRIOR_DISPATCH).to_owned(),
         result_path: offer.folder.task_result(&task.task_id),
         task_id: task.task_id,

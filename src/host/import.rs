@@ -32,7 +32,7 @@ impl Assignable {
             files::read_json(&artifacts.tasks())
                 .context("the plan is damaged; run `audit-code plan` again")?
         } else {
-            // A run of a script's own tasks needs no plan.
+            // A run of verifications alone exports no plan.
             ensure!(
                 !artifacts.review_run_ids()?.is_empty(),
                 "there is no plan to check results against; run `audit-code plan` first"

@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::Desk;
 use super::dispatch::{ActiveDispatch, DispatchState};
-use super::written::Listed;
 use crate::contract::{AuditTask, REVIEW_OBLIGATION, WorkerResult, WorkerStatus};
 use crate::ingest::{self, Collected, FailedTask};
 use crate::store::{AttemptDir, HostFile, ReviewRun};
@@ -145,13 +144,7 @@ impl Desk {
         run: &ReviewRun,
         open: &[&AuditTask],
     ) -> anyhow::Result<()> {
-        // What a script has taken off the list stays off it.
-        let listed = Listed::read(folder).ok().flatten();
-        let ids = listed.as_ref().map(Listed::ids);
-        let is_listed =
-            |it: &&&AuditTask| ids.as_ref().is_none_or(|ids| ids.contains(&*it.task_id));
-        let open: Vec<_> = open.iter().filter(is_listed).collect();
-        files::write_json(&folder.pending_tasks(), &open)?;
+        files::write_json(&folder.pending_tasks(), open)?;
         let path = self.artifacts().host_file(HostFile::ActiveDispatch);
         match files::read_json::<ActiveDispatch>(&path) {
             Ok(mut active) if active.run_id == run.run_id && open.is_empty() => {

@@ -17,7 +17,6 @@ mod progress;
 mod repeats;
 mod step;
 pub mod submit;
-mod written;
 
 pub use commands::Commands;
 pub use desk::Desk;

@@ -1,16 +1,17 @@
-//! A review run that a script asks for by name, and whose tasks it may have chosen.
+//! The review run that `prepare-dispatch` asks for by name.
+
+use std::collections::HashMap;
 
 use anyhow::ensure;
 
-use super::written::{self, Listed};
 use super::{Commands, Desk, Offer};
 use crate::audit::Scope;
 use crate::contract::AuditTask;
-use crate::store::{AttemptDir, ReviewRun};
+use crate::store::AttemptDir;
 use crate::support::files;
 
 impl Desk {
-    /// The run of this name, begun if need be, with only the tasks that its pending list has.
+    /// Resumes the run of this name, or begins it with all the work that is due.
     pub fn offer_named(
         &mut self,
         scope: &Scope,
@@ -18,68 +19,52 @@ impl Desk {
         commands: &Commands,
     ) -> anyhow::Result<Offer> {
         let folder = self.artifacts().checked_attempt_dir(run_id)?;
-        let listed = Listed::read(&folder)?;
         let offer = if folder.review_run().exists() {
             let (folder, run) = self.artifacts().review_run(run_id)?;
-            match &listed {
-                Some(listed) => self.resume_listed(scope, folder, run, listed)?,
-                None => self.resume(folder, run)?,
-            }
+            let offer = self.resume(folder, run)?;
+            refuse_edited_list(&offer.folder, &offer.run.tasks(), &offer.tasks())?;
+            offer
         } else {
             ensure!(
                 folder.attempt().is_none(),
                 "run {run_id} is that of a worker that audit-code launched; give an unused run id"
             );
-            self.begin_named(scope, run_id, listed.as_ref())?
+            refuse_edited_list(&folder, &[], &[])?;
+            let offer = self.advance(scope, Some(run_id))?;
+            offer.map_or_else(|| Offer::create(scope, Vec::new(), run_id, self.now), Ok)?
         };
-        if !offer.open.is_empty() && !folder.task().exists() {
+        let is_announced = folder.task().exists() && folder.pending_tasks().exists();
+        if !offer.open.is_empty() && !is_announced {
             offer.announce(scope, commands)?;
         }
         Ok(offer)
     }
+}
 
-    fn begin_named(
-        &mut self,
-        scope: &Scope,
-        run_id: &str,
-        listed: Option<&Listed>,
-    ) -> anyhow::Result<Offer> {
-        let Some(listed) = listed else {
-            let offer = self.advance(scope, Some(run_id))?;
-            return offer.map_or_else(|| Offer::create(scope, Vec::new(), run_id, self.now), Ok);
-        };
-        // Other runs stay open, since a script may share the work out among several.
-        self.begin_run_if_reported()?;
-        let (due, ids) = (self.due(scope)?, listed.ids());
-        let ours = written::keeping(&due, |task| ids.contains(&*task.task_id));
-        let packets = listed.worked_into(&ours, &due, scope, &scope.lens_versions)?;
-        Offer::create(scope, packets, run_id, self.now)
-    }
-
-    fn resume_listed(
-        &mut self,
-        scope: &Scope,
-        folder: AttemptDir,
-        mut run: ReviewRun,
-        listed: &Listed,
-    ) -> anyhow::Result<Offer> {
-        if !listed.foreign_to(&run.packets).is_empty() {
-            // An answer to a task as it was must not be lost when the task is replaced.
-            self.collect(&folder, &run)?;
-            let packets =
-                listed.worked_into(&run.packets, &run.packets, scope, &run.lens_versions)?;
-            // A merge would take the prompt of a packet that has gone for a stray file.
-            for gone in run.packets.iter().filter(|old| packets.iter().all(|it| it.id != old.id)) {
-                files::remove(&folder.packet_prompt(&gone.id))?;
-                files::remove(&folder.packet_anchors(&gone.id))?;
-            }
-            run.packets = packets;
-            files::write_json(&folder.review_run(), &run)?;
-        }
-        let (mut offer, ids) = (self.resume(folder, run)?, listed.ids());
-        let is_listed = |task: &AuditTask| ids.contains(&*task.task_id);
-        offer.unlisted = offer.tasks().into_iter().filter(|task| !is_listed(task)).collect();
-        offer.open = written::keeping(&offer.open, is_listed);
-        Ok(offer)
-    }
+/// Fails if the pending list has a task that is not `planned`, or lacks one that is `open`.
+/// Ignoring such an edit would let its author believe that the edited tasks were reviewed.
+fn refuse_edited_list(
+    folder: &AttemptDir,
+    planned: &[AuditTask],
+    open: &[AuditTask],
+) -> anyhow::Result<()> {
+    let path = folder.pending_tasks();
+    // Priority and tags are left out, since they change as a packet's other tasks are answered.
+    let by_id = |tasks: &[AuditTask]| -> HashMap<_, _> {
+        let work = |it: AuditTask| (it.task_id, (it.lens, it.file_paths, it.rationale));
+        tasks.iter().cloned().map(work).collect()
+    };
+    let is_unedited = |listed: Vec<AuditTask>| {
+        let (listed, planned) = (by_id(&listed), by_id(planned));
+        !planned.is_empty()
+            && listed.iter().all(|(id, work)| planned.get(id) == Some(work))
+            && open.iter().all(|task| listed.contains_key(&task.task_id))
+    };
+    ensure!(
+        !path.exists() || files::read_json(&path).is_ok_and(is_unedited),
+        "nothing was prepared: {} was written or edited by hand, and such lists are not read. \
+         Remove it. To choose the work, give paths and --lens with an unused run id",
+        path.display()
+    );
+    Ok(())
 }

@@ -34,8 +34,6 @@ pub struct Offer {
     pub run: ReviewRun,
     /// Its packets, less what has been taken in.
     pub open: Vec<Packet>,
-    /// The open tasks that a script took off the pending list, and so out of `open`.
-    pub(super) unlisted: Vec<AuditTask>,
 }
 
 impl Offer {
@@ -49,7 +47,7 @@ impl Offer {
         let folder = scope.layout.artifacts.checked_attempt_dir(run_id)?;
         let is_empty = folder.path().read_dir().is_ok_and(|mut entries| entries.next().is_none());
         ensure!(
-            is_empty || !folder.path().exists() || folder.pending_tasks().exists(),
+            is_empty || !folder.path().exists(),
             "{} holds files of something else; give an unused run id, or the one that next-step gave",
             folder.path().display()
         );
@@ -65,7 +63,7 @@ impl Offer {
             packets,
         };
         files::write_json(&folder.review_run(), &run)?;
-        Ok(Self { folder, open: run.packets.clone(), run, unlisted: Vec::new() })
+        Ok(Self { folder, open: run.packets.clone(), run })
     }
 
     pub fn tasks(&self) -> Vec<AuditTask> {
@@ -74,7 +72,7 @@ impl Offer {
 
     /// Notes the tasks that a step keeps for later, so that no merge counts them as failed.
     pub(super) fn hold_back(&self, tasks: impl Iterator<Item = AuditTask>) -> anyhow::Result<()> {
-        let ids: Vec<_> = tasks.chain(self.unlisted.clone()).map(|task| task.task_id).collect();
+        let ids: Vec<_> = tasks.map(|task| task.task_id).collect();
         match ids.is_empty() {
             true => files::remove(&self.folder.held_back()),
             false => files::write_json(&self.folder.held_back(), &ids),

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::dispatch::{ActiveDispatch, DispatchState};
-use super::written::keeping;
 use crate::contract::AuditTask;
 use crate::ingest;
 use crate::plan::Packet;
@@ -62,10 +61,15 @@ impl DispatchStatus {
         let held_back = folder.read_held_back();
         let is_offered = |task: &AuditTask| !held_back.contains(&task.task_id);
         let open = ingest::open_packets(&Store::open(&artifacts.database())?, &run)?;
-        let open = keeping(&open, is_offered);
-        let progress = |packet: &Packet| {
+        let offered_part = |packet: &Packet| {
+            let offered = packet.tasks().into_iter().filter(is_offered);
+            let lenses: Vec<_> = offered.map(|task| task.lens).collect();
+            (!lenses.is_empty()).then(|| packet.narrowed(|_, lens| lenses.contains(lens)))
+        };
+        let progress = |packet: Packet| {
             let open = open.iter().filter(|it| it.id == packet.id).flat_map(Packet::tasks);
-            let missing = open.filter(|task| ingest::result_of(&folder, task).is_err());
+            let missing =
+                open.filter(|task| is_offered(task) && ingest::result_of(&folder, task).is_err());
             let missing_task_ids: Vec<_> = missing.map(|task| task.task_id).collect();
             let task_count = packet.lenses().len();
             let completed_count = task_count - missing_task_ids.len();
@@ -76,7 +80,7 @@ impl DispatchStatus {
                 missing_task_ids,
             }
         };
-        let packets: Vec<_> = keeping(&run.packets, is_offered).iter().map(progress).collect();
+        let packets: Vec<_> = run.packets.iter().filter_map(offered_part).map(progress).collect();
         let total_tasks = packets.iter().map(|it| it.task_count).sum();
         let completed_tasks = packets.iter().map(|it| it.completed_count).sum();
         Ok(Self::Known(Progress {

@@ -54,9 +54,6 @@ pub struct Packet {
     /// What was open in earlier versions of its files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_findings: Vec<Claim>,
-    /// Its tasks as a script wrote them, if one did. Their ids and reasons replace ours.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub written: Vec<AuditTask>,
 }
 
 impl Packet {
@@ -173,7 +170,7 @@ impl Packet {
             let is_own = |claim: &&Claim| self.is_verification() || claim.lens == *lens;
             claims.iter().filter(is_own).cloned().collect()
         };
-        let task = AuditTask {
+        AuditTask {
             task_id: self.task_id(lens),
             unit_id: self.id.clone(),
             pass_id: Self::pass_id(lens),
@@ -188,12 +185,6 @@ impl Packet {
             tags: self.tags(),
             claims: own(&self.claims),
             open_findings: own(&self.open_findings),
-        };
-        match self.written.iter().find(|it| it.lens == *lens).cloned() {
-            Some(AuditTask { task_id, unit_id, pass_id, rationale, .. }) => {
-                AuditTask { task_id, unit_id, pass_id, rationale, ..task }
-            }
-            None => task,
         }
     }
 
@@ -216,7 +207,6 @@ impl Packet {
         Self {
             widely_used: self.widely_used.clone(),
             claimant: self.claimant.clone(),
-            written: self.written.clone(),
             claims: about(&self.claims),
             open_findings: about(&self.open_findings),
             ..part

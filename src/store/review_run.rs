@@ -17,7 +17,7 @@ use crate::support::{files, text};
 /// The lane of every answer that was handed in, and so not launched by us.
 pub(super) const HOST_LANE: &str = "host";
 
-/// `review-run.json`. It changes only when a script adds tasks to the run.
+/// `review-run.json`. It is written once, when the run begins.
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ReviewRun {
     pub format: u32,

@@ -79,7 +79,7 @@ fn explain_task(scope: &Scope, id: &str) -> anyhow::Result<Explanation> {
         }
         false => (artifacts.tasks(), "there is no plan; run `audit-code plan` first"),
     };
-    // Verifications and a script's own tasks are in a review run, and in no plan.
+    // Verifications are in a review run, and in no plan.
     let mut tasks = artifacts.current_review_run().map(|(_, run)| run.tasks()).unwrap_or_default();
     if tasks.iter().all(|task| task.task_id != id) {
         tasks = files::read_json(&list).context(if_absent)?;

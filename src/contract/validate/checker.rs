@@ -190,20 +190,6 @@ impl Checker {
         self.require(field, "a non-blank string", field.text().map(str::to_owned))
     }
 
-    pub fn flag(&mut self, field: &Field) -> Option<bool> {
-        self.require(field, "true or false", field.value.and_then(Value::as_bool))
-    }
-
-    /// An array of strings that may be left out.
-    pub fn strings(&mut self, field: &Field) -> Vec<String> {
-        if field.is_absent() || self.array(field, "strings").is_none() {
-            return Vec::new();
-        }
-        let read =
-            |item: Field| self.require(&item, "a string", item.value?.as_str().map(str::to_owned));
-        field.items().filter_map(read).collect()
-    }
-
     /// A string that must repeat the task's, where the task is known.
     pub fn echo(&mut self, field: &Field, assigned: Option<&str>) -> Option<String> {
         let Some(assigned) = assigned else { return self.text(field) };

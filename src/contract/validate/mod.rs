@@ -10,7 +10,6 @@ mod rulings;
 mod stand_ins;
 #[cfg(test)]
 mod tests;
-mod verification;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -141,7 +140,6 @@ fn read_result(
 
     let scope = Scope { lens: task.map(|task| task.lens.clone()).or(lens.clone()), files };
     let findings = finding::read_all(checker, &result.key("findings"), &scope);
-    let verification = verification::read(checker, &result.key("verification"), task, &scope);
     let verdicts = rulings::read(checker, &result.key("verdicts"), task, siblings);
     Some(AuditResult {
         task_id: task_id?,
@@ -152,10 +150,6 @@ fn read_result(
         findings: findings?,
         resolved_findings: optional::texts(&result.key("resolved_findings")),
         verdicts,
-        agent_role: optional::text(&result.key("agent_role")),
         notes: optional::texts(&result.key("notes")),
-        requires_followup: optional::flag(&result.key("requires_followup")),
-        followup_tasks: optional::texts(&result.key("followup_tasks")),
-        verification,
     })
 }

@@ -29,11 +29,6 @@ fn result(id: &str) -> Value {
             "confidence": "low", "lens": "security", "summary": "s", "evidence": ["e"], "cwe": [],
             "affected_files": [{"path": "src/a.rs", "line_start": 2, "line_end": 4}],
         }],
-        "verification": {
-            "verified": true, "needs_followup": true,
-            "concerns": ["c"], "coverage_concerns": [], "confidence_concerns": [],
-            "followup_tasks": [task("next")],
-        },
     })
 }
 
@@ -77,16 +72,6 @@ fn these_are_errors_in_both_modes() {
         "findings[0].severity": ["severe"], "findings[0].confidence": [0.9],
         "findings[0].affected_files": [[], null, [{}], [7]],
         "findings[0].evidence": [[], [" "], [1], ""],
-        "verification": [[]], "verification.verified": ["yes"],
-        "verification.needs_followup": [null], "verification.concerns": ["c"],
-        "verification.concerns[0]": [1], "verification.followup_tasks": [{}],
-        "verification.followup_tasks[0]": ["next"],
-        "verification.followup_tasks[0].rationale": [""],
-        "verification.followup_tasks[0].lens": ["tests"],
-        "verification.followup_tasks[0].priority": ["urgent"],
-        "verification.followup_tasks[0].file_paths": [[]],
-        "verification.followup_tasks[0].file_paths[0]": ["c.rs"],
-        "verification.followup_tasks[0].tags": ["a"],
     });
     for (field, values) in cases.as_object().unwrap() {
         for value in values.as_array().unwrap() {
@@ -147,7 +132,8 @@ fn these_are_no_issue_even_when_strict() {
         ("file_coverage[0].path", json!("./src\\a.rs")),
         ("file_coverage[0].total_lines", json!(10.0)),
         (PLACE, json!({"path": "src/a.rs", "line_end": 99, "symbol": {}, "quote": null})),
-        ("verification", json!(null)),
+        ("verification", json!({"verified": "yes", "followup_tasks": [{}]})),
+        ("followup_tasks", json!(7)),
         ("notes", json!({"a": 1})),
         ("unknown", json!(1)),
     ] {
@@ -173,16 +159,6 @@ fn optional_fields_are_coerced() {
 }
 
 #[test]
-fn a_verification_that_was_not_asked_for_draws_a_warning() {
-    let tasks = [AuditTask { tags: Vec::new(), ..task("t") }];
-    let odd = set(result("t"), "verification", json!("I read it twice"));
-    for (result, strictness) in [(result("t"), Strict), (odd, Lenient)] {
-        let validated = validate(&json!([result]), &tasks, strictness, Exact);
-        assert_eq!((validated.results.len(), validated.issues.len()), (1, 1));
-    }
-}
-
-#[test]
 fn every_issue_is_told_at_once_with_its_fix() {
     let wrong = set(result("t"), "file_coverage", json!([{"path": "src/a.rs", "total_lines": 9}]));
     let wrong = set(wrong, "findings[0].severity", json!("bad"));
@@ -201,7 +177,7 @@ fn every_issue_is_told_at_once_with_its_fix() {
 
 #[test]
 fn the_first_valid_result_for_a_task_counts() {
-    let noted = |note| set(result("t"), "notes", json!([note]));
+    let noted = |note| set(result("t"), "findings[0].title", json!(note));
     let payload = json!([set(noted("a"), "unit_id", json!("x")), noted("b"), noted("c")]);
     let subset = validate(&payload, &[task("t"), task("t2")], Strict, Subset);
     assert_eq!((errors(&subset), json!(subset.results)), (vec!["unit_id"], json!([noted("b")])));
@@ -303,10 +279,12 @@ fn the_results_for_one_task_are_joined_when_lenient() {
 fn issues_are_bounded_and_warnings_hide_no_error() {
     let finding = set(result("t"), "findings[0].lens", json!("tests"))["findings"][0].take();
     let noisy = set(result("t"), "findings", json!(vec![finding; 500]));
-    let noisy = set(noisy, "verification.concerns", json!(vec![1; 500]));
+    let entry = &noisy["file_coverage"][0];
+    let repeats_then_junk = [vec![entry.clone(); 500], vec![json!(1); 500]].concat();
+    let noisy = set(noisy, "file_coverage", repeats_then_junk.into());
     let validated = validate(&json!([noisy]), &[task("t")], Lenient, Subset);
     assert_eq!(validated.issues.len(), 2 * (MAX_ISSUES + 1));
-    assert_eq!(errors(&validated)[0], "verification.concerns[0]");
+    assert_eq!(errors(&validated)[0], "file_coverage[500]");
 }
 
 fn damage(value: &mut Value, random: &mut fastrand::Rng) {
