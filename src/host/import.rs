@@ -9,8 +9,8 @@ use jiff::Timestamp;
 
 use super::{Desk, offer};
 use crate::audit::Scope;
-use crate::contract::{AuditTask, Completeness, Issue, Strictness, Validated, validate};
-use crate::ingest;
+use crate::contract::{AuditTask, Completeness, Issue, Validated};
+use crate::ingest::{self, Submission};
 use crate::plan::{Packet, PacketFile};
 use crate::store::{Attempt, ReviewRun};
 use crate::support::files;
@@ -67,9 +67,8 @@ impl Assignable {
     }
 
     pub fn check(&self, path: &Path) -> anyhow::Result<Validated> {
-        let answer = ingest::read_answer(path).map_err(|errors| anyhow!(errors.join("\n")))?;
-        let mut checked =
-            validate(&answer, &self.tasks, Strictness::Strict, Completeness::Distinct);
+        let submission = Submission::read(path).map_err(|errors| anyhow!(errors.join("\n")))?;
+        let mut checked = submission.check(&self.tasks, Completeness::Distinct);
         let stale = checked.results.iter().filter(|it| !self.attempts.contains_key(&it.task_id));
         let message =
             "a file of this task has changed since it was planned; plan and review it again";
@@ -127,15 +126,11 @@ impl Desk {
         self.begin_run_if_reported()?;
         let mut count = 0;
         for path in paths {
-            let checked = assignable.check(path)?;
-            let errors = checked.issues.iter().filter(|it| it.is_error()).map(Issue::to_string);
-            ensure!(
-                !checked.has_errors(),
-                "{} was rejected, and nothing in it was taken in:\n{}",
-                path.display(),
-                errors.collect::<Vec<_>>().join("\n")
-            );
-            for result in &checked.results {
+            let results = assignable.check(path)?.all_or_nothing().map_err(|errors| {
+                let (path, errors) = (path.display(), errors.join("\n"));
+                anyhow!("{path} was rejected, and nothing in it was taken in:\n{errors}")
+            })?;
+            for result in &results {
                 let attempt = &assignable.attempts[&result.task_id];
                 if self.store.outcome_of(&attempt.run_id)?.is_none() {
                     ingest::take(

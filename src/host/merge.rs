@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::Desk;
 use super::dispatch::{ActiveDispatch, DispatchState};
 use crate::contract::{AuditTask, REVIEW_OBLIGATION, WorkerResult, WorkerStatus};
-use crate::ingest::{self, Collected, FailedTask};
+use crate::ingest::{self, Collected, FailedTask, Submission};
 use crate::store::{AttemptDir, HostFile, ReviewRun};
 use crate::support::{files, text};
 
@@ -190,8 +190,9 @@ fn spurious_files(folder: &AttemptDir, run: &ReviewRun, tasks: &[AuditTask]) -> 
     let paths: BTreeSet<_> =
         visible.map(|it| it.path()).filter(|it| !expected.contains(it)).collect();
     let explain = |path: PathBuf| {
-        let answer = ingest::read_answer(&path).unwrap_or_default();
-        let id = answer[0]["task_id"].as_str().map(|id| text::clip(id, 200));
+        let submission = Submission::read(&path).ok();
+        let id = submission.iter().flat_map(Submission::task_ids).next();
+        let id = id.map(|id| text::clip(id, 200));
         let reason = match id {
             None => "an unexpected file".to_owned(),
             Some(id) if tasks.iter().all(|it| it.task_id != id) => {

@@ -1,15 +1,17 @@
-//! A reviewer hands in one packet. It needs no lock, as no two packets share a file.
+//! `submit-packet` and `worker-run`, through which a reviewer hands in its answer.
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::contract::{AuditTask, Completeness, Issue, Strictness, validate};
-use crate::ingest;
+use super::Desk;
+use crate::audit::Layout;
+use crate::contract::{AuditTask, Completeness, WorkerResult, WorkerStatus, WorkerTask};
+use crate::ingest::{self, Submission};
 use crate::plan::Packet;
-use crate::provider::answer;
-use crate::store::{AttemptDir, ReviewRun};
-use crate::support::text;
+use crate::store::{AttemptDir, ReviewRun, RunLock};
+use crate::support::{files, text};
 
 const IDS_IN_AN_ERROR: usize = 50;
 
@@ -23,50 +25,93 @@ pub struct Submitted {
 }
 
 /// Checks the whole answer, and only then writes each result to the path of its task.
-/// The id of a task stands for a packet of that task alone.
+/// It needs no lock, as no two packets share a file. A task id stands for a packet of that task.
 pub fn submit(
     folder: &AttemptDir,
     run: &ReviewRun,
     packet_id: &str,
     answer: &str,
 ) -> anyhow::Result<Submitted> {
-    let (packet_id, mut tasks) = find(run, packet_id)?;
-    let answer = match answer::find(answer).into_answer() {
-        Ok(answer) => answer,
-        Err(problem) => bail!("{packet_id} was rejected, and nothing was written: {problem}"),
-    };
-    // A task that has its answer from an earlier round, or was not offered, may be left out.
-    let is_given = |task: &AuditTask| {
-        answer.as_array().into_iter().flatten().any(|it| it["task_id"] == task.task_id)
-    };
-    let held_back = folder.read_held_back();
-    if tasks.iter().any(|task| !held_back.contains(&task.task_id)) {
-        tasks.retain(|task| is_given(task) || !held_back.contains(&task.task_id));
-    }
-    let is_owed = |task: &AuditTask| {
-        !held_back.contains(&task.task_id) && ingest::result_of(folder, task).is_err()
-    };
-    if tasks.iter().any(is_owed) {
-        tasks.retain(|task| is_given(task) || is_owed(task));
-    }
-    let checked = validate(&answer, &tasks, Strictness::Strict, Completeness::Exact);
-    if checked.has_errors() {
-        let errors: Vec<_> =
-            checked.issues.iter().filter(|it| it.is_error()).map(Issue::to_string).collect();
-        bail!(
+    let (packet_id, tasks) = find(run, packet_id)?;
+    let checked = Submission::parse(answer).and_then(|submission| {
+        let tasks = required_tasks(folder, tasks, &submission);
+        submission.check(&tasks, Completeness::Exact).all_or_nothing()
+    });
+    let results = checked.map_err(|errors| {
+        anyhow!(
             "{packet_id} was rejected, and nothing was written. Fix {} and submit the whole \
              array again:\n{}",
             text::count(errors.len(), "error"),
             errors.join("\n")
-        );
-    }
-    ingest::file_results(folder, &checked.results)?;
+        )
+    })?;
+    ingest::file_results(folder, &results)?;
     Ok(Submitted {
         run_id: run.run_id.clone(),
         packet_id,
-        accepted_count: checked.results.len(),
-        finding_count: checked.results.iter().map(|result| result.findings.len()).sum(),
+        accepted_count: results.len(),
+        finding_count: results.iter().map(|result| result.findings.len()).sum(),
     })
+}
+
+/// A submission may leave out a task that was held back or is already answered, unless that is
+/// true of all the packet's tasks.
+fn required_tasks(
+    folder: &AttemptDir,
+    mut tasks: Vec<AuditTask>,
+    submission: &Submission,
+) -> Vec<AuditTask> {
+    let held_back = folder.read_held_back();
+    let is_offered = |task: &AuditTask| !held_back.contains(&task.task_id);
+    let is_owed = |task: &AuditTask| is_offered(task) && ingest::result_of(folder, task).is_err();
+    for is_required in [&is_offered as &dyn Fn(&AuditTask) -> bool, &is_owed] {
+        if tasks.iter().any(is_required) {
+            tasks.retain(|it| is_required(it) || submission.task_ids().any(|id| id == it.task_id));
+        }
+    }
+    tasks
+}
+
+/// Checks the results file of `task`, and writes the outcome beside it. `hosted` is given for the
+/// worker of a host, whose answer is then stored. A headless run stores those of its own workers.
+pub fn run_worker(task: WorkerTask, hosted: Option<&Layout>) -> anyhow::Result<WorkerResult> {
+    let review = hosted.map(|layout| layout.artifacts.review_run(&task.run_id)).transpose()?;
+    let open: Vec<AuditTask> = files::read_json(&task.pending_audit_tasks_path)?;
+    let (tasks, completeness) = match &review {
+        // An answer that was stored before is still valid.
+        Some((_, run)) => (run.tasks(), Completeness::Distinct),
+        None => (open.clone(), Completeness::Subset),
+    };
+    let (valid, errors) = match Submission::read(&task.audit_results_path) {
+        Ok(submission) => {
+            let checked = submission.check(&tasks, completeness);
+            (checked.results.len(), checked.errors())
+        }
+        Err(errors) => (0, errors),
+    };
+    let is_accepted = valid > 0 && errors.is_empty();
+    if let Some((layout, (folder, run))) = hosted.zip(review) {
+        if is_accepted && RunLock::holder(&layout.artifacts).is_none() {
+            Desk::open(layout, Timestamp::now())?.take_answer(&folder, &run)?;
+        } else if !is_accepted && let Some(first) = open.first() {
+            ingest::record_rejection(&folder, &first.task_id, errors.clone())?;
+        }
+    }
+    let total = text::count(open.len().max(valid), "task");
+    let result = WorkerResult {
+        contract_version: WorkerResult::VERSION,
+        run_id: task.run_id,
+        obligation_id: Some(task.obligation_id),
+        status: if is_accepted { WorkerStatus::Completed } else { WorkerStatus::Failed },
+        progress_made: valid > 0,
+        selected_executor: Some(task.preferred_executor),
+        artifacts_written: Vec::new(),
+        summary: format!("{valid} of {total} answered validly."),
+        next_likely_step: None,
+        errors,
+    };
+    files::write_json(&task.result_path, &result)?;
+    Ok(result)
 }
 
 fn find(run: &ReviewRun, id: &str) -> anyhow::Result<(String, Vec<AuditTask>)> {

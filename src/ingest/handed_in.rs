@@ -1,4 +1,6 @@
-//! Takes in the answers that a host's reviewers have left in a review run's folder.
+//! The one way to hand in an answer: it is read as a [`Submission`], checked strictly, and stored.
+//!
+//! A reviewer holds no lock, so its results wait in the review run's folder until [`collect`].
 
 use std::collections::HashSet;
 use std::fs;
@@ -12,7 +14,7 @@ use serde_json::Value;
 
 use super::{Intake, ingest};
 use crate::contract::{
-    AuditResult, AuditTask, Completeness, Ending, Issue, Outcome, Strictness, Validated, validate,
+    AuditResult, AuditTask, Completeness, Ending, Outcome, Strictness, Validated, validate,
 };
 use crate::plan::Packet;
 use crate::provider::{self, Reply};
@@ -32,59 +34,72 @@ pub struct Collected {
     pub failed: Vec<FailedTask>,
 }
 
-/// The results in `answer`, if it breaks no rule at all, or else every error.
-fn check_strictly(answer: &Value, tasks: &[AuditTask]) -> Result<Vec<AuditResult>, Vec<String>> {
-    let checked = validate(answer, tasks, Strictness::Strict, Completeness::Distinct);
-    let errors: Vec<_> =
-        checked.issues.iter().filter(|it| it.is_error()).map(Issue::to_string).collect();
-    if errors.is_empty() { Ok(checked.results) } else { Err(errors) }
+/// An answer that a host or a script has handed in, before it is checked.
+pub struct Submission(Value);
+
+/// Why a submission was refused: one line for each error.
+type Rejection = Vec<String>;
+
+impl Submission {
+    pub fn parse(text: &str) -> Result<Self, Rejection> {
+        provider::answer::find(text).into_answer().map(Self).map_err(|problem| vec![problem])
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Rejection> {
+        let found = provider::read_results_file(path).into_answer();
+        found.map(Self).map_err(|problem| match path.exists() {
+            true => vec![format!("{}: {problem}", path.display())],
+            false => vec![format!("missing: there is no {}", path.display())],
+        })
+    }
+
+    /// The tasks that it claims to answer.
+    pub fn task_ids(&self) -> impl Iterator<Item = &str> {
+        self.0.as_array().into_iter().flatten().filter_map(|result| result["task_id"].as_str())
+    }
+
+    /// Gives every issue, and the results whose task has no error. The check is strict, because
+    /// whoever handed the answer in is still there and can fix it cheaply.
+    pub fn check(&self, tasks: &[AuditTask], completeness: Completeness) -> Validated {
+        let Validated { mut results, issues } =
+            validate(&self.0, tasks, Strictness::Strict, completeness);
+        let faulty: HashSet<_> =
+            issues.iter().filter(|it| it.is_error()).map(|it| &it.task_id).collect();
+        results.retain(|result| !faulty.contains(&result.task_id));
+        Validated { results, issues }
+    }
 }
 
-/// The results in `answer` whose task has no error there. One bad result costs none of the others.
-fn sound_results(answer: &Value, tasks: &[AuditTask]) -> Vec<AuditResult> {
-    let Validated { mut results, issues } =
-        validate(answer, tasks, Strictness::Strict, Completeness::Distinct);
-    let faulty: HashSet<_> =
-        issues.iter().filter(|it| it.is_error()).map(|it| &it.task_id).collect();
-    results.retain(|result| !faulty.contains(&result.task_id));
-    results
-}
-
-/// Notes that the answer to a single task was rejected. The next step counts it as a round.
+/// Records that the answer to a single task was rejected. The next step counts it as a round.
 pub fn record_rejection(
     folder: &AttemptDir,
     task_id: &str,
-    errors: Vec<String>,
+    errors: Rejection,
 ) -> anyhow::Result<()> {
     files::write_json(&folder.failed_tasks(), &[FailedTask { task_id: task_id.to_owned(), errors }])
 }
 
-pub fn read_answer(path: &Path) -> Result<Value, Vec<String>> {
-    let found = provider::read_results_file(path).into_answer();
-    found.map_err(|problem| match path.exists() {
-        true => vec![format!("{}: {problem}", path.display())],
-        false => vec![format!("missing: there is no {}", path.display())],
-    })
-}
-
 /// The valid result at the path that is assigned to `task`.
-pub fn result_of(folder: &AttemptDir, task: &AuditTask) -> Result<AuditResult, Vec<String>> {
+pub fn result_of(folder: &AttemptDir, task: &AuditTask) -> Result<AuditResult, Rejection> {
     let path = folder.task_result(&task.task_id);
-    let answer = read_answer(&path)?;
-    let mut ids = answer.as_array().into_iter().flatten().filter_map(|it| it["task_id"].as_str());
-    if let Some(other) = ids.find(|id| *id != task.task_id) {
+    let submission = Submission::read(&path)?;
+    if let Some(other) = submission.task_ids().find(|id| *id != task.task_id) {
         return Err(vec![format!("{} holds a result for another task, {other:?}", path.display())]);
     }
-    let result = check_strictly(&answer, std::slice::from_ref(task))?.pop();
+    let checked = submission.check(std::slice::from_ref(task), Completeness::Distinct);
+    let result = checked.all_or_nothing()?.pop();
     result.ok_or_else(|| vec![format!("{} holds no result", path.display())])
 }
 
 /// Writes each result to the path of its task.
-pub fn file_results(folder: &AttemptDir, results: &[AuditResult]) -> anyhow::Result<()> {
-    results.iter().try_for_each(|it| files::write_json(&folder.task_result(&it.task_id), it))
+pub fn file_results<'a>(
+    folder: &AttemptDir,
+    results: impl IntoIterator<Item = &'a AuditResult>,
+) -> anyhow::Result<()> {
+    results.into_iter().try_for_each(|it| files::write_json(&folder.task_result(&it.task_id), it))
 }
 
-/// What is left of the run's packets, less the tasks that were taken in.
+/// The run's packets, without the tasks whose results are in the store.
 pub fn open_packets(store: &Store, run: &ReviewRun) -> anyhow::Result<Vec<Packet>> {
     let mut open = Vec::new();
     for packet in &run.packets {
@@ -106,19 +121,16 @@ pub fn collect(
     run: &ReviewRun,
     now: Timestamp,
 ) -> anyhow::Result<Collected> {
-    let together = read_answer(&folder.audit_results());
-    let together = together.map(|it| sound_results(&it, &run.tasks())).unwrap_or_default();
+    // One bad result in the answer to a whole run costs none of the others.
+    let whole_run = Submission::read(&folder.audit_results());
+    let whole_run = whole_run.map(|it| it.check(&run.tasks(), Completeness::Distinct).results);
+    let whole_run = whole_run.unwrap_or_default();
     let mut collected = Collected::default();
     for packet in open_packets(store, run)? {
         for task in packet.tasks() {
-            let result = match together.iter().find(|result| result.task_id == task.task_id) {
-                Some(result) => {
-                    files::write_json(&folder.task_result(&task.task_id), result)?;
-                    Ok(result.clone())
-                }
-                None => result_of(folder, &task),
-            };
-            match result {
+            let given = whole_run.iter().find(|result| result.task_id == task.task_id);
+            file_results(folder, given)?;
+            match given.cloned().map_or_else(|| result_of(folder, &task), Ok) {
                 Ok(result) => {
                     take(store, intake, &run.attempt(&packet, &task), &result, now)?;
                     collected.accepted.push(result);

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 
 pub use analyses::{Imported, import_analyses};
 pub use handed_in::{
-    Collected, FailedTask, collect, file_results, is_settled, open_packets, read_answer,
+    Collected, FailedTask, Submission, collect, file_results, is_settled, open_packets,
     record_rejection, result_of, take,
 };
 pub use recovery::recover;

@@ -54,6 +54,16 @@ impl Validated {
     pub fn has_errors(&self) -> bool {
         self.issues.iter().any(Issue::is_error)
     }
+
+    /// One line for each error.
+    pub fn errors(&self) -> Vec<String> {
+        self.issues.iter().filter(|issue| issue.is_error()).map(Issue::to_string).collect()
+    }
+
+    /// The results if there is no error at all, or else the errors.
+    pub fn all_or_nothing(self) -> Result<Vec<AuditResult>, Vec<String>> {
+        if self.has_errors() { Err(self.errors()) } else { Ok(self.results) }
+    }
 }
 
 /// Checks every result in `payload`. With no `tasks`, each is only checked against itself.
