@@ -52,5 +52,6 @@ mod template;
 mod throttles;
 mod triage;
 mod untrusted;
+mod upgrade;
 mod upkeep;
 mod verification;
