@@ -12,7 +12,7 @@ use crate::contract::Event;
 use crate::ingest::{ingest, scrub, set_aside};
 use crate::plan::Packet;
 use crate::provider::Reply;
-use crate::store::{Excuse, Pruner, Store};
+use crate::store::{Pruner, Store};
 
 /// Each takes file descriptors, and a batch may have hundreds.
 const MOST_OPEN_STORES: usize = 16;
@@ -28,9 +28,10 @@ pub enum Message {
         target: TargetId,
         packet: Packet,
         reason: String,
+        counts: bool,
     },
-    /// Nothing worked in this run, so what it set aside may be sound.
-    Excuse(TargetId, Excuse),
+    /// The lane has worked since the packet was set aside, so the failure now counts.
+    CountFailure(TargetId, Packet),
 }
 
 impl Actor for Ingestor {
@@ -50,7 +51,7 @@ impl Actor for Ingestor {
     ) -> Result<(), ActorProcessingErr> {
         let id = match &message {
             Message::Reply(replied) => replied.0.target,
-            Message::SetAside { target, .. } | Message::Excuse(target, _) => *target,
+            Message::SetAside { target, .. } | Message::CountFailure(target, _) => *target,
         };
         let target = self.context.target(id);
         let taken = block_in_place(|| self.take(message, target, stores.of(id, target)?));
@@ -99,19 +100,21 @@ impl Ingestor {
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
                 let _ = scheduler.cast(scheduler::Message::Ended(Box::new((assignment, receipt))));
-                scrub(&scope.layout.artifacts.attempt_dir(&attempt.run_id));
-                pruner.add(attempt.run_id.clone(), outcome);
+                scrub(&scope.layout.artifacts.attempt_dir(&attempt.attempt_id));
+                pruner.add(attempt.attempt_id.clone(), outcome);
             }
-            Message::SetAside { packet, reason, .. } => {
+            Message::SetAside { packet, reason, counts, .. } => {
                 fail::fail_point!("ingest-set-aside");
-                set_aside(store, *run, scope.lens_versions.kind, &packet, &reason)?;
+                set_aside(store, *run, scope.lens_versions.kind, &packet, &reason, counts)?;
                 events.emit(Event::PacketSetAside {
                     paths: packet.paths(),
                     packet_id: packet.id,
                     reason,
                 });
             }
-            Message::Excuse(_, excuse) => store.excuse(*run, excuse)?,
+            Message::CountFailure(_, packet) => {
+                store.count_failure(*run, scope.lens_versions.kind, &packet)?
+            }
         }
         Ok(())
     }

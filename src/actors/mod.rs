@@ -5,7 +5,6 @@
 
 mod events;
 mod ingestor;
-mod outage;
 mod provider_worker;
 mod scheduler;
 mod shared_quota;

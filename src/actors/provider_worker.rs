@@ -76,7 +76,7 @@ impl ProviderWorker {
     async fn attempt(&self, assignment: &Assignment, sources: Vec<SourceText>) -> Reply {
         let attempt = &assignment.attempt;
         self.context.events.emit(Event::AttemptStarted {
-            run_id: attempt.run_id.clone(),
+            run_id: attempt.attempt_id.clone(),
             packet_id: attempt.packet.id.clone(),
             lane: attempt.lane.clone(),
         });
@@ -93,7 +93,7 @@ impl ProviderWorker {
             Err(error) => return Ending::new(Outcome::Crash, format!("{error:#}")).into(),
         };
         let witnessed = self.watch(running, assignment, &secrets).await;
-        let folder = self.scope().layout.artifacts.attempt_dir(&attempt.run_id);
+        let folder = self.scope().layout.artifacts.attempt_dir(&attempt.attempt_id);
         let now = self.context.clock.now();
         let (mut reply, limits) = block_in_place(|| {
             let _turn = READING.lock();
@@ -119,7 +119,7 @@ impl ProviderWorker {
     ) -> anyhow::Result<Launchable> {
         let scope = self.scope();
         scope.layout.artifacts.check_room()?;
-        let folder = scope.layout.artifacts.attempt_dir(&assignment.attempt.run_id);
+        let folder = scope.layout.artifacts.attempt_dir(&assignment.attempt.attempt_id);
         folder.create(&assignment.attempt)?;
         let briefing = scope.briefing(&assignment.attempt.packet, sources, assignment.anchors_only);
         if let Some(anchors) = &briefing.anchors {
@@ -136,7 +136,7 @@ impl ProviderWorker {
 
     fn launch(&self, assignment: &Assignment, launchable: &Launchable) -> anyhow::Result<Running> {
         let scope = self.scope();
-        let folder = scope.layout.artifacts.attempt_dir(&assignment.attempt.run_id);
+        let folder = scope.layout.artifacts.attempt_dir(&assignment.attempt.attempt_id);
         let (lane, settings) = (&assignment.lane, &scope.settings);
         let is_remote = lane.launcher().is_some();
         let live = settings.ui_mode == UiMode::Visible || lane.agent().is_some() || is_remote;

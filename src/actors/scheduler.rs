@@ -1,13 +1,12 @@
 //! The Scheduler: holds the queue and the quota, and is the only one that admits a launch.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use ractor::concurrency::JoinHandle;
 use ractor::{Actor, ActorProcessingErr, ActorRef, MessagingErr};
 
-use super::outage::Outage;
 use super::shared_quota::SharedQuota;
 use super::{Assignment, RunContext, TargetId, ingestor, supervisor};
 use crate::contract::{Ending, Event, LaneState, Outcome, Usage};
@@ -15,9 +14,7 @@ use crate::ingest::Receipt;
 use crate::plan::Packet;
 use crate::provider::Lane;
 use crate::provider::agent::Signal;
-use crate::quota::{
-    AttemptId, Dispatcher, Disposition, Job, JobId, LaneId, Launch, Policy, StopReason,
-};
+use crate::quota::{AttemptId, Dispatcher, Disposition, Job, JobId, LaneId, Launch, Policy};
 use crate::store::{Attempt, TrackRecord};
 use crate::support::time::{self, IsoTime};
 
@@ -56,13 +53,11 @@ struct Work {
     /// Whether a provider found its one file too long.
     overflowed: bool,
     record: TrackRecord,
-    /// Its latest failure in this run for which it may be at fault.
-    failure: Option<String>,
 }
 
 impl Work {
     fn new(target: TargetId, packet: Packet, record: TrackRecord) -> Self {
-        Self { target, packet, feedback: Vec::new(), overflowed: false, record, failure: None }
+        Self { target, packet, feedback: Vec::new(), overflowed: false, record }
     }
 }
 
@@ -81,7 +76,7 @@ pub struct State {
     announced: Vec<LaneState>,
     alarm: Option<JoinHandle<Result<(), MessagingErr<Message>>>>,
     halted: bool,
-    outage: Outage,
+    has_worked: bool,
 }
 
 impl Actor for Scheduler {
@@ -111,7 +106,7 @@ impl Actor for Scheduler {
             announced: Vec::new(),
             alarm: None,
             halted: false,
-            outage: Outage::default(),
+            has_worked: false,
         };
         state.dispatcher.spent(spent);
         for (target, packet, record) in packets {
@@ -186,7 +181,7 @@ impl State {
             avoid,
             origin: work.target.0,
             failed_runs: work.record.failed_runs,
-            is_suspect: work.record.is_suspect(),
+            is_suspect: work.record.is_suspect,
         });
         self.put_work(id, work);
     }
@@ -220,10 +215,7 @@ impl State {
         let is_answer =
             matches!(ending.outcome, Outcome::Success | Outcome::Refused | Outcome::ContextTooLong);
         if partly_answered || is_answer {
-            self.outage.on_answer();
-        }
-        if !partly_answered && ending.outcome.may_be_the_packets_fault() {
-            work.failure = Some(reason());
+            self.has_worked = true;
         }
         // An attempt that we ended ourselves says nothing about its packet.
         let disposition = if self.halted && ending.outcome == Outcome::Killed {
@@ -242,7 +234,7 @@ impl State {
         let own_lane = self.lane_where(|lane| lane.spec.name == attempt.lane);
         follow_ups.into_iter().for_each(|it| self.submit_avoiding(afresh(it), own_lane));
         self.context.events.emit(Event::AttemptEnded {
-            run_id: attempt.run_id.clone(),
+            run_id: attempt.attempt_id.clone(),
             packet_id: attempt.packet.id.clone(),
             lane: attempt.lane.clone(),
             outcome: ending.outcome,
@@ -276,25 +268,12 @@ impl State {
     }
 
     fn set_aside(&mut self, Work { target, packet, .. }: Work, reason: String) {
-        self.outage.on_set_aside(target, packet.files.len(), &reason);
-        let _ = self.ingestor.cast(ingestor::Message::SetAside { target, packet, reason });
-    }
-
-    /// Settles what the run's failures count for, now that no success will follow.
-    fn conclude(&mut self, lanes_closed: bool) {
-        // Enough bad files close the lane before any has had its attempts, and would every night.
-        let has_relapsed = |work: &Work| work.record.was_set_aside && work.failure.is_some();
-        let relapsed = self.work.iter().filter(|(_, work)| lanes_closed && has_relapsed(work));
-        for job in relapsed.map(|(&job, _)| job).collect::<BTreeSet<_>>() {
-            if let Some(mut work) = self.take_work(job)
-                && let Some(reason) = work.failure.take()
-            {
-                self.set_aside(work, reason);
-            }
-        }
-        for (target, excuse) in self.outage.take_victims(lanes_closed) {
-            let _ = self.ingestor.cast(ingestor::Message::Excuse(target, excuse));
-        }
+        let _ = self.ingestor.cast(ingestor::Message::SetAside {
+            target,
+            packet,
+            reason,
+            counts: self.has_worked,
+        });
     }
 
     /// Launches what may be launched, then either sets the alarm or reports the end.
@@ -309,9 +288,6 @@ impl State {
         let stop = self.dispatcher.stop_reason(now);
         let is_idle =
             self.running.is_empty() && (self.halted || self.work.is_empty() || stop.is_some());
-        if is_idle {
-            self.conclude(matches!(stop, Some(StopReason::LanesClosed(_))));
-        }
         self.announce(now);
 
         self.alarm.take().inspect(|alarm| alarm.abort());
@@ -331,7 +307,7 @@ impl State {
         self.running.insert(launch.attempt, launch.job);
         let attempt = Attempt {
             format: Attempt::FORMAT,
-            run_id: Attempt::mint_id(now, self.serial),
+            attempt_id: Attempt::mint_id(now, self.serial),
             started_at: now,
             provider: lane.provider,
             lane: lane.spec.name.clone(),

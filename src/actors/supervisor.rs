@@ -251,7 +251,7 @@ impl Supervisor {
         for (attempt, ending) in
             ingest::recover(&mut store, scope.intake(*run), artifacts, clock.now())?
         {
-            let (run_id, packet_id) = (attempt.run_id, attempt.packet.id);
+            let (run_id, packet_id) = (attempt.attempt_id, attempt.packet.id);
             events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
         }
         // Each reads every review, so each gets a core and a connection. The second may read before
@@ -281,9 +281,10 @@ impl Supervisor {
         }
         stock.serial = stock.serial.max(store.attempt_count()?);
         stock.spent += store.spending(*run)?.usage;
+        let failures = store.failures(scope.lens_versions.kind)?;
         stock.packets.extend(packets.into_iter().map(|packet| {
             let files = packet.files.iter().filter(|_| !packet.is_verification());
-            let worst = files.map(|file| coverage.track_record(&file.source)).max();
+            let worst = files.map(|file| failures.track_record(&file.source)).max();
             (id, packet, worst.unwrap_or_default())
         }));
         Ok(())

@@ -16,7 +16,7 @@ use crate::provider::builtin;
 use crate::report::{self, Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
 use crate::source::{self, SourceFile};
-use crate::store::{Coverage, RunNumber, Store};
+use crate::store::{Coverage, Failures, RunNumber, Store};
 use crate::support::{files, memory, text};
 
 /// How a run ended.
@@ -44,12 +44,21 @@ impl Scope {
         let (records, reviewed) = stored?;
         let wants_model = self.lanes.lacks_agent || self.lens_versions.kind == ReviewerKind::Model;
         let asked_for = &records[usize::from(!wants_model)];
+        let failures = store.failures(asked_for.lens_versions.kind)?;
         let has_drifted = |path: &str| drift.contains_key(path);
         let Listed { findings, resolved } =
             self.track(store, closing.run, &records, reviewed, cycles, has_drifted)?;
         memory::give_back();
         let (coverage, work_blocks) = rayon::join(
-            || self.coverage_lists(&asked_for.lens_versions, &asked_for.coverage, &drift, closing),
+            || {
+                self.coverage_lists(
+                    &asked_for.lens_versions,
+                    &asked_for.coverage,
+                    &failures,
+                    &drift,
+                    closing,
+                )
+            },
             || findings::work_blocks(&findings, |path| self.imports_of(path)),
         );
         let mut warnings = self.warnings();
@@ -185,6 +194,7 @@ impl Scope {
         &self,
         lens_versions: &LensVersions,
         coverage: &Coverage,
+        failures: &Failures,
         drift: &HashMap<&str, Drift>,
         closing: &Closing,
     ) -> CoverageLists {
@@ -206,7 +216,7 @@ impl Scope {
                     lists.reviewed.push(Reviewed { path, lenses: Arc::clone(shared) });
                     continue;
                 }
-                None => self.why_unreviewed(file, coverage, closing),
+                None => self.why_unreviewed(file, failures, closing),
             };
             lists.not_reviewed.push(Skipped { path, reason });
         }
@@ -214,8 +224,8 @@ impl Scope {
         lists
     }
 
-    fn why_unreviewed(&self, file: &SourceFile, coverage: &Coverage, closing: &Closing) -> String {
-        match (coverage.failure(file), &closing.stopped_by) {
+    fn why_unreviewed(&self, file: &SourceFile, failures: &Failures, closing: &Closing) -> String {
+        match (failures.of(file), &closing.stopped_by) {
             _ if self.lanes.lacks_agent => {
                 "no agent was found, so no model reviewed it; install claude, opencode or codex"
                     .to_owned()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Scope;
 use crate::plan::{self, Packet, PacketFile};
-use crate::store::{Coverage, TrackRecord};
+use crate::store::{Failures, TrackRecord};
 
 impl Scope {
     /// Takes them out of `files`. One that was set aside goes alone. The others may only have been
@@ -12,16 +12,16 @@ impl Scope {
     pub(super) fn pack_failed(
         &self,
         files: &mut Vec<PacketFile>,
-        coverage: &Coverage,
+        failures: &Failures,
     ) -> Vec<Packet> {
-        let record = |file: &PacketFile| coverage.track_record(&file.source);
+        let record = |file: &PacketFile| failures.track_record(&file.source);
         let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for file in files.extract_if(.., |file| record(file) != TrackRecord::default()) {
             alike.entry(record(&file)).or_default().push(file);
         }
         let mut packets = Vec::new();
         for (record, files) in alike {
-            let halvings = if record.was_set_aside { u32::MAX } else { record.failed_runs };
+            let halvings = if record.is_suspect { u32::MAX } else { record.failed_runs };
             for packet in plan::pack(files, &self.inventory, self.packet_limits()) {
                 halve(packet, halvings, &mut packets);
             }

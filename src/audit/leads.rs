@@ -85,7 +85,7 @@ fn attempt(file: &PacketFile, lens_versions: &LensVersions, now: Timestamp) -> A
     let name = ProviderName::Builtin.to_string();
     Attempt {
         format: Attempt::FORMAT,
-        run_id: String::new(),
+        attempt_id: String::new(),
         started_at: now,
         provider: ProviderName::Builtin,
         lane: name.clone(),

@@ -54,7 +54,7 @@ use crate::plan::{self, LensVersions, Lenses, Packet, PacketFile, PacketLimits, 
 use crate::provider::Lanes;
 use crate::rules;
 use crate::source::{self, Inventory, Omission, ScanOptions, SourceFile, SourceText};
-use crate::store::{Coverage, Failure, RunNumber, Store};
+use crate::store::{Coverage, Failure, Failures, RunNumber, Store};
 use crate::support::text;
 
 /// A file that has been set aside in this many runs is not paid for again until it changes.
@@ -249,7 +249,8 @@ impl Scope {
         coverage: &Coverage,
         run: RunNumber,
     ) -> anyhow::Result<Vec<Packet>> {
-        let mut packets = self.pending(coverage, Some(run));
+        let mut packets =
+            self.pending(coverage, &store.failures(self.lens_versions.kind)?, Some(run));
         self.recall(store, &mut packets)?;
         self.attach_leads(store, &mut packets)?;
         packets.extend(self.verifications(store, coverage)?);
@@ -269,11 +270,14 @@ impl Scope {
     }
 
     /// The packets that are still to be reviewed, less what `run` has set aside.
-    pub fn pending(&self, coverage: &Coverage, run: Option<RunNumber>) -> Vec<Packet> {
+    pub fn pending(
+        &self,
+        coverage: &Coverage,
+        failures: &Failures,
+        run: Option<RunNumber>,
+    ) -> Vec<Packet> {
         let wanted = |file: &SourceFile| {
-            coverage
-                .failure(file)
-                .is_none_or(|it| Some(it.last_run) != run && !self.gives_up_on(it))
+            failures.of(file).is_none_or(|it| Some(it.last_run) != run && !self.gives_up_on(it))
         };
         let files = self.par_files().filter(|file| wanted(file)).filter_map(|file| {
             let lenses = self.missing_lenses(file, coverage);
@@ -281,7 +285,7 @@ impl Scope {
         });
         let limits = self.packet_limits();
         let mut files = files.collect();
-        let failed = self.pack_failed(&mut files, coverage);
+        let failed = self.pack_failed(&mut files, failures);
         let mut packets = plan::pack(files, &self.inventory, limits);
         packets.extend(failed);
         // A packet's tier is known only now, and a lane for that tier may have less room.

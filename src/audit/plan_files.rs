@@ -31,7 +31,9 @@ impl Scope {
         store: Option<&mut Store>,
     ) -> anyhow::Result<Vec<Packet>> {
         let plan = || {
-            let mut packets = self.pending(coverage, None);
+            let failures = store.as_ref().map(|it| it.failures(self.lens_versions.kind));
+            let mut packets =
+                self.pending(coverage, &failures.transpose()?.unwrap_or_default(), None);
             store.into_iter().try_for_each(|store| self.attach_leads(store, &mut packets))?;
             self.export_packets(&packets).map(|()| packets)
         };

@@ -100,7 +100,7 @@ impl Scope {
     /// Narrows the scope to one shard's part. What is stored plays no part in that, so shards
     /// agree even if only some of them have a cache.
     pub fn limit_to_shard(&mut self, shard: Shard, renews_tests: bool) {
-        let share = shard.share(self.pending(&Coverage::default(), None));
+        let share = shard.share(self.pending(&Coverage::default(), &Default::default(), None));
         let manifest = ShardManifest {
             format: ShardManifest::FORMAT,
             shard,

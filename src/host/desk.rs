@@ -182,7 +182,14 @@ impl Desk {
                 }
                 let reason = format!("the host gave no valid answer in {FRUITLESS_ROUNDS} rounds");
                 let part = packet.narrowed(|_, lens| *lens == task.lens);
-                ingest::set_aside(&mut self.store, self.run, ReviewerKind::Model, &part, &reason)?;
+                ingest::set_aside(
+                    &mut self.store,
+                    self.run,
+                    ReviewerKind::Model,
+                    &part,
+                    &reason,
+                    true,
+                )?;
             }
         }
         Ok(())

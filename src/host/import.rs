@@ -132,7 +132,7 @@ impl Desk {
             })?;
             for result in &results {
                 let attempt = &assignable.attempts[&result.task_id];
-                if self.store.outcome_of(&attempt.run_id)?.is_none() {
+                if self.store.outcome_of(&attempt.attempt_id)?.is_none() {
                     ingest::take(
                         &mut self.store,
                         scope.intake(self.run),

@@ -109,10 +109,11 @@ pub fn set_aside(
     kind: ReviewerKind,
     packet: &Packet,
     reason: &str,
+    counts: bool,
 ) -> anyhow::Result<()> {
     match packet.is_verification() {
         true => store.record_verdicts(&verdicts::unverified(packet, &format!(" ({reason})"))),
-        false => store.set_aside(run, kind, packet, reason),
+        false => store.set_aside(run, kind, packet, reason, counts),
     }
 }
 

@@ -32,7 +32,7 @@ pub fn recover(
             }
             continue;
         }
-        let Some(attempt) = folder.attempt().filter(|it| it.run_id == run_id) else {
+        let Some(attempt) = folder.attempt().filter(|it| it.attempt_id == run_id) else {
             // A run that died as it made the folder left nothing else in it.
             store::remove_drafts(folder.path());
             let _ = std::fs::remove_dir(folder.path());

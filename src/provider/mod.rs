@@ -40,7 +40,7 @@ pub struct Order<'a> {
 
 impl Order<'_> {
     fn folder(&self) -> AttemptDir {
-        self.artifacts.attempt_dir(&self.attempt.run_id)
+        self.artifacts.attempt_dir(&self.attempt.attempt_id)
     }
 
     fn prompt(&self, delivery: Delivery) -> anyhow::Result<String> {

@@ -58,7 +58,7 @@ pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Resul
     let shown = |path: &Path| path.display().to_string();
     let task = order.artifacts.worker_task(
         order.root,
-        &order.attempt.run_id,
+        &order.attempt.attempt_id,
         std::slice::from_ref(&order.attempt.packet),
         order.settings.timeout,
         vec![shown(&audit_code), "worker-run".into(), "--task".into(), shown(&folder.task())],

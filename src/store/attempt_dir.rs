@@ -16,7 +16,8 @@ use crate::support::files;
 #[derive(Debug, Clone, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Attempt {
     pub format: u32,
-    pub run_id: String,
+    #[serde(rename = "run_id")]
+    pub attempt_id: String,
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub started_at: Timestamp,
     pub provider: ProviderName,

@@ -6,7 +6,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use super::review_run::HOST_LANE;
-use super::{Attempt, Judged, Review, Store, parsed, reviews, verdicts};
+use super::{Attempt, Judged, Review, Store, failures, parsed, reviews, verdicts};
 use crate::contract::{Ending, Outcome, Spending, Usage, WorkerStatus};
 use crate::plan::ReviewerKind;
 use crate::support::time::{self, IsoTime};
@@ -127,7 +127,7 @@ impl Store {
         self.write(|db| {
             db.prepare_cached("INSERT OR IGNORE INTO attempts VALUES (?,?,?,?,?,?,?,?,?,?,?,?)")?
                 .execute(params![
-                attempt.run_id,
+                attempt.attempt_id,
                 run.0,
                 attempt.packet.id,
                 attempt.lane,
@@ -140,7 +140,7 @@ impl Store {
                 ending.usage.cost_usd,
                 tokens(Some(attempt.packet.estimated_tokens())),
             ])?;
-            reviews::note_outcome(db, run, attempt, ending.outcome)?;
+            failures::note_outcome(db, run, attempt, ending.outcome)?;
             reviews::insert(db, attempt, &harvest.reviews)?;
             harvest.verdicts.iter().try_for_each(|judged| verdicts::insert(db, judged))
         })

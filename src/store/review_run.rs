@@ -55,7 +55,7 @@ impl ReviewRun {
     pub fn attempt(&self, packet: &Packet, task: &AuditTask) -> Attempt {
         Attempt {
             format: Attempt::FORMAT,
-            run_id: self.attempt_id(&task.task_id),
+            attempt_id: self.attempt_id(&task.task_id),
             started_at: self.started_at,
             provider: ProviderName::LocalSubprocess,
             lane: HOST_LANE.to_owned(),

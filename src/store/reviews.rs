@@ -1,4 +1,4 @@
-//! Which files have been reviewed, what was found, and what was given up on.
+//! Which files have been reviewed and what was found.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rusqlite::{Transaction, params};
 use strum::VariantArray;
 
-use super::{Attempt, RunNumber, Store, from_json, parsed, to_json};
-use crate::contract::{Lens, Outcome, Severity};
+use super::{Attempt, RunNumber, Store, failures, from_json, parsed, to_json};
+use crate::contract::{Lens, Severity};
 use crate::findings::Sighting;
-use crate::plan::{LensVersions, Packet, ReviewerKind};
+use crate::plan::{LensVersions, ReviewerKind};
 use crate::source::{ContentHash, SourceFile};
 
 /// One lens applied to one file.
@@ -38,46 +38,10 @@ impl Reviewed {
     }
 }
 
-/// Bad files with no sound one beside them look like an outage, so it is presumed in this many runs.
-const RUNS_OF_PRESUMED_OUTAGE: u32 = 2;
-
-/// Why a run's failures are not held against their files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Excuse {
-    /// A worker spoke of a login or a bill.
-    Stated = 2,
-    /// Nothing worked.
-    Presumed = 1,
-}
-
-/// Why a file was set aside.
-#[derive(Debug, Clone)]
-pub struct Failure {
-    /// In how many runs, apart from those that were excused.
-    pub runs: u32,
-    pub last_run: RunNumber,
-    pub reason: String,
-}
-
-/// How the reviews of a file have failed so far.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TrackRecord {
-    /// The runs in which an attempt that held it failed.
-    pub failed_runs: u32,
-    pub was_set_aside: bool,
-}
-
-impl TrackRecord {
-    /// Whether the file itself is likely to be at fault.
-    pub fn is_suspect(self) -> bool {
-        self.was_set_aside || self.failed_runs > RUNS_OF_PRESUMED_OUTAGE
-    }
-}
-
 /// Stands for one version of a file.
 type Digest = [u64; 2];
 
-/// The reviews and failures that count under one lens_versions.
+/// The reviews that count under one lens_versions.
 #[derive(Debug, Default)]
 pub struct Coverage {
     /// Each has a bit, by its place here.
@@ -86,8 +50,6 @@ pub struct Coverage {
     reviewed: HashMap<Digest, u64, foldhash::fast::RandomState>,
     /// Seeded at random, so that no file can be made to share a digest.
     hashers: [RandomState; 2],
-    failures: HashMap<String, Vec<(ContentHash, Failure)>>,
-    failed_runs: HashMap<ContentHash, HashMap<String, u32>>,
 }
 
 impl Coverage {
@@ -109,19 +71,6 @@ impl Coverage {
     fn slot(&self, [high, low]: Digest, lens: &Lens) -> Option<(Digest, u64)> {
         let place = self.lenses.iter().position(|it| it == lens)? as u64;
         Some(([high, low ^ (place / 64)], 1 << (place % 64)))
-    }
-
-    pub fn track_record(&self, file: &SourceFile) -> TrackRecord {
-        let failed_runs = self.failed_runs.get(&file.hash).and_then(|runs| runs.get(&file.path));
-        TrackRecord {
-            failed_runs: failed_runs.copied().unwrap_or(0),
-            was_set_aside: self.failure(file).is_some_and(|failure| failure.runs > 0),
-        }
-    }
-
-    pub fn failure(&self, file: &SourceFile) -> Option<&Failure> {
-        let failures = self.failures.get(&file.path)?;
-        failures.iter().find(|(hash, _)| *hash == file.hash).map(|(_, failure)| failure)
     }
 }
 
@@ -152,7 +101,7 @@ fn insert_one(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite:
         attempt.lens_versions.versions.get(lens).map_or("", String::as_str),
         kind,
         attempt.reviewer,
-        attempt.run_id,
+        attempt.attempt_id,
         (!fixed.is_empty()).then(|| to_json(fixed)).transpose()?,
     ])?;
     let id = db.last_insert_rowid();
@@ -168,38 +117,6 @@ fn insert_one(db: &Transaction, attempt: &Attempt, review: &Review) -> rusqlite:
     Ok(())
 }
 
-/// Keeps the track record of the files that `attempt` was to review.
-pub(super) fn note_outcome(
-    db: &Transaction,
-    run: RunNumber,
-    attempt: &Attempt,
-    outcome: Outcome,
-) -> rusqlite::Result<()> {
-    let (packet, kind) = (&attempt.packet, attempt.lens_versions.kind);
-    for file in packet.files.iter().map(|it| &it.source).filter(|_| !packet.is_verification()) {
-        if outcome == Outcome::Success {
-            forget_failures(db, kind, &file.path)?;
-        } else if outcome.may_be_the_packets_fault() {
-            db.prepare_cached("INSERT OR IGNORE INTO failed_files VALUES (?,?,?,?)")?
-                .execute(params![file.path, file.hash.to_string(), kind.to_string(), run.0])?;
-        }
-    }
-    Ok(())
-}
-
-fn forget_failures(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<()> {
-    let mut delete =
-        db.prepare_cached("DELETE FROM failed_files WHERE path = ? AND reviewer_kind = ?")?;
-    delete.execute([path, &kind.to_string()]).map(drop)
-}
-
-fn clear_failures(db: &Transaction, kind: ReviewerKind, path: &str) -> rusqlite::Result<()> {
-    forget_failures(db, kind, path)?;
-    let mut delete =
-        db.prepare_cached("DELETE FROM set_aside WHERE path = ? AND reviewer_kind = ?")?;
-    delete.execute([path, &kind.to_string()]).map(drop)
-}
-
 impl Store {
     pub fn coverage(&self, lens_versions: &LensVersions) -> anyhow::Result<Coverage> {
         self.read(|db| {
@@ -210,7 +127,7 @@ impl Store {
                 "SELECT path, hash, lens, lens_version FROM reviews
                  WHERE reviewer_kind = ? AND NOT superseded",
             )?;
-            let mut rows = reviews.query(kind.clone())?;
+            let mut rows = reviews.query(kind)?;
             // The lenses of a file are stored together, so most rows have the last one's digest.
             let (mut last_path, mut last_hash) = (String::new(), String::new());
             let mut digest = Digest::default();
@@ -228,29 +145,6 @@ impl Store {
                 if let Some((key, bit)) = coverage.slot(digest, &lens) {
                     *coverage.reviewed.entry(key).or_default() |= bit;
                 }
-            }
-            // With max(), SQLite takes the bare `reason` from the row that has the maximum.
-            let mut failures = db.prepare(
-                "SELECT path, hash, sum(NOT excused), max(run), reason FROM set_aside
-                 WHERE reviewer_kind = ? GROUP BY path, hash",
-            )?;
-            let mut rows = failures.query(kind.clone())?;
-            while let Some(row) = rows.next()? {
-                let failure = Failure {
-                    runs: row.get(2)?,
-                    last_run: RunNumber(row.get(3)?),
-                    reason: row.get(4)?,
-                };
-                coverage.failures.entry(row.get(0)?).or_default().push((parsed(row, 1)?, failure));
-            }
-            let mut failed = db.prepare(
-                "SELECT path, hash, count(*) FROM failed_files
-                 WHERE reviewer_kind = ? GROUP BY path, hash",
-            )?;
-            let mut rows = failed.query(kind)?;
-            while let Some(row) = rows.next()? {
-                let paths = coverage.failed_runs.entry(parsed(row, 1)?).or_default();
-                paths.insert(row.get(0)?, row.get(2)?);
             }
             Ok(coverage)
         })
@@ -338,44 +232,7 @@ impl Store {
 
             paths.try_for_each(|path| {
                 supersede.execute([path, &kind, &lenses])?;
-                clear_failures(db, lens_versions.kind, path)
-            })
-        })
-    }
-
-    /// Forgets that the files at `paths` were set aside.
-    pub fn clear_failures<'a>(
-        &mut self,
-        kind: ReviewerKind,
-        mut paths: impl Iterator<Item = &'a str>,
-    ) -> anyhow::Result<()> {
-        self.write(|db| paths.try_for_each(|path| clear_failures(db, kind, path)))
-    }
-
-    /// Lets `run` not count against the files that it set aside, unless another run counts too.
-    pub fn excuse(&mut self, run: RunNumber, excuse: Excuse) -> anyhow::Result<()> {
-        let update = "UPDATE set_aside SET excused = ?2
-                      WHERE run = ?1 AND (path, hash, reviewer_kind) NOT IN (
-                          SELECT path, hash, reviewer_kind FROM set_aside WHERE run != ?1
-                          GROUP BY path, hash, reviewer_kind
-                          HAVING NOT min(excused) OR (?2 = ?3 AND sum(excused = ?3) >= ?4)
-                      )";
-        let values = params![run.0, excuse as u8, Excuse::Presumed as u8, RUNS_OF_PRESUMED_OUTAGE];
-        self.write(|db| db.execute(update, values).map(drop))
-    }
-
-    pub fn set_aside(
-        &mut self,
-        run: RunNumber,
-        kind: ReviewerKind,
-        packet: &Packet,
-        reason: &str,
-    ) -> anyhow::Result<()> {
-        self.write(|db| {
-            let mut insert = db.prepare("INSERT OR REPLACE INTO set_aside VALUES (?,?,?,?,?,0)")?;
-            packet.files.iter().map(|file| &file.source).try_for_each(|file| {
-                let (hash, kind) = (file.hash.to_string(), kind.to_string());
-                insert.execute(params![file.path, hash, kind, run.0, reason]).map(drop)
+                failures::clear(db, lens_versions.kind, path)
             })
         })
     }

@@ -14,7 +14,7 @@ use crate::cli::output::terminal;
 use crate::contract::{Lens, Priority, Tier};
 use crate::report::Skipped;
 use crate::source::{Edge, FileKind, Language, SourceFile};
-use crate::store::{Coverage, Store};
+use crate::store::{Coverage, Failures, Store};
 use crate::support::text;
 
 const SHOWN_NEIGHBOURS: usize = 8;
@@ -131,12 +131,18 @@ pub fn stored_coverage(scope: &Scope) -> anyhow::Result<Coverage> {
     store.map_or_else(|| Ok(Coverage::default()), |mut store| scope.coverage(&mut store))
 }
 
+pub fn stored_failures(scope: &Scope) -> anyhow::Result<Failures> {
+    let store = Store::open_if_present(&scope.layout.artifacts.database())?;
+    store.map_or_else(|| Ok(Failures::default()), |store| store.failures(scope.lens_versions.kind))
+}
+
 fn examine(scope: &Scope, file: &SourceFile) -> anyhow::Result<(String, FileFacts)> {
     let coverage = stored_coverage(scope)?;
     let missing_lenses = scope.missing_lenses(file, &coverage);
-    let mut packets = scope.pending(&coverage, None).into_iter();
+    let failures = stored_failures(scope)?;
+    let mut packets = scope.pending(&coverage, &failures, None).into_iter();
     let packet = packets.find(|packet| packet.files.iter().any(|it| it.source.path == file.path));
-    let reason = match (&packet, coverage.failure(file)) {
+    let reason = match (&packet, failures.of(file)) {
         (Some(_), _) => "no model has reviewed this content through every lens".to_owned(),
         (None, Some(failure)) if !missing_lenses.is_empty() => {
             format!("set aside until it changes, or --retry-failed is given: {}", failure.reason)

@@ -11,7 +11,7 @@ use crate::cli::flags::common::Common;
 use crate::cli::flags::survey::SurveyFlags;
 use crate::contract::AuditTask;
 use crate::plan::{Packet, PacketFile};
-use crate::store::Coverage;
+use crate::store::{Coverage, Failures};
 use crate::support::{files, text};
 
 #[derive(clap::Args)]
@@ -31,7 +31,8 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let scope = args.survey.for_model_review(common, &[])?;
     let artifacts = &scope.layout.artifacts;
     artifacts.create()?;
-    let tasks = missing(&scope, &explain::stored_coverage(&scope)?);
+    let tasks =
+        missing(&scope, &explain::stored_coverage(&scope)?, &explain::stored_failures(&scope)?);
     files::write_json(&artifacts.requeue_tasks(), &tasks)?;
     let requeued = Requeued {
         artifacts_dir: artifacts.folder().to_owned(),
@@ -46,9 +47,9 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 }
 
 /// Unlike a plan, it has the files that were set aside too.
-fn missing(scope: &Scope, coverage: &Coverage) -> Vec<AuditTask> {
+fn missing(scope: &Scope, coverage: &Coverage, failures: &Failures) -> Vec<AuditTask> {
     let tasks = scope.files().flat_map(|file| {
-        let rationale = match coverage.failure(file) {
+        let rationale = match failures.of(file) {
             Some(failure) => format!("Set aside: {}", failure.reason),
             None => "No model has reviewed this content through this lens.".to_owned(),
         };

@@ -16,7 +16,6 @@ pub mod wording;
 pub(super) use exchange::{Brief, read_reply};
 pub use limits::limits_in;
 pub use monitor::{Monitor, Patience, Signal};
-pub use wording::blames_account;
 
 use crate::config::{AgentSettings, ProviderName, Settings};
 

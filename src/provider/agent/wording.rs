@@ -105,11 +105,6 @@ fn kinds(sources: &[(Outcome, &str)]) -> Kinds {
     sources.iter().map(|(outcome, source)| (*outcome, compile(source))).collect()
 }
 
-/// Whether the words of an error speak of a login or a bill.
-pub fn blames_account(text: &str) -> bool {
-    matches!(kind(text, None), Some(Outcome::Auth | Outcome::Billing))
-}
-
 /// An error, as an agent reports it.
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Fault<'a> {

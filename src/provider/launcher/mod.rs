@@ -105,7 +105,7 @@ impl Launcher {
         let job = serde_json::to_string(&Job::new(work, order))?;
         let arguments = self.arguments.expand(|placeholder| match placeholder {
             Placeholder::RepoRoot => order.root.display().to_string(),
-            Placeholder::RunId => order.attempt.run_id.clone(),
+            Placeholder::RunId => order.attempt.attempt_id.clone(),
             _ => String::new(),
         });
         let mut args: Vec<OsString> =
