@@ -12,9 +12,10 @@ use crate::config::{self, Overrides};
 use crate::contract::{AuditTask, Completeness, Ending, Finding, Outcome, Strictness, validate};
 use crate::findings::{Grounder, Grounding};
 use crate::process::{Status, Stream, Transcript};
-use crate::provider::agent::{self, Agent, Monitor, Patience, Signal, reading, reset_time};
+use crate::provider::agent::{self, Agent, Watchdog, WatchdogLimits, reading, reset_time};
 use crate::provider::answer::{self, Found};
 use crate::provider::{retry_after, throttle};
+use crate::quota::Signal;
 use crate::report::escape;
 use crate::support::{text, time};
 
@@ -72,10 +73,10 @@ fn waits(input: &[u8]) {
 /// Whatever an agent prints, it is ended in time, and a success comes with an answer.
 fn agents(input: &[u8]) {
     let output = text::decode(input);
-    let patience = Patience { idle: Duration::from_secs(600), max_steps: 20 };
+    let limits = WatchdogLimits { idle: Duration::from_secs(600), max_steps: 20 };
     for &agent in Agent::VARIANTS {
         let mut now = now().timestamp();
-        let mut monitor = Monitor::new(agent, patience, now);
+        let mut watchdog = Watchdog::new(agent, limits, now);
         let exit = Status::Exited((input.len() % 2).try_into().expect("0 or 1")).into();
         let mut logs = Transcript { exit, stdout: String::new(), stderr: String::new() };
         for line in output.lines() {
@@ -85,15 +86,15 @@ fn agents(input: &[u8]) {
             };
             log.extend([line, "\n"]);
             now = time::after(now, Duration::from_secs(1));
-            for signal in monitor.on_line(stream, line, now) {
+            for signal in watchdog.on_line(stream, line, now) {
                 if let Signal::Throttled(ending) = signal {
                     assert_sound(&ending);
                 }
             }
         }
-        let due = monitor.next_check();
-        assert!(time::between(now, due) <= 2 * patience.idle, "left running until {due}");
-        assert_sound(&monitor.verdict(due).expect("a verdict when one is due"));
+        let due = watchdog.next_check();
+        assert!(time::between(now, due) <= 2 * limits.idle, "left running until {due}");
+        assert_sound(&watchdog.stop_cause(due).expect("a stop cause when one is due"));
         let read = reading::read(agent, &logs, None, now);
         assert_sound(&read.ending);
         assert!(read.ending.outcome != Outcome::Success || read.answer.is_some());

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-/// Planning frees on one thread what it allocated on another, at which glibc's threads wait.
+/// Planning frees memory on other threads than allocated it, and glibc's allocator locks for that.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

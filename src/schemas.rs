@@ -13,26 +13,6 @@ use crate::contract::{
 
 use crate::host::{self, dispatch};
 
-/// `graph_bundle.json` is written by hand, for speed. A test of the binary holds it to these.
-#[expect(dead_code, reason = "only their shape is used")]
-mod graph {
-    use schemars::JsonSchema;
-
-    #[derive(JsonSchema)]
-    pub struct GraphBundle {
-        graphs: Graphs,
-    }
-
-    #[derive(JsonSchema)]
-    struct Graphs {
-        imports: Vec<crate::plan::KeyEdge>,
-        /// Always empty: files are scanned, not parsed.
-        calls: Vec<crate::plan::KeyEdge>,
-        references: Vec<crate::plan::KeyEdge>,
-        routes: Vec<crate::plan::RouteEntry>,
-    }
-}
-
 fn generated() -> BTreeMap<String, String> {
     let schemas: Vec<(&str, Schema)> = vec![
         ("active-dispatch", schema_for!(dispatch::ActiveDispatch)),
@@ -43,7 +23,7 @@ fn generated() -> BTreeMap<String, String> {
         ("dispatch-status", schema_for!(host::DispatchStatus)),
         ("dispatch-warnings", schema_for!(Vec<dispatch::Warning>)),
         ("failed-tasks", schema_for!(Vec<crate::ingest::FailedTask>)),
-        ("graph-bundle", schema_for!(graph::GraphBundle)),
+        ("graph-bundle", schema_for!(crate::plan::GraphBundle)),
         ("run-status", schema_for!(crate::store::RunStatus)),
         ("merge-result", schema_for!(host::merge::Merged)),
         ("operator-handoff", schema_for!(host::Handoff)),
@@ -60,7 +40,7 @@ fn generated() -> BTreeMap<String, String> {
         ("dismissals", schema_for!(crate::audit::Dismissals)),
         ("envelope", schema_for!(crate::cli::Envelope)),
         ("event", schema_for!(EventRecord)),
-        ("file-anchors", schema_for!(crate::contract::FileAnchors)),
+        ("file-anchors", schema_for!(crate::contract::Outline)),
         ("finding", schema_for!(Finding)),
         ("install-manifest", schema_for!(crate::host::install::Manifest)),
         ("plan-metrics", schema_for!(crate::plan::PlanMetrics)),
@@ -69,7 +49,7 @@ fn generated() -> BTreeMap<String, String> {
         ("attempt", schema_for!(crate::store::Attempt)),
         ("held-back", schema_for!(Vec<String>)),
         ("last-scope", schema_for!(crate::cli::LastScope)),
-        ("launcher", schema_for!(crate::provider::Passage)),
+        ("launcher", schema_for!(crate::provider::LaunchStage)),
         ("learned-quota", schema_for!(crate::quota::Versioned)),
         ("offered", schema_for!(host::Offered)),
         ("progress", schema_for!(crate::cli::Tally)),

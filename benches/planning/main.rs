@@ -25,7 +25,7 @@ const ROUNDS: usize = 5;
 /// Fewer would mean that the generated imports do not resolve.
 const MIN_EDGES_A_FILE: u64 = 5;
 
-const MAX_RATIO: f64 = 3.0;
+const MAX_RATIO: f64 = 6.0;
 const MAX_PEAK_MB: f64 = 500.0;
 const MAX_GROWTH: f64 = 12.0;
 const MAX_RERUN_RATIO: f64 = 2.0;

@@ -7,31 +7,17 @@ use std::sync::Arc;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::task::block_in_place;
 
-use super::{Assignment, RunContext, Target, TargetId, scheduler};
+use super::context::{RunContext, Target, TargetId};
+use super::messages::{IngestorMessage as Message, SchedulerMessage};
 use crate::contract::Event;
-use crate::ingest::{ingest, scrub, set_aside};
-use crate::plan::Packet;
-use crate::provider::Reply;
+use crate::ingest::{scrub, set_aside};
 use crate::store::{Pruner, Store};
 
-/// Each takes file descriptors, and a batch may have hundreds.
+/// Each open store takes file descriptors, and a batch may have hundreds of repositories.
 const MOST_OPEN_STORES: usize = 16;
 
 pub struct Ingestor {
     pub context: Arc<RunContext>,
-}
-
-pub enum Message {
-    /// An attempt is over, whether well or badly.
-    Reply(Box<(Assignment, Reply)>),
-    SetAside {
-        target: TargetId,
-        packet: Packet,
-        reason: String,
-        counts: bool,
-    },
-    /// The lane has worked since the packet was set aside, so the failure now counts.
-    CountFailure(TargetId, Packet),
 }
 
 impl Actor for Ingestor {
@@ -73,7 +59,7 @@ impl Stores {
         Ok(match self.0.entry(id) {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(place) => {
-                let store = target.open_store()?;
+                let store = target.session.store()?;
                 let pruner = Pruner::new(&target.scope.layout.artifacts, &store)?;
                 place.insert((store, pruner))
             }
@@ -85,27 +71,32 @@ impl Ingestor {
     fn take(
         &self,
         message: Message,
-        Target { scope, run, .. }: &Target,
+        Target { scope, session, .. }: &Target,
         (store, pruner): &mut (Store, Pruner),
     ) -> anyhow::Result<()> {
         let RunContext { clock, events, .. } = &*self.context;
         match message {
             Message::Reply(replied) => {
                 let (assignment, reply) = *replied;
-                let mut receipt =
-                    ingest(store, scope.intake(*run), &assignment.attempt, reply, clock.now())?;
-                receipt.follow_ups =
-                    scope.follow_ups(store, &assignment.attempt.packet, &receipt.remaining)?;
+                let receipt =
+                    session.ingest(scope, store, &assignment.attempt, reply, clock.now())?;
                 let (attempt, outcome) = (assignment.attempt.clone(), receipt.ending.outcome);
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
-                let _ = scheduler.cast(scheduler::Message::Ended(Box::new((assignment, receipt))));
+                let _ = scheduler.cast(SchedulerMessage::Ended(Box::new((assignment, receipt))));
                 scrub(&scope.layout.artifacts.attempt_dir(&attempt.attempt_id));
                 pruner.add(attempt.attempt_id.clone(), outcome);
             }
             Message::SetAside { packet, reason, counts, .. } => {
                 fail::fail_point!("ingest-set-aside");
-                set_aside(store, *run, scope.lens_versions.kind, &packet, &reason, counts)?;
+                set_aside(
+                    store,
+                    session.intake(scope),
+                    scope.versions(scope.kind),
+                    &packet,
+                    &reason,
+                    counts,
+                )?;
                 events.emit(Event::PacketSetAside {
                     paths: packet.paths(),
                     packet_id: packet.id,
@@ -113,7 +104,7 @@ impl Ingestor {
                 });
             }
             Message::CountFailure(_, packet) => {
-                store.count_failure(*run, scope.lens_versions.kind, &packet)?
+                store.count_failure(session.run, scope.kind, &packet)?
             }
         }
         Ok(())

@@ -9,16 +9,16 @@ use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::sync::oneshot;
 use tokio::task::block_in_place;
 
-use super::ingestor::{self, Ingestor};
+use super::backlog::Backlog;
+use super::context::RunContext;
+use super::ingestor::Ingestor;
+use super::messages::{
+    Assignment, IngestorMessage, SchedulerMessage, SupervisorMessage as Message,
+};
 use super::provider_worker::ProviderWorker;
 use super::scheduler::{self, Scheduler};
-use super::{Assignment, RunContext, Target, TargetId};
-use crate::contract::{Ending, Event, Outcome, Usage};
-use crate::ingest;
-use crate::plan::Packet;
-use crate::quota::{Policy, StopReason};
-use crate::store::{Coverage, TrackRecord};
-use crate::support::memory;
+use crate::contract::{Ending, Event, Outcome};
+use crate::quota::{self, Policy, StopReason};
 
 /// A fault that comes back this often will not go away.
 const MAX_REBUILDS: u32 = 5;
@@ -75,27 +75,10 @@ struct Supervisor {
     context: Arc<RunContext>,
 }
 
-pub(super) enum Message {
-    Start,
-    Launch(Box<Assignment>),
-    /// Nothing is running and nothing will launch.
-    Idle(Option<StopReason>),
-    Interrupt,
-}
-
 /// The two actors that hold state. They are built, and rebuilt, together from the store.
 struct Core {
-    scheduler: ActorRef<scheduler::Message>,
-    ingestor: ActorRef<ingestor::Message>,
-}
-
-/// What a core starts from.
-#[derive(Default)]
-struct Stock {
-    packets: Vec<(TargetId, Packet, TrackRecord)>,
-    /// The most attempts that any store holds.
-    serial: u64,
-    spent: Usage,
+    scheduler: ActorRef<SchedulerMessage>,
+    ingestor: ActorRef<IngestorMessage>,
 }
 
 struct State {
@@ -140,7 +123,6 @@ impl Actor for Supervisor {
             {
                 let worker = ProviderWorker {
                     context: self.context.clone(),
-                    target: assignment.target,
                     ingestor: core.ingestor.clone(),
                 };
                 let (worker, _) = Actor::spawn_linked(None, worker, (), myself.get_cell()).await?;
@@ -148,7 +130,9 @@ impl Actor for Supervisor {
                 state.workers.insert(worker.get_id(), (*assignment).clone());
                 let _ = worker.cast(*assignment);
             }
-            (Message::Interrupt, Some(core)) => drop(core.scheduler.cast(scheduler::Message::Halt)),
+            (Message::Interrupt, Some(core)) => {
+                drop(core.scheduler.cast(quota::Event::Halt.into()))
+            }
             (Message::Idle(stop), Some(_)) => {
                 dismantle(state).await;
                 let interrupt = self.context.interrupt.borrow().map(Finish::Interrupted);
@@ -192,7 +176,7 @@ impl Supervisor {
     async fn build(&self, myself: &ActorRef<Message>, state: &State) -> anyhow::Result<Core> {
         let context = &self.context;
         let first = state.failures.is_empty();
-        let Stock { packets, serial, spent } = block_in_place(|| self.take_stock(first))?;
+        let Backlog { packets, serial, spent } = block_in_place(|| Backlog::load(context, first))?;
         // A failure that cost a target will not come back.
         let lost = context.targets.len() - context.live_targets().count();
         if let Some(last) = state.failures.get(MAX_REBUILDS as usize + lost) {
@@ -203,91 +187,20 @@ impl Supervisor {
 
         let ingestor = Ingestor { context: context.clone() };
         let (ingestor, _) = Actor::spawn_linked(None, ingestor, (), myself.get_cell()).await?;
-        let arguments = scheduler::Arguments {
+        let scheduler = Scheduler {
             context: context.clone(),
             supervisor: myself.clone(),
             ingestor: ingestor.clone(),
+        };
+        let arguments = scheduler::Arguments {
             packets,
             policy: Policy { max_launches, ..context.policy.clone() },
             serial,
             spent,
         };
         let (scheduler, _) =
-            Actor::spawn_linked(None, Scheduler, arguments, myself.get_cell()).await?;
+            Actor::spawn_linked(None, scheduler, arguments, myself.get_cell()).await?;
         Ok(Core { scheduler, ingestor })
-    }
-
-    fn take_stock(&self, first: bool) -> anyhow::Result<Stock> {
-        let context = &self.context;
-        let mut stock = Stock::default();
-        // What a lost target has spent still counts against the budget.
-        for target in context.targets.iter().filter(|it| it.failure().is_some()) {
-            let spending = target.open_store().and_then(|store| store.spending(target.run));
-            stock.spent += spending.unwrap_or_default().usage;
-        }
-        for id in context.live_targets().collect::<Vec<_>>() {
-            match self.take_stock_of(id, first, &mut stock) {
-                Err(error) if !context.give_up_on(id, &error) => return Err(error),
-                _ => {}
-            }
-        }
-        memory::give_back();
-        let reviews = stock.packets.iter().map(|it| &it.1).filter(|it| !it.is_verification());
-        context.events.emit(Event::Planned {
-            files_in_scope: context.targets.iter().map(|it| it.scope.files().count()).sum(),
-            files_to_review: reviews.map(|packet| packet.files.len()).sum(),
-            packets: stock.packets.len(),
-        });
-        Ok(stock)
-    }
-
-    /// Takes in the answers that are only on disk, and plans what is left.
-    fn take_stock_of(&self, id: TargetId, first: bool, stock: &mut Stock) -> anyhow::Result<()> {
-        let RunContext { clock, events, fresh, .. } = &*self.context;
-        let target @ Target { scope, run, .. } = self.context.target(id);
-        let artifacts = &scope.layout.artifacts;
-        let mut store = target.open_store()?;
-        memory::give_back();
-        for (attempt, ending) in
-            ingest::recover(&mut store, scope.intake(*run), artifacts, clock.now())?
-        {
-            let (run_id, packet_id) = (attempt.attempt_id, attempt.packet.id);
-            events.emit(Event::AttemptRecovered { run_id, packet_id, outcome: ending.outcome });
-        }
-        // Each reads every review, so each gets a core and a connection. The second may read before
-        // or after the first follows renames, which never adds to what is due.
-        let (coverage, are_rules_due) = rayon::join(
-            || scope.coverage(&mut store),
-            || anyhow::Ok(!scope.due_for_rules(&target.open_store()?)?.is_empty()),
-        );
-        let mut coverage = coverage?;
-        // Whoever interrupts `--fresh` before it has begun wants to keep the reviews.
-        if first && *fresh && !self.context.is_called_off() {
-            store.supersede_reviews(
-                &scope.lens_versions,
-                scope.files().map(|file| file.path.as_str()),
-            )?;
-            coverage = Coverage::default();
-        }
-        if are_rules_due? {
-            scope
-                .run_rules_first(&mut store, *run, clock.now(), || self.context.is_called_off())?;
-        }
-        let packets = scope.agenda(&store, &coverage, *run)?;
-        let reviews = &packets[..packets.partition_point(|packet| !packet.is_verification())];
-        // A run with nothing to do leaves the last plan for `explain-task`.
-        if first && !(reviews.is_empty() && artifacts.tasks().exists()) {
-            scope.export_plan(reviews)?;
-        }
-        stock.serial = stock.serial.max(store.attempt_count()?);
-        stock.spent += store.spending(*run)?.usage;
-        let failures = store.failures(scope.lens_versions.kind)?;
-        stock.packets.extend(packets.into_iter().map(|packet| {
-            let files = packet.files.iter().filter(|_| !packet.is_verification());
-            let worst = files.map(|file| failures.track_record(&file.source)).max();
-            (id, packet, worst.unwrap_or_default())
-        }));
-        Ok(())
     }
 
     async fn on_failure(&self, failed: ActorId, reason: &str, state: &mut State) {
@@ -296,7 +209,7 @@ impl Supervisor {
         if let Some(assignment) = assignment {
             let ending = Ending::new(Outcome::Crash, format!("the worker actor failed: {reason}"));
             let _ =
-                core.ingestor.cast(ingestor::Message::Reply(Box::new((assignment, ending.into()))));
+                core.ingestor.cast(IngestorMessage::Reply(Box::new((assignment, ending.into()))));
             return;
         }
         let members =

@@ -20,8 +20,8 @@ impl Reference {
         Self { parts }
     }
 
-    /// Its path below `root`, or `None` if it is elsewhere. Tools differ in whether they encode
-    /// names, so of the two readings it prefers one that `is_known`.
+    /// The file's path below `root`, or `None` if it is elsewhere. Only some tools percent-encode
+    /// names, so both readings are tried, and one that `is_known` wins.
     pub fn within(&self, root: &Path, is_known: impl Fn(&str) -> bool) -> Option<String> {
         let decoded =
             self.read(root, |part| percent_decode_str(part).decode_utf8_lossy().replace('\\', "/"));
@@ -35,7 +35,8 @@ impl Reference {
         for (index, part) in self.parts.iter().enumerate() {
             let part = PathBuf::from(decode(without_scheme(part)?));
             let is_absolute = part.is_absolute();
-            // A base that is not on this machine was the checkout's place on another.
+            // An absolute base that does not exist here was the checkout's path on the analyzer's
+            // machine.
             if index > 0 && is_absolute && !part.starts_with(root) && !part.exists() {
                 break;
             }

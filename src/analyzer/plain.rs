@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{Analysis, Item, Reference, lens_for, severity_for};
+use super::Reference;
+use super::item::{Analysis, Item, lens_for, severity_for};
 use crate::contract::{Lens, Severity, weaknesses_in};
 
 #[derive(Deserialize)]

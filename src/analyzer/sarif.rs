@@ -6,7 +6,8 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Analysis, Item, Reference, lens_for, severity_for};
+use super::Reference;
+use super::item::{Analysis, Item, lens_for, severity_for};
 use crate::contract::{Lens, Severity, weaknesses_in};
 
 /// Base ids may refer to each other, and a faulty log may do so in a circle.
@@ -22,8 +23,8 @@ pub struct Log {
 #[serde(rename_all = "camelCase")]
 struct Run {
     tool: Tool,
-    /// Absent if the tool failed, which is not the same as finding nothing.
-    results: Option<Vec<Outcome>>,
+    /// The results are absent if the tool failed, which is not the same as finding nothing.
+    results: Option<Vec<SarifResult>>,
     #[serde(default)]
     original_uri_base_ids: HashMap<String, ArtifactLocation>,
     #[serde(default)]
@@ -69,7 +70,7 @@ struct Configuration {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Outcome {
+struct SarifResult {
     rule_id: Option<String>,
     rule_index: Option<i64>,
     kind: Option<String>,
@@ -133,20 +134,20 @@ pub fn analyses(log: Log) -> anyhow::Result<Vec<Analysis>> {
     ensure!(version.starts_with("2."), "it is SARIF {version:?}; have the analyzer write 2.1.0");
     let analysis = |(index, run): (usize, &Run)| {
         let has_failed = run.invocations.iter().any(|it| it.execution_successful == Some(false));
-        let outcomes = run.results.as_ref().filter(|it| !(has_failed && it.is_empty()));
-        let outcomes = outcomes.with_context(|| {
+        let results = run.results.as_ref().filter(|it| !(has_failed && it.is_empty()));
+        let results = results.with_context(|| {
             format!("runs[{index}] has no results, as the analyzer did not finish; run it again")
         })?;
         let components = [&run.tool.driver].into_iter().chain(&run.tool.extensions);
         let rules = components.flat_map(|it| it.rules.iter().flatten());
         let rules: HashMap<_, _> = rules.filter_map(|it| Some((it.id.as_deref()?, it))).collect();
-        let items = outcomes.iter().filter(|it| it.is_open()).map(|it| run.item(it, &rules));
+        let items = results.iter().filter(|it| it.is_open()).map(|it| run.item(it, &rules));
         Ok(Analysis { tool: run.tool.driver.name.clone(), items: items.collect() })
     };
     log.runs.iter().enumerate().map(analysis).collect()
 }
 
-impl Outcome {
+impl SarifResult {
     fn is_open(&self) -> bool {
         let holds = |it: &Suppression| it.status.as_deref().is_none_or(|it| it == "accepted");
         !matches!(self.kind.as_deref(), Some("pass" | "notApplicable"))
@@ -156,25 +157,25 @@ impl Outcome {
 }
 
 impl Run {
-    fn item(&self, outcome: &Outcome, rules: &HashMap<&str, &Rule>) -> Item {
+    fn item(&self, result: &SarifResult, rules: &HashMap<&str, &Rule>) -> Item {
         let unknown = Rule::default();
-        let by_id = outcome.rule_id.as_deref().and_then(|id| rules.get(id).copied());
-        let by_index = || at(self.tool.driver.rules.as_ref()?, outcome.rule_index);
+        let by_id = result.rule_id.as_deref().and_then(|id| rules.get(id).copied());
+        let by_index = || at(self.tool.driver.rules.as_ref()?, result.rule_index);
         let rule = by_id.or_else(by_index).unwrap_or(&unknown);
-        let bags = [&outcome.properties, &rule.properties];
+        let bags = [&result.properties, &rule.properties];
         let tags = bags.iter().filter_map(|bag| bag["tags"].as_array()).flatten();
         let kinds = bags.iter().flat_map(|bag| [&bag["kind"], &bag["category"]]);
         let labels: Vec<_> = tags.chain(kinds).filter_map(Value::as_str).collect();
         let cwe = weaknesses_in(labels.iter().filter(|it| it.to_lowercase().contains("cwe")));
         let fallback = if cwe.is_empty() { Lens::Correctness } else { Lens::Security };
-        let place = outcome.locations.iter().find_map(|it| it.physical_location.as_ref());
+        let place = result.locations.iter().find_map(|it| it.physical_location.as_ref());
         let region = place.and_then(|place| place.region.as_ref());
         Item {
             file: place.and_then(|place| self.reference(place.artifact_location.as_ref()?)),
-            rule: outcome.rule_id.clone().or(rule.id.clone()).unwrap_or_default(),
-            message: message(&outcome.message, rule),
+            rule: result.rule_id.clone().or(rule.id.clone()).unwrap_or_default(),
+            message: message(&result.message, rule),
             lens: lens_for(&labels.join(" ")).unwrap_or(fallback),
-            severity: severity(outcome, rule, !cwe.is_empty()),
+            severity: severity(result, rule, !cwe.is_empty()),
             cwe,
             line_start: region.and_then(|region| region.start_line),
             line_end: region.and_then(|region| region.end_line),
@@ -213,21 +214,21 @@ fn message(message: &Message, rule: &Rule) -> String {
 }
 
 /// Linters call an unused import an error, so a level alone is severe only for a named weakness.
-fn severity(outcome: &Outcome, rule: &Rule, is_weakness: bool) -> Severity {
+fn severity(result: &SarifResult, rule: &Rule, is_weakness: bool) -> Severity {
     let stated = |bag: &Value| match &bag["security-severity"] {
         Value::Null => severity_for(bag["issue_severity"].as_str()?),
         Value::String(text) => text.parse().ok().map(by_score).or_else(|| severity_for(text)),
         score => score.as_f64().map(by_score),
     };
     let configured = rule.default_configuration.as_ref().and_then(|it| it.level.as_deref());
-    let by_level = match (outcome.level.as_deref().or(configured).unwrap_or("warning"), is_weakness)
+    let by_level = match (result.level.as_deref().or(configured).unwrap_or("warning"), is_weakness)
     {
         ("error", true) => Severity::High,
         ("error", false) | ("warning", true) => Severity::Medium,
         ("warning", false) | ("note", true) => Severity::Low,
         _ => Severity::Info,
     };
-    stated(&outcome.properties).or_else(|| stated(&rule.properties)).unwrap_or(by_level)
+    stated(&result.properties).or_else(|| stated(&rule.properties)).unwrap_or(by_level)
 }
 
 /// The bands of CVSS.

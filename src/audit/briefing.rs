@@ -1,8 +1,8 @@
 //! What a reviewer is told about a packet, whether a run launches it or a host does.
 
 use super::Scope;
-use crate::contract::FileAnchors;
-use crate::plan::{self, Packet};
+use crate::contract::Outline;
+use crate::plan::{self, Packet, ReviewerKind};
 use crate::prompt::{self, Delivery, Presentation};
 use crate::source::SourceText;
 
@@ -11,20 +11,30 @@ pub struct Briefing<'a> {
     packet: &'a Packet,
     sources: &'a [SourceText],
     anchors_only: bool,
-    pub anchors: Option<FileAnchors>,
+    pub anchors: Option<Outline>,
 }
 
-impl Scope {
-    /// `sources` is the text of the packet's files, in their order.
-    pub fn briefing<'a>(
-        &'a self,
-        packet: &'a Packet,
-        sources: &'a [SourceText],
-        anchors_only: bool,
-    ) -> Briefing<'a> {
-        let anchors = self.anchors(packet, sources, anchors_only);
-        Briefing { scope: self, packet, sources, anchors_only, anchors }
-    }
+/// For a model that is given one large file, or only its anchors.
+fn anchors(
+    scope: &Scope,
+    packet: &Packet,
+    sources: &[SourceText],
+    anchors_only: bool,
+) -> Option<Outline> {
+    let ([file], [source]) = (&packet.files[..], sources) else { return None };
+    ((anchors_only || packet.is_large()) && scope.kind == ReviewerKind::Model)
+        .then(|| plan::outline(&file.source, &source.text, &scope.inventory, &packet.claims))
+}
+
+/// `sources` is the text of the packet's files, in their order.
+pub fn briefing<'a>(
+    scope: &'a Scope,
+    packet: &'a Packet,
+    sources: &'a [SourceText],
+    anchors_only: bool,
+) -> Briefing<'a> {
+    let anchors = anchors(scope, packet, sources, anchors_only);
+    Briefing { scope, packet, sources, anchors_only, anchors }
 }
 
 impl Briefing<'_> {

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -21,9 +20,9 @@ pub struct Layout {
     pub root: PathBuf,
     pub artifacts: Artifacts,
     pub report: PathBuf,
-    /// Further folders of ours, which may lie within the repository.
+    /// Further paths that this run writes, which may lie within the repository.
     pub also_own: Vec<PathBuf>,
-    /// Before its symlinks were resolved.
+    /// The artifacts directory before its symlinks were resolved.
     artifacts_as_named: PathBuf,
 }
 
@@ -68,8 +67,8 @@ impl Layout {
         })
     }
 
-    /// Fails if the repository itself supplies the artifacts directory. Its config could then run
-    /// any command, and its store could claim that everything has been reviewed.
+    /// Fails unless something shows that the artifacts directory did not come with the source. Its
+    /// config could otherwise run any command, and its store could claim that all was reviewed.
     pub fn check_trust(&self) -> anyhow::Result<()> {
         let fix = "use --artifacts-dir with a folder outside the repository, or pass --trust-repo \
                     if you trust everyone who can commit to it";
@@ -85,21 +84,26 @@ impl Layout {
             return Ok(());
         }
         let shown = folder.display();
-        match source::tracked_by_git(&self.root, folder) {
-            Ok(false) if self.came_in_the_archive() => bail!(
-                "{shown} was unpacked from the same archive as the source, whose author could \
-                 choose the commands that run and what counts as reviewed; remove it, {fix}"
-            ),
-            Ok(false) => Ok(()),
+        let doubt = match source::tracked_by_git(&self.root, folder) {
             Ok(true) => bail!(
                 "the audited repository tracks files in {shown}, so a commit could choose the \
                  commands that run and what counts as reviewed; untrack them, {fix}"
             ),
-            Err(_) if self.artifacts.was_made_here() => Ok(()),
-            Err(error) => {
-                bail!("cannot tell whether git tracks {shown} ({error:#}); fix git, {fix}")
-            }
-        }
+            _ if self.artifacts.was_made_here() => return Ok(()),
+            Ok(false) if !folder.starts_with(&self.root) => return Ok(()),
+            // Git's answer counts only if git supplied the source. An archive may have been
+            // unpacked inside an unrelated checkout.
+            Ok(false) => match source::tracked_by_git(&self.root, &self.root) {
+                Ok(true) => return Ok(()),
+                Ok(false) => "git does not track the source".to_owned(),
+                Err(error) => format!("{error:#}"),
+            },
+            Err(error) => format!("{error:#}"),
+        };
+        bail!(
+            "cannot tell whether {shown} came with the source ({doubt}), whose author could then \
+             choose the commands that run and what counts as reviewed; remove it, {fix}"
+        )
     }
 
     /// A link on the way to `path` that is below the root, or that the checkout tracks elsewhere.
@@ -111,24 +115,6 @@ impl Layout {
             link.starts_with(&self.root)
                 || source::tracked_by_git(&self.root, link).unwrap_or(false)
         })
-    }
-
-    /// The archive of a commit gives all its files one time, in whole seconds. A config written by
-    /// hand and a restored cache have times of their own.
-    fn came_in_the_archive(&self) -> bool {
-        let stamp = |path: PathBuf| {
-            let file = path.symlink_metadata().ok()?;
-            (file.mtime_nsec() == 0 && file.mtime() != file.ctime()).then(|| file.mtime())
-        };
-        let folder = self.artifacts.folder();
-        let stamps: Vec<_> = self.artifacts.trusted_paths().into_iter().filter_map(stamp).collect();
-        let beside = self.root.read_dir().into_iter().flatten().flatten().map(|it| it.path());
-        folder.starts_with(&self.root)
-            && beside
-                .filter(|it| !folder.starts_with(it))
-                .filter_map(stamp)
-                .any(|it| stamps.contains(&it))
-            && !source::tracked_by_git(&self.root, &self.root).unwrap_or(false)
     }
 
     /// Where the file that `flag` names really is, if it may be written there.
@@ -167,7 +153,7 @@ impl Layout {
         self.root.join(Dismissals::NAME)
     }
 
-    /// What we write, and so must not audit.
+    /// Returns the paths that audit-code writes, which are left out of the audit.
     pub fn own_paths(&self) -> Vec<PathBuf> {
         let defaults =
             [Artifacts::DEFAULT_NAME, REPORT_NAME, Dismissals::NAME, Self::INSTALL_FOLDER]

@@ -17,9 +17,9 @@ pub struct Selection {
     include: Option<Patterns>,
     exclude: Option<Patterns>,
     /// With `--since`, the paths that differ, deleted ones included.
-    changed: Option<BTreeSet<String>>,
+    pub changed: Option<BTreeSet<String>>,
     /// With `--shard`, its files.
-    share: Option<BTreeSet<String>>,
+    pub share: Option<BTreeSet<String>>,
 }
 
 impl Selection {
@@ -33,20 +33,25 @@ impl Selection {
         })
     }
 
-    pub fn limit_to(&mut self, changed: BTreeSet<String>) {
-        self.changed = Some(changed);
-    }
-
-    pub fn limit_to_shard(&mut self, share: BTreeSet<String>) {
-        self.share = Some(share);
-    }
-
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
     }
 
     /// Why `path` is left out, if it is. A folder's path ends in `/`.
     pub fn omits(&self, path: &str) -> Option<&'static str> {
+        let lacks =
+            |paths: &Option<BTreeSet<String>>| paths.as_ref().is_some_and(|it| !it.contains(path));
+        self.unwanted(path)
+            .or(lacks(&self.changed).then_some("unchanged since the ref given to --since"))
+            .or(lacks(&self.share).then_some("not in this shard"))
+    }
+
+    /// Whether the path arguments and the patterns select `path`.
+    pub fn is_asked_for(&self, path: &str) -> bool {
+        self.unwanted(path).is_none()
+    }
+
+    fn unwanted(&self, path: &str) -> Option<&'static str> {
         let overlaps =
             |asked: &PathBuf| Path::new(path).starts_with(asked) || asked.starts_with(path);
         // What a folder holds may match, though its own name does not.
@@ -57,10 +62,6 @@ impl Selection {
             Some("matched by --exclude")
         } else if !self.include.as_ref().is_none_or(is_included) {
             Some("not matched by --include")
-        } else if self.changed.as_ref().is_some_and(|changed| !changed.contains(path)) {
-            Some("unchanged since the ref given to --since")
-        } else if self.share.as_ref().is_some_and(|share| !share.contains(path)) {
-            Some("not in this shard")
         } else {
             None
         }

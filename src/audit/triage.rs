@@ -1,6 +1,6 @@
 //! The latest report as people work through it, with the dismissals as they are now.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, bail, ensure};
 use schemars::JsonSchema;
@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Dismissals, Layout};
 use crate::findings::{
-    Anchor, CurrentFile, Defect, Dismissal, Entry, FileHistory, Grounding, Standing, Tracker,
-    Verdict, path_of,
+    Anchor, Defect, Dismissal, Grounding, LineHashes, Verdict, path_of, retrace,
 };
 use crate::report::Report;
-use crate::source::{self, SourceText};
+use crate::source::{self};
 use crate::support::{files, text};
 
 const NAMED_CANDIDATES: usize = 5;
@@ -119,8 +118,9 @@ fn match_dismissals(
     let mut by_path: BTreeMap<&str, Vec<&Defect>> = BTreeMap::new();
     for defect in defects {
         let is_intact = |anchor: &Anchor| {
-            let source = source::read(&layout.root, path_of(&defect.finding));
-            source.is_ok_and(|source| anchor.is_intact_in(&source.text))
+            let path = path_of(&defect.finding);
+            let source = source::read(&layout.root, path);
+            source.is_ok_and(|source| LineHashes::new(path, &source.text).intact(anchor).is_some())
         };
         match loose.remove(defect.finding.id.as_str()) {
             Some(it) if defect.dismissed.is_none() && !it.covers(defect, is_intact) => {}
@@ -141,46 +141,13 @@ fn match_dismissals(
         if !near.is_empty()
             && let Ok(source) = source::read(&layout.root, path)
         {
-            let traced = retrace(path, &source, &defects, near).into_iter();
+            let traced = retrace(path, &source, &defects, &near).into_iter();
             matched.extend(traced.filter_map(|it| {
                 Some((it.finding.id, loose.remove(it.dismissed?.as_str())?.clone()))
             }));
         }
     }
     matched
-}
-
-/// The defects of one file as a run that reviewed nothing would list them: at the lines that their
-/// code has moved to, and with their dismissals.
-pub fn retrace(
-    path: &str,
-    source: &SourceText,
-    defects: &[&Defect],
-    dismissals: Vec<Dismissal>,
-) -> Vec<Defect> {
-    let mut tracker = Tracker {
-        has_baseline: false,
-        is_of_branch: false,
-        has_model: false,
-        in_view: &|_| true,
-        taken: HashSet::new(),
-        ledger: Vec::new(),
-        findings: Vec::new(),
-        resolved: Vec::new(),
-    };
-    let present = CurrentFile {
-        path,
-        hash: Some(source.hash),
-        by_model: false,
-        by_rules: false,
-        predates_findings: false,
-        knows_cycles: false,
-        may_accept: false,
-        read: &|| Some(source.text.clone()),
-    };
-    let ledger = defects.iter().map(|&it| Entry::listed(it.clone(), Standing::open(it))).collect();
-    tracker.track(&present, FileHistory { ledger, dismissals, ..FileHistory::default() });
-    tracker.findings
 }
 
 #[cfg(test)]

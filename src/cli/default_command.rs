@@ -3,15 +3,13 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
-use crate::cli::commands::Cli;
+use clap::Command;
 
 pub const DEFAULT_COMMAND: &str = "run-to-completion";
 
-/// Names the default command, unless a word that is no path or a request for help follows the common flags.
-pub fn with_default_command(mut argv: Vec<OsString>) -> Vec<OsString> {
-    let cli = Cli::command();
+/// Inserts the default command, unless the common flags are followed by a request for help or by a
+/// word that is not a path.
+pub fn with_default_command(cli: &Command, mut argv: Vec<OsString>) -> Vec<OsString> {
     let mut rest = argv.iter().skip(1).map(|argument| argument.to_string_lossy());
     let mut root = PathBuf::new();
     while let Some(argument) = rest.next() {
@@ -47,7 +45,10 @@ pub fn with_default_command(mut argv: Vec<OsString>) -> Vec<OsString> {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::cli::commands::Cli;
 
     #[test]
     fn the_default_command_is_added_only_where_none_is_named() {
@@ -62,7 +63,7 @@ mod tests {
             ("--help", false),
         ] {
             let argv = ["audit-code"].into_iter().chain(given.split_whitespace()).map(Into::into);
-            let completed = with_default_command(argv.collect());
+            let completed = with_default_command(&Cli::command(), argv.collect());
             assert_eq!(completed[1] == DEFAULT_COMMAND, adds, "{given}");
         }
     }

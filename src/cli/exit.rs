@@ -14,6 +14,11 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// Whether a run that ends like this makes its findings old.
+    pub fn accepts_findings(self) -> bool {
+        matches!(self, Self::Success | Self::Incomplete)
+    }
+
     pub fn code(self) -> u8 {
         match self {
             Self::Success => 0,

@@ -2,66 +2,38 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use nix::sys::signal::Signal;
 use tokio::sync::watch;
 
 use crate::actors::{self, Events, Finish, RunContext, Target};
-use crate::audit::{Closing, Scope};
+use crate::audit::{Closing, Finished};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common;
 use crate::cli::output::progress::Observer;
 use crate::cli::output::telemetry::Telemetry;
 use crate::cli::output::terminal;
-use crate::contract::{AuditState, AuditStatus, Event};
+use crate::contract::Event;
 use crate::host;
 use crate::plan::ReviewerKind;
 use crate::provider::{Lane, builtin};
 use crate::quota::Policy;
-use crate::report::Report;
-use crate::store::{Artifacts, RunLock, Store};
-use crate::support::memory;
+use crate::store::Artifacts;
 use crate::support::time::Clock;
 
-/// The hold on one repository's stored audit.
-pub struct Seat {
-    _lock: RunLock,
+/// Writes the reports of one repository, however the run ended.
+pub fn finish(target: &Target, finish: &Finish) -> anyhow::Result<Finished> {
+    let (Target { scope, session, .. }, now) = (target, Timestamp::now());
+    let stopped_by = target.failure().map(str::to_owned).or_else(|| finish.cause());
+    let is_drained = stopped_by.is_none();
+    let finished = session.finish(scope, &Closing { stopped_by, ..Closing::default() }, now)?;
+    if scope.kind == ReviewerKind::Model && is_drained {
+        host::close_others(&scope.layout.artifacts, None, now)?;
+    }
+    Ok(finished)
 }
 
-impl Seat {
-    pub fn take(scope: Scope, clock: Clock) -> anyhow::Result<(Target, Self)> {
-        let (artifacts, kind) = (&scope.layout.artifacts, scope.lens_versions.kind);
-        let _lock = RunLock::acquire(artifacts, clock.now())?;
-        artifacts.check_room()?;
-        let run = Store::open_checked(artifacts)?.begin_run(kind.into(), clock.now())?;
-        scope.record_shard()?;
-        artifacts.save_state(&AuditState::new(AuditStatus::Active, Vec::new()), kind)?;
-        Ok((Target::new(scope, run), Self { _lock }))
-    }
-
-    /// Writes the reports, however the run ended.
-    pub fn close(&self, target: &Target, finish: &Finish) -> anyhow::Result<(Report, AuditState)> {
-        let Target { scope, run, .. } = target;
-        let stopped_by = target.failure().map(str::to_owned).or_else(|| finish.cause());
-        let is_drained = stopped_by.is_none();
-        let closed = scope.close(&mut target.open_store()?, &Closing { run: *run, stopped_by })?;
-        if scope.lens_versions.kind == ReviewerKind::Model && is_drained {
-            host::close_others(&scope.layout.artifacts, None, jiff::Timestamp::now())?;
-        }
-        Ok(closed)
-    }
-
-    /// Call it last of all, so that a run that is killed has not made its findings old.
-    pub fn leave(self, target: &Target, exit: Exit) -> anyhow::Result<()> {
-        match exit {
-            Exit::Success | Exit::Incomplete => {
-                target.scope.accept(&mut target.open_store()?, target.run)
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-pub struct Orders {
+pub struct Job {
     pub targets: Vec<Target>,
     pub lanes: Vec<Lane>,
     pub policy: Policy,
@@ -76,8 +48,8 @@ pub struct Ended {
 }
 
 /// Runs the actors, with the events going to the directory `log`.
-pub fn carry_out(
-    Orders { targets, lanes, policy, fresh }: Orders,
+pub fn run(
+    Job { targets, lanes, policy, fresh }: Job,
     log: &Artifacts,
     telemetry: &Telemetry,
     clock: Clock,
@@ -92,10 +64,7 @@ pub fn carry_out(
             .all(|it| it.reviewer_kind() == ReviewerKind::Rules)
             .then(builtin::notice),
     });
-    targets
-        .iter()
-        .flat_map(|it| &it.scope.inventory.warnings)
-        .for_each(|warning| events.warn(warning));
+    targets.iter().flat_map(|it| &it.scope.warnings).for_each(|warning| events.warn(warning));
     let quota_file = common::quota_file();
     let context = Arc::new(RunContext {
         targets,
@@ -115,7 +84,6 @@ pub fn carry_out(
                 Finish::Failed(anyhow::Error::new(error).context("cannot start the actors"))
             }
         };
-    memory::give_back();
     Ok(Ended { context, finish, observer })
 }
 

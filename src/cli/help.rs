@@ -19,7 +19,7 @@ lists a command's flags.
 Exit codes: 0 complete, 1 error, 2 usage, 3 incomplete (run again to resume),
 4 --fail-on was met, 128 plus the number of a signal that stopped the run.";
 
-/// A command that is in none of these is one for programs, and is only named.
+/// A command that is in no group is meant for programs, and is listed without its description.
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Audit", &["run-to-completion", "plan", "status", "batch", "merge"]),
     ("Read the results", &["findings", "show", "dismiss", "explain", "synthesize"]),

@@ -16,15 +16,16 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 
 use commands::Cli;
-use default_command::{DEFAULT_COMMAND, with_default_command};
+use default_command::with_default_command;
 use exit::Exit;
 use output::{logging, terminal};
 #[cfg(test)]
 pub use {flags::scope::LastScope, output::envelope::Envelope, output::progress::Tally};
 
 pub fn main() -> ExitCode {
-    let argv = with_default_command(std::env::args_os().collect());
-    let matches = help::grouped(Cli::command()).try_get_matches_from(&argv);
+    let command = Cli::command();
+    let argv = with_default_command(&command, std::env::args_os().collect());
+    let matches = help::grouped(command).try_get_matches_from(&argv);
     let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches));
     let outcome = match cli {
         Ok(cli) => commands::execute(cli),

@@ -2,8 +2,8 @@
 
 use clap::{Arg, Command, CommandFactory};
 
-use crate::cli::DEFAULT_COMMAND;
 use crate::cli::commands::Cli;
+use crate::cli::default_command::DEFAULT_COMMAND;
 
 pub fn markdown() -> String {
     let mut cli = Cli::command().disable_help_subcommand(true);

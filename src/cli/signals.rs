@@ -11,9 +11,9 @@ use tokio::sync::watch;
 use crate::cli::exit::Exit;
 use crate::cli::output::terminal;
 
-/// Ends the workers and writes a report, unless a scan or a blocked stream is in the way.
+/// This is long enough to end the workers and write a report, unless a scan or a stream blocks.
 const TIME_TO_STOP: Duration = Duration::from_millis(4500);
-const TIME_FOR_LAST_WORDS: Duration = Duration::from_millis(100);
+const TIME_TO_PRINT: Duration = Duration::from_millis(100);
 
 pub fn listen() -> std::io::Result<watch::Receiver<Option<Signal>>> {
     // Once caught, a limit on file size is a failed write, as a full disk is.
@@ -27,7 +27,7 @@ pub fn listen() -> std::io::Result<watch::Receiver<Option<Signal>>> {
         let Some(first) = signals.next() else { return };
         sender.send_replace(Some(first));
         let _ = thread::Builder::new().spawn(move || exit_when_overdue(first));
-        // A closing terminal sends two hangups, and nobody is there to be impatient.
+        // A closing terminal sends two hangups, so a second hangup does not force the exit.
         if let Some(second) = signals.find(|signal| *signal != Signal::SIGHUP) {
             exit(second);
         }
@@ -37,17 +37,17 @@ pub fn listen() -> std::io::Result<watch::Receiver<Option<Signal>>> {
 
 fn exit_when_overdue(signal: Signal) {
     thread::sleep(TIME_TO_STOP);
-    // On a thread of its own, since stderr may be what is blocked.
+    // The message gets its own thread, since stderr may be what is blocked.
     let _ = thread::Builder::new().spawn(move || {
         terminal::problem(&format!(
             "Stopped by {signal}. The report may be an earlier run's; run again to resume"
         ));
     });
-    thread::sleep(TIME_FOR_LAST_WORDS);
+    thread::sleep(TIME_TO_PRINT);
     exit(signal);
 }
 
-/// As safe as a kill: the keepers end the workers, and the next run takes in what they left.
+/// Exiting at once is safe: the keepers end the workers, and the next run ingests their output.
 fn exit(signal: Signal) -> ! {
     signal_hook::low_level::exit(Exit::Signalled(signal).code().into())
 }

@@ -55,7 +55,7 @@ pub mod written {
     use serde_json::Value;
 
     use super::*;
-    use crate::config::shape::quote;
+    use crate::config::problem::quote;
     use crate::support::time::parse_duration;
 
     pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
@@ -71,6 +71,11 @@ pub mod written {
     }
 
     pub fn schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": ["string", "number"], "minimum": 0, "pattern": "[0-9]" })
+        json_schema!({
+            "type": ["string", "number"],
+            "minimum": 0,
+            "pattern": "[0-9]",
+            "errorMessage": "expected a time such as 90s or 1h30m, or a number of seconds",
+        })
     }
 }

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::settings::{ProviderName, program};
-use super::shape::NOT_BLANK;
-use super::template::{arguments, launcher, variables};
+use super::provider::{ProviderName, program};
+use super::template::{NOT_BLANK, arguments, launcher, variables};
 use crate::contract::Tier;
 
 section! {

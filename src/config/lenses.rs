@@ -1,6 +1,6 @@
 //! Lenses of the user's own.
 
-use super::shape::NOT_BLANK;
+use super::template::NOT_BLANK;
 
 section! {
     /// A lens that is applied beside the built-in ones.

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::check::{lay_over, sound_keys};
-use super::problem::{Invalid, Problem, Problems};
-use super::schema::schema;
-use super::settings::{Overrides, ProviderName, Settings};
-use super::shape::quote;
+use super::check::valid_keys;
+use super::problem::{Invalid, Problem, Problems, quote};
+use super::provider::ProviderName;
+use super::settings::{Overrides, Settings};
 use super::template::Placeholder;
 use crate::support::files;
 use crate::support::jsonc::SYNTAX;
@@ -31,19 +30,16 @@ pub fn load(
     overrides: &Overrides,
 ) -> Result<Loaded, Invalid> {
     let files = files_to_read(session_config, explicit);
-    let schema = schema();
     let mut problems = Problems::default();
     let mut merged = json!({});
     for file in &files {
         match read(file) {
-            Ok(keys) => {
-                lay_over(&mut merged, sound_keys(file, keys, schema.as_value(), &mut problems));
-            }
+            Ok(config) => lay_over(&mut merged, valid_keys(file, config, &mut problems)),
             Err(fault) => problems.errors.push(Problem::new(file, "", fault)),
         }
     }
 
-    // What is missing from every file is best added to the one that wins.
+    // A key that every file lacks is reported against the file that wins.
     let last_file = explicit.unwrap_or(session_config);
     let settings = overrides.apply(serde_json::from_value(merged).unwrap_or_else(|error| {
         problems.errors.push(Problem::new(last_file, "", error.to_string()));
@@ -71,7 +67,7 @@ fn files_to_read(session_config: &Path, explicit: Option<&Path>) -> Vec<PathBuf>
     session_config.into_iter().chain(explicit).map(Path::to_owned).collect()
 }
 
-fn read(file: &Path) -> Result<Map<String, Value>, String> {
+fn read(file: &Path) -> Result<Value, String> {
     let text = files::read_text(file, MAX_CONFIG_BYTES).map_err(|error| match error.kind() {
         ErrorKind::NotFound => "no such file; check the path, or create it".to_owned(),
         _ => format!("cannot be read ({error}); settings belong in a readable JSON file"),
@@ -81,7 +77,7 @@ fn read(file: &Path) -> Result<Map<String, Value>, String> {
         format!("not valid JSON; correct line {line}, column {column}: {}", error.kind())
     })?;
     match document {
-        Value::Object(keys) => Ok(keys),
+        Value::Object(_) => Ok(document),
         Value::Null => Err("holds no settings; write {} to use the defaults".to_owned()),
         other => Err(format!(
             r#"expected an object such as {{"provider": "builtin"}}, found {}"#,
@@ -90,7 +86,7 @@ fn read(file: &Path) -> Result<Map<String, Value>, String> {
     }
 }
 
-/// The rules that only the files and flags together can meet.
+/// Checks the template sections once all files and flags have been applied.
 fn check_templates(settings: &Settings, file: &Path, problems: &mut Problems) {
     for (provider, section, template) in [
         (ProviderName::SubprocessTemplate, "subprocess_template", &settings.subprocess_template),
@@ -116,4 +112,24 @@ fn check_templates(settings: &Settings, file: &Path, problems: &mut Problems) {
             problems.warnings.push(Problem::new(file, key, message));
         }
     }
+}
+
+/// Lays `upper` over `base` key by key, where `null` removes a key: a JSON merge patch.
+fn lay_over(base: &mut Value, upper: Value) {
+    let Value::Object(upper) = upper else {
+        *base = upper;
+        return;
+    };
+    let mut keys = match base.take() {
+        Value::Object(keys) => keys,
+        _ => Map::new(),
+    };
+    for (name, value) in upper {
+        if value.is_null() {
+            keys.remove(&name);
+        } else {
+            lay_over(keys.entry(name).or_insert(Value::Null), value);
+        }
+    }
+    *base = Value::Object(keys);
 }

@@ -32,22 +32,24 @@ mod lanes;
 mod lenses;
 mod load;
 mod problem;
+mod provider;
 mod quota;
 mod schema;
 mod settings;
-mod shape;
 mod suite;
 mod template;
 #[cfg(test)]
 mod tests;
+mod violations;
 
 pub use lanes::LaneSettings;
 pub use lenses::CustomLens;
 pub use load::{Loaded, load};
 pub use problem::{Invalid, Problem};
+pub use provider::{AgentSettings, ProviderName};
 pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;
-pub use settings::{AgentSettings, Overrides, ProviderName, Settings, UiMode, Verify};
+pub use settings::{Overrides, Settings, UiMode, Verify};
 pub use suite::SuiteSettings;
 pub use template::{Placeholder, Template};

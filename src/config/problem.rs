@@ -72,3 +72,8 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, name)| name)
 }
+
+/// Returns `value` as JSON, cut short for a message.
+pub fn quote(value: &serde_json::Value) -> String {
+    text::clip(&value.to_string(), 60).into_owned()
+}

@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::durations;
-use super::settings::ProviderName;
-use super::shape::{quote, whole_number};
+use super::provider::ProviderName;
 
-/// Name, context tokens and output tokens.
+/// Each row holds a model's name, context tokens and output tokens.
 const KNOWN_MODELS: &[(&str, u64, u64)] = &[
     ("anthropic/claude-opus-4-7", 200_000, 32_000),
     ("anthropic/claude-opus-4-5", 200_000, 8192),
@@ -105,19 +103,14 @@ section! {
 /// A number of workers, or "unlimited".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[schemars(extend("type" = ["integer", "string"], "minimum" = 1, "pattern" = "^unlimited$"))]
+#[schemars(extend("errorMessage" = "expected a whole number of at least 1 or \"unlimited\""))]
 pub struct Concurrency(pub u32);
 
 impl<'de> Deserialize<'de> for Concurrency {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let value = Value::deserialize(input)?;
-        match whole_number(&value) {
-            Some(workers @ 1..) => Ok(Self(u32::try_from(workers).unwrap_or(u32::MAX))),
-            _ if value == "unlimited" => Ok(Self(u32::MAX)),
-            _ => Err(D::Error::custom(format!(
-                "expected a whole number of at least 1 or \"unlimited\", found {}",
-                quote(&value)
-            ))),
-        }
+        // The schema lets through only a count or "unlimited".
+        let workers = Value::deserialize(input)?.as_u64().and_then(|it| it.try_into().ok());
+        Ok(Self(workers.unwrap_or(u32::MAX)))
     }
 }
 

@@ -7,29 +7,54 @@ use serde_json::{Value, json};
 
 use super::settings::Settings;
 
-/// Keys of auditor-lambda that are accepted with a note: the pointer to their section, and why.
-const WITHOUT_EFFECT: &[(&str, &str, &str)] = &[
+/// These keys of auditor-lambda are accepted with a warning. Each row holds the pointer to the
+/// section's schema, the key, and what replaces it.
+pub const WITHOUT_EFFECT: &[(&str, &str, &str)] = &[
     ("", "agent_task_batch_size", "packet_target_lines sets the size of a packet"),
     ("", "block_quota", "limits are set under quota"),
     ("", "opentoken", "to wrap a worker's command, use subprocess_template"),
     ("/properties/quota", "probe", "limits are learned from real attempts"),
 ];
 
-/// The schema, with no references: each key's rules stand at the key.
+/// Returns the schema that editors get, which lists the keys without effect as deprecated.
+#[cfg(test)]
 pub fn schema() -> Schema {
+    let mut schema = settings_schema();
+    for (section, name, why) in WITHOUT_EFFECT {
+        let description = format!("has no effect and can be removed; {why}");
+        if let Some(keys) = schema.pointer_mut(&format!("{section}/properties")) {
+            keys[name] = json!({ "description": description, "deprecated": true });
+        }
+    }
+    schema
+}
+
+/// Returns the schema that files are checked against. It also rejects unknown keys, and integers
+/// that are too large for their field.
+pub fn strict_schema() -> Value {
+    let mut schema = settings_schema();
+    let tighten = |rules: &mut Schema| {
+        if rules.get("properties").is_some() {
+            rules.insert("additionalProperties".to_owned(), false.into());
+        }
+        let largest = match rules.get("format").and_then(Value::as_str) {
+            Some("uint32") => u32::MAX.into(),
+            Some("uint" | "uint64") => u64::MAX,
+            _ => return,
+        };
+        rules.ensure_object().entry("maximum").or_insert(largest.into());
+    };
+    RecursiveTransform(tighten).transform(&mut schema);
+    schema.into()
+}
+
+/// The schema has no references, so that the rules of each key stand at the key.
+fn settings_schema() -> Schema {
     let generator = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
     let mut schema = generator.into_generator().into_root_schema_for::<Settings>();
     RecursiveTransform(allow_unsetting).transform(&mut schema);
-
-    let mut add = |section: &str, name: &str, rules: Value| {
-        if let Some(Value::Object(keys)) = schema.pointer_mut(&format!("{section}/properties")) {
-            keys.insert(name.to_owned(), rules);
-        }
-    };
-    add("", "$schema", json!({ "description": "Where an editor finds this schema." }));
-    for (section, name, why) in WITHOUT_EFFECT {
-        let description = format!("has no effect and can be removed; {why}");
-        add(section, name, json!({ "description": description, "deprecated": true }));
+    if let Some(keys) = schema.get_mut("properties") {
+        keys["$schema"] = json!({ "description": "Where an editor finds this schema." });
     }
     schema
 }

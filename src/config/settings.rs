@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::durations;
 use super::lanes::LaneSettings;
 use super::lenses::CustomLens;
+use super::provider::{AgentSettings, ProviderName};
 use super::quota::QuotaSettings;
-use super::shape::NOT_BLANK;
 use super::suite::SuiteSettings;
-use super::template::{Template, variables};
+use super::template::{NOT_BLANK, Template};
 use crate::contract::Severity;
 
 section! {
@@ -53,7 +52,7 @@ section! {
         pub ui_mode: UiMode = UiMode::default(),
 
         /// The most workers that may run at once. Unset, it depends on the provider.
-        #[schemars(range(min = 1), extend("x-if-invalid" = "warn"))]
+        #[schemars(range(min = 1))]
         pub parallel_workers: Option<u32> = None,
 
         /// Only files that match, as patterns in the syntax of `.gitignore`.
@@ -142,56 +141,8 @@ section! {
         pub tests: SuiteSettings = SuiteSettings::default(),
 
         /// What is known of the provider's limits, and how boldly to approach them.
-        #[schemars(extend("x-if-invalid" = "warn"))]
         pub quota: QuotaSettings = QuotaSettings::default(),
     }
-}
-
-section! {
-    /// How an agent's command-line program is started.
-    #[derive(serde::Serialize)]
-    pub struct AgentSettings {
-        /// The program, as a name on PATH or a path, with no arguments.
-        #[serde(deserialize_with = "program", skip_serializing_if = "Option::is_none")]
-        #[schemars(pattern(NOT_BLANK))]
-        pub command: Option<String> = None,
-
-        /// Arguments added to each launch.
-        #[schemars(inner(pattern(NOT_BLANK)))]
-        pub extra_args: Vec<String> = Vec::new(),
-
-        /// The agent's model, in the place of the top-level `model`.
-        #[schemars(pattern(NOT_BLANK))]
-        pub model: Option<String> = None,
-
-        /// Environment variables that the agent gets, beside the few that it inherits.
-        #[serde(deserialize_with = "variables")]
-        pub env: BTreeMap<String, String> = BTreeMap::new(),
-
-        /// Lets the agent use any tool without asking.
-        pub dangerously_skip_permissions: bool = false,
-
-        /// The flag that makes the agent answer one prompt and exit.
-        #[schemars(pattern(NOT_BLANK), extend("x-if-invalid" = "warn"))]
-        pub prompt_flag: Option<String> = None,
-    }
-}
-
-/// Who reviews the code.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum ProviderName {
-    Auto,
-    #[default]
-    Builtin,
-    LocalSubprocess,
-    SubprocessTemplate,
-    VscodeTask,
-    ClaudeCode,
-    Opencode,
-    Codex,
 }
 
 /// Whether what workers print is shown.
@@ -228,7 +179,7 @@ impl Verify {
     }
 }
 
-/// What flags say. It wins over every file.
+/// The settings that flags give, which win over every file.
 #[derive(Debug, Clone, Default)]
 pub struct Overrides {
     /// More than one means a lane for each.
@@ -243,10 +194,10 @@ pub struct Overrides {
     pub max_cost: Option<f64>,
     pub max_tokens: Option<u64>,
     pub max_duration: Option<Duration>,
-    /// These two replace the files' lists.
+    /// `lenses` and `include` replace the files' lists.
     pub lenses: Vec<String>,
     pub include: Vec<String>,
-    /// This adds to theirs.
+    /// `exclude` adds to the files' list.
     pub exclude: Vec<String>,
 }
 
@@ -283,22 +234,4 @@ impl Overrides {
             ..files
         }
     }
-}
-
-pub(super) fn program<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
-    let command = String::deserialize(input)?;
-    let has_drive = matches!(command.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..]);
-    let is_path = has_drive || command.starts_with(['.', '/', '\\']);
-    let fix = if command.trim() != command {
-        "remove the white space around the program's name"
-    } else if command.contains(['\r', '\n', '"', '\'', '`', '|', '&', ';', '<', '>']) {
-        "no shell reads this; name only the program, with no quotes, line breaks or any of `|&;<>"
-    } else if !is_path && command.contains(char::is_whitespace) {
-        "name only the program here, and put its arguments in extra_args"
-    } else if !is_path && command.contains(['/', '\\']) {
-        "start a path with ./ or /"
-    } else {
-        return Ok(Some(command));
-    };
-    Err(D::Error::custom(fix))
 }

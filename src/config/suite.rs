@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::durations;
-use super::shape::NOT_BLANK;
-use super::template::variables;
+use super::template::{NOT_BLANK, variables};
 
 section! {
     /// How `--run-tests` runs the project's tests. Without that flag, nothing is run.

@@ -9,8 +9,10 @@ use serde::{Deserialize, Deserializer};
 use strum::VariantNames;
 
 use super::problem::nearest;
-use super::shape::NOT_BLANK;
 use crate::support::text;
+
+/// The schema pattern for text that must not be blank.
+pub const NOT_BLANK: &str = r"\S";
 
 section! {
     /// A worker command.
@@ -48,7 +50,7 @@ pub enum Placeholder {
     WorkerCommandShell,
 }
 
-/// `{word}`, which it captures. It also matches a shell's `${word}`, to pass over it.
+/// Captures the word of `{word}`. A shell's `${word}` matches with no capture, and so is left alone.
 static BRACED_WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)\$\{\w+\}|\{([A-Za-z_]\w*)\}").expect("the pattern is a valid constant")
 });

@@ -195,7 +195,7 @@ fn bad_values_of_lenient_keys_fall_back() {
     let expected = [
         ("parallel_workers", "ignored: expected a whole number"),
         ("claude_code.prompt_flag", "ignored"),
-        ("quota.safety_margin", "above 0 and no more than 1"),
+        ("quota.safety_margin", "at most 1, found 80"),
         ("quota.empirical_half_life_hours", "out of range"),
         ("quota.unknown_local_concurrency", "\"unlimited\""),
         ("quota.models.m", "an object"),
@@ -355,7 +355,7 @@ fn the_examples_load_with_no_warning_and_fit_the_schema() {
     }
 }
 
-/// A key whose rules the checker does not understand would be caught here.
+/// This catches a key whose deserializer is stricter than its schema.
 #[test]
 fn the_schema_and_the_loader_agree_on_every_key() {
     let schema = schema();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Lens, Location, Severity};
 
-/// What somebody else holds to be a defect.
+/// A defect that another reviewer or a tool has reported.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub id: String,
@@ -14,6 +14,9 @@ pub struct Claim {
     pub title: String,
     pub summary: String,
     pub location: Location,
+    /// The other code that it rests on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_locations: Vec<Location>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
 }
@@ -28,6 +31,7 @@ impl Claim {
             title: finding.title.clone(),
             summary: finding.summary.clone(),
             location: finding.affected_files.first()?.clone(),
+            further_locations: Vec::new(),
             evidence: finding.evidence.clone(),
         })
     }
@@ -36,11 +40,14 @@ impl Claim {
 /// A reviewer's answer to one claim.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ruling {
-    /// The claim's.
+    /// The id of the claim.
     pub id: String,
     pub verdict: Verdict,
     pub reason: String,
-    /// What it deserves. It counts only if it is lower than what was claimed.
+    /// The places that decide it. The claim is rechecked when one of them changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<Location>,
+    /// The severity that the claim deserves. It counts only if it is lower than the claimed one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
 }

@@ -1,10 +1,11 @@
 //! Wire types and their validation, outcomes and events.
 
-mod anchors;
 mod claim;
 mod event;
+mod finding;
 mod lens;
 mod outcome;
+mod outline;
 mod result;
 mod runtime;
 mod state;
@@ -12,12 +13,13 @@ mod task;
 mod validate;
 mod worker;
 
-pub use anchors::{Anchor, AnchorCounts, AnchorKind, FileAnchors};
 pub use claim::{Claim, Ruling, Verdict};
 pub use event::{Event, EventRecord, LaneState};
+pub use finding::{Confidence, Finding, Location, Severity};
 pub use lens::Lens;
 pub use outcome::{Ending, Outcome, Spending, Usage};
-pub use result::{AuditResult, Confidence, FileCoverage, Finding, Location, Severity};
+pub use outline::{Outline, OutlineCounts, OutlineEntry, OutlineKind};
+pub use result::{AuditResult, FileCoverage};
 pub use runtime::{RuntimeReport, RuntimeResult, RuntimeStatus, RuntimeTask, RuntimeTasks};
 pub use state::{AuditState, AuditStatus, ObligationState, REVIEW_EXECUTOR, REVIEW_OBLIGATION};
 pub use task::{AuditTask, Priority, Tier};

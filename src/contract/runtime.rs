@@ -44,15 +44,15 @@ pub struct RuntimeResult {
     pub evidence: Vec<String>,
     #[serde(default)]
     pub notes: Vec<String>,
-    /// Whether it came from `--updates`. An update need not say so.
+    /// Whether the result came from `--updates`. An update may leave this out.
     #[serde(default)]
     pub imported: bool,
-    /// Opaque: the state of the code that it is about. An update without one is about the present.
+    /// An opaque id of the code that was tested. An update without one is about the current code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_state: Option<String>,
 }
 
-/// It speaks of the suite, and never of a finding.
+/// The status of the test suite. It says nothing about any finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RuntimeStatus {

@@ -24,10 +24,11 @@ pub struct AuditTask {
     pub priority: Priority,
     #[serde(default)]
     pub tags: Vec<String>,
-    /// What the result's `verdicts` are asked to rule on.
+    /// The claims on which the result should give `verdicts`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
-    /// What was open in earlier versions of the files. `resolved_findings` names those that are fixed.
+    /// The findings that were open in earlier versions of the files. `resolved_findings` names
+    /// those that are fixed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_findings: Vec<Claim>,
 }

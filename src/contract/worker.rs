@@ -14,7 +14,7 @@ pub struct WorkerTask {
     pub artifacts_dir: PathBuf,
     pub obligation_id: String,
     pub preferred_executor: String,
-    /// Where `worker_command` writes its verdict.
+    /// Where `worker_command` writes the outcome of its check.
     pub result_path: PathBuf,
     /// Checks the answer. A worker may run it, but need not.
     pub worker_command: Vec<String>,

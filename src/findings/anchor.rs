@@ -1,80 +1,56 @@
 //! The code that a finding points at, in a form that can be found again after an edit.
 
-use std::cmp::Reverse;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use super::listing::Lines;
+use super::span::{Digest, Layer, Span};
+use crate::source;
 
-/// The weights of the two lines before the code and the two after it.
-const CONTEXT_WEIGHTS: [u32; 4] = [1, 2, 2, 1];
-/// Half of them: all of one side, or more.
-const ENOUGH_CONTEXT: u32 = 3;
-
-/// Of code without its whitespace. 0 stands for the edge of the file.
-type Digest = u64;
-
-fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Digest {
-    let mut hasher = blake3::Hasher::new();
-    parts.into_iter().for_each(|part| _ = hasher.update(part));
-    hasher.finalize().as_bytes()[..5].iter().fold(0, |digest, &byte| digest << 8 | u64::from(byte))
-}
-
-/// Blank lines count for nothing in it. It is written as one opaque string.
+/// It is written as one opaque string.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Anchor {
-    first_line: Digest,
-    whole: Digest,
-    length: u64,
-    /// Which of the `twins` places with this same code it is, from 0.
-    occurrence: u64,
-    twins: u64,
-    context: [Digest; 4],
+    text: Span,
+    /// The same lines without comments. It equals `text` if they hold nothing but comments.
+    code: Span,
 }
 
 impl Anchor {
     /// What an id is minted from: it outlasts a change in how many lines are pointed at.
     pub(super) fn seed(&self) -> String {
-        format!("{:x}.{}", self.first_line, self.occurrence)
+        format!("{:x}.{}", self.text.first_line, self.text.occurrence)
     }
 
-    /// Equal for the same lines of code, wherever they have moved in their file.
+    /// A key that is equal for the same lines, wherever they have moved in their file.
     pub fn code_key(&self) -> String {
-        format!("{:x}.{}", self.whole, self.occurrence)
+        format!("{:x}.{}", self.text.whole, self.text.occurrence)
     }
 
     /// Whether `other` is code that has since been written above this code, or else below it.
     /// `now` is the anchor that this code has today.
     pub(super) fn has_gained(&self, now: &Self, other: &Self, is_above: bool) -> bool {
+        let (then, now, other) = (self.code, now.code, other.code);
         let side = if is_above { 0..2 } else { 2..4 };
-        let is_disturbed = self.context[side.clone()] != now.context[side];
-        let is_new_twin = now.twins > self.twins && other.first_line == self.first_line;
-        is_new_twin || (is_disturbed && !self.context.contains(&other.first_line))
+        let is_disturbed = then.context[side.clone()] != now.context[side];
+        let is_new_twin = now.twins > then.twins && other.first_line == then.first_line;
+        is_new_twin || (is_disturbed && !then.context.contains(&other.first_line))
     }
 
-    /// Whether `text` has this code, unchanged.
-    pub fn is_intact_in(&self, text: &str) -> bool {
-        LineHashes::new(text).intact(self).is_some()
-    }
-
-    /// One of [`LineHashes::lines`], in any file that has this code.
+    /// A digest that is among the [`LineHashes::lines`] of any file that has this code.
     pub(super) fn opening(&self) -> Digest {
-        self.first_line
-    }
-
-    pub(super) fn code(&self) -> Digest {
-        self.whole
+        self.code.first_line
     }
 }
 
 impl fmt::Display for Anchor {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("v1")?;
-        let own = [self.first_line, self.whole, self.length, self.occurrence, self.twins];
-        own.iter().chain(&self.context).try_for_each(|number| write!(out, ".{number:x}"))
+        let spans = [Some(self.text), (self.code != self.text).then_some(self.code)];
+        let mut numbers = spans.into_iter().flatten().flat_map(Span::to_numbers);
+        numbers.try_for_each(|number| write!(out, ".{number:x}"))
     }
 }
 
@@ -82,14 +58,15 @@ impl FromStr for Anchor {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.strip_prefix("v1.").into_iter().flat_map(|numbers| numbers.split('.'));
-        let numbers: Option<Vec<_>> = numbers.map(|it| u64::from_str_radix(it, 16).ok()).collect();
-        match numbers.as_deref() {
-            Some(&[first_line, whole, length @ 1..=0xffff_ffff, occurrence, twins, a, b, c, d]) => {
-                Ok(Self { first_line, whole, length, occurrence, twins, context: [a, b, c, d] })
-            }
-            _ => Err("not an anchor that this audit-code wrote; leave it as it was, or upgrade"),
-        }
+        let parse = || {
+            let numbers = text.strip_prefix("v1.")?.split('.');
+            let numbers: Option<Vec<_>> =
+                numbers.map(|it| u64::from_str_radix(it, 16).ok()).collect();
+            let (text, code) = numbers.as_deref()?.split_at_checked(9)?;
+            let code = if code.is_empty() { text } else { code };
+            Some(Self { text: Span::from_numbers(text)?, code: Span::from_numbers(code)? })
+        };
+        parse().ok_or("not an anchor that this audit-code wrote; leave it as it was, or upgrade")
     }
 }
 
@@ -117,93 +94,52 @@ pub enum Whereabouts {
     Lost,
 }
 
-/// A file as the digests of its lines that are not blank.
+/// A file as the digests of its lines, with and without comments.
 pub struct LineHashes {
-    numbers: Vec<u32>,
-    digests: Vec<Digest>,
+    text: Layer,
+    code: Layer,
 }
 
 impl LineHashes {
-    pub fn new(text: &str) -> Self {
-        let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-        let digested = lines
-            .map(|(number, line)| (number, digest(line.split_whitespace().map(str::as_bytes))));
-        let (numbers, digests) = digested.unzip();
-        Self { numbers, digests }
+    pub fn new(path: &str, text: &str) -> Self {
+        Self { text: Layer::new(text), code: Layer::new(&source::without_comments(path, text)) }
     }
 
     pub(super) fn lines(&self) -> impl Iterator<Item = Digest> {
-        self.digests.iter().copied()
+        self.text.lines().chain(self.code.lines())
+    }
+
+    /// The layer without comments, then the one with them.
+    pub(super) fn layers(&self) -> [&Layer; 2] {
+        [&self.code, &self.text]
     }
 
     /// The anchor of `lines`, or of the next code if they are blank.
     pub(super) fn anchor(&self, lines: &Lines) -> Option<Anchor> {
-        let start = self.numbers.partition_point(|number| number < lines.start());
-        let start = start.min(self.numbers.len().checked_sub(1)?);
-        let end = self.numbers.partition_point(|number| number <= lines.end()).max(start + 1);
-        let code = self.digests.get(start..end)?;
-        let twins = || self.digests.windows(code.len()).map(|other| other == code);
-        Some(Anchor {
-            first_line: *code.first()?,
-            whole: combined(code),
-            length: code.len() as u64,
-            occurrence: twins().take(start).filter(|&same| same).count() as u64,
-            twins: twins().filter(|&same| same).count() as u64,
-            context: self.context(start, code.len()),
-        })
+        let text = self.text.span(lines)?;
+        let code = self.code.has_code_in(lines).then(|| self.code.span(lines)).flatten();
+        Some(Anchor { text, code: code.unwrap_or(text) })
     }
 
     pub(super) fn locate(&self, anchor: &Anchor) -> Whereabouts {
-        let length = anchor.length as usize;
-        if let Some(start) = self.intact(anchor) {
-            return Whereabouts::Intact(self.numbers[start]..=self.numbers[start + length - 1]);
-        }
-        let likeness = |start: usize| {
-            self.agreement(anchor, start) + 2 * u32::from(self.digests[start] == anchor.first_line)
-        };
-        let starts = (0..self.digests.len()).filter(|&start| likeness(start) >= ENOUGH_CONTEXT);
-        let best = starts.min_by_key(|&start| Reverse(likeness(start)));
-        best.map_or(Whereabouts::Lost, |start| Whereabouts::Edited(self.numbers[start]))
+        let edited = || self.text.edited_at(&anchor.text).map(Whereabouts::Edited);
+        self.intact(anchor).map(Whereabouts::Intact).or_else(edited).unwrap_or(Whereabouts::Lost)
+    }
+
+    /// The lines that have the anchored code, with nothing but comments and layout changed.
+    pub fn intact(&self, anchor: &Anchor) -> Option<Lines> {
+        self.text.intact_lines(&anchor.text).or_else(|| self.code.intact_lines(&anchor.code))
     }
 
     /// Whether the code is here among its old neighbours, as it would be in a renamed file.
     pub(super) fn holds_in_context(&self, anchor: &Anchor) -> bool {
-        self.intact(anchor).is_some_and(|start| self.agreement(anchor, start) >= ENOUGH_CONTEXT)
+        self.text.holds_in_context(&anchor.text) || self.code.holds_in_context(&anchor.code)
     }
 
-    fn intact(&self, anchor: &Anchor) -> Option<usize> {
-        let is_same =
-            |code: &[Digest]| code[0] == anchor.first_line && combined(code) == anchor.whole;
-        let places = self.digests.windows(anchor.length as usize).enumerate();
-        let twins: Vec<_> =
-            places.filter(|(_, code)| is_same(code)).map(|(start, _)| start).collect();
-        let fit = |&(occurrence, start): &(u64, usize)| {
-            (Reverse(self.agreement(anchor, start)), occurrence.abs_diff(anchor.occurrence))
-        };
-        let (_, start) = (0..).zip(twins.iter().copied()).min_by_key(fit)?;
-        // With one of several twins gone, only its surroundings tell whether it was this one.
-        let none_is_gone = twins.len() as u64 >= anchor.twins;
-        (none_is_gone || self.agreement(anchor, start) >= ENOUGH_CONTEXT).then_some(start)
+    /// Whether the anchored code is all the code of this file.
+    pub(super) fn is_only(&self, anchor: &Anchor) -> bool {
+        self.code.span(&(1..=u32::MAX)).is_some_and(|all| all.whole == anchor.code.whole)
     }
-
-    fn context(&self, start: usize, length: usize) -> [Digest; 4] {
-        let end = start.saturating_add(length);
-        let places = [start.checked_sub(2), start.checked_sub(1), Some(end), end.checked_add(1)];
-        places.map(|place| place.and_then(|place| self.digests.get(place).copied()).unwrap_or(0))
-    }
-
-    fn agreement(&self, anchor: &Anchor, start: usize) -> u32 {
-        let context = self.context(start, anchor.length as usize);
-        (0..context.len())
-            .filter(|&it| context[it] == anchor.context[it])
-            .map(|it| CONTEXT_WEIGHTS[it])
-            .sum()
-    }
-}
-
-fn combined(lines: &[Digest]) -> Digest {
-    let bytes: Vec<u8> = lines.iter().flat_map(|line| line.to_le_bytes()).collect();
-    digest([&bytes[..]])
 }
 
 #[cfg(test)]
@@ -213,7 +149,7 @@ mod tests {
 
     /// Each letter is a line.
     fn hashes(letters: &str) -> LineHashes {
-        LineHashes::new(&letters.chars().flat_map(|letter| [letter, '\n']).collect::<String>())
+        LineHashes::new("a", &letters.chars().flat_map(|letter| [letter, '\n']).collect::<String>())
     }
 
     #[test]
@@ -235,5 +171,18 @@ mod tests {
             assert_eq!(anchor.to_string().parse(), Ok(anchor));
             assert_eq!(hashes(after).locate(&anchor), expected, "{before} {lines:?} {after}");
         }
+    }
+
+    #[test]
+    fn an_edit_of_a_comment_leaves_the_code_intact() {
+        let file = |text| LineHashes::new("a.py", text);
+        for before in ["a\nx = 1\ny = 2\n", "a\nx = 1  # One.\ny = 2\n"] {
+            let anchor = file(before).anchor(&(2..=3)).unwrap();
+            assert_eq!(anchor.to_string().parse(), Ok(anchor));
+            assert_eq!(file("a\nx = 1  # Two.\n# More.\ny = 2\n").locate(&anchor), Intact(2..=4));
+            assert_eq!(file("a\nx = 1  # One.\ny = 3\n").locate(&anchor), Edited(2));
+        }
+        let about_a_comment = file("a\n# key: 1\nb\n").anchor(&(2..=2)).unwrap();
+        assert_eq!(file("a\n# key: ?\nb\n").locate(&about_a_comment), Edited(2));
     }
 }

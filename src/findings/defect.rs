@@ -6,10 +6,27 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::listing::Lines;
-use super::{Anchor, Grounding, line_of, path_of};
+use super::place::{line_of, path_of};
+use super::{Anchor, Citation};
 use crate::config::ProviderName;
-use crate::contract::{Finding, Verdict};
+use crate::contract::{Finding, Severity, Verdict};
 use crate::source::ContentHash;
+
+/// Whether the code that a finding quotes is in the file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Grounding {
+    /// It is at the lines given.
+    Grounded,
+    /// It is elsewhere, and the location has been corrected.
+    Relocated,
+    /// The finding quotes nothing.
+    Unquoted,
+    /// It is absent, or the file or the lines do not exist.
+    Ungrounded,
+}
 
 /// A finding as one review reported it, checked against the file that was reviewed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,6 +36,9 @@ pub struct Sighting {
     /// Absent if it points at no lines of the file.
     pub anchor: Option<Anchor>,
     pub reviewer: String,
+    /// The code in other files that it cites.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<Citation>,
 }
 
 /// A defect as reports list it: its sightings merged, under an id of our own.
@@ -34,6 +54,12 @@ pub struct Defect {
     pub verdict_reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verified_by: Option<String>,
+    /// The severity that was reported, if a verdict has changed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claimed_severity: Option<Severity>,
+    /// The code that it and its verdict rest on. It is rechecked when that code changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<Citation>,
     pub change: Change,
     /// Why the team dismissed it, if they did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -83,7 +109,11 @@ impl Defect {
     }
 
     pub fn is_credible(&self) -> bool {
-        self.grounding != Grounding::Ungrounded && self.verdict != Verdict::Refuted
+        self.is_grounded() && self.verdict != Verdict::Refuted
+    }
+
+    pub fn is_grounded(&self) -> bool {
+        self.grounding != Grounding::Ungrounded
     }
 
     pub fn is_from_rules(&self) -> bool {

@@ -2,34 +2,15 @@
 
 use std::cell::OnceCell;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::Sighting;
 use super::anchor::LineHashes;
 use super::listing::{Lines, Listing, distance};
+use super::{Grounding, Sighting};
 use crate::contract::{Finding, Location};
 
 /// Reports show this much of the code at a location.
 const MAX_QUOTE_LINES: usize = 12;
 /// A shorter quote, such as `return None`, does not prove that a real file was named by mistake.
 const MIN_TELLING_BYTES: usize = 12;
-
-/// Whether the code that a finding quotes is in the file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[derive(strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Grounding {
-    /// It is at the lines given.
-    Grounded,
-    /// It is elsewhere, and the location has been corrected.
-    Relocated,
-    /// The finding quotes nothing.
-    Unquoted,
-    /// It is absent, or the file or the lines do not exist.
-    Ungrounded,
-}
 
 struct File<'a> {
     path: &'a str,
@@ -83,7 +64,10 @@ impl<'a> Grounder<'a> {
             grounding = self.place(&mut first, &code_in(&finding.evidence));
             let file = self.named(&first.path).filter(|_| grounding != Grounding::Ungrounded);
             if let Some((file, lines)) = file.zip(claimed_lines(&first)) {
-                anchor = file.hashes.get_or_init(|| LineHashes::new(file.text)).anchor(&lines);
+                anchor = file
+                    .hashes
+                    .get_or_init(|| LineHashes::new(file.path, file.text))
+                    .anchor(&lines);
             }
             finding.affected_files.push(first);
         }
@@ -100,7 +84,13 @@ impl<'a> Grounder<'a> {
                 finding.affected_files.push(location);
             }
         }
-        Sighting { finding, grounding, anchor, reviewer: reviewer.to_owned() }
+        Sighting {
+            finding,
+            grounding,
+            anchor,
+            reviewer: reviewer.to_owned(),
+            depends_on: Vec::new(),
+        }
     }
 
     /// The file that `path` means, though it be absolute or lack its folders.

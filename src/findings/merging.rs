@@ -27,20 +27,22 @@ pub fn merge(
     file_hash: ContentHash,
     judgements: &HashMap<String, Judgement>,
 ) -> Vec<Defect> {
-    let as_defect = |Sighting { finding, grounding, anchor, reviewer }| Defect {
+    let as_defect = |Sighting { finding, grounding, anchor, reviewer, depends_on }| Defect {
         finding,
         reviewer,
         grounding,
         verdict: Verdict::Unverified,
         verdict_reason: None,
         verified_by: None,
+        claimed_severity: None,
+        depends_on,
         change: Change::New,
         dismissed: None,
         anchor,
         file_hash: Some(file_hash),
     };
     let judge = |defect: &mut Defect| {
-        judgements.get(&defect.claim_id()).inspect(|judgement| defect.apply(judgement));
+        judgements.get(&defect.claim_id()).inspect(|judgement| judgement.apply_to(defect));
     };
     // Leads were put to the reviewer as they are among themselves, so they are judged first.
     let (leads, mut defects): (Vec<_>, Vec<_>) =
@@ -130,6 +132,7 @@ impl Cluster {
             }
         }
         self.seen_in.push(review_of(&other));
+        unite(&mut self.defect.depends_on, other.depends_on);
         let (kept, other) = (&mut self.defect.finding, other.finding);
         // If the merge is wrong, the reader still learns of both.
         let also =

@@ -1,291 +1,205 @@
-//! Follows the findings of one file from its last known state to the present.
+//! `track`: the next snapshot, from its parent, the files and the facts.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::anchor::Whereabouts;
-use super::page::Page;
-use super::pairing::{Mark, pair};
-use super::{Anchor, Defect, Dismissal, Entry, Grounding, Standing};
+use super::current_file::CurrentFile;
+use super::file_tracking::{Candidate, FileTracking, ReviewState};
+use super::renames::{FileHistory, Histories, follow_renames};
+use super::{Anchor, BranchFinding, Defect, Dismissal, Facts, FileFacts, Files};
+use super::{Snapshot, State, Tracked, Versions, branch};
 use crate::contract::Lens;
-use crate::source::ContentHash;
+use crate::source::SourceText;
 
-/// All that bears on one path.
-#[derive(Default)]
-pub struct FileHistory {
-    pub ledger: Vec<Entry>,
-    pub baseline: Vec<Entry>,
-    pub dismissals: Vec<Dismissal>,
-    /// What the reviews of the present content found.
-    pub seen: Vec<Defect>,
-    /// The ids of the findings that those reviews declared fixed.
-    pub fixed: Vec<String>,
+/// Older tombstones are dropped, and a finding that then returns is new.
+const MAX_TOMBSTONES: usize = 5000;
+
+/// What a run looks at. Every other finding passes into the next snapshot as it is.
+pub struct View<'a> {
+    /// How a path has been reviewed, or `None` if it is out of scope.
+    pub review_state: &'a dyn Fn(&str) -> Option<ReviewState>,
+    pub shows: &'a dyn Fn(&Lens) -> bool,
+    /// With `--since`, the paths that changed. Only their findings, and those that depend on them, are in view.
+    pub changed: Option<&'a BTreeSet<String>>,
 }
 
-/// A path as it is now.
-pub struct CurrentFile<'a> {
-    pub path: &'a str,
-    /// Absent if the file is gone.
-    pub hash: Option<ContentHash>,
-    /// Whether this content has had a whole review, by a model and by the rules.
-    pub by_model: bool,
-    pub by_rules: bool,
-    /// Whether its review is older than an open finding, and so was not asked about it.
-    pub predates_findings: bool,
-    /// Whether every import cycle that there is has been sighted.
-    pub knows_cycles: bool,
-    /// Whether this run's result for the file may become its accepted state.
-    pub may_accept: bool,
-    /// Called only if some finding was placed in another version of the file.
-    pub read: &'a dyn Fn() -> Option<String>,
+/// A snapshot, with what the run that made it needs to know besides.
+#[derive(Debug, Default)]
+pub struct Tracking {
+    pub snapshot: Snapshot,
+    /// The ids of the findings in view, each with the id that the baseline has for it.
+    pub(super) in_view: HashMap<String, Option<String>>,
+    rechecks: HashSet<String>,
 }
 
-/// Tracks file after file, and gathers the results.
-pub struct Tracker<'a> {
-    /// Whether changes are told against the baseline, and not against the accepted state.
-    pub has_baseline: bool,
-    /// Whether only the changes of a branch are audited.
-    pub is_of_branch: bool,
-    /// Without a model, a run does not accept what a model found.
-    pub has_model: bool,
-    /// Findings under other lenses are left as they are, and not listed.
-    pub in_view: &'a dyn Fn(&Lens) -> bool,
-    /// Ids that cannot be minted.
-    pub taken: HashSet<String>,
-    pub ledger: Vec<Entry>,
-    pub findings: Vec<Defect>,
-    pub resolved: Vec<Defect>,
-}
-
-/// One defect, and all that has been paired with it.
-struct Track {
-    entry: Entry,
-    mark: Mark,
-    is_seen: bool,
-    in_baseline: Option<Standing>,
-}
-
-enum Fate {
-    Open,
-    Resolved,
-    /// Not fixed, and no longer claimed.
-    Withdrawn,
-}
-
-fn partners(tracks: &[Track], marks: &[Mark]) -> Vec<Option<usize>> {
-    pair(&tracks.iter().map(|track| &track.mark).collect::<Vec<_>>(), marks)
-}
-
-impl Tracker<'_> {
-    pub fn track(&mut self, file: &CurrentFile, dossier: FileHistory) {
-        let page = Page::new(file);
-        let mut tracks: Vec<_> =
-            dossier.ledger.into_iter().map(|entry| Track::new(entry, &page)).collect();
-        add_baseline(&mut tracks, dossier.baseline, &page);
-        add_sightings(&mut tracks, dossier.seen, &page);
-        add_dismissals(&mut tracks, &dossier.dismissals, &page);
-        for mut track in tracks {
-            track.entry.defect.finding.id = match track.mark.id.take() {
-                Some(id) => id,
-                None => self.mint(file.path, track.entry.defect.anchor),
-            };
-            if !track.is_seen && !(self.in_view)(&track.entry.defect.finding.lens) {
-                self.ledger.push(track.entry);
-                continue;
-            }
-            let fate = track.fate(file, &dossier.fixed);
-            if !self.is_of_branch && track.is_unmerged(file, &fate) {
-                self.ledger.push(track.entry);
-                continue;
-            }
-            if matches!(fate, Fate::Open) {
-                let entry = &mut track.entry;
-                entry.is_provisional =
-                    self.is_of_branch && (entry.is_provisional || !entry.is_open);
-                track.follow(&page);
-            }
-            self.record(track, fate, &page);
-        }
+impl Tracking {
+    pub fn in_view(&self) -> impl Iterator<Item = &Tracked> {
+        self.snapshot.findings.iter().filter(|it| self.in_view.contains_key(it.id()))
     }
 
-    /// An id from the path and the code alone. Further defects in the same code count on from it.
-    fn mint(&mut self, path: &str, anchor: Option<Anchor>) -> String {
-        let seed = anchor.map(|anchor| anchor.seed()).unwrap_or_default();
-        let ids =
-            (0u64..).map(|ordinal| blake3::hash(format!("{path}\0{seed}\0{ordinal}").as_bytes()));
-        let mut ids = ids.map(|hash| format!("F-{}", &hash.to_hex()[..12]));
-        ids.find(|id| self.taken.insert(id.clone())).unwrap_or_default()
-    }
-
-    fn record(&mut self, Track { mut entry, in_baseline, .. }: Track, fate: Fate, page: &Page) {
-        let may_accept = page.file.may_accept;
-        let may_accept_open = may_accept && (self.has_model || entry.defect.is_from_tool());
-        let earlier = if self.has_baseline { in_baseline } else { entry.accepted };
-        let change = Standing::change(earlier, &entry.defect, |anchor| page.holds(anchor));
-        if matches!(fate, Fate::Resolved) {
-            // What is fixed in this very version must not pass for having come back with it.
-            entry.defect.file_hash.take_if(|hash| Some(*hash) == page.file.hash);
-        }
-        let listed = Defect { change, ..entry.defect.clone() };
-        // Dismissals are read anew in each run.
-        entry.defect.dismissed = None;
-        match fate {
-            Fate::Open => {
-                entry.is_open = true;
-                let standing = Some(Standing::of_listed(&listed));
-                entry.staged = standing.filter(|_| may_accept_open && standing != entry.accepted);
-                self.findings.push(listed);
-            }
-            Fate::Resolved => {
-                let was_open = matches!(earlier, Some(Standing::Open { .. } | Standing::Dismissed));
-                self.resolved.extend(was_open.then_some(listed));
-                match entry.accepted {
-                    // It stays open until a run that finds it resolved is accepted.
-                    Some(Standing::Open { .. } | Standing::Dismissed) => {
-                        entry.staged = may_accept.then_some(Standing::Resolved)
-                    }
-                    Some(Standing::Resolved) => entry.is_open = false,
-                    Some(Standing::Discounted) | None => return,
-                }
-            }
-            Fate::Withdrawn => return,
-        }
-        self.ledger.push(entry);
+    /// The findings that a reviewer must be asked about again.
+    pub fn rechecks(&self) -> impl Iterator<Item = &Tracked> {
+        self.in_view().filter(|it| self.rechecks.contains(it.id()) && it.defect.dismissed.is_none())
     }
 }
 
-/// What only the baseline knows is taken over, so that a model's silence does not resolve it.
-fn add_baseline(tracks: &mut Vec<Track>, baseline: Vec<Entry>, page: &Page) {
-    let listed: Vec<_> = baseline.into_iter().map(|entry| Track::new(entry, page)).collect();
-    let marks: Vec<_> = listed.iter().map(|track| track.mark.clone()).collect();
-    for (mut listed, partner) in listed.into_iter().zip(partners(tracks, &marks)) {
-        let in_baseline = listed.entry.accepted.take();
-        match partner {
-            Some(index) => {
-                tracks[index].in_baseline = in_baseline;
-                tracks[index].entry.is_provisional &= !listed.entry.is_open;
-            }
-            None => tracks.push(Track { in_baseline, ..listed }),
-        }
-    }
+pub fn track(parent: &Snapshot, files: &dyn Files, facts: &Facts, view: &View) -> Tracking {
+    let mut histories = gather(&parent.findings, facts);
+    let is_sighted = |path: &str| facts.files.get(path).is_some_and(|it| !it.sightings.is_empty());
+    follow_renames(&mut histories, &parent.versions, is_sighted, files);
+    let mut tracking = track_histories(histories, &parent.versions, files, facts, view);
+    tracking.snapshot.versions = Versions::of(files.all());
+    drop_old_tombstones(&mut tracking.snapshot.findings);
+    tracking
 }
 
-fn add_sightings(tracks: &mut Vec<Track>, seen: Vec<Defect>, page: &Page) {
-    let marks: Vec<_> = seen.iter().map(|defect| page.mark(defect, None, true)).collect();
-    let partners = partners(tracks, &marks);
-    for ((defect, mark), partner) in seen.into_iter().zip(marks).zip(partners) {
-        let Some(track) = partner.map(|index| &mut tracks[index]) else {
-            let (path, sighted_in) = (page.file.path.to_owned(), page.file.hash);
-            let entry = Entry {
-                path,
-                defect,
-                sighted_in,
-                is_open: true,
-                is_provisional: true,
-                accepted: None,
-                staged: None,
-            };
-            tracks.push(Track { entry, mark, is_seen: true, in_baseline: None });
+/// Tracks `findings` that are at their present paths already, with more facts about those files.
+pub fn track_in_place(
+    findings: &[Tracked],
+    files: &dyn Files,
+    facts: &Facts,
+    view: &View,
+) -> Tracking {
+    track_histories(gather(findings, facts), &Versions::default(), files, facts, view)
+}
+
+/// The defects of one file at the lines that their code has moved to, and with their dismissals.
+pub fn retrace(
+    path: &str,
+    source: &SourceText,
+    defects: &[&Defect],
+    dismissals: &[Dismissal],
+) -> Vec<Defect> {
+    let read = || Some(source.text.clone());
+    let file = CurrentFile::new(path, Some(source.hash), &read);
+    let known = defects.iter().map(|&it| Tracked::new(it.clone(), true)).collect();
+    let mut tracking = FileTracking::new(&file, known);
+    tracking.apply_dismissals(dismissals);
+    let follow = |Candidate { mut finding, mark, .. }| {
+        file.follow(&mut finding.defect, &mark);
+        finding.defect
+    };
+    tracking.candidates.into_iter().map(follow).collect()
+}
+
+/// Files each id where the parent has it, or else the baseline, whatever was renamed since.
+fn gather(parent: &[Tracked], facts: &Facts) -> Histories {
+    let mut histories = Histories::new();
+    let mut homes = HashMap::new();
+    for finding in parent {
+        homes.insert(finding.id(), &finding.path);
+        histories.entry(finding.path.clone()).or_default().known.push(finding.clone());
+    }
+    let mut listed = HashSet::new();
+    for finding in facts.baseline.iter().filter(|it| listed.insert(it.id())) {
+        let home = *homes.entry(finding.id()).or_insert(&finding.path);
+        histories.entry(home.clone()).or_default().baseline.push(finding.clone());
+    }
+    for dismissal in facts.dismissals.iter().filter(|it| !it.path.is_empty()) {
+        let home = *homes.entry(&dismissal.id).or_insert(&dismissal.path);
+        histories.entry(home.clone()).or_default().dismissals.push(dismissal.clone());
+    }
+    histories
+}
+
+fn track_histories(
+    mut histories: Histories,
+    earlier: &Versions,
+    files: &dyn Files,
+    facts: &Facts,
+    view: &View,
+) -> Tracking {
+    let findings = || histories.values().flat_map(|it| it.known.iter().chain(&it.baseline));
+    let mut taken: HashSet<_> = findings().map(|it| it.id().to_owned()).collect();
+    let generation = 1 + findings().map(generation_of).max().unwrap_or(0);
+    // A dismissal with no path can only be met by minting its id.
+    let placed = facts.dismissals.iter().filter(|it| !it.path.is_empty());
+    let reserved: HashSet<_> = placed.map(|it| it.id.as_str()).collect();
+    let bare = facts.dismissals.iter().filter(|it| it.path.is_empty() || it.anchor.is_none());
+    let bare: HashMap<_, _> = bare.map(|it| (it.id.as_str(), &it.reason)).collect();
+
+    let branches = branches_by_path(&facts.branches, earlier, files, view);
+    for path in facts.files.keys().map(String::as_str).chain(branches.keys().copied()) {
+        histories.entry(path.to_owned()).or_default();
+    }
+    let (mut tracking, no_facts) = (Tracking::default(), FileFacts::default());
+    for (path, FileHistory { known, baseline, dismissals }) in histories {
+        let Some(state) = (view.review_state)(&path) else {
+            tracking.snapshot.findings.extend(known);
             continue;
         };
-        track.is_seen = true;
-        track.mark = Mark { id: track.mark.id.take(), ..mark };
-        // A model's finding stays a model's, or the rules' silence could resolve it later.
-        let known = &mut track.entry.defect;
-        if defect.is_from_tool() && !known.is_from_tool() {
-            known.finding.affected_files = defect.finding.affected_files;
-            (known.anchor, known.file_hash) = (defect.anchor, defect.file_hash);
-        } else {
-            (*known, track.entry.sighted_in) = (defect, page.file.hash);
-        }
-    }
-}
-
-fn add_dismissals(tracks: &mut [Track], dismissals: &[Dismissal], page: &Page) {
-    let mark = |dismissal| page.mark_dismissal(dismissal);
-    let marks: Vec<_> = dismissals.iter().filter(|_| !tracks.is_empty()).map(mark).collect();
-    let partners = partners(tracks, &marks);
-    tracks.iter_mut().for_each(|track| track.entry.defect.dismissed = None);
-    for (dismissal, partner) in dismissals.iter().zip(partners) {
-        if let Some(track) = partner.map(|index| &mut tracks[index]) {
-            track.mark.id.get_or_insert_with(|| dismissal.id.clone());
-            let defect = &mut track.entry.defect;
-            if dismissal.covers(defect, |anchor| page.holds(anchor)) {
-                defect.dismissed = Some(dismissal.reason.clone());
+        let read = || files.text(&path);
+        let file = CurrentFile::new(&path, files.hash(&path), &read);
+        let own_facts = facts.files.get(&path).unwrap_or(&no_facts);
+        let mut file_tracking = FileTracking::new(&file, known);
+        file_tracking.add_baseline(baseline);
+        let from_branches = branches.get(path.as_str()).map_or(&[][..], Vec::as_slice);
+        let from_branches = branch::applicable(from_branches, &file, view.changed.is_some());
+        file_tracking.add_branch_findings(from_branches, |id| taken.insert(id.to_owned()));
+        file_tracking.add_sightings(file.hash.map_or(vec![], |it| own_facts.defects(it, files)));
+        file_tracking.apply_dismissals(&dismissals);
+        for mut candidate in file_tracking.candidates {
+            let defect = &mut candidate.finding.defect;
+            let is_free = |id: &String| !reserved.contains(&**id) && taken.insert(id.clone());
+            let id =
+                candidate.mark.id.take().unwrap_or_else(|| mint(&path, defect.anchor, is_free));
+            defect.dismissed = defect.dismissed.take().or(bare.get(&*id).map(|&it| it.clone()));
+            defect.finding.id.clone_from(&id);
+            let is_touched = |changed: &BTreeSet<_>| {
+                changed.contains(&path)
+                    || defect.depends_on.iter().any(|it| changed.contains(&it.path))
+            };
+            let is_in_view = (candidate.is_seen || (view.shows)(&defect.finding.lens))
+                && view.changed.is_none_or(is_touched);
+            if is_in_view {
+                if !candidate.settle(&file, state, own_facts, files, generation) {
+                    continue;
+                }
+                tracking.rechecks.extend(candidate.needs_recheck.then(|| id.clone()));
+                tracking.in_view.insert(id, candidate.baseline_id);
             }
+            tracking.snapshot.findings.push(candidate.finding);
         }
+    }
+    tracking
+}
+
+/// The branch findings that each file may have. A push may rename a file, so on a branch those of
+/// a path that is gone are offered to each path that the main line lacks.
+fn branches_by_path<'a>(
+    branches: &'a [BranchFinding],
+    main_line: &Versions,
+    files: &dyn Files,
+    view: &View<'a>,
+) -> HashMap<&'a str, Vec<&'a BranchFinding>> {
+    let changed = view.changed.into_iter().flatten().map(String::as_str);
+    let added: Vec<_> = changed.filter(|path| !main_line.has_path(path)).collect();
+    let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
+    for branch in branches {
+        let own = [branch.finding.path.as_str()];
+        let paths = if files.hash(own[0]).is_some() { &own[..] } else { &added };
+        paths.iter().for_each(|&path| by_path.entry(path).or_default().push(branch));
+    }
+    by_path
+}
+
+/// An id from the path and the code alone. Further defects in the same code count on from it.
+fn mint(path: &str, anchor: Option<Anchor>, take: impl FnMut(&String) -> bool) -> String {
+    let seed = anchor.map(|anchor| anchor.seed()).unwrap_or_default();
+    let hashes = (0u64..).map(|nth| blake3::hash(format!("{path}\0{seed}\0{nth}").as_bytes()));
+    hashes.map(|hash| format!("F-{}", &hash.to_hex()[..12])).find(take).unwrap_or_default()
+}
+
+fn generation_of(finding: &Tracked) -> u64 {
+    match finding.state {
+        State::Open => 0,
+        State::Resolved { generation, .. } => generation,
     }
 }
 
-impl Track {
-    fn new(entry: Entry, page: &Page) -> Self {
-        let mark = page.mark(&entry.defect, Some(&entry.defect.finding.id), entry.is_open);
-        Self { entry, mark, is_seen: false, in_baseline: None }
-    }
-
-    fn is_intact(&self) -> bool {
-        matches!(self.mark.whereabouts, Some(Whereabouts::Intact(_)))
-    }
-
-    /// Whether `file` is the very version in which it was last placed.
-    fn is_placed_in(&self, file: &CurrentFile) -> bool {
-        file.hash.is_some_and(|hash| self.entry.defect.file_hash == Some(hash))
-    }
-
-    fn fate(&self, file: &CurrentFile, fixed: &[String]) -> Fate {
-        let Entry { defect, sighted_in, is_open, .. } = &self.entry;
-        let file_changed = *sighted_in != file.hash;
-        let code_changed = !self.is_intact();
-        let is_declared_fixed = fixed.contains(&defect.finding.id);
-        // A revert brings back a version in which it was open, whose review may have missed it.
-        let is_back =
-            !is_open && !is_declared_fixed && !defect.is_from_tool() && self.is_placed_in(file);
-        if self.is_seen || is_back {
-            Fate::Open
-        } else if !is_open || file.hash.is_none() {
-            Fate::Resolved
-        } else if defect.grounding == Grounding::Ungrounded {
-            Fate::Withdrawn
-        } else if defect.is_from_tool() && !defect.is_from_rules() {
-            // We cannot run the analyzer, so only the code can show that it was fixed.
-            if code_changed { Fate::Resolved } else { Fate::Withdrawn }
-        } else if defect.is_import_cycle() {
-            // An edit to any file of a cycle can break it.
-            if file.knows_cycles { Fate::Resolved } else { Fate::Open }
-        } else if defect.is_from_rules() && file.by_rules {
-            // Rules never miss what they once found: either the code has changed, or they have.
-            if file_changed { Fate::Resolved } else { Fate::Withdrawn }
-        } else if file_changed && file.by_model && (code_changed || is_declared_fixed) {
-            Fate::Resolved
-        } else {
-            Fate::Open
-        }
-    }
-
-    /// Whether only a branch has it, for all that the main line's `file` shows. It is then kept for
-    /// that branch, which must not turn green for its reviewer's silence.
-    fn is_unmerged(&self, file: &CurrentFile, fate: &Fate) -> bool {
-        let Entry { defect, is_open, is_provisional, .. } = &self.entry;
-        if !is_provisional || !is_open || self.is_seen || self.is_placed_in(file) {
-            return false;
-        }
-        match fate {
-            Fate::Open => defect.is_from_tool() || !file.by_model || file.predates_findings,
-            // A reviewer has read those very lines, and said that the defect is not there.
-            Fate::Resolved if self.is_intact() => false,
-            Fate::Resolved | Fate::Withdrawn => defect.stands() && !defect.is_from_tool(),
-        }
-    }
-
-    /// Moves a finding that nobody has reported again to where its code is now.
-    fn follow(&mut self, page: &Page) {
-        let defect = &mut self.entry.defect;
-        if let Some(Whereabouts::Intact(lines)) = &self.mark.whereabouts
-            && defect.file_hash != page.file.hash
-            && let Some(location) = defect.finding.affected_files.first_mut()
-        {
-            (location.line_start, location.line_end) = (Some(*lines.start()), Some(*lines.end()));
-            defect.anchor = page.hashes().and_then(|hashes| hashes.anchor(lines));
-            defect.file_hash = page.file.hash;
-        }
-    }
+fn drop_old_tombstones(findings: &mut Vec<Tracked>) {
+    let mut generations: Vec<_> =
+        findings.iter().filter(|it| !it.is_open()).map(generation_of).collect();
+    generations.sort_unstable();
+    let oldest_kept = generations.iter().rev().nth(MAX_TOMBSTONES).copied().unwrap_or(0);
+    findings.retain(|it| it.is_open() || generation_of(it) >= oldest_kept);
 }

@@ -2,14 +2,38 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Defect, line_of};
+use super::place::line_of;
+use super::{Citation, Defect, Files};
 use crate::contract::{Claim, Ruling, Verdict};
 
-/// A ruling, and who gave it.
+/// A ruling, who gave it, and the code that it rests on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
     pub ruling: Ruling,
     pub judge: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<Citation>,
+}
+
+impl Judgement {
+    /// Applies the verdict to `defect`, in the place of any earlier one.
+    pub(super) fn apply_to(&self, defect: &mut Defect) {
+        let Self { ruling, judge, depends_on } = self;
+        let claimed = defect.claimed_severity.unwrap_or(defect.finding.severity);
+        let is_upheld = matches!(ruling.verdict, Verdict::Confirmed | Verdict::Uncertain);
+        let lower = ruling.severity.filter(|&severity| is_upheld && severity < claimed);
+        defect.finding.severity = lower.unwrap_or(claimed);
+        defect.claimed_severity = lower.and(Some(claimed));
+        defect.verdict = ruling.verdict;
+        defect.verdict_reason = Some(match lower {
+            Some(_) => format!("Lowered from {claimed}. {}", ruling.reason),
+            None => ruling.reason.clone(),
+        });
+        defect.verified_by = (ruling.verdict != Verdict::Unverified).then(|| judge.clone());
+        if !depends_on.is_empty() {
+            defect.depends_on.clone_from(depends_on);
+        }
+    }
 }
 
 impl Defect {
@@ -21,20 +45,11 @@ impl Defect {
         format!("C-{}", &blake3::hash(account.as_bytes()).to_hex()[..8])
     }
 
-    pub fn claim(&self) -> Option<Claim> {
-        Claim::of(&self.finding, self.claim_id())
-    }
-
-    pub fn apply(&mut self, Judgement { ruling, judge }: &Judgement) {
-        let claimed = self.finding.severity;
-        let is_upheld = matches!(ruling.verdict, Verdict::Confirmed | Verdict::Uncertain);
-        let lower = ruling.severity.filter(|&severity| is_upheld && severity < claimed);
-        self.finding.severity = lower.unwrap_or(claimed);
-        self.verdict = ruling.verdict;
-        self.verdict_reason = Some(match lower {
-            Some(_) => format!("Lowered from {claimed}. {}", ruling.reason),
-            None => ruling.reason.clone(),
-        });
-        self.verified_by = (ruling.verdict != Verdict::Unverified).then(|| judge.clone());
+    /// The defect as it is put to a reviewer under `id`, with the code that it depends on.
+    pub fn claim(&self, id: String, files: &dyn Files) -> Option<Claim> {
+        let mut claim = Claim::of(&self.finding, id)?;
+        claim.severity = self.claimed_severity.unwrap_or(claim.severity);
+        claim.further_locations = self.depends_on.iter().map(|it| it.location(files)).collect();
+        Some(claim)
     }
 }

@@ -15,7 +15,7 @@ pub struct Commands {
     program: String,
     root: String,
     artifacts: String,
-    /// What every later step must be given, to go on with the same audit.
+    /// The flags that every later step needs in order to continue the same audit.
     carried: Vec<String>,
 }
 
@@ -70,7 +70,7 @@ impl Commands {
         self.exactly(start.iter().copied().chain(layout).chain(carried))
     }
 
-    /// Of what is carried, these commands need only the trust.
+    /// Builds a command about one run. Of the carried flags, it needs only `--trust-repo`.
     fn with(&self, arguments: &[&str]) -> Command {
         let trust = self.carried.iter().map(String::as_str).filter(|it| *it == "--trust-repo");
         let (name, rest) = arguments.split_at(1);

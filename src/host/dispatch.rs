@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::briefing::brief;
+use super::announce::packet_prompt;
 use super::pacing::{Backoff, Pacing, WaveSchedule};
-use super::{Commands, Offer};
+use super::{Commands, PendingRun};
 use crate::audit::Scope;
 use crate::config::Confidence;
 use crate::contract::{Lens, Priority};
@@ -134,21 +134,21 @@ struct LargestPacket {
 /// Writes the dispatch files for the packets that have no valid answer yet, or the first `most`.
 pub fn prepare(
     scope: &Scope,
-    offer: &Offer,
+    pending: &PendingRun,
     commands: &Commands,
     pacing: &Pacing,
     most: usize,
 ) -> anyhow::Result<Prepared> {
-    let (folder, run_id) = (&offer.folder, &offer.run.run_id);
-    let unanswered = offer.open.iter().filter_map(|packet| unanswered_part(folder, packet));
+    let (folder, run_id) = (&pending.folder, &pending.run.run_id);
+    let unanswered = pending.open.iter().filter_map(|packet| unanswered_part(folder, packet));
     let unanswered: Vec<_> = unanswered.collect();
-    let entries = result_entries(offer, &unanswered);
+    let entries = result_entries(pending, &unanswered);
     let write = |(packet, feedback): &(Packet, Vec<String>)| {
-        write_prompt(scope, offer, commands, packet, feedback)
+        write_prompt(scope, pending, commands, packet, feedback)
             .map(|is_current| (is_current, packet.clone()))
     };
     let written: Vec<_> = unanswered.par_iter().take(most).map(write).collect::<Result<_, _>>()?;
-    offer.hold_back(unanswered.iter().skip(most).flat_map(|(packet, _)| packet.tasks()))?;
+    pending.hold_back(unanswered.iter().skip(most).flat_map(|(packet, _)| packet.tasks()))?;
     let (current, stale): (Vec<_>, Vec<_>) =
         written.iter().partition(|(is_current, _)| *is_current);
     let packets: Vec<_> = current.into_iter().map(|(_, packet)| packet).collect();
@@ -199,7 +199,7 @@ pub fn prepare(
     files::write_json(&folder.dispatch_plan(), &plan)?;
     let active = ActiveDispatch {
         run_id: run_id.clone(),
-        created_at: IsoTime(offer.run.started_at),
+        created_at: IsoTime(pending.run.started_at),
         packet_count: prepared.packet_count,
         task_count: prepared.task_count,
         status: DispatchState::Active,
@@ -221,34 +221,36 @@ fn unanswered_part(folder: &AttemptDir, packet: &Packet) -> Option<(Packet, Vec<
     (!lenses.is_empty()).then(|| (packet.narrowed(|_, lens| lenses.contains(lens)), feedback))
 }
 
-fn result_entries(offer: &Offer, unanswered: &[(Packet, Vec<String>)]) -> Vec<ResultEntry> {
+fn result_entries(pending: &PendingRun, unanswered: &[(Packet, Vec<String>)]) -> Vec<ResultEntry> {
     let open = unanswered.iter().flat_map(|(packet, _)| {
         packet.tasks().into_iter().map(|task| (task.task_id, packet.id.as_str()))
     });
     let open: HashMap<_, _> = open.collect();
-    let entries = offer.run.tasks().into_iter().map(|task| ResultEntry {
+    let entries = pending.run.tasks().into_iter().map(|task| ResultEntry {
         packet_id: open.get(&task.task_id).copied().unwrap_or(PRIOR_DISPATCH).to_owned(),
-        result_path: offer.folder.task_result(&task.task_id),
+        result_path: pending.folder.task_result(&task.task_id),
         task_id: task.task_id,
     });
     entries.collect()
 }
 
-/// Says whether it could: it cannot if a file has changed.
+/// Writes the packet's prompt. Gives `false`, and writes nothing, if one of its files has changed.
 fn write_prompt(
     scope: &Scope,
-    Offer { folder, run, .. }: &Offer,
+    PendingRun { folder, run, .. }: &PendingRun,
     commands: &Commands,
     packet: &Packet,
     feedback: &[String],
 ) -> anyhow::Result<bool> {
     let command = &commands.submit(&run.run_id, &packet.id).line();
     let delivery = Delivery::Submitted { command, run_id: &run.run_id };
-    let Some(briefing) = brief(scope, packet, feedback, delivery)? else { return Ok(false) };
-    if let Some(anchors) = &briefing.anchors {
-        files::write_json(&folder.packet_anchors(&packet.id), anchors)?;
+    let Some(rendered) = packet_prompt(scope, packet, feedback, delivery)? else {
+        return Ok(false);
+    };
+    if let Some(outline) = &rendered.outline {
+        files::write_json(&folder.packet_anchors(&packet.id), outline)?;
     }
-    files::write_atomic(&folder.packet_prompt(&packet.id), briefing.prompt.as_bytes())?;
+    files::write_atomic(&folder.packet_prompt(&packet.id), rendered.prompt.as_bytes())?;
     Ok(true)
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Commands, Offer};
+use super::{Commands, PendingRun};
 use crate::audit::Layout;
 use crate::config::ProviderName;
 use crate::contract::{AuditState, AuditStatus};
@@ -94,7 +94,7 @@ struct View<'a> {
 }
 
 impl Handoff {
-    /// One that suggests nothing.
+    /// Makes a handoff with no suggested commands.
     pub fn new(layout: &Layout, state: &AuditState, summary: String) -> Self {
         let artifacts = &layout.artifacts;
         Self {
@@ -126,8 +126,8 @@ impl Handoff {
     }
 
     /// Points at the work that is on offer.
-    pub fn offering(mut self, layout: &Layout, offer: &Offer, commands: &Commands) -> Self {
-        let (file, folder) = (|file| layout.artifacts.host_file(file), &offer.folder);
+    pub fn offering(mut self, layout: &Layout, pending: &PendingRun, commands: &Commands) -> Self {
+        let (file, folder) = (|file| layout.artifacts.host_file(file), &pending.folder);
         self.artifact_paths.current_task = Some(file(HostFile::CurrentTask));
         self.artifact_paths.current_prompt = Some(file(HostFile::CurrentPrompt));
         self.artifact_paths.current_tasks = Some(file(HostFile::CurrentTasks));
@@ -139,7 +139,7 @@ impl Handoff {
                 .to_owned(),
         );
         self.active_review_run = Some(ActiveReviewRun {
-            run_id: offer.run.run_id.clone(),
+            run_id: pending.run.run_id.clone(),
             task_path: folder.task(),
             prompt_path: folder.prompt(),
             pending_audit_tasks_path: folder.pending_tasks(),

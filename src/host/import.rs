@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, ensure};
 use jiff::Timestamp;
 
-use super::{Desk, offer};
-use crate::audit::Scope;
+use super::pending;
+use crate::audit::{Scope, Session};
 use crate::contract::{AuditTask, Completeness, Issue, Validated};
 use crate::ingest::{self, Submission};
 use crate::plan::{Packet, PacketFile};
@@ -19,13 +19,13 @@ use crate::support::files;
 const PENDING_NAME: &str = "worker_results_pending.json";
 
 /// Every task that may be answered, with the attempt that would store its result.
-pub struct Assignable {
+pub struct KnownTasks {
     tasks: Vec<AuditTask>,
-    /// Absent for a task of which a file has changed since it was planned.
+    /// A task has no attempt if one of its files has changed since it was planned.
     attempts: HashMap<String, Attempt>,
 }
 
-impl Assignable {
+impl KnownTasks {
     pub fn find(scope: &Scope, now: Timestamp) -> anyhow::Result<Self> {
         let artifacts = &scope.layout.artifacts;
         let mut tasks: Vec<AuditTask> = if artifacts.tasks().exists() {
@@ -90,8 +90,8 @@ fn planned_attempts(
         run_id: Attempt::mint_id(now, 0),
         started_at: now,
         root: scope.layout.root.clone(),
-        reviewer: offer::reviewer(scope),
-        lens_versions: scope.lens_versions.clone(),
+        reviewer: pending::reviewer(scope),
+        lens_versions: scope.versions(scope.kind).clone(),
         packets: Vec::new(),
     };
     let attempt = |task: &AuditTask| {
@@ -119,41 +119,37 @@ pub fn batch(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-impl Desk {
-    /// Takes in each file whole or not at all, and stops at the first bad one. Counts the results.
-    pub fn import(&mut self, scope: &Scope, paths: &[PathBuf]) -> anyhow::Result<usize> {
-        let assignable = Assignable::find(scope, self.now)?;
-        self.begin_run_if_reported()?;
-        let mut count = 0;
-        for path in paths {
-            let results = assignable.check(path)?.all_or_nothing().map_err(|errors| {
-                let (path, errors) = (path.display(), errors.join("\n"));
-                anyhow!("{path} was rejected, and nothing in it was taken in:\n{errors}")
-            })?;
-            for result in &results {
-                let attempt = &assignable.attempts[&result.task_id];
-                if self.store.outcome_of(&attempt.attempt_id)?.is_none() {
-                    ingest::take(
-                        &mut self.store,
-                        scope.intake(self.run),
-                        attempt,
-                        result,
-                        self.now,
-                    )?;
-                    count += 1;
-                }
+/// Takes in each file whole or not at all, and stops at the first bad one. Counts the results.
+pub fn import(session: &mut Session, scope: &Scope, paths: &[PathBuf]) -> anyhow::Result<usize> {
+    let known = KnownTasks::find(scope, session.opened_at)?;
+    session.renew()?;
+    let mut store = session.store()?;
+    let mut count = 0;
+    for path in paths {
+        let results = known.check(path)?.all_or_nothing().map_err(|errors| {
+            let (path, errors) = (path.display(), errors.join("\n"));
+            anyhow!("{path} was rejected, and nothing in it was taken in:\n{errors}")
+        })?;
+        for result in &results {
+            let attempt = &known.attempts[&result.task_id];
+            if store.outcome_of(&attempt.attempt_id)?.is_none() {
+                ingest::take(
+                    &mut store,
+                    session.intake(scope),
+                    attempt,
+                    result,
+                    session.opened_at,
+                )?;
+                count += 1;
             }
-            if path.ends_with(PENDING_NAME) {
-                let time = self.now.strftime("%Y%m%dT%H%M%S%3fZ");
-                fs::rename(
-                    path,
-                    path.with_file_name(format!("worker_results_submitted_{time}.json")),
-                )
+        }
+        if path.ends_with(PENDING_NAME) {
+            let time = session.opened_at.strftime("%Y%m%dT%H%M%S%3fZ");
+            fs::rename(path, path.with_file_name(format!("worker_results_submitted_{time}.json")))
                 .with_context(|| {
                     format!("{} was taken in, but cannot be renamed", path.display())
                 })?;
-            }
         }
-        Ok(count)
     }
+    Ok(count)
 }

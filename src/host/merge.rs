@@ -1,4 +1,4 @@
-//! Takes in what a dispatch has brought, and names all that is wrong or missing.
+//! Stores the results of a dispatch, and names everything that is wrong or missing.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Desk;
 use super::dispatch::{ActiveDispatch, DispatchState};
+use super::{PendingRun, rounds};
+use crate::audit::Session;
 use crate::contract::{AuditTask, REVIEW_OBLIGATION, WorkerResult, WorkerStatus};
 use crate::ingest::{self, Collected, FailedTask, Submission};
 use crate::store::{AttemptDir, HostFile, ReviewRun};
@@ -36,7 +37,7 @@ pub struct Merged {
     next_likely_step: &'static str,
     failed_tasks: Vec<FailedTask>,
     spurious_files: Vec<SpuriousFile>,
-    /// Changed since they were planned, so their reviews do not count.
+    /// The files that changed after they were planned. Their reviews do not count.
     changed_files: BTreeSet<String>,
 }
 
@@ -78,81 +79,78 @@ impl Merged {
     }
 }
 
-impl Desk {
-    pub fn merge(&mut self, folder: &AttemptDir, run: &ReviewRun) -> anyhow::Result<Merged> {
-        let Collected { accepted, mut failed } = self.collect(folder, run)?;
-        let tasks = run.tasks();
-        let failed_ids: HashSet<_> = failed.iter().map(|it| &it.task_id).collect();
-        let open: Vec<_> = tasks.iter().filter(|it| failed_ids.contains(&it.task_id)).collect();
-        let held_back = folder.read_held_back();
-        failed.retain(|it| !held_back.contains(&it.task_id));
-        let owed: Vec<_> =
-            open.iter().copied().filter(|it| !held_back.contains(&it.task_id)).collect();
-        let spurious_files = spurious_files(folder, run, &tasks);
-        let answered = tasks.len() - open.len();
-        let status = match (answered, owed.len() + spurious_files.len()) {
-            (_, 0) => MergeStatus::Completed,
-            (0, _) => MergeStatus::NoProgress,
-            _ => MergeStatus::Partial,
-        };
-        if !accepted.is_empty() {
-            files::write_json(&folder.audit_results(), &accepted)?;
-        }
-        self.record_open_tasks(folder, run, &open)?;
-        record_failures(folder, run, &owed, &failed, answered)?;
-
-        let packets = run.packets_with(accepted.iter().map(|it| &it.task_id).collect());
-        let sources = packets.flat_map(|packet| &packet.files).map(|file| &file.source);
-        let changed = sources.filter(|it| ingest::read_unchanged(&self.layout.root, it).is_none());
-        let merged = Merged {
-            run_id: run.run_id.clone(),
-            status,
-            accepted_count: accepted.len(),
-            rejected_count: failed.len(),
-            spurious_file_count: spurious_files.len(),
-            finding_count: accepted.iter().map(|result| result.findings.len()).sum(),
-            audit_results_path: folder.audit_results(),
-            retry_dispatch_path: (!failed.is_empty()).then(|| folder.retry_dispatch()),
-            selected_executor: INGESTION_EXECUTOR,
-            progress_made: !accepted.is_empty(),
-            progress_summary: format!(
-                "{answered} of {} taken in. Run next-step.",
-                text::count(tasks.len(), "task")
-            ),
-            next_likely_step: if open.is_empty() { "synthesis_current" } else { REVIEW_OBLIGATION },
-            changed_files: changed.map(|file| file.path.clone()).collect(),
-            failed_tasks: failed,
-            spurious_files,
-        };
-        if merged.progress_made || !folder.worker_result().exists() {
-            files::write_json(&folder.worker_result(), &worker_result(&merged))?;
-        }
-        Ok(merged)
+pub fn merge(session: &Session, folder: &AttemptDir, run: &ReviewRun) -> anyhow::Result<Merged> {
+    let Collected { accepted, mut failed } = rounds::collect(session, folder, run)?;
+    let tasks = run.tasks();
+    let failed_ids: HashSet<_> = failed.iter().map(|it| &it.task_id).collect();
+    let open: Vec<_> = tasks.iter().filter(|it| failed_ids.contains(&it.task_id)).collect();
+    let held_back = folder.read_held_back();
+    failed.retain(|it| !held_back.contains(&it.task_id));
+    let owed: Vec<_> = open.iter().copied().filter(|it| !held_back.contains(&it.task_id)).collect();
+    let spurious_files = spurious_files(folder, run, &tasks);
+    let answered = tasks.len() - open.len();
+    let status = match (answered, owed.len() + spurious_files.len()) {
+        (_, 0) => MergeStatus::Completed,
+        (0, _) => MergeStatus::NoProgress,
+        _ => MergeStatus::Partial,
+    };
+    if !accepted.is_empty() {
+        files::write_json(&folder.audit_results(), &accepted)?;
     }
+    record_open_tasks(session, folder, run, &open)?;
+    record_failures(folder, run, &owed, &failed, answered)?;
 
-    /// Takes in the answer that `worker-run` has found valid.
-    pub fn take_answer(&mut self, folder: &AttemptDir, run: &ReviewRun) -> anyhow::Result<()> {
-        self.collect(folder, run)?;
-        let tasks = self.resume(folder.clone(), run.clone())?.tasks();
-        files::remove(&folder.failed_tasks())?;
-        self.record_open_tasks(folder, run, &tasks.iter().collect::<Vec<_>>())
+    let packets = run.packets_with(accepted.iter().map(|it| &it.task_id).collect());
+    let sources = packets.flat_map(|packet| &packet.files).map(|file| &file.source);
+    let changed = sources.filter(|it| ingest::read_unchanged(&session.layout.root, it).is_none());
+    let merged = Merged {
+        run_id: run.run_id.clone(),
+        status,
+        accepted_count: accepted.len(),
+        rejected_count: failed.len(),
+        spurious_file_count: spurious_files.len(),
+        finding_count: accepted.iter().map(|result| result.findings.len()).sum(),
+        audit_results_path: folder.audit_results(),
+        retry_dispatch_path: (!failed.is_empty()).then(|| folder.retry_dispatch()),
+        selected_executor: INGESTION_EXECUTOR,
+        progress_made: !accepted.is_empty(),
+        progress_summary: format!(
+            "{answered} of {} taken in. Run next-step.",
+            text::count(tasks.len(), "task")
+        ),
+        next_likely_step: if open.is_empty() { "synthesis_current" } else { REVIEW_OBLIGATION },
+        changed_files: changed.map(|file| file.path.clone()).collect(),
+        failed_tasks: failed,
+        spurious_files,
+    };
+    if merged.progress_made || !folder.worker_result().exists() {
+        files::write_json(&folder.worker_result(), &worker_result(&merged))?;
     }
+    Ok(merged)
+}
 
-    fn record_open_tasks(
-        &self,
-        folder: &AttemptDir,
-        run: &ReviewRun,
-        open: &[&AuditTask],
-    ) -> anyhow::Result<()> {
-        files::write_json(&folder.pending_tasks(), open)?;
-        let path = self.artifacts().host_file(HostFile::ActiveDispatch);
-        match files::read_json::<ActiveDispatch>(&path) {
-            Ok(mut active) if active.run_id == run.run_id && open.is_empty() => {
-                active.status = DispatchState::Merged;
-                files::write_json(&path, &active)
-            }
-            _ => Ok(()),
+/// Takes in the answer that `worker-run` has found valid.
+pub fn take_answer(session: &Session, folder: &AttemptDir, run: &ReviewRun) -> anyhow::Result<()> {
+    rounds::collect(session, folder, run)?;
+    let tasks = PendingRun::resume(session, folder.clone(), run.clone())?.tasks();
+    files::remove(&folder.failed_tasks())?;
+    record_open_tasks(session, folder, run, &tasks.iter().collect::<Vec<_>>())
+}
+
+fn record_open_tasks(
+    session: &Session,
+    folder: &AttemptDir,
+    run: &ReviewRun,
+    open: &[&AuditTask],
+) -> anyhow::Result<()> {
+    files::write_json(&folder.pending_tasks(), open)?;
+    let path = session.layout.artifacts.host_file(HostFile::ActiveDispatch);
+    match files::read_json::<ActiveDispatch>(&path) {
+        Ok(mut active) if active.run_id == run.run_id && open.is_empty() => {
+            active.status = DispatchState::Merged;
+            files::write_json(&path, &active)
         }
+        _ => Ok(()),
     }
 }
 

@@ -3,26 +3,27 @@
 pub mod install;
 pub mod mcp;
 
-mod briefing;
+mod announce;
 mod commands;
-mod desk;
 pub mod dispatch;
 mod handoff;
 pub mod import;
 pub mod merge;
 mod named_run;
-mod offer;
 pub mod pacing;
+mod pending;
+mod polling;
 mod progress;
-mod repeats;
+mod rounds;
 mod step;
 pub mod submit;
 
 pub use commands::Commands;
-pub use desk::Desk;
 pub use handoff::Handoff;
-pub use offer::{Offer, close_others};
+pub use named_run::named_run;
+pub use pending::{PendingRun, WAITING, close_others};
 pub use progress::DispatchStatus;
-pub use step::{Capabilities, Step};
+pub use rounds::advance;
+pub use step::{Capabilities, Step, next_step};
 #[cfg(test)]
-pub use {desk::Rounds, repeats::Offered};
+pub use {polling::Offered, rounds::Rounds};

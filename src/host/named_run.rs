@@ -4,41 +4,40 @@ use std::collections::HashMap;
 
 use anyhow::ensure;
 
-use super::{Commands, Desk, Offer};
-use crate::audit::Scope;
+use super::{Commands, PendingRun, rounds};
+use crate::audit::{Scope, Session};
 use crate::contract::AuditTask;
 use crate::store::AttemptDir;
 use crate::support::files;
 
-impl Desk {
-    /// Resumes the run of this name, or begins it with all the work that is due.
-    pub fn offer_named(
-        &mut self,
-        scope: &Scope,
-        run_id: &str,
-        commands: &Commands,
-    ) -> anyhow::Result<Offer> {
-        let folder = self.artifacts().checked_attempt_dir(run_id)?;
-        let offer = if folder.review_run().exists() {
-            let (folder, run) = self.artifacts().review_run(run_id)?;
-            let offer = self.resume(folder, run)?;
-            refuse_edited_list(&offer.folder, &offer.run.tasks(), &offer.tasks())?;
-            offer
-        } else {
-            ensure!(
-                folder.attempt().is_none(),
-                "run {run_id} is that of a worker that audit-code launched; give an unused run id"
-            );
-            refuse_edited_list(&folder, &[], &[])?;
-            let offer = self.advance(scope, Some(run_id))?;
-            offer.map_or_else(|| Offer::create(scope, Vec::new(), run_id, self.now), Ok)?
-        };
-        let is_announced = folder.task().exists() && folder.pending_tasks().exists();
-        if !offer.open.is_empty() && !is_announced {
-            offer.announce(scope, commands)?;
-        }
-        Ok(offer)
+/// Resumes the run of this name, or begins it with all the work that is due.
+pub fn named_run(
+    session: &mut Session,
+    scope: &Scope,
+    run_id: &str,
+    commands: &Commands,
+) -> anyhow::Result<PendingRun> {
+    let folder = session.layout.artifacts.checked_attempt_dir(run_id)?;
+    let pending = if folder.review_run().exists() {
+        let (folder, run) = session.layout.artifacts.review_run(run_id)?;
+        let pending = PendingRun::resume(session, folder, run)?;
+        refuse_edited_list(&pending.folder, &pending.run.tasks(), &pending.tasks())?;
+        pending
+    } else {
+        ensure!(
+            folder.attempt().is_none(),
+            "run {run_id} is that of a worker that audit-code launched; give an unused run id"
+        );
+        refuse_edited_list(&folder, &[], &[])?;
+        let pending = rounds::advance(session, scope, Some(run_id))?;
+        pending
+            .map_or_else(|| PendingRun::create(scope, Vec::new(), run_id, session.opened_at), Ok)?
+    };
+    let is_announced = folder.task().exists() && folder.pending_tasks().exists();
+    if !pending.open.is_empty() && !is_announced {
+        pending.announce(scope, commands)?;
     }
+    Ok(pending)
 }
 
 /// Fails if the pending list has a task that is not `planned`, or lacks one that is `open`.

@@ -20,7 +20,7 @@ pub struct WaveSchedule {
     pub estimated_wave_tokens: u64,
     pub cooldown_until: Option<IsoTime>,
     /// Null until something has been learned.
-    pub quota_source_snapshot: Option<Snapshot>,
+    pub quota_source_snapshot: Option<QuotaSnapshot>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -49,7 +49,7 @@ pub struct HostLimit {
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
-pub struct Snapshot {
+pub struct QuotaSnapshot {
     /// 0 during a cooldown, and otherwise unknown.
     remaining_pct: Option<u8>,
     reset_at: Option<IsoTime>,
@@ -66,7 +66,7 @@ pub struct Backoff {
     pub consecutive_429_count: u32,
 }
 
-/// All that decides a wave, apart from the packets.
+/// Everything that decides the size of a wave, apart from the packets.
 pub struct Pacing<'a> {
     pub lane: &'a Lane,
     pub settings: &'a Settings,
@@ -76,7 +76,7 @@ pub struct Pacing<'a> {
 }
 
 impl HostLimit {
-    /// From the flag, else the config, else the environment.
+    /// Finds the host's limit in the flag, else the config, else the environment.
     pub fn find(
         flag: Option<u32>,
         settings: &Settings,
@@ -124,7 +124,7 @@ impl Pacing<'_> {
             wave_size: wave.size,
             estimated_wave_tokens: wave.estimated_tokens,
             cooldown_until,
-            quota_source_snapshot: self.backoff().map(|_| Snapshot {
+            quota_source_snapshot: self.backoff().map(|_| QuotaSnapshot {
                 remaining_pct: cooldown_until.map(|_| 0),
                 reset_at: cooldown_until,
                 requests_remaining: None,

@@ -16,12 +16,12 @@ use crate::support::{files, text};
 #[serde(untagged)]
 pub enum DispatchStatus {
     Known(Progress),
-    Unknown(Absence),
+    Unknown(NoDispatch),
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
-pub enum Absence {
+pub enum NoDispatch {
     NoActiveDispatch,
     MissingResultMap { run_id: String },
 }
@@ -51,12 +51,12 @@ impl DispatchStatus {
     pub fn read(artifacts: &Artifacts) -> anyhow::Result<Self> {
         let path = artifacts.host_file(HostFile::ActiveDispatch);
         if !path.exists() {
-            return Ok(Self::Unknown(Absence::NoActiveDispatch));
+            return Ok(Self::Unknown(NoDispatch::NoActiveDispatch));
         }
         let ActiveDispatch { run_id, created_at, status, .. } = files::read_json(&path)?;
         let found = artifacts.review_run(&run_id).ok();
         let Some((folder, run)) = found.filter(|(folder, _)| folder.result_map().exists()) else {
-            return Ok(Self::Unknown(Absence::MissingResultMap { run_id }));
+            return Ok(Self::Unknown(NoDispatch::MissingResultMap { run_id }));
         };
         let held_back = folder.read_held_back();
         let is_offered = |task: &AuditTask| !held_back.contains(&task.task_id);

@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::pacing::Pacing;
-use super::repeats::{Asking, Question};
-use super::{Commands, Desk, Handoff, Offer, dispatch};
-use crate::audit::{Layout, Scope};
+use super::polling::{Repetition, StepRequest};
+use super::{Commands, Handoff, PendingRun, dispatch, rounds};
+use crate::audit::{Closing, Finished, Layout, Scope, Session};
 use crate::contract::{Access, AuditState, AuditStatus};
 use crate::prompt;
 use crate::report::{Gate, Status};
@@ -87,7 +87,7 @@ struct EndView<'a> {
     path: &'a Path,
     lines: Vec<String>,
     incomplete: bool,
-    /// What takes the audit further.
+    /// The command that continues the audit.
     command: String,
 }
 
@@ -135,9 +135,9 @@ impl Step {
         self
     }
 
-    fn for_offer(layout: &Layout, kind: StepKind, offer: &Offer) -> Self {
-        let Offer { folder, run, .. } = offer;
-        Self { run_id: Some(run.run_id.clone()), ..Self::new(layout, kind, offer.summary()) }
+    fn for_pending(layout: &Layout, kind: StepKind, pending: &PendingRun) -> Self {
+        let PendingRun { folder, run, .. } = pending;
+        Self { run_id: Some(run.run_id.clone()), ..Self::new(layout, kind, pending.summary()) }
             .naming([
                 ("active_review_task", folder.task()),
                 ("pending_audit_tasks", folder.pending_tasks()),
@@ -150,7 +150,7 @@ impl Step {
         Ok(self)
     }
 
-    /// For what only the user can fix, such as a bad config.
+    /// Writes the step for a problem that only the user can fix, such as a bad config.
     pub fn blocked(
         layout: &Layout,
         commands: &Commands,
@@ -174,88 +174,87 @@ impl Step {
     }
 }
 
-impl Desk {
-    pub fn next_step(
-        &mut self,
-        scope: &Scope,
-        commands: &Commands,
-        host: Capabilities,
-        pacing: &Pacing,
-    ) -> anyhow::Result<Step> {
-        let layout = &scope.layout;
-        let Some(offer) = self.advance(scope, None)? else {
-            return self.present_report(scope, commands);
-        };
-        offer.announce(scope, commands)?;
-        let state = offer.state();
-        Handoff::new(layout, &state, offer.summary())
-            .offering(layout, &offer, commands)
-            .write(layout, &state)?;
-        match host.dispatch {
-            true => dispatch_review(scope, &offer, commands, host, pacing),
-            false => single_task(scope, &offer, commands, self.now),
-        }
+pub fn next_step(
+    session: &mut Session,
+    scope: &Scope,
+    commands: &Commands,
+    host: Capabilities,
+    pacing: &Pacing,
+) -> anyhow::Result<Step> {
+    let layout = &scope.layout;
+    let Some(pending) = rounds::advance(session, scope, None)? else {
+        return present_report(session, scope, commands);
+    };
+    pending.announce(scope, commands)?;
+    let state = pending.state();
+    Handoff::new(layout, &state, pending.summary())
+        .offering(layout, &pending, commands)
+        .write(layout, &state)?;
+    match host.dispatch {
+        true => dispatch_review(scope, &pending, commands, host, pacing),
+        false => single_task(scope, &pending, commands, session.opened_at),
     }
+}
 
-    fn present_report(&mut self, scope: &Scope, commands: &Commands) -> anyhow::Result<Step> {
-        let layout = &scope.layout;
-        let (report, state) = self.report(scope, false)?;
-        let headline = report.scoped_headline(Gate::default());
-        Handoff::new(layout, &state, headline.clone()).write(layout, &state)?;
-        let said = [&headline].into_iter().chain(&state.blockers).chain(&report.warnings);
-        let incomplete = report.status == Status::Incomplete;
-        let view = EndView {
-            path: &layout.report,
-            lines: printable_lines(said),
-            incomplete,
-            command: commands.retry_failed().line(),
-        };
-        let prompt = prompt::render("steps/present-report.md", &view)?;
-        let step = Step {
-            report_status: Some(report.status),
-            ..Step::new(layout, StepKind::PresentReport, headline)
-        };
-        let paths =
-            [("final_report", layout.report.clone()), ("findings", layout.artifacts.findings())];
-        let step = step.naming(paths).write(layout, &prompt)?;
-        self.accept(scope)?;
-        Ok(step)
-    }
+fn present_report(session: &Session, scope: &Scope, commands: &Commands) -> anyhow::Result<Step> {
+    let layout = &scope.layout;
+    let finished = session.finish(scope, &Closing::default(), session.opened_at)?;
+    let Finished { report, state, .. } = &finished;
+    let headline = report.scoped_headline(Gate::default());
+    Handoff::new(layout, state, headline.clone()).write(layout, state)?;
+    let said = [&headline].into_iter().chain(&state.blockers).chain(&report.warnings);
+    let incomplete = report.status == Status::Incomplete;
+    let view = EndView {
+        path: &layout.report,
+        lines: printable_lines(said),
+        incomplete,
+        command: commands.retry_failed().line(),
+    };
+    let prompt = prompt::render("steps/present-report.md", &view)?;
+    let step = Step {
+        report_status: Some(report.status),
+        ..Step::new(layout, StepKind::PresentReport, headline)
+    };
+    let paths =
+        [("final_report", layout.report.clone()), ("findings", layout.artifacts.findings())];
+    let step = step.naming(paths).write(layout, &prompt)?;
+    session.accept(&finished)?;
+    Ok(step)
 }
 
 fn dispatch_review(
     scope: &Scope,
-    offer: &Offer,
+    pending: &PendingRun,
     commands: &Commands,
     host: Capabilities,
     pacing: &Pacing,
 ) -> anyhow::Result<Step> {
     let most = scope.settings.max_runs.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX);
-    let prepared = dispatch::prepare(scope, offer, commands, pacing, most)?;
-    let asking = offer.note(Question {
+    let prepared = dispatch::prepare(scope, pending, commands, pacing, most)?;
+    let repetition = pending.record_step(StepRequest {
         ids: prepared.packet_ids,
         now: pacing.now,
         not_before: prepared.schedule.cooldown_until.map(|until| until.0),
         timeout: scope.settings.timeout,
     })?;
-    if asking == Asking::InVain {
-        return stalled(scope, offer, commands);
+    if repetition == Repetition::Stalled {
+        return stalled(scope, pending, commands);
     }
     let view = DispatchView {
         host,
-        is_repeat: asking == Asking::Again,
-        run_id: &offer.run.run_id,
+        is_repeat: repetition == Repetition::Again,
+        run_id: &pending.run.run_id,
         packets: text::count(prepared.packet_count, "packet"),
         plan_path: &prepared.dispatch_plan_path,
         warnings_path: prepared.dispatch_warnings_path.as_deref(),
         wave_size: prepared.schedule.wave_size,
         cooldown_until: prepared.schedule.cooldown_until.map(|until| time::iso(until.0)),
         timeout: time::human(scope.settings.timeout),
-        merge: commands.merge(&offer.run.run_id).line(),
+        merge: commands.merge(&pending.run.run_id).line(),
         next_step: commands.next_step().line(),
     };
     let prompt = prompt::render("steps/dispatch-review.md", &view)?;
-    let mut step = Step::for_offer(&scope.layout, StepKind::DispatchReview, offer);
+    let mut step = Step::for_pending(&scope.layout, StepKind::DispatchReview, pending);
     let tools = ["auditor_merge_and_ingest", "auditor_continue_audit"].map(str::to_owned);
     step.allowed_commands = tools.into_iter().chain([view.merge, view.next_step]).collect();
     step.artifact_paths.insert("dispatch_warnings", prepared.dispatch_warnings_path);
@@ -268,26 +267,27 @@ fn dispatch_review(
 
 fn single_task(
     scope: &Scope,
-    offer: &Offer,
+    pending: &PendingRun,
     commands: &Commands,
     now: Timestamp,
 ) -> anyhow::Result<Step> {
     let layout = &scope.layout;
-    let (folder, single) = (&offer.folder, layout.artifacts.host_file(HostFile::SingleTaskPrompt));
-    offer.hold_back(offer.tasks().into_iter().skip(1))?;
-    let ids = offer.tasks().into_iter().take(1).map(|task| task.task_id).collect();
-    let question = Question { ids, now, not_before: None, timeout: scope.settings.timeout };
+    let (folder, single) =
+        (&pending.folder, layout.artifacts.host_file(HostFile::SingleTaskPrompt));
+    pending.hold_back(pending.tasks().into_iter().skip(1))?;
+    let ids = pending.tasks().into_iter().take(1).map(|task| task.task_id).collect();
+    let request = StepRequest { ids, now, not_before: None, timeout: scope.settings.timeout };
     let mut prompt = files::read_text(&single, u64::MAX)?;
-    match offer.note(question)? {
-        // It has been collected, and must not pass for the answer to this task.
-        Asking::First => files::remove(&folder.audit_results())?,
+    match pending.record_step(request)? {
+        // The previous answer has been collected, and must not pass for the answer to this task.
+        Repetition::First => files::remove(&folder.audit_results())?,
         // What is there now is an answer to this task that is still being written or fixed.
-        Asking::Again => prompt.insert_str(0, TASK_AGAIN),
-        Asking::InVain => return stalled(scope, offer, commands),
+        Repetition::Again => prompt.insert_str(0, TASK_AGAIN),
+        Repetition::Stalled => return stalled(scope, pending, commands),
     }
-    let mut step = Step::for_offer(layout, StepKind::SingleTaskFallback, offer);
+    let mut step = Step::for_pending(layout, StepKind::SingleTaskFallback, pending);
     step.allowed_commands = vec![commands.worker(&folder.task()).line()];
-    step.access = offer.tasks().into_iter().next().map(|task| Access {
+    step.access = pending.tasks().into_iter().next().map(|task| Access {
         read_paths: task.file_paths,
         write_paths: vec![folder.audit_results(), folder.worker_result()],
     });
@@ -300,14 +300,14 @@ fn single_task(
     step.naming(paths).write(layout, &prompt)
 }
 
-/// Stops a host that only asks. All the work stays on offer.
-fn stalled(scope: &Scope, offer: &Offer, commands: &Commands) -> anyhow::Result<Step> {
+/// Stops a host that polls and never answers. All the work stays on offer.
+fn stalled(scope: &Scope, pending: &PendingRun, commands: &Commands) -> anyhow::Result<Step> {
     let cause = anyhow!(
         "The same step has been asked for again and again, and no answer has come back in {}.\n\
          {} Nothing is lost, and a late answer still counts.\n\
          Check that reviewers can start and hand in their answers, or raise --timeout.",
         time::human(scope.settings.timeout),
-        offer.summary()
+        pending.summary()
     );
     Step::blocked(&scope.layout, commands, &cause)
 }

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Desk;
-use crate::audit::Layout;
+use super::merge;
+use crate::audit::{Layout, Session};
 use crate::contract::{AuditTask, Completeness, WorkerResult, WorkerStatus, WorkerTask};
 use crate::ingest::{self, Submission};
 use crate::plan::Packet;
@@ -92,7 +92,7 @@ pub fn run_worker(task: WorkerTask, hosted: Option<&Layout>) -> anyhow::Result<W
     let is_accepted = valid > 0 && errors.is_empty();
     if let Some((layout, (folder, run))) = hosted.zip(review) {
         if is_accepted && RunLock::holder(&layout.artifacts).is_none() {
-            Desk::open(layout, Timestamp::now())?.take_answer(&folder, &run)?;
+            merge::take_answer(&Session::open_for_host(layout, Timestamp::now())?, &folder, &run)?;
         } else if !is_accepted && let Some(first) = open.first() {
             ingest::record_rejection(&folder, &first.task_id, errors.clone())?;
         }

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{make_safe_to_show, read_unchanged};
+use super::facts::make_safe_to_show;
+use super::read_unchanged;
 use crate::analyzer::{Analysis, Item};
 use crate::findings::{self, Grounder};
 use crate::rules::KnownSecrets;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Intake, handed_in, ingest, scrub, waiting};
 use crate::contract::{Ending, Outcome};
-use crate::store::{self, Artifacts, Attempt, Facts, Store};
+use crate::store::{self, Artifacts, Attempt, NewFacts, Store};
 use crate::{process, provider};
 
 /// Ingests every attempt that has a folder but is not in the store, and says how each ended.
@@ -41,22 +41,15 @@ pub fn recover(
         process::sweep(folder.path());
         waiting::begin(intake, &attempt, &folder, now)?;
         let now = folder.last_written().unwrap_or(now);
-        let take_in = || {
-            ingest(
-                store,
-                intake,
-                &attempt,
-                provider::read_reply(&attempt, &folder, None, now).0,
-                now,
-            )
-        };
+        let take_in =
+            || ingest(store, intake, &attempt, provider::recover(&attempt, &folder, now), now);
         // An answer that made the Ingestor panic must not stop every later run as well.
         let ending = match catch_unwind(AssertUnwindSafe(take_in)) {
             Ok(receipt) => receipt?.ending,
             Err(_) => {
                 let ending =
                     Ending::new(Outcome::BadOutput, "audit-code failed to read the answer");
-                store.commit(intake.run, &attempt, &ending, &Facts::default(), now)?;
+                store.commit(intake.run, &attempt, &ending, &NewFacts::default(), now)?;
                 ending
             }
         };

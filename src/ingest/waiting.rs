@@ -7,7 +7,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Intake, harvest, judge, read_unchanged};
+use super::reply::judge;
+use super::{Intake, facts_of};
 use crate::provider::{self, Reply};
 use crate::store::{Attempt, AttemptDir, Store};
 use crate::support::{files, time};
@@ -30,7 +31,7 @@ pub fn begin(
     now: Timestamp,
 ) -> anyhow::Result<()> {
     let sources = attempt.packet.files.iter().map(|file| &file.source);
-    let changed = sources.filter(|file| read_unchanged(intake.root, file).is_none());
+    let changed = sources.filter(|file| intake.tree.content_of(file).is_none());
     save(folder, &Waiting { since: now, paths: changed.map(|file| file.path.clone()).collect() })
 }
 
@@ -45,20 +46,20 @@ pub fn resume(
     // An answer that makes this panic must not stop every later run.
     let read = catch_unwind(AssertUnwindSafe(|| {
         let attempt = folder.attempt()?;
-        let Reply { answer, ending } = provider::read_reply(&attempt, folder, None, now).0;
+        let Reply { answer, ending } = provider::recover(&attempt, folder, now);
         let (results, _) = judge(&answer?, &attempt.packet.tasks());
-        Some((harvest(intake, &attempt, results), attempt, ending))
+        Some((facts_of(intake.tree, &attempt.packet, &attempt.reviewer, results), attempt, ending))
     }));
-    let Ok(Some((mut harvest, attempt, ending))) = read else {
+    let Ok(Some((mut facts, attempt, ending))) = read else {
         waiting.paths.clear();
         return save(folder, &waiting);
     };
-    harvest.reviews.retain(|review| waiting.paths.contains(&review.file.path));
-    harvest.verdicts.retain(|judged| waiting.paths.contains(&judged.file.path));
-    store.commit(intake.run, &attempt, &ending, &harvest, now)?;
-    let reviewed = harvest.reviews.iter().map(|review| &review.file.path);
+    facts.reviews.retain(|review| waiting.paths.contains(&review.file.path));
+    facts.verdicts.retain(|judged| waiting.paths.contains(&judged.file.path));
+    store.commit(intake.run, &attempt, &ending, &facts, now)?;
+    let reviewed = facts.reviews.iter().map(|review| &review.file.path);
     let stored: BTreeSet<_> =
-        reviewed.chain(harvest.verdicts.iter().map(|it| &it.file.path)).collect();
+        reviewed.chain(facts.verdicts.iter().map(|it| &it.file.path)).collect();
     let is_overdue = time::between(waiting.since, now) > PATIENCE;
     waiting.paths.retain(|path| !is_overdue && !stored.contains(path));
     save(folder, &waiting)

@@ -34,7 +34,7 @@ pub struct ReviewPacket {
     /// `METHOD /path -> file`, or `main -> file`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub entrypoints: Vec<String>,
-    /// Links between its own files, those of the riskiest files first.
+    /// PacketEdges between its own files, those of the riskiest files first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub key_edges: Vec<KeyEdge>,
     /// The files outside it that it is most linked with, product code first.
@@ -75,9 +75,9 @@ pub struct RouteEntry {
     pub method: Option<String>,
 }
 
-/// Reads again, below `root`, only the files in which the scan saw a route.
+/// Describes a packet. Only the files in which the scan saw a route are read again from `root`.
 pub fn describe(packet: &Packet, inventory: &Inventory, root: &Path) -> ReviewPacket {
-    let links = Links::of(packet, inventory);
+    let links = PacketEdges::of(packet, inventory);
     let quality = links.quality();
     let sources = || packet.files.iter().map(|file| &file.source);
     let lenses = packet.lenses();
@@ -147,7 +147,7 @@ fn rationale(packet: &Packet, quality: Quality) -> String {
 #[derive(Clone, Copy)]
 pub(super) struct Cohesion {
     pub files: usize,
-    /// The files that have such an edge.
+    /// How many files have an edge inside the packet.
     pub linked: usize,
     pub edges: usize,
 }
@@ -163,15 +163,15 @@ impl Cohesion {
 }
 
 /// The edges that touch a packet.
-struct Links {
+struct PacketEdges {
     cohesion: Cohesion,
-    /// With the risk points of both ends.
+    /// Each edge inside the packet, after the sum of both files' risk points.
     internal: Vec<(u32, FileId, FileId, EdgeKind)>,
     /// The far end of each edge that leaves or enters.
     outside: Vec<FileId>,
 }
 
-impl Links {
+impl PacketEdges {
     fn of(packet: &Packet, inventory: &Inventory) -> Self {
         let ids = packet.files.iter().map(|file| inventory.id_of(&file.source.path));
         let mut members: Vec<_> =
@@ -179,9 +179,7 @@ impl Links {
         members.sort_unstable();
         let graph = &inventory.graph;
         let place_of = |file: FileId| members.binary_search_by_key(&file, |&(id, _)| id).ok();
-        let ends =
-            members.iter().map(|&(id, _)| graph.outgoing(id).len() + graph.incoming(id).len());
-        let (mut internal, mut outside) = (Vec::new(), Vec::with_capacity(ends.sum()));
+        let (mut internal, mut outside) = (Vec::new(), Vec::new());
         let mut linked = vec![false; members.len()];
         for (place, &(file, points)) in members.iter().enumerate() {
             for edge in graph.outgoing(file) {
@@ -230,7 +228,7 @@ impl Links {
     }
 }
 
-/// To three decimals, and 0 when there is nothing to divide by.
+/// Divides and rounds to three decimals. The result is 0 if `count` is.
 pub(super) fn ratio(sum: f64, count: usize) -> f64 {
     if count == 0 { 0.0 } else { (sum / count as f64 * 1000.0).round() / 1000.0 }
 }

@@ -4,26 +4,23 @@ use std::cmp::Reverse;
 
 use super::Packet;
 use super::packet::CLAIM_TOKENS;
-use crate::contract::{Claim, Lens, Priority, Severity};
+use crate::contract::{Claim, Lens};
 
-/// The tag of a packet that has leads, and the reason in its model hint.
-pub(super) const TAG: &str = "external_analyzer_signal";
-
-/// More would turn a review into the triage of a linter's output.
+/// More leads than this would turn a review into the triage of a linter's output.
 const MOST_LEADS: u64 = 30;
 
 impl Packet {
     /// Keeps the most severe of `leads`, as many as fit in `room` tokens.
     pub fn add_leads(&mut self, mut leads: Vec<Claim>, room: u64) {
         let fitting = match self.is_large() {
-            // If it does not fit, only its anchors are sent.
+            // If a large file does not fit, only its anchors are sent.
             true => MOST_LEADS,
             false => room.saturating_sub(self.estimated_tokens()) / CLAIM_TOKENS,
         };
         leads.sort_by_key(|lead| Reverse(lead.severity));
         leads.truncate(fitting.min(MOST_LEADS) as usize);
         for lead in &mut leads {
-            // Each goes to a task that holds its file.
+            // Each lead goes to a task that holds its file.
             let file = self.files.iter().find(|file| file.source.path == lead.location.path);
             let lenses = file.map_or(&[][..], |file| &file.lenses);
             if let Some(first) = lenses.first().filter(|_| !lenses.contains(&lead.lens)) {
@@ -36,17 +33,5 @@ impl Packet {
 
     pub fn has_leads(&self) -> bool {
         !self.is_verification() && !self.claims.is_empty()
-    }
-}
-
-/// The least priority of a packet that has this lead.
-pub(super) fn priority(lead: &Claim) -> Priority {
-    let is_sensitive =
-        matches!(lead.lens, Lens::Security | Lens::DataIntegrity | Lens::Reliability);
-    match lead.severity {
-        Severity::Critical | Severity::High => Priority::High,
-        Severity::Medium if is_sensitive => Priority::High,
-        Severity::Medium | Severity::Low => Priority::Medium,
-        Severity::Info => Priority::Low,
     }
 }

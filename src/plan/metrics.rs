@@ -170,13 +170,18 @@ fn quality(packets: &[Packet], inventory: &Inventory, limits: PacketLimits) -> P
 
 /// The number of a file's packet in the plan, and in path order.
 #[derive(Clone, Copy)]
-struct Place {
+struct Placement {
     planned: usize,
     in_path_order: usize,
 }
 
-/// By file id. In path order too, a large file is set apart and does not end the open packet.
-fn places(packets: &[Packet], inventory: &Inventory, limits: PacketLimits) -> Vec<Option<Place>> {
+/// Returns the placement of each file, by file id. In path order, as in the plan, a large file gets
+/// its own packet and does not close the open one.
+fn places(
+    packets: &[Packet],
+    inventory: &Inventory,
+    limits: PacketLimits,
+) -> Vec<Option<Placement>> {
     let mut planned: Vec<Option<(usize, &PacketFile)>> = vec![None; inventory.files.len()];
     for (number, packet) in packets.iter().enumerate() {
         for file in &packet.files {
@@ -190,11 +195,11 @@ fn places(packets: &[Packet], inventory: &Inventory, limits: PacketLimits) -> Ve
     let place = |(id, entry): (usize, Option<(usize, &PacketFile)>)| {
         let (planned, size) = entry.map(|(number, file)| (number, Size::of(file)))?;
         if !size.fits(limits) {
-            return Some(Place { planned, in_path_order: id });
+            return Some(Placement { planned, in_path_order: id });
         }
         let grown = open.map(|(first, held)| (first, held + size));
         let (first, _) = *open.insert(grown.filter(|it| it.1.fits(limits)).unwrap_or((id, size)));
-        Some(Place { planned, in_path_order: first })
+        Some(Placement { planned, in_path_order: first })
     };
     planned.into_iter().enumerate().map(place).collect()
 }
@@ -207,7 +212,7 @@ struct EdgeTally {
 }
 
 impl EdgeTally {
-    fn add(&mut self, from: &Place, to: &Place) {
+    fn add(&mut self, from: &Placement, to: &Placement) {
         self.count += 1;
         self.inside += usize::from(from.planned == to.planned);
         self.inside_in_path_order += usize::from(from.in_path_order == to.in_path_order);

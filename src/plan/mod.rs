@@ -1,29 +1,32 @@
 //! Decides what is reviewed, through which lenses, and together with what.
 
-mod anchors;
 mod default_lenses;
 mod description;
+mod graph_bundle;
+mod hint;
 mod leads;
 mod lenses;
 mod metrics;
+mod outline;
 mod packet;
 mod packing;
 mod risk;
 mod shards;
+mod task;
 
-pub use anchors::anchors;
 use default_lenses::default_lenses;
-#[cfg(test)]
-pub use description::{KeyEdge, RouteEntry};
-pub use description::{ReviewPacket, describe, routes};
+pub use description::{ReviewPacket, describe};
+pub use graph_bundle::GraphBundle;
+pub use hint::ModelHint;
 pub use lenses::{LensVersions, Lenses, ReviewerKind};
 #[cfg(test)]
 pub use metrics::PlanMetrics;
 pub use metrics::metrics;
+pub use outline::outline;
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
-pub use risk::ModelHint;
 pub use shards::Shard;
+pub use task::Task;
 
 #[cfg(test)]
 pub mod fixtures {

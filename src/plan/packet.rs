@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::leads;
-use super::risk::{ModelHint, Risk};
-use crate::contract::{AuditTask, Claim, Lens, Priority, Severity, Tier};
+use super::Task;
+use super::risk::{LEADS_TAG, Risk, lead_priority};
+use crate::contract::{AuditTask, Claim, Lens, Priority, Severity};
 use crate::source::SourceFile;
 use crate::support::text;
 
@@ -45,9 +45,9 @@ pub struct Packet {
     /// The paths of its files that much of the product depends on.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) widely_used: BTreeSet<String>,
-    /// If it only checks `claims`: the reviewer who made them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub claimant: Option<String>,
+    /// Format 1 of `attempt.json` named only a verification's claimant.
+    #[serde(default, alias = "claimant")]
+    pub task: Task,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     /// Another reviewer's findings, or else the leads of tools.
     pub claims: Vec<Claim>,
@@ -73,16 +73,21 @@ impl Packet {
         Self { id, files, ..Self::default() }
     }
 
-    /// One task that asks for a verdict on each of `claims`. `None` if there are none.
-    pub fn verifying(source: Arc<SourceFile>, claims: Vec<Claim>, claimant: &str) -> Option<Self> {
+    /// One task that asks for a verdict on each of `claims`, which lie in the first of `sources`.
+    pub fn of_claims(task: Task, sources: &[Arc<SourceFile>], claims: Vec<Claim>) -> Option<Self> {
         let first = claims.first()?;
-        let packet = Self::new(vec![PacketFile { source, lenses: vec![first.lens.clone()] }]);
-        let id = format!("verify-{}-{}", packet.id, first.id);
-        Some(Self { id, claimant: Some(claimant.to_owned()), claims, ..packet })
+        let file = |it: &Arc<SourceFile>| PacketFile {
+            source: it.clone(),
+            lenses: vec![first.lens.clone()],
+        };
+        let packet = Self::new(sources.iter().map(file).collect());
+        let verb = if task == Task::Recheck { "recheck" } else { "verify" };
+        Some(Self { id: format!("{verb}-{}-{}", packet.id, first.id), task, claims, ..packet })
     }
 
+    /// Whether it asks only for verdicts, and so covers no file.
     pub fn is_verification(&self) -> bool {
-        self.claimant.is_some()
+        matches!(self.task, Task::Verify(_) | Task::Recheck)
     }
 
     pub fn holds(&self, path: &str) -> bool {
@@ -105,25 +110,14 @@ impl Packet {
             let is_severe = self.claims.iter().any(|claim| claim.severity >= Severity::High);
             return if is_severe { Priority::High } else { Priority::Low };
         }
-        let leads = self.claims.iter().map(leads::priority);
+        let leads = self.claims.iter().map(lead_priority);
         self.risks().map(|risk| risk.priority).chain(leads).max().unwrap_or_default()
     }
 
-    pub fn model_hint(&self) -> ModelHint {
-        ModelHint::of(self)
-    }
-
-    pub fn tier(&self) -> Tier {
-        ModelHint::rule(self).0
-    }
-
     pub fn tags(&self) -> Vec<String> {
-        let tags = [
-            (self.large, "large_file"),
-            (self.has_leads(), leads::TAG),
-            (self.is_verification(), AuditTask::VERIFICATION_TAG),
-        ];
-        tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag.to_owned()).collect()
+        let tags = [(self.large, "large_file"), (self.has_leads(), LEADS_TAG)];
+        let tags = tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag);
+        tags.chain(self.task.tags().iter().copied()).map(str::to_owned).collect()
     }
 
     pub fn lines(&self) -> u64 {
@@ -176,9 +170,14 @@ impl Packet {
             pass_id: Self::pass_id(lens),
             lens: lens.clone(),
             file_paths: files().map(|file| file.path.clone()).collect(),
-            rationale: match self.is_verification() {
-                true => format!("Try to refute {}.", text::count(self.claims.len(), "claim")),
-                false => format!("Review {} for {lens}.", text::count(files().count(), "file")),
+            rationale: match self.task {
+                Task::Review => {
+                    format!("Review {} for {lens}.", text::count(files().count(), "file"))
+                }
+                Task::Verify(_) => {
+                    format!("Try to refute {}.", text::count(self.claims.len(), "claim"))
+                }
+                Task::Recheck => format!("Recheck {}.", text::count(self.claims.len(), "finding")),
             },
             file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
             priority,
@@ -206,7 +205,7 @@ impl Packet {
         };
         Self {
             widely_used: self.widely_used.clone(),
-            claimant: self.claimant.clone(),
+            task: self.task.clone(),
             claims: about(&self.claims),
             open_findings: about(&self.open_findings),
             ..part
@@ -215,6 +214,13 @@ impl Packet {
 
     /// Two packets of about the same size. A file is never cut.
     pub fn halves(&self) -> Option<[Self; 2]> {
+        if self.is_verification() {
+            let sources: Vec<_> = self.files.iter().map(|file| file.source.clone()).collect();
+            let half =
+                |claims: &[Claim]| Self::of_claims(self.task.clone(), &sources, claims.to_vec());
+            let (first, second) = self.claims.split_at(self.claims.len() / 2);
+            return Some([half(first)?, half(second)?]);
+        }
         let total = self.source_tokens();
         let sizes = self.files.iter().scan(0, |size, file| {
             *size += file.estimated_tokens();

@@ -1,16 +1,12 @@
-//! How much is at stake in a file, and how strong a model a packet deserves.
+//! How much is at stake in a file or a lead.
 
-use std::collections::BTreeSet;
-
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::Packet;
-use crate::contract::{AuditTask, Priority, Tier};
+use crate::contract::{Claim, Lens, Priority, Severity};
 use crate::source::{FileId, FileKind, Inventory, Signal, SourceFile};
 
+/// The tag of a packet that has leads, and the reason in its model hint.
+pub(super) const LEADS_TAG: &str = "external_analyzer_signal";
 const HIGH_POINTS: u32 = 6;
-/// With the least that input and a sink are worth themselves, this makes a file high.
+/// This bonus makes any file with both request input and a sink a high priority.
 const INJECTION_POINTS: u32 = 2;
 const SINKS: &[Signal] = {
     use Signal::*;
@@ -44,8 +40,8 @@ impl Risk {
     }
 }
 
-/// What one sighting is worth. A signal that repeats counts twice.
-fn points(signal: Signal) -> u32 {
+/// Returns the risk points of a signal. A signal that repeats counts twice.
+pub(super) fn points(signal: Signal) -> u32 {
     use Signal::*;
     match signal {
         Route | RequestInput | Sql | Process | Deserialization => 3,
@@ -66,78 +62,14 @@ pub(super) fn is_widely_used(inventory: &Inventory, file: FileId) -> bool {
         && users.filter(|user| is_product(user)).nth(WIDELY_USED_BY - 1).is_some()
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct ModelHint {
-    pub tier: Tier,
-    /// The rule that chose the tier, then the signals in the files of high priority.
-    pub reasons: Vec<String>,
-}
-
-impl ModelHint {
-    /// The tier, and the name of the rule that chose it.
-    pub(super) fn rule(packet: &Packet) -> (Tier, &'static str) {
-        let mut sources = packet.files.iter().map(|file| &file.source);
-        let mut only_settings = || sources.all(|it| it.kind == FileKind::Config || !is_product(it));
-        match packet.priority() {
-            _ if packet.is_verification() => (Tier::Deep, AuditTask::VERIFICATION_TAG),
-            Priority::High => (Tier::Deep, "high_priority"),
-            Priority::Medium if only_settings() => (Tier::Small, "settings_only"),
-            Priority::Medium if packet.is_large() => (Tier::Standard, "isolated_large_file"),
-            Priority::Medium => (Tier::Standard, "medium_priority"),
-            Priority::Low => (Tier::Small, "small_low_priority_packet"),
-        }
-    }
-
-    pub(super) fn of(packet: &Packet) -> Self {
-        let (tier, rule) = Self::rule(packet);
-        let sources = packet.files.iter().map(|file| &file.source);
-        let risky = sources.zip(packet.risks()).filter(|(_, it)| it.priority == Priority::High);
-        let signals: BTreeSet<_> = risky.flat_map(|(file, _)| file.signals.iter()).collect();
-        let evidence = signals.into_iter().filter(|&it| points(it) > 0).map(|it| it.to_string());
-        let rules = [rule].into_iter().chain(packet.has_leads().then_some(super::leads::TAG));
-        Self { tier, reasons: rules.map(str::to_owned).chain(evidence).collect() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::plan::fixtures::packet_of;
-
-    const RISKY: &str = "os.system(request.args['x'])\n";
-
-    #[test]
-    fn content_decides_and_tests_rank_last() {
-        let rank = |path, text| {
-            let packet = packet_of(&[(path, text)]);
-            (packet.priority(), packet.tier())
-        };
-        assert_eq!(rank("colours.py", RISKY), (Priority::High, Tier::Deep));
-        for (path, injection) in [
-            ("a.php", "<?php eval($_POST['p']);\n"),
-            ("b.php", "<?php include($_GET['p']);\n"),
-            ("a.rb", "User.where(\"id = #{params[:id]}\")\n"),
-            ("A.java", "Runtime.getRuntime().exec(request.getParameter(\"a\"));\n"),
-        ] {
-            assert_eq!(rank(path, injection).0, Priority::High, "{path}");
-        }
-        assert_eq!(rank("auth/login.py", "x = 1\n"), (Priority::Medium, Tier::Standard));
-        assert_eq!(rank("test_login.py", RISKY), (Priority::Low, Tier::Small));
-    }
-
-    #[test]
-    fn a_hint_names_its_evidence() {
-        let hint = packet_of(&[("a.py", RISKY), ("b.py", "open(a)\n")]).model_hint();
-        assert_eq!(hint.reasons, ["high_priority", "request_input", "process"]);
-    }
-
-    #[test]
-    fn wide_use_counts_after_saving_and_splitting() {
-        let mut packet = packet_of(&[("a.py", "os.system(open(a))\n"), ("b.py", "x = 1\n")]);
-        assert_eq!(packet.tier(), Tier::Standard);
-        packet.widely_used.insert("a.py".to_owned());
-        let saved: Packet = serde_json::from_value(serde_json::to_value(packet).unwrap()).unwrap();
-        assert_eq!(saved.halves().unwrap().map(|half| half.tier()), [Tier::Deep, Tier::Standard]);
-        assert_eq!(saved.narrowed(|file, _| file.path == "b.py").tier(), Tier::Standard);
+/// The least priority of a packet that has this lead.
+pub(super) fn lead_priority(lead: &Claim) -> Priority {
+    let is_sensitive =
+        matches!(lead.lens, Lens::Security | Lens::DataIntegrity | Lens::Reliability);
+    match lead.severity {
+        Severity::Critical | Severity::High => Priority::High,
+        Severity::Medium if is_sensitive => Priority::High,
+        Severity::Medium | Severity::Low => Priority::Medium,
+        Severity::Info => Priority::Low,
     }
 }

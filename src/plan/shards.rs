@@ -1,4 +1,4 @@
-//! Deals a plan out to several machines, each of which works it out alone and gets the same.
+//! Splits a plan between machines. Each machine computes the same split on its own.
 
 use std::cmp::Reverse;
 use std::fmt;
@@ -26,29 +26,29 @@ impl Shard {
         (1..=self.count).map(move |index| Self { index, ..self })
     }
 
-    /// Its share of the files of `packets`.
+    /// Returns this shard's share of the files of `packets`.
     pub fn share(self, mut packets: Vec<Packet>) -> Vec<PacketFile> {
-        let mut hands = vec![Hand::default(); self.count as usize];
+        let mut shares = vec![Share::default(); self.count as usize];
         packets.sort_by_cached_key(|it| {
             (Reverse(it.files.iter().map(weight).sum::<u64>()), it.id.clone())
         });
         for packet in packets {
-            if let Some(lightest) = hands.iter_mut().min_by_key(|hand| hand.weight) {
+            if let Some(lightest) = shares.iter_mut().min_by_key(|share| share.weight) {
                 packet.files.into_iter().for_each(|file| lightest.take(file));
             }
         }
-        while even_out(&mut hands).is_some() {}
-        hands.into_iter().nth(self.index as usize - 1).unwrap_or_default().files
+        while even_out(&mut shares).is_some() {}
+        shares.into_iter().nth(self.index as usize - 1).unwrap_or_default().files
     }
 }
 
 #[derive(Clone, Default)]
-struct Hand {
+struct Share {
     files: Vec<PacketFile>,
     weight: u64,
 }
 
-impl Hand {
+impl Share {
     fn take(&mut self, file: PacketFile) {
         self.weight += weight(&file);
         self.files.push(file);
@@ -59,18 +59,18 @@ fn weight(file: &PacketFile) -> u64 {
     file.estimated_tokens().max(1)
 }
 
-/// Moves one file from the heaviest hand to the lightest, if that narrows their gap.
-fn even_out(hands: &mut [Hand]) -> Option<()> {
-    let heaviest = (0..hands.len()).max_by_key(|&it| hands[it].weight)?;
-    let lightest = (0..hands.len()).min_by_key(|&it| hands[it].weight)?;
-    let gap = hands[heaviest].weight - hands[lightest].weight;
-    let giver =
-        Some(&mut hands[heaviest]).filter(|it| gap * 100 > it.weight * TOLERATED_GAP_PERCENT)?;
-    let light_enough = giver.files.iter().map(weight).enumerate().filter(|&(_, it)| it < gap);
+/// Moves one file from the heaviest share to the lightest, if that narrows their gap.
+fn even_out(shares: &mut [Share]) -> Option<()> {
+    let heaviest = (0..shares.len()).max_by_key(|&it| shares[it].weight)?;
+    let lightest = (0..shares.len()).min_by_key(|&it| shares[it].weight)?;
+    let gap = shares[heaviest].weight - shares[lightest].weight;
+    let source =
+        Some(&mut shares[heaviest]).filter(|it| gap * 100 > it.weight * TOLERATED_GAP_PERCENT)?;
+    let light_enough = source.files.iter().map(weight).enumerate().filter(|&(_, it)| it < gap);
     let (index, moved) = light_enough.min_by_key(|&(_, it)| it.abs_diff(gap / 2))?;
-    giver.weight -= moved;
-    let file = giver.files.remove(index);
-    hands[lightest].take(file);
+    source.weight -= moved;
+    let file = source.files.remove(index);
+    shares[lightest].take(file);
     Some(())
 }
 
@@ -114,20 +114,20 @@ mod tests {
     use crate::plan::fixtures::packet_file;
 
     #[test]
-    fn every_file_is_dealt_once_and_the_shares_are_even() {
-        let mut dice = fastrand::Rng::with_seed(9);
+    fn every_file_is_assigned_once_and_the_shares_are_even() {
+        let mut random = fastrand::Rng::with_seed(9);
         for _ in 0..20 {
             let files: Vec<_> = (0..120)
-                .map(|it| packet_file(&format!("f{it}"), &"x = 1\n".repeat(dice.usize(1..60))))
+                .map(|it| packet_file(&format!("f{it}"), &"x = 1\n".repeat(random.usize(1..60))))
                 .collect();
             let packets: Vec<_> =
-                files.chunks(dice.usize(1..70)).map(|it| Packet::new(it.to_vec())).collect();
-            let split = Shard { index: 1, count: dice.u32(1..6) };
+                files.chunks(random.usize(1..70)).map(|it| Packet::new(it.to_vec())).collect();
+            let split = Shard { index: 1, count: random.u32(1..6) };
             let shares: Vec<_> =
                 split.siblings().map(|shard| shard.share(packets.clone())).collect();
-            let mut dealt: Vec<_> = shares.iter().flatten().map(|it| &it.source.path).collect();
-            dealt.sort();
-            assert!(dealt.len() == files.len() && dealt.windows(2).all(|it| it[0] != it[1]));
+            let mut assigned: Vec<_> = shares.iter().flatten().map(|it| &it.source.path).collect();
+            assigned.sort();
+            assert!(assigned.len() == files.len() && assigned.windows(2).all(|it| it[0] != it[1]));
             let weights = || shares.iter().map(|share| share.iter().map(weight).sum::<u64>());
             assert!(weights().max().unwrap() * 10 <= weights().min().unwrap() * 11);
         }

@@ -1,4 +1,4 @@
-//! The files that a keeper leaves in a run folder.
+//! The files that a keeper leaves in an attempt's folder.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};

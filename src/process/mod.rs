@@ -2,7 +2,7 @@
 //!
 //! The keeper is this binary, started once for each worker. Its stdin is a *lifeline* from the
 //! supervisor: however that closes, the keeper ends the worker's whole tree. What the worker wrote
-//! and how it ended go to the run folder, so a finished result outlives the supervisor.
+//! and how it ended go to the attempt's folder, so a finished result outlives the supervisor.
 
 mod exit;
 mod folder;

@@ -1,6 +1,6 @@
-//! What the supervisor and a keeper tell each other: orders in argv, and progress on stdout.
+//! What the supervisor and a keeper tell each other: arguments in argv, and progress on stdout.
 //!
-//! The worker's environment may hold secrets, so it is no part of the orders. It is the keeper's
+//! The worker's environment may hold secrets, so it is no part of the arguments. It is the keeper's
 //! own environment, which the worker inherits.
 
 use std::ffi::{CStr, OsString};
@@ -10,12 +10,12 @@ use std::time::Duration;
 use super::Exit;
 
 pub const KEEPER_ARGUMENT: &str = "--keep-worker";
-/// Unlike the supervisor's name, so that killing that by name leaves the keepers to clean up.
+/// A keeper has its own name, so that it survives to clean up when the run is killed by name.
 pub const KEEPER_NAME: &CStr = c"audit-keeper";
 /// The rest of a longer line is left out of the progress, though not out of the log.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 
-pub struct Orders {
+pub struct KeeperArgs {
     pub folder: PathBuf,
     pub deadline: Duration,
     pub live: bool,
@@ -25,7 +25,7 @@ pub struct Orders {
     pub args: Vec<OsString>,
 }
 
-impl Orders {
+impl KeeperArgs {
     /// The arguments that follow [`KEEPER_ARGUMENT`].
     pub fn into_arguments(self) -> impl Iterator<Item = OsString> {
         let millis = u64::try_from(self.deadline.as_millis()).unwrap_or(u64::MAX);

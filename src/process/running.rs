@@ -12,13 +12,13 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc;
 
-use super::protocol::{KEEPER_ARGUMENT, KEEPER_NAME, MAX_LINE_BYTES, Orders};
+use super::protocol::{KEEPER_ARGUMENT, KEEPER_NAME, KeeperArgs, MAX_LINE_BYTES};
 use super::{Exit, Progress, Status, folder, sweep};
 
 /// A keeper that is this far past the worker's deadline is stuck, and is killed.
 const KEEPER_OVERTIME: Duration = Duration::from_secs(30);
 
-/// Has no `Debug`, since the environment may hold secrets.
+/// This has no `Debug`, since the environment may hold secrets.
 #[derive(Clone)]
 pub struct WorkerCommand {
     pub program: PathBuf,
@@ -26,7 +26,7 @@ pub struct WorkerCommand {
     pub cwd: PathBuf,
     pub inherit_env: bool,
     pub env: Vec<(OsString, OsString)>,
-    /// A file, so that a worker which never reads it blocks nobody.
+    /// The input is a file, so that a worker which never reads it blocks nobody.
     pub stdin: Option<PathBuf>,
 }
 
@@ -40,7 +40,7 @@ pub fn own_program() -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Starts the worker under a keeper. Needs a tokio runtime, and a `attempt_dir` that exists.
+/// Starts the worker under a keeper. Needs a tokio runtime, and an `attempt_dir` that exists.
 ///
 /// With `live`, the worker's lines are reported as they come.
 pub fn spawn(
@@ -49,7 +49,7 @@ pub fn spawn(
     deadline: Duration,
     live: bool,
 ) -> io::Result<Running> {
-    let orders = Orders {
+    let options = KeeperArgs {
         folder: attempt_dir.to_owned(),
         deadline,
         live,
@@ -60,7 +60,7 @@ pub fn spawn(
     };
     let mut keeper = Command::new(own_program()?);
     keeper.arg0(OsStr::from_bytes(KEEPER_NAME.to_bytes()));
-    keeper.arg(KEEPER_ARGUMENT).args(orders.into_arguments());
+    keeper.arg(KEEPER_ARGUMENT).args(options.into_arguments());
     if !command.inherit_env {
         keeper.env_clear();
     }
@@ -82,7 +82,7 @@ impl Running {
         // started in between would hold its sibling's lifeline open.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
-        // Its own group keeps the terminal's Ctrl-C from it. No `pre_exec`: that would cost a fork.
+        // A group of its own shields the keeper from Ctrl-C. `pre_exec` would cost a fork.
         keeper.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut keeper = {
             let _turn = ONE_AT_A_TIME.lock();

@@ -8,7 +8,7 @@ use super::folder::{self, Record};
 use super::table::{self, Identity};
 use super::tree::Tree;
 
-/// More than a keeper needs to end its tree.
+/// This is longer than a keeper needs to end its tree.
 const KEEPER_WAIT: Duration = Duration::from_secs(3);
 const LOCK_RECHECK: Duration = Duration::from_millis(10);
 

@@ -8,12 +8,12 @@ use nix::unistd::{Pid, getpid};
 
 use super::table::{self, Identity, Process};
 
-/// Set for a worker to a value of its own, which marks even the daemons that descend from it.
+/// Each worker gets a unique value of this variable, which marks even the daemons that it starts.
 pub const MARK_VARIABLE: &str = "AUDIT_CODE_KEEPER";
 
-/// From TERM to KILL.
+/// The time from TERM to KILL.
 const GRACE: Duration = Duration::from_secs(1);
-/// From KILL to giving up on a process that is stuck in the kernel, or has become another user's.
+/// The time after KILL to give up on a process that is stuck in the kernel, or is another user's.
 const PATIENCE: Duration = Duration::from_millis(800);
 /// Only the end of a child is announced; the others must be looked for.
 const RECHECK: Duration = Duration::from_millis(50);
@@ -21,7 +21,7 @@ const RECHECK: Duration = Duration::from_millis(50);
 /// The evidence that a process is the worker's. Children and followers of such a process are too.
 #[derive(Default)]
 pub struct Tree {
-    /// Grows with each look, since a process loses its parent when that is killed.
+    /// This set grows with each scan, since a process loses its parent when that is killed.
     pub known: HashSet<Identity>,
     /// The worker's process group, when its number cannot yet have been used again.
     pub group: Option<i32>,

@@ -7,15 +7,15 @@ use anyhow::Context;
 use serde::Serialize;
 
 use super::render;
-use crate::contract::{Anchor, AuditResult, Claim, FileAnchors, Lens};
+use crate::contract::{AuditResult, Claim, Lens, Outline, OutlineEntry};
 use crate::plan::{Lenses, Packet, ReviewPacket};
 use crate::source::SourceText;
 use crate::support::text;
 
 /// More errors than this add cost to a retry, and no insight.
 const MAX_FEEDBACK: usize = 20;
-/// How many anchors go with a file that is sent whole.
-const LEADING_ANCHORS: usize = 24;
+/// This many outline entries go with a file that is sent whole.
+const LEADING_ENTRIES: usize = 24;
 
 /// What goes into the prompt for one packet.
 pub struct Request<'a> {
@@ -38,17 +38,17 @@ pub struct Request<'a> {
 pub enum Presentation<'a> {
     /// Every file, whole.
     Plain,
-    /// One large file, whole, with its leading anchors.
-    Anchored(&'a FileAnchors),
-    /// All the anchors of one file, which the reviewer has to read by itself.
-    AnchorsOnly(&'a FileAnchors),
+    /// One large file, whole, with the best entries of its outline.
+    Outlined(&'a Outline),
+    /// Only the outline of one file, which the reviewer has to read by itself.
+    OutlineOnly(&'a Outline),
 }
 
 impl<'a> Presentation<'a> {
-    pub fn of(anchors: Option<&'a FileAnchors>, anchors_only: bool) -> Self {
-        match anchors {
-            Some(anchors) if anchors_only => Self::AnchorsOnly(anchors),
-            Some(anchors) => Self::Anchored(anchors),
+    pub fn of(outline: Option<&'a Outline>, outline_only: bool) -> Self {
+        match outline {
+            Some(outline) if outline_only => Self::OutlineOnly(outline),
+            Some(outline) => Self::Outlined(outline),
             None => Self::Plain,
         }
     }
@@ -77,6 +77,7 @@ pub enum Delivery<'a> {
 #[derive(Serialize)]
 struct ReviewView<'a> {
     packet_id: &'a str,
+    instructions: &'static str,
     verifying: bool,
     mark: String,
     claims: Vec<String>,
@@ -114,8 +115,8 @@ struct OutlineView {
 }
 
 impl OutlineView {
-    fn new(file: &FileAnchors, most: usize) -> Self {
-        let entry = |Anchor { kind, name, line, detail, .. }: &Anchor| {
+    fn new(file: &Outline, most: usize) -> Self {
+        let entry = |OutlineEntry { kind, name, line, detail, .. }: &OutlineEntry| {
             let line = line.map_or_else(|| "-".to_owned(), |line| line.to_string());
             let detail = detail.as_ref().map(|it| format!(" | {it}")).unwrap_or_default();
             format!("{line} {kind} {name}{detail}")
@@ -142,7 +143,7 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
             look_for: &lens.look_for,
             leave_out: &lens.leave_out,
         });
-        // Invalid as it stands, or a worker that only echoes its prompt would pass for a reviewer.
+        // The blank result is invalid, so that a worker that only echoes its prompt does not pass.
         let mut blank = serde_json::to_value(AuditResult::covering(task, Vec::new()))?;
         blank["findings"] = "FILL IN".into();
         if packet.is_verification() {
@@ -152,8 +153,8 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
     }
     let (sent, outline) = match presentation {
         Presentation::Plain => (*sources, None),
-        Presentation::Anchored(file) => (*sources, Some(OutlineView::new(file, LEADING_ANCHORS))),
-        Presentation::AnchorsOnly(file) => (&[][..], Some(OutlineView::new(file, usize::MAX))),
+        Presentation::Outlined(file) => (*sources, Some(OutlineView::new(file, LEADING_ENTRIES))),
+        Presentation::OutlineOnly(file) => (&[][..], Some(OutlineView::new(file, usize::MAX))),
     };
     let files = packet.files.iter().zip(sent).map(|(file, source)| FileView {
         quoted_path: quoted(&file.source.path),
@@ -166,6 +167,7 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
     let entries = outline.iter().flat_map(|it| &it.anchors).chain(lists);
     let view = ReviewView {
         packet_id: &packet.id,
+        instructions: packet.task.instructions(),
         verifying: packet.is_verification(),
         mark: mark(packet, sources, entries),
         claims,
@@ -185,10 +187,10 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
 
 /// The instructions that are the same for every packet of its kind.
 pub fn system(packet: &Packet) -> anyhow::Result<String> {
-    render(if packet.is_verification() { "verifier.md" } else { "rules.md" }, &())
+    render(packet.task.instructions(), &())
 }
 
-/// A digest of everything that it fences, which therefore cannot contain it.
+/// The fence marker is a hash of all the fenced text, so that text cannot contain it.
 fn mark<'a>(
     packet: &Packet,
     sources: &[SourceText],

@@ -14,9 +14,11 @@ macro_rules! embedded {
 
 const SOURCES: &[(&str, &str)] = embedded![
     "delivery.md",
+    "recheck.md",
     "review.md",
     "rules.md",
     "severity.md",
+    "verdict.md",
     "verifier.md",
     "steps/blocked.md",
     "steps/dispatch-review.md",

@@ -1,20 +1,24 @@
 //! A lane: a provider and a model, ready to launch.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use jiff::Timestamp;
 
-use super::agent::{Agent, Brief, launch};
-use super::launcher::{Launcher, Work};
-use super::{Launchable, Order, builtin, template};
-use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings, Template};
+use super::agent::{Agent, launch};
+use super::agent_cli::AgentCli;
+use super::backend::{Backend, Reply, Request};
+use super::launcher::Launcher;
+use super::template::{self, TemplateWorker};
+use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings};
 use crate::plan::{Packet, ReviewerKind};
 use crate::quota::{LaneSpec, RateLimits};
+use crate::store::{Attempt, AttemptDir};
 
 const AGENT_CEILING: u32 = 8;
 /// A host states its own limit, so this one is only a bound.
 pub(super) const HOST_CEILING: u32 = 64;
-/// Above what a prompt holds besides its source.
+/// A prompt holds less than this besides its source.
 const INSTRUCTION_BYTES: u64 = 32 << 10;
 
 #[derive(Debug, Clone)]
@@ -25,21 +29,24 @@ pub struct Lane {
     /// What the model's context leaves for a prompt.
     pub prompt_tokens: u64,
     kind: Kind,
-    launcher: Option<Launcher>,
 }
 
 #[derive(Debug, Clone)]
 enum Kind {
+    /// The rules run in this process before scheduling begins, so nothing is launched.
     Builtin,
-    /// Launches nothing: a host supplies the reviewers.
+    /// A host supplies the reviewers, so nothing is launched.
     Host,
-    Template(Template),
-    /// `program` is the agent's usual name until [`Lane::check`] has located it.
-    Agent {
-        agent: Agent,
-        settings: AgentSettings,
-        program: PathBuf,
-    },
+    Template(TemplateWorker),
+    Agent(AgentCli),
+}
+
+/// Reads the reply that a killed run left in `folder`, with the backend that ran the attempt.
+pub fn recover(attempt: &Attempt, folder: &AttemptDir, now: Timestamp) -> Reply {
+    match Agent::of(attempt.provider) {
+        Some(_) => AgentCli::recover(attempt, folder, now),
+        None => TemplateWorker::recover(attempt, folder, now),
+    }
 }
 
 impl Lane {
@@ -49,25 +56,24 @@ impl Lane {
         settings: &Settings,
     ) -> anyhow::Result<Self> {
         let kind = Kind::new(provider, own, settings)?;
-        let launcher = Launcher::of(own);
         ensure!(
-            launcher.is_none() || matches!(kind, Kind::Template(_) | Kind::Agent { .. }),
+            own.launcher.is_empty() || matches!(kind, Kind::Template(_) | Kind::Agent(_)),
             "a launcher is for agents and templates; remove it from the {provider} lane"
         );
         ensure!(
-            launcher.is_some() || own.remote_program.is_none(),
+            !own.launcher.is_empty() || own.remote_program.is_none(),
             "remote_program is for a lane with a launcher; add one, or remove it"
         );
         let (account, ceiling, model) = match &kind {
-            Kind::Builtin => (provider.to_string(), builtin::default_ceiling(), None),
+            Kind::Builtin => (provider.to_string(), 1, None),
             Kind::Host => (provider.to_string(), HOST_CEILING, None),
-            Kind::Template(template) => (template::account(template), 1, None),
-            Kind::Agent { settings, .. } => {
+            Kind::Template(worker) => (template::account(&worker.template), 1, None),
+            Kind::Agent(AgentCli { settings, .. }) => {
                 (provider.to_string(), AGENT_CEILING, settings.model.clone())
             }
         };
-        let metered = !matches!(kind, Kind::Builtin);
-        let model = own.model.clone().or(model).or(settings.model.clone()).filter(|_| metered);
+        let has_model = !matches!(kind, Kind::Builtin);
+        let model = own.model.clone().or(model).or(settings.model.clone()).filter(|_| has_model);
         let model = kind.settle_model(model)?;
         let limits = settings.quota.limits(model.as_deref());
         let spec = LaneSpec {
@@ -80,24 +86,22 @@ impl Lane {
                 input_tokens_per_minute: limits.input_tokens_per_minute,
                 output_tokens_per_minute: limits.output_tokens_per_minute,
             },
-            metered,
             tiers: own.tiers.clone().unwrap_or_default(),
         };
         let prompt_tokens = limits.context_tokens.saturating_sub(limits.output_tokens);
-        Ok(Self { provider, model, spec, prompt_tokens, kind, launcher })
+        Ok(Self { provider, model, spec, prompt_tokens, kind })
     }
 
     /// Finds the lane's program, and fails if no launch could succeed or be safe.
     pub fn check(&mut self, root: &Path, all: &Settings) -> anyhow::Result<()> {
-        if let Some(launcher) = &mut self.launcher {
-            return launcher.check(root);
-        }
         match &mut self.kind {
             Kind::Builtin | Kind::Host => Ok(()),
-            Kind::Template(template) => {
-                template::check(template, self.provider, self.model.as_deref(), root)
+            Kind::Template(TemplateWorker { launcher: Some(launcher), .. })
+            | Kind::Agent(AgentCli { launcher: Some(launcher), .. }) => launcher.check(root),
+            Kind::Template(worker) => {
+                template::check(&worker.template, self.provider, self.model.as_deref(), root)
             }
-            Kind::Agent { agent, settings, program } => {
+            Kind::Agent(AgentCli { agent, settings, program, .. }) => {
                 *program = launch::locate(*agent, settings, root)?;
                 launch::check_version(*agent, program, settings, &all.env_passthrough)
             }
@@ -105,14 +109,16 @@ impl Lane {
     }
 
     pub fn launcher(&self) -> Option<&Launcher> {
-        self.launcher.as_ref()
+        match &self.kind {
+            Kind::Template(worker) => worker.launcher.as_ref(),
+            Kind::Agent(cli) => cli.launcher.as_ref(),
+            Kind::Builtin | Kind::Host => None,
+        }
     }
 
     pub fn agent(&self) -> Option<(Agent, &AgentSettings)> {
-        match &self.kind {
-            Kind::Agent { agent, settings, .. } => Some((*agent, settings)),
-            Kind::Builtin | Kind::Host | Kind::Template(_) => None,
-        }
+        let Kind::Agent(cli) = &self.kind else { return None };
+        Some((cli.agent, &cli.settings))
     }
 
     /// Whether `packet` is a single file that the model's context, or its agent's input, cannot hold.
@@ -127,7 +133,7 @@ impl Lane {
     }
 
     pub fn reviewer_kind(&self) -> ReviewerKind {
-        if self.spec.metered { ReviewerKind::Model } else { ReviewerKind::Rules }
+        if matches!(self.kind, Kind::Builtin) { ReviewerKind::Rules } else { ReviewerKind::Model }
     }
 
     /// The name under which its findings are listed.
@@ -138,23 +144,16 @@ impl Lane {
         }
     }
 
-    /// Writes what the worker will read into the run's folder, and gives its command.
-    pub fn prepare(&self, order: &Order) -> anyhow::Result<Launchable> {
+    /// Runs one attempt on the lane's backend, as [`Backend::run`] describes.
+    pub async fn run(
+        &self,
+        request: &Request<'_>,
+        cancel: impl Future<Output = ()> + Send,
+    ) -> anyhow::Result<Reply> {
         match &self.kind {
-            Kind::Host => bail!("{} launches no workers", self.provider),
-            Kind::Builtin => builtin::prepare(order).map(Launchable::Plain),
-            Kind::Template(template) => {
-                template::prepare(template, self, order).map(Launchable::Plain)
-            }
-            Kind::Agent { agent, settings, program } => {
-                let brief = Brief::new(*agent, settings, self.model.as_deref(), order)?;
-                match &self.launcher {
-                    Some(launcher) => {
-                        launcher.prepare(Work::Agent(Box::new(brief)), order).map(Launchable::Plain)
-                    }
-                    None => brief.prepare(program, order).map(Launchable::Agent),
-                }
-            }
+            Kind::Builtin | Kind::Host => bail!("{} launches no workers", self.provider),
+            Kind::Template(backend) => backend.run(request, cancel).await,
+            Kind::Agent(backend) => backend.run(request, cancel).await,
         }
     }
 }
@@ -162,7 +161,7 @@ impl Lane {
 impl Kind {
     /// The model that will really be used, which an agent's own arguments may name.
     fn settle_model(&self, model: Option<String>) -> anyhow::Result<Option<String>> {
-        let Self::Agent { settings, .. } = self else { return Ok(model) };
+        let Self::Agent(AgentCli { settings, .. }) = self else { return Ok(model) };
         match (launch::model_in(&settings.extra_args), model) {
             (Some(argued), Some(model)) if argued != model => bail!(
                 "the model is {model}, but extra_args names {argued}; remove --model from extra_args"
@@ -170,8 +169,10 @@ impl Kind {
             (argued, model) => Ok(model.or(argued.map(str::to_owned))),
         }
     }
+
     /// The provider's own section of the settings, with the lane's laid over it.
     fn new(provider: ProviderName, own: &LaneSettings, all: &Settings) -> anyhow::Result<Self> {
+        let launcher = Launcher::of(own);
         if let Some(agent) = Agent::of(provider) {
             ensure!(
                 own.command_template.is_empty(),
@@ -181,7 +182,12 @@ impl Kind {
             settings.command = own.command.clone().or(settings.command);
             settings.extra_args.extend(own.extra_args.iter().cloned());
             settings.env.extend(own.env.clone());
-            return Ok(Self::Agent { agent, settings, program: agent.program().into() });
+            return Ok(Self::Agent(AgentCli {
+                agent,
+                settings,
+                program: agent.program().into(),
+                launcher,
+            }));
         }
         ensure!(
             own.command.is_none() && own.extra_args.is_empty(),
@@ -201,7 +207,7 @@ impl Kind {
         template.env.extend(own.env.clone());
         let usable = Some(template).filter(|template| !template.command_template.is_empty());
         usable
-            .map(Self::Template)
+            .map(|template| Self::Template(TemplateWorker { template, launcher }))
             .with_context(|| format!("the {provider} lane needs a command_template"))
     }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use strum::VariantArray;
 
-use super::Lane;
 use super::agent::{Agent, launch};
+use super::lane::Lane;
 use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings};
 use crate::contract::Tier;
 use crate::plan::{Packet, ReviewerKind};

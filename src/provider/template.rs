@@ -6,20 +6,54 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use jiff::Timestamp;
+use tokio::task::block_in_place;
 
 use super::answer::{self, Found};
-use super::launcher::Work;
-use super::{Lane, Order, Reply, failure_of, throttle};
+use super::backend::{Backend, Reply, Request};
+use super::exit::failure_of;
+use super::launcher::{Launcher, Work};
+use super::subprocess::{self, Subprocess};
+use super::{agent, throttle};
 use crate::config::{Placeholder, ProviderName, Template};
 use crate::contract::{CommandMode, Ending, Outcome};
 use crate::process::{Transcript, WorkerCommand};
 use crate::prompt;
-use crate::store::AttemptDir;
+use crate::quota::Signal;
+use crate::store::{Attempt, AttemptDir};
 use crate::support::files;
 
 pub const MAX_ANSWER_BYTES: u64 = 16 << 20;
 
-/// Templates with the same command share their cooldowns. A digest, as a command may hold a key.
+#[derive(Debug, Clone)]
+pub struct TemplateWorker {
+    pub template: Template,
+    pub launcher: Option<Launcher>,
+}
+
+impl Backend for TemplateWorker {
+    async fn run(
+        &self,
+        request: &Request<'_>,
+        cancel: impl Future<Output = ()> + Send,
+    ) -> anyhow::Result<Reply> {
+        let launcher = self.launcher.as_ref();
+        let command = block_in_place(|| prepare(&self.template, launcher, request))?;
+        let worker = Subprocess { command: &command, launcher, agent: None };
+        let reply = worker.run(request, cancel, |logs, _| {
+            if let Some(limits) = agent::limits_in(&logs.stderr) {
+                (request.on_signal)(Signal::Limits(limits));
+            }
+            read_reply(&request.folder(), logs, request.clock.now())
+        });
+        Ok(reply.await)
+    }
+
+    fn recover(_: &Attempt, folder: &AttemptDir, now: Timestamp) -> Reply {
+        subprocess::read(folder, None, |logs| read_reply(folder, logs, now))
+    }
+}
+
+/// Templates with the same command share their cooldowns. It is hashed, as it may hold a key.
 pub fn account(template: &Template) -> String {
     let digest = blake3::hash(template.command_template.join("\0").as_bytes());
     format!("template-{}", &digest.to_hex()[..12])
@@ -49,31 +83,35 @@ pub fn check(
     })
 }
 
-pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Result<WorkerCommand> {
-    let folder = order.folder();
-    let audit_code = match lane.launcher() {
+fn prepare(
+    template: &Template,
+    launcher: Option<&Launcher>,
+    request: &Request,
+) -> anyhow::Result<WorkerCommand> {
+    let folder = request.folder();
+    let audit_code = match launcher {
         Some(launcher) => launcher.remote_program().to_owned(),
         None => std::env::current_exe().context("cannot find the audit-code program")?,
     };
     let shown = |path: &Path| path.display().to_string();
-    let task = order.artifacts.worker_task(
-        order.root,
-        &order.attempt.attempt_id,
-        std::slice::from_ref(&order.attempt.packet),
-        order.settings.timeout,
+    let task = request.artifacts.worker_task(
+        request.root,
+        &request.attempt.attempt_id,
+        std::slice::from_ref(&request.attempt.packet),
+        request.settings.timeout,
         vec![shown(&audit_code), "worker-run".into(), "--task".into(), shown(&folder.task())],
         CommandMode::Deferred,
     );
-    let prompt = order.prompt(prompt::Delivery::File { path: &task.audit_results_path })?;
+    let prompt = (request.prompt)(prompt::Delivery::File { path: &task.audit_results_path })?;
     files::write_atomic(&folder.prompt(), prompt.as_bytes())?;
-    files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
+    files::write_json(&folder.pending_tasks(), &request.attempt.packet.tasks())?;
     files::write_json(&folder.task(), &task)?;
     folder.mark_dispatched(&task.run_id)?;
 
     let shell_command = shlex::try_join(task.worker_command.iter().map(String::as_str))?;
     let json_command = serde_json::to_string(&task.worker_command)?;
     let argv = template.expand(|placeholder| match placeholder {
-        Placeholder::RepoRoot => shown(order.root),
+        Placeholder::RepoRoot => shown(request.root),
         Placeholder::RunId => task.run_id.clone(),
         Placeholder::ObligationId => task.obligation_id.clone(),
         Placeholder::PromptPath => shown(&folder.prompt()),
@@ -82,29 +120,29 @@ pub fn prepare(template: &Template, lane: &Lane, order: &Order) -> anyhow::Resul
         Placeholder::AuditResultsPath => shown(&task.audit_results_path),
         Placeholder::StdoutPath => shown(&folder.stdout()),
         Placeholder::StderrPath => shown(&folder.stderr()),
-        Placeholder::UiMode => order.settings.ui_mode.to_string(),
+        Placeholder::UiMode => request.settings.ui_mode.to_string(),
         Placeholder::TimeoutMs => task.timeout_ms.to_string(),
         Placeholder::WorkerCommandJson => json_command.clone(),
         Placeholder::WorkerCommandShell => shell_command.clone(),
-        Placeholder::Model => lane.model.clone().unwrap_or_default(),
+        Placeholder::Model => request.model.unwrap_or_default().to_owned(),
     });
-    if let Some(launcher) = lane.launcher() {
-        let shared_folder = names_run_folder(template).then(|| folder.path().to_owned());
+    if let Some(launcher) = launcher {
+        let shared_folder = names_attempt_dir(template).then(|| folder.path().to_owned());
         let work = Work::Template { argv, env: template.env.clone(), shared_folder };
-        return launcher.prepare(work, order);
+        return launcher.prepare(work, request);
     }
     let (program, args) = argv.split_first().context("the command template is empty")?;
     Ok(WorkerCommand {
         program: program.into(),
         args: args.iter().map(Into::into).collect(),
-        cwd: order.root.to_owned(),
+        cwd: request.root.to_owned(),
         inherit_env: true,
         env: template.env.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         stdin: Some(folder.prompt()),
     })
 }
 
-fn names_run_folder(template: &Template) -> bool {
+fn names_attempt_dir(template: &Template) -> bool {
     use Placeholder::*;
     let paths = [PromptPath, TaskPath, ResultPath, AuditResultsPath, StdoutPath, StderrPath];
     paths.into_iter().chain([WorkerCommandJson, WorkerCommandShell]).any(|it| template.uses(it))
@@ -130,7 +168,7 @@ fn without<'a>(log: &'a str, echo: &str) -> Cow<'a, str> {
     }
 }
 
-pub fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> Reply {
+fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> Reply {
     // Some wrappers log their prompt, and the source in it may say anything.
     let prompt = files::read_text(&folder.prompt(), MAX_ANSWER_BYTES).unwrap_or_default();
     let [stdout, stderr] =

@@ -30,14 +30,14 @@ struct Warning {
 pub struct Setback {
     pub attempt: AttemptId,
     pub stated_wait: Option<Duration>,
-    /// Whether to reopen with a single attempt.
+    /// Whether the account reopens with a single attempt after the wait.
     pub is_pause: bool,
-    /// Between 0 and 1.
-    pub dice: f64,
+    /// A random number between 0 and 1.
+    pub jitter: f64,
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Gate {
+enum Reopening {
     Open,
     /// The next attempt goes alone.
     AwaitingProbe,
@@ -58,7 +58,7 @@ pub struct Account {
     /// The start and end of a wait that was chosen before any job's length was known.
     guess: Option<(Timestamp, Timestamp)>,
     streak: u32,
-    gate: Gate,
+    reopening: Reopening,
     running: u32,
     latest_launch: Option<AttemptId>,
     /// Attempts up to this one were under way at the last setback, and share it.
@@ -74,7 +74,7 @@ impl Account {
             cooldown: None,
             guess: None,
             streak: 0,
-            gate: Gate::Open,
+            reopening: Reopening::Open,
             running: 0,
             latest_launch: None,
             last_involved: None,
@@ -92,14 +92,14 @@ impl Account {
     }
 
     pub fn ready_at(&self) -> Timestamp {
-        match self.gate {
-            Gate::Probing { until, .. } => until.max(self.cool_at()),
-            Gate::Open | Gate::AwaitingProbe => self.cool_at(),
+        match self.reopening {
+            Reopening::Probing { until, .. } => until.max(self.cool_at()),
+            Reopening::Open | Reopening::AwaitingProbe => self.cool_at(),
         }
     }
 
     pub fn is_paused(&self, now: Timestamp) -> bool {
-        matches!(self.gate, Gate::AwaitingProbe) && self.cool_at() > now
+        matches!(self.reopening, Reopening::AwaitingProbe) && self.cool_at() > now
     }
 
     /// Whether the cooldown makes the account's wait longer than `max_wait`.
@@ -128,19 +128,21 @@ impl Account {
     pub fn on_launch(&mut self, attempt: AttemptId, timing: &Timing, now: Timestamp) {
         self.running += 1;
         self.latest_launch = Some(attempt);
-        self.gate = match self.gate {
-            Gate::AwaitingProbe => Gate::Probing { attempt, until: after(now, timing.verdict()) },
-            Gate::Open | Gate::Probing { .. } => Gate::Open,
+        self.reopening = match self.reopening {
+            Reopening::AwaitingProbe => {
+                Reopening::Probing { attempt, until: after(now, timing.admission_time()) }
+            }
+            Reopening::Open | Reopening::Probing { .. } => Reopening::Open,
         };
     }
 
-    /// Called last for every attempt. One that was withdrawn has not `reached` the provider.
+    /// Call this last for every attempt. A withdrawn attempt has not `reached` the provider.
     pub fn on_end(&mut self, ended: AttemptId, reached: bool, now: Timestamp) {
         self.running -= 1;
-        if matches!(self.gate, Gate::Probing { attempt, .. } if attempt == ended) {
-            self.gate = if reached { Gate::Open } else { Gate::AwaitingProbe };
+        if matches!(self.reopening, Reopening::Probing { attempt, .. } if attempt == ended) {
+            self.reopening = if reached { Reopening::Open } else { Reopening::AwaitingProbe };
         }
-        // With nothing left to measure, the guess stands, and other runs may know of it.
+        // No attempt is left to time, so the guessed wait is final and is shared with other runs.
         if self.running == 0
             && let Some((_, until)) = self.guess.take()
         {
@@ -173,14 +175,15 @@ impl Account {
             None => timing.unstated_wait(self.streak),
         };
         let wait = wait.min(LONGEST_COOLDOWN);
-        let until = after(now, (wait + wait.mul_f64(JITTER * setback.dice)).min(LONGEST_COOLDOWN));
+        let until =
+            after(now, (wait + wait.mul_f64(JITTER * setback.jitter)).min(LONGEST_COOLDOWN));
         if setback.stated_wait.is_none() && timing.measured_job().is_none() {
             self.guess = Some((now, until));
         } else {
             self.cool_until(until, now);
         }
         if setback.is_pause {
-            self.gate = Gate::AwaitingProbe;
+            self.reopening = Reopening::AwaitingProbe;
         }
     }
 
@@ -191,7 +194,7 @@ impl Account {
             self.streak = self.streak.max(other.streak);
             self.cooldown = Some(other);
             if timing.is_pause(between(other.updated_at.0, other.until.0)) {
-                self.gate = Gate::AwaitingProbe;
+                self.reopening = Reopening::AwaitingProbe;
             }
         }
     }

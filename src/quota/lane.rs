@@ -6,7 +6,7 @@ use super::health::Health;
 use super::learned::{Learned, LimitsRecord};
 use super::rates::Rates;
 use super::spec::{LaneSpec, Policy, RateLimits};
-use super::spending::Tariff;
+use super::spending::CostModel;
 use super::timing::Timing;
 use super::window::Window;
 
@@ -20,7 +20,7 @@ pub struct Lane {
     pub rates: Rates,
     /// The limits that headers have shown.
     pub discovered: Option<LimitsRecord>,
-    pub tariff: Tariff,
+    pub costs: CostModel,
     pub health: Health,
     pub timing: Timing,
     pub running: u32,
@@ -36,7 +36,7 @@ impl Lane {
         learned: &Learned,
         now: Timestamp,
     ) -> Self {
-        let adaptive = spec.metered && policy.enabled;
+        let adaptive = policy.enabled;
         let opening = learned.opening(&spec, policy, now);
         let ceiling = if policy.ramp_up { spec.ceiling.max(1) } else { opening.window };
         let mut lane = Self {
@@ -46,7 +46,7 @@ impl Lane {
             adaptive,
             window: Window::new(opening, ceiling, now),
             rates: Rates::default(),
-            tariff: Tariff::default(),
+            costs: CostModel::default(),
             health: Health::default(),
             timing: Timing::default(),
             running: 0,

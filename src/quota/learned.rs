@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::spec::{LaneSpec, Policy, RateLimits};
 use crate::support::time::{IsoTime, between};
 
-/// Longer than a weekly cap. A longer wait is more likely a mistake, and costs one probe to check.
+/// This exceeds a weekly cap. A longer wait is likely a mistake, and costs one probe to check.
 pub const LONGEST_COOLDOWN: Duration = Duration::from_secs(8 * 24 * 3600);
 /// How far the clocks of concurrent runs may differ.
 const CLOCK_SLACK: Duration = Duration::from_secs(300);
@@ -17,14 +17,14 @@ const CLOCK_SLACK: Duration = Duration::from_secs(300);
 const RENEWAL: Duration = Duration::from_secs(3600);
 /// A remembered limit is forgotten when less than this share of it is left.
 const LEAST_TRUST: f64 = 0.125;
-/// Plans change, and a limit that is kept to may never show its headers again.
+/// Limits expire because plans change, and a limit that is obeyed may never be reported again.
 const LIMITS_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Learned {
-    /// By [`window_key`], or by lane name for those that auditor-lambda recorded.
+    /// Keyed by the lane's name and a hash of its account.
     pub(super) lanes: BTreeMap<String, WindowRecord>,
-    /// By [`account_key`], or by lane name for those that auditor-lambda recorded.
+    /// Keyed by a hash of the account.
     pub(super) cooldowns: BTreeMap<String, CooldownRecord>,
     /// Keyed as `lanes` is.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -42,7 +42,7 @@ pub struct LimitsRecord {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct WindowRecord {
     pub window: u32,
-    /// Whether one more was refused.
+    /// Whether the provider refused a window that was larger by one.
     pub at_limit: bool,
     pub updated_at: IsoTime,
     pub last_throttle: Option<IsoTime>,
@@ -76,7 +76,7 @@ pub fn window_key(lane: &LaneSpec) -> String {
 }
 
 impl WindowRecord {
-    /// Whether it is news that `level` works.
+    /// Whether a success with `level` attempts running should replace this record.
     pub fn is_outdone_by(self, level: u32, now: Timestamp) -> bool {
         level > self.window || (level == self.window && between(self.updated_at.0, now) > RENEWAL)
     }
@@ -104,7 +104,7 @@ impl CooldownRecord {
 }
 
 impl LimitsRecord {
-    /// `old`, with what has been `seen`. It stays as it is while there is no news.
+    /// Adds the limits that were `seen` to the `old` record, which is kept if they are not new.
     pub fn updated(old: Option<Self>, seen: RateLimits, now: Timestamp) -> Option<Self> {
         let nothing = RateLimits::default();
         let limits = seen.or(old.map_or(nothing, |old| old.limits));
@@ -128,28 +128,22 @@ impl LimitsRecord {
 
 impl Learned {
     pub(super) fn discovered(&self, lane: &LaneSpec) -> Option<LimitsRecord> {
-        let record = self.limits.get(&window_key(lane)).or_else(|| self.limits.get(&lane.name));
-        record.copied().filter(|_| lane.metered)
+        self.limits.get(&window_key(lane)).copied()
     }
 
     pub(super) fn window(&self, lane: &LaneSpec, now: Timestamp) -> Option<WindowRecord> {
-        let record = self.lanes.get(&window_key(lane)).or_else(|| self.lanes.get(&lane.name));
-        record.copied().filter(|it| lane.metered && it.is_plausible(now))
+        self.lanes.get(&window_key(lane)).copied().filter(|it| it.is_plausible(now))
     }
 
     pub(super) fn cooldown(&self, lane: &LaneSpec, now: Timestamp) -> Option<CooldownRecord> {
-        [&account_key(&lane.account), &lane.name]
-            .into_iter()
-            .filter_map(|key| self.cooldowns.get(key).copied())
-            .filter(|record| lane.metered && record.is_plausible(now))
-            .reduce(CooldownRecord::merged)
+        self.cooldowns.get(&account_key(&lane.account)).copied().filter(|it| it.is_plausible(now))
     }
 
     /// A learned window fades toward that of an unknown lane.
     pub(super) fn opening(&self, lane: &LaneSpec, policy: &Policy, now: Timestamp) -> Opening {
         let ceiling = lane.ceiling.max(1);
         let unknown = |window| Opening { window, trust_in_limit: None, record: None };
-        if !lane.metered || !policy.enabled {
+        if !policy.enabled {
             return unknown(ceiling);
         }
         let Some(record) = self.window(lane, now) else {

@@ -23,7 +23,7 @@ pub struct Entry {
     pub setbacks: u32,
 }
 
-/// The least goes first. The last field, the order of arrival, makes each rank unique.
+/// The job with the least rank goes first. The last field, the order of arrival, makes each rank unique.
 pub type Rank = (u32, Reverse<Priority>, u32, Reverse<u64>, JobId, u64);
 
 /// What decides the lanes that may take a job.
@@ -41,33 +41,33 @@ impl Route {
 
 /// The jobs of one route that may launch now.
 #[derive(Debug, Default)]
-struct Shelf {
+struct RouteQueue {
     jobs: BTreeMap<Rank, Entry>,
-    /// The sums of their estimates.
+    /// The estimated tokens of those jobs, summed by priority.
     tokens: BTreeMap<Priority, u128>,
 }
 
 #[derive(Debug, Default)]
 pub struct Queue {
-    /// None is empty.
-    shelves: BTreeMap<Route, Shelf>,
+    /// A route is removed when its last job is.
+    ready: BTreeMap<Route, RouteQueue>,
     delayed: BTreeMap<(Timestamp, Rank), Entry>,
     arrivals: u64,
 }
 
 impl Queue {
     pub fn len(&self) -> usize {
-        self.shelves.values().map(|shelf| shelf.jobs.len()).sum::<usize>() + self.delayed.len()
+        self.ready.values().map(|queue| queue.jobs.len()).sum::<usize>() + self.delayed.len()
     }
 
     pub fn tiers(&self) -> BTreeSet<Tier> {
         let delayed = self.delayed.values().map(|entry| entry.job.tier);
-        self.shelves.keys().map(|route| route.tier).chain(delayed).collect()
+        self.ready.keys().map(|route| route.tier).chain(delayed).collect()
     }
 
     pub fn push(&mut self, entry: Entry) {
         let rank = self.rank(&entry);
-        self.shelve(rank, entry);
+        self.insert_ready(rank, entry);
     }
 
     pub fn push_delayed(&mut self, entry: Entry, until: Timestamp) {
@@ -85,13 +85,13 @@ impl Queue {
             && first.key().0 <= now
         {
             let ((_, rank), entry) = first.remove_entry();
-            self.shelve(rank, entry);
+            self.insert_ready(rank, entry);
         }
     }
 
     /// The job to launch next on a lane that `takes` some routes.
     pub fn first(&self, takes: impl Fn(Route) -> bool) -> Option<(Rank, Entry)> {
-        let firsts = self.shelves_for(takes).filter_map(|shelf| shelf.jobs.first_key_value());
+        let firsts = self.ready_for(takes).filter_map(|queue| queue.jobs.first_key_value());
         firsts.min_by_key(|it| it.0).map(|(&rank, &entry)| (rank, entry))
     }
 
@@ -101,13 +101,13 @@ impl Queue {
         takes: impl Fn(Route) -> bool,
         likeness: impl Fn(&Entry) -> L,
     ) -> Option<(Rank, Entry)> {
-        let jobs = self.shelves_for(takes).flat_map(|shelf| &shelf.jobs);
+        let jobs = self.ready_for(takes).flat_map(|queue| &queue.jobs);
         let least = jobs.min_by_key(|&(rank, entry)| (likeness(entry), Reverse(rank)));
         least.map(|(&rank, &entry)| (rank, entry))
     }
 
-    fn shelves_for(&self, takes: impl Fn(Route) -> bool) -> impl Iterator<Item = &Shelf> {
-        self.shelves.iter().filter(move |(route, _)| takes(**route)).map(|(_, shelf)| shelf)
+    fn ready_for(&self, takes: impl Fn(Route) -> bool) -> impl Iterator<Item = &RouteQueue> {
+        self.ready.iter().filter(move |(route, _)| takes(**route)).map(|(_, queue)| queue)
     }
 
     /// The estimated tokens of the work above `priority` that such a lane would pass over.
@@ -116,9 +116,9 @@ impl Queue {
         takes: impl Fn(Route) -> bool,
         priority: Priority,
     ) -> impl Iterator<Item = (Tier, f64)> {
-        let elsewhere = self.shelves.iter().filter(move |(route, _)| !takes(**route));
-        let elsewhere = elsewhere.flat_map(|(route, shelf)| {
-            shelf.tokens.iter().map(|(&risk, &tokens)| (risk, route.tier, tokens as f64))
+        let elsewhere = self.ready.iter().filter(move |(route, _)| !takes(**route));
+        let elsewhere = elsewhere.flat_map(|(route, queue)| {
+            queue.tokens.iter().map(|(&risk, &tokens)| (risk, route.tier, tokens as f64))
         });
         let delayed = self
             .delayed
@@ -132,19 +132,19 @@ impl Queue {
 
     pub fn remove(&mut self, rank: Rank, job: &Job) {
         let route = Route::of(job);
-        let Some(shelf) = self.shelves.get_mut(&route) else { return };
-        if shelf.jobs.remove(&rank).is_some() {
-            *shelf.tokens.entry(job.priority).or_default() -= u128::from(job.input_tokens);
+        let Some(queue) = self.ready.get_mut(&route) else { return };
+        if queue.jobs.remove(&rank).is_some() {
+            *queue.tokens.entry(job.priority).or_default() -= u128::from(job.input_tokens);
         }
-        if shelf.jobs.is_empty() {
-            self.shelves.remove(&route);
+        if queue.jobs.is_empty() {
+            self.ready.remove(&route);
         }
     }
 
-    fn shelve(&mut self, rank: Rank, entry: Entry) {
-        let shelf = self.shelves.entry(Route::of(&entry.job)).or_default();
-        *shelf.tokens.entry(entry.job.priority).or_default() += u128::from(entry.job.input_tokens);
-        shelf.jobs.insert(rank, entry);
+    fn insert_ready(&mut self, rank: Rank, entry: Entry) {
+        let queue = self.ready.entry(Route::of(&entry.job)).or_default();
+        *queue.tokens.entry(entry.job.priority).or_default() += u128::from(entry.job.input_tokens);
+        queue.jobs.insert(rank, entry);
     }
 
     fn rank(&mut self, Entry { job, setbacks, .. }: &Entry) -> Rank {

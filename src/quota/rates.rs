@@ -16,7 +16,7 @@ use crate::contract::Usage;
 use crate::support::time::{after, between};
 
 const MINUTE: Duration = Duration::from_secs(60);
-/// Reserved for an answer until the lane has reported the size of one.
+/// These tokens are reserved for an answer until the lane has reported the size of one.
 const ASSUMED_OUTPUT_TOKENS: f64 = 4096.0;
 
 /// The tokens set aside for one attempt.
@@ -34,8 +34,8 @@ type Entry = (Timestamp, AttemptId);
 #[derive(Default)]
 pub struct Rates {
     pacer: Option<Pacer>,
-    input: Ledger,
-    output: Ledger,
+    input: TokenLog,
+    output: TokenLog,
     /// Reported input over estimated input: an agent reads much more than its prompt.
     input_ratio: Mean,
     output_tokens: Mean,
@@ -105,14 +105,14 @@ impl Rates {
 
 /// The tokens charged in the last minute.
 #[derive(Default)]
-struct Ledger {
+struct TokenLog {
     limit: Option<u64>,
     charges: BTreeMap<Entry, u64>,
     total: u128,
 }
 
-impl Ledger {
-    /// More than a whole minute's tokens fit once the ledger is empty.
+impl TokenLog {
+    /// A job above the limit for a whole minute fits once the log is empty, so that it can run.
     fn fits_at(&self, tokens: u64) -> Timestamp {
         let room = u128::from(self.limit.unwrap_or(u64::MAX).saturating_sub(tokens));
         let (mut total, mut time) = (self.total, Timestamp::MIN);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{Priority, Tier};
+use crate::contract::{Ending, Priority, Tier};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobId(pub u64);
@@ -24,15 +24,14 @@ pub struct Job {
     pub priority: Priority,
     /// An estimate of the prompt's size.
     pub input_tokens: u64,
-    pub splittable: bool,
     pub tier: Tier,
     /// The job runs on this lane only if no other that takes its tier is open and not paused.
     pub avoid: Option<LaneId>,
-    /// Its checkout. Jobs of one origin may fail for a cause that they share.
+    /// The repository that the job is from. Jobs of one origin may fail for a cause that they share.
     pub origin: usize,
-    /// The earlier runs in which it failed. Within a priority, jobs with fewer go first.
+    /// The earlier runs in which the job failed. Within a priority, jobs with fewer go first.
     pub failed_runs: u32,
-    /// Whether it is the likely cause of those failures. It then yields to every priority.
+    /// Whether the job is the likely cause of those failures. It then goes after every priority.
     pub is_suspect: bool,
 }
 
@@ -63,6 +62,19 @@ impl RateLimits {
     }
 }
 
+/// What a running attempt shows about its quota.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Signal {
+    /// A request was turned away, and the worker is waiting to repeat it.
+    Throttled(Ending),
+    /// This share of a subscription's limit is used.
+    NearCap {
+        used: f64,
+        resets_at: Option<Timestamp>,
+    },
+    Limits(RateLimits),
+}
+
 /// A provider and a model.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LaneSpec {
@@ -74,8 +86,6 @@ pub struct LaneSpec {
     /// The window of a lane about which nothing is known.
     pub opening: u32,
     pub limits: RateLimits,
-    /// Without a quota, the window is the ceiling, nothing is learned or stored, and work is free.
-    pub metered: bool,
     /// The tiers of the jobs that it takes. Empty means all.
     pub tiers: Vec<Tier>,
 }

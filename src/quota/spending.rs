@@ -11,7 +11,7 @@ use crate::contract::{Ending, Outcome, Usage};
 /// to tell whether a first attempt is worth trying.
 const ASSUMED_PRICE: f64 = 1e-6;
 /// After `n` successes, a running attempt may take `HEADROOM + DOUBT / n` times the most that they
-/// suggest. Cheap attempts end first, so those still running are the dearer ones.
+/// suggest. Cheap attempts end first, so those still running are the more expensive ones.
 const HEADROOM: f64 = 2.0;
 const DOUBT: f64 = 8.0;
 
@@ -71,7 +71,7 @@ impl Budget {
 
 /// A lane's tokens and cost, by the estimate of a job's prompt.
 #[derive(Debug, Default)]
-pub struct Tariff {
+pub struct CostModel {
     tokens: Gauge,
     cost: Gauge,
     /// The largest estimate among the attempts that succeeded.
@@ -80,7 +80,7 @@ pub struct Tariff {
     pub tries: u64,
 }
 
-impl Tariff {
+impl CostModel {
     /// Whether a whole attempt has been measured in all that `budget` caps.
     pub fn is_known(&self, budget: &Budget) -> bool {
         (budget.tokens.is_none() || self.tokens.whole > 0)
@@ -151,12 +151,12 @@ struct Gauge {
     estimated: f64,
     used: f64,
     peak: f64,
-    /// How many of them succeeded.
+    /// How many of the measured attempts succeeded.
     whole: u64,
 }
 
 impl Gauge {
-    /// A failed attempt may have ended early, so it can only show that work is dearer.
+    /// A failed attempt may have ended early, so it can only show that work is more expensive.
     fn add(&mut self, estimate: f64, used: f64, succeeded: bool, expected: f64) {
         if succeeded || used > expected {
             self.estimated += estimate;

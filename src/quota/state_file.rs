@@ -10,12 +10,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::learned::Learned;
-use super::legacy::{LegacyLimits, LegacyState};
-use crate::support::files::{read_bounded, read_json, write_json};
+use crate::support::files::{read_bounded, write_json};
 
 const FILE_NAME: &str = "learned-quota.json";
-const LEGACY_FILE_NAME: &str = "quota-state.json";
-const LEGACY_LIMITS_FILE_NAME: &str = "discovered-limits.json";
 const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 16 << 20;
 const LOCK_TRIES: u32 = 500;
@@ -54,24 +51,11 @@ impl StateFile {
         &self.path
     }
 
-    /// What is stored, with auditor-lambda's hints for the lanes of which nothing is.
-    ///
-    /// An error is worth a warning, no more: `Learned::default()` opens every lane cautiously.
+    /// An error deserves only a warning, since `Learned::default()` opens every lane cautiously.
     pub fn load(&self) -> anyhow::Result<Learned> {
-        let mut learned = self.read()?.with_context(|| {
+        self.read()?.with_context(|| {
             format!("{} is damaged, and will be replaced by the next run", self.path.display())
-        })?;
-        if let Ok(legacy) = read_json::<LegacyState>(&self.folder.join(LEGACY_FILE_NAME)) {
-            let hints = legacy.into_hints();
-            for (name, record) in hints.lanes {
-                learned.lanes.entry(name).or_insert(record);
-            }
-            learned.cooldowns.extend(hints.cooldowns);
-        }
-        if let Ok(legacy) = read_json::<LegacyLimits>(&self.folder.join(LEGACY_LIMITS_FILE_NAME)) {
-            learned.limits.extend(legacy.into_hints());
-        }
-        Ok(learned)
+        })
     }
 
     /// Adds `learned` to what is stored. It may wait up to five seconds for another run.

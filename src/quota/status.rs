@@ -104,7 +104,6 @@ impl fmt::Display for StopReason {
 pub struct LaneStatus {
     pub name: String,
     pub window: u32,
-    pub running: u32,
     /// The end of its account's cooldown, during one.
     pub resumes_at: Option<Timestamp>,
     /// Why it takes no more work.

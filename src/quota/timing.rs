@@ -5,7 +5,7 @@ use std::time::Duration;
 use backoff::ExponentialBackoffBuilder;
 use backoff::backoff::Backoff;
 
-/// Stands in for a job's length until one has been measured.
+/// A job is assumed to take this long until one has been measured.
 const ASSUMED_JOB: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const SHORTEST_DELAY: Duration = Duration::from_millis(10);
@@ -62,7 +62,7 @@ impl Timing {
     }
 
     /// How long an attempt must run before it can be taken as admitted.
-    pub fn verdict(&self) -> Duration {
+    pub fn admission_time(&self) -> Duration {
         let job = self.typical_job();
         self.refusal.seconds().map_or(job / 4, |took| took.saturating_add(took / 2).min(job / 2))
     }

@@ -22,7 +22,7 @@ const MOST_ROUNDS: u32 = 32;
 
 /// What a window needs to know of an attempt when it ends.
 #[derive(Debug, Clone, Copy)]
-pub struct Ticket {
+pub struct LaunchMark {
     /// The number of overloads and pauses before its launch.
     episode: u64,
     /// The attempts running at its launch, itself included.
@@ -107,21 +107,21 @@ impl Window {
     }
 
     /// `running` includes the new attempt.
-    pub fn on_launch(&mut self, running: u32, now: Timestamp) -> Ticket {
+    pub fn on_launch(&mut self, running: u32, now: Timestamp) -> LaunchMark {
         if running > self.filled {
             (self.filled, self.filled_at) = (running, now);
         }
-        Ticket { episode: self.episode, level: running }
+        LaunchMark { episode: self.episode, level: running }
     }
 
     /// `running` includes the attempt that succeeded.
-    pub fn on_success(&mut self, ticket: Ticket, running: u32, timing: &Timing, now: Timestamp) {
-        let undisturbed = ticket.episode == self.episode;
+    pub fn on_success(&mut self, mark: LaunchMark, running: u32, timing: &Timing, now: Timestamp) {
+        let undisturbed = mark.episode == self.episode;
         self.since_pause = self.since_pause.map(|count| count.saturating_add(1));
         if undisturbed {
-            self.best = self.best.max(ticket.level);
+            self.best = self.best.max(mark.level);
             if matches!(self.phase, Phase::Opening) {
-                self.confirm(ticket.level, now);
+                self.confirm(mark.level, now);
             }
         }
         if running < self.size {
@@ -130,14 +130,14 @@ impl Window {
         match self.phase {
             Phase::Opening => self.grow_to(self.size.saturating_mul(OPENING_GROWTH)),
             Phase::Holding { .. } if self.in_dip() && self.failed_in_dip == 0 => {
-                // Most sudden drops pass at once. The first work to get through says so.
+                // Most sudden drops in capacity are brief, so the first new success restores the size.
                 if undisturbed {
                     self.recover();
                 }
             }
             Phase::Holding { left: 0 | 1 } => self.probe(1),
             Phase::Holding { left } => self.phase = Phase::Holding { left: left - 1 },
-            Phase::Probing { .. } if now < after(self.filled_at, timing.verdict()) => {}
+            Phase::Probing { .. } if now < after(self.filled_at, timing.admission_time()) => {}
             Phase::Probing { .. } if self.in_dip() => self.recover(),
             Phase::Probing { step, successes } if successes < self.size => {
                 self.phase = Phase::Probing { step, successes: successes + 1 };
@@ -153,8 +153,8 @@ impl Window {
 
     /// Cuts toward `others`, the attempts that are still running. The later victims of one
     /// overload only correct that count; together they never take more than half.
-    pub fn on_throttle(&mut self, ticket: Ticket, others: u32, now: Timestamp) {
-        if ticket.episode == self.episode {
+    pub fn on_throttle(&mut self, mark: LaunchMark, others: u32, now: Timestamp) {
+        if mark.episode == self.episode {
             let was_probe = self.filled > self.safe;
             let floor = self.filled.min(self.size).div_ceil(2);
             self.episode += 1;
@@ -183,8 +183,8 @@ impl Window {
 
     /// A throttle with a long wait keeps the window, unless it comes back as soon as the window
     /// fills: then it is a limit on concurrency after all.
-    pub fn on_pause(&mut self, ticket: Ticket, others: u32, now: Timestamp) {
-        if ticket.episode == self.episode {
+    pub fn on_pause(&mut self, mark: LaunchMark, others: u32, now: Timestamp) {
+        if mark.episode == self.episode {
             let since_last = self.since_pause.replace(0);
             if others == 0 || since_last.is_none_or(|count| count / 3 >= self.size) {
                 self.episode += 1;
@@ -192,7 +192,7 @@ impl Window {
                 return;
             }
         }
-        self.on_throttle(ticket, others, now);
+        self.on_throttle(mark, others, now);
     }
 
     /// Whether the size is well below one that has worked. Just below does not count: a launch

@@ -33,7 +33,7 @@ pub struct BatchEntry {
     pub name: String,
     root: PathBuf,
     status: Status,
-    /// Why it could not be audited at all.
+    /// Why the repository could not be audited at all.
     pub error: Option<String>,
     pub(super) summary: String,
     /// Why files were not reviewed: a line for each reason.

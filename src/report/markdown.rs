@@ -24,13 +24,13 @@ struct Markdown<'a>(&'a Report);
 
 /// Why a finding does not count.
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
-enum Aside {
+enum NotCounted {
     Ungrounded,
     Refuted,
     Dismissed,
 }
 
-impl Aside {
+impl NotCounted {
     fn of(defect: &Defect) -> Option<Self> {
         match defect {
             Defect { dismissed: Some(_), .. } => Some(Self::Dismissed),
@@ -56,7 +56,7 @@ impl Display for Markdown<'_> {
             Status::Complete => "Nothing was found.",
             Status::Incomplete => "Nothing was found in the files that were reviewed.",
         };
-        section(out, "Findings", none, report.standing(), finding)?;
+        section(out, "Findings", none, report.active_findings(), finding)?;
         test_suite(out, report)?;
         appendices(out, report)?;
         coverage(out, report)
@@ -98,10 +98,10 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
     }
     writeln!(out, "\n## Summary\n")?;
     writeln!(out, "- Status: {}", report.status)?;
-    writeln!(out, "- Findings: {}", report.standing().count())?;
+    writeln!(out, "- Findings: {}", report.active_findings().count())?;
     writeln!(out, "- Work blocks: {}", report.work_blocks.len())?;
     writeln!(out, "- Severity breakdown: {}", report.severity_breakdown(Gate::default()))?;
-    for kind in Aside::VARIANTS {
+    for kind in NotCounted::VARIANTS {
         match kind.findings(report).count() {
             0 => {}
             count => writeln!(out, "- {kind}, and not counted: {count}")?,
@@ -113,9 +113,10 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
     writeln!(out, "- Excluded non-auditable files: {}", coverage.excluded.len())
 }
 
-/// Left out when there is no news, so that a run with nothing to do leaves the report as it was.
+/// This section is left out if nothing changed, so that an idle run leaves the report as it was.
 fn changes(out: &mut Formatter, report: &Report) -> Result {
-    let with = |change| report.standing().filter(|it| it.change == change).collect::<Vec<_>>();
+    let with =
+        |change| report.active_findings().filter(|it| it.change == change).collect::<Vec<_>>();
     let mut lists = vec![
         ("New", with(Change::New)),
         ("Regressed", with(Change::Regressed)),
@@ -207,14 +208,14 @@ fn test_suite(out: &mut Formatter, report: &Report) -> Result {
 }
 
 fn appendices(out: &mut Formatter, report: &Report) -> Result {
-    for &kind in Aside::VARIANTS.iter().filter(|it| it.findings(report).next().is_some()) {
+    for &kind in NotCounted::VARIANTS.iter().filter(|it| it.findings(report).next().is_some()) {
         let why = match kind {
-            Aside::Ungrounded => "The code that these point at is not in the file",
-            Aside::Refuted => "A second reviewer held these to be wrong",
-            Aside::Dismissed => "These were dismissed in `.audit-dismissals.json`",
+            NotCounted::Ungrounded => "The code that these point at is not in the file",
+            NotCounted::Refuted => "A second reviewer held these to be wrong",
+            NotCounted::Dismissed => "These were dismissed in `.audit-dismissals.json`",
         };
         writeln!(out, "\n## Appendix: {kind} Findings\n\n{why}. They are not counted.")?;
-        if kind == Aside::Dismissed {
+        if kind == NotCounted::Dismissed {
             writeln!(out)?;
         }
         for defect in kind.findings(report) {

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::{RuntimeResult, RuntimeStatus};
 
-/// It bears on no finding, and not on the exit code.
+/// The latest test result. It affects no finding, and not the exit code.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TestEvidence {
     pub outcome: TestOutcome,
     pub summary: String,
-    /// Whether it came from `--updates`, and not from a run of our own.
+    /// Whether the result came from `--updates`, and not from tests that audit-code ran.
     pub imported: bool,
     /// The last lines of the output, and what updates added.
     pub evidence: Vec<String>,

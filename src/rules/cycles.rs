@@ -10,39 +10,26 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use rayon::prelude::*;
 
 use self::components::components;
-use self::statement::{Dialect, Force};
+use self::statement::{ModuleImport, ModuleSystem, Requirement};
 use crate::contract::{Confidence, Finding, Lens, Location, Severity};
-use crate::source::{FileId, FileKind, Inventory, SourceFile};
+use crate::source::{FileId, FileKind, Inventory};
 use crate::support::text;
 
-/// Short jobs keep every core busy to the end.
-const FILES_A_JOB: usize = 64;
 /// Of a longer cycle, only the beginning is spelled out.
 const SHOWN_STEPS: usize = 12;
 
 #[derive(Debug, Default)]
 pub struct Cycles {
-    /// One for each group of modules that import each other.
+    /// There is one finding for each group of modules that import each other.
     pub findings: Vec<Finding>,
     /// False if a file could not be read, so that a cycle may have been missed.
     pub is_whole: bool,
 }
 
-/// An import, from one module to another. A Go module here is a package, and any other a file.
-#[derive(Clone, Copy)]
-struct Link<'a> {
-    file: &'a SourceFile,
-    target: &'a SourceFile,
-    dialect: Dialect,
-    offset: usize,
-    from: usize,
-    to: usize,
-}
-
 /// An import that runs as its file is loaded.
 struct Step<'a> {
-    link: Link<'a>,
-    force: Force,
+    link: ModuleImport<'a>,
+    requirement: Requirement,
     line: u32,
 }
 
@@ -54,10 +41,15 @@ pub fn find(inventory: &Inventory, read: impl Fn(&str) -> Option<String> + Sync)
 
     let by_file: Vec<_> = links.chunk_by(|a, b| a.file.path == b.file.path).collect();
     // Most of a repository can be on a cycle, so no text is kept.
-    let judged = by_file.par_iter().with_max_len(FILES_A_JOB).map(|links| {
+    let judged = by_file.par_iter().map(|links| {
         let text = read(&links.first()?.file.path)?;
-        let step =
-            |&link| statement::judge(&link, &text).map(|(force, line)| Step { link, force, line });
+        let step = |&link| {
+            statement::judge(&link, &text).map(|(requirement, line)| Step {
+                link,
+                requirement,
+                line,
+            })
+        };
         Some(links.iter().filter_map(step).collect::<Vec<_>>())
     });
     let judged: Vec<_> = judged.collect();
@@ -75,49 +67,49 @@ pub fn find(inventory: &Inventory, read: impl Fn(&str) -> Option<String> + Sync)
     }
 }
 
-/// In the order of the files, and of their text. A module's number is that of its first file.
-fn links(inventory: &Inventory) -> Vec<Link<'_>> {
+/// Lists the imports by file and then by offset. A module's number is that of its first file.
+fn links(inventory: &Inventory) -> Vec<ModuleImport<'_>> {
     let mut packages = HashMap::new();
     let modules = inventory.files.iter().enumerate().map(|(index, file)| {
         let is_sample = matches!(file.kind, FileKind::Test | FileKind::Example);
-        let dialect = Dialect::of(file).filter(|_| !is_sample)?;
-        let module = match dialect {
-            Dialect::Go => *packages.entry(dialect.module(&file.path)).or_insert(index),
+        let system = ModuleSystem::of(file).filter(|_| !is_sample)?;
+        let module = match system {
+            ModuleSystem::Go => *packages.entry(system.module(&file.path)).or_insert(index),
             _ => index,
         };
-        Some((file.as_ref(), dialect, module))
+        Some((file.as_ref(), system, module))
     });
     let modules: Vec<_> = modules.collect();
     let mut links = Vec::new();
     for (id, module) in (0..).map(FileId).zip(&modules) {
-        let Some((file, dialect, from)) = *module else { continue };
+        let Some((file, system, from)) = *module else { continue };
         links.extend(inventory.graph.imports(id).iter().filter_map(|import| {
             let (target, _, to) = (*modules.get(import.target.0 as usize)?)?;
             let offset = import.offset as usize;
-            (from != to).then_some(Link { file, target, dialect, offset, from, to })
+            (from != to).then_some(ModuleImport { file, target, system, offset, from, to })
         }));
     }
     links
 }
 
-/// It points at the group's first import that can fail, so it stays put while that import does.
+/// The finding points at the group's first import that can fail, so it moves only with that import.
 fn finding(group: &[&Step], read: impl Fn(&str) -> Option<String>) -> Option<Finding> {
-    let first = *group.iter().find(|step| step.force == Force::NeedsContents)?;
+    let first = *group.iter().find(|step| step.requirement == Requirement::NeedsContents)?;
     let mut leaving: HashMap<usize, Vec<&Step>> = HashMap::new();
     group.iter().for_each(|step| leaving.entry(step.link.from).or_default().push(step));
     let cycle = shortest_cycle(first, &leaving)?;
     let shown = || cycle.iter().take(SHOWN_STEPS);
 
-    let dialect = first.link.dialect;
-    let start = dialect.module(&first.link.file.path);
-    let route = text::join(shown().map(|step| dialect.module(&step.link.file.path)), " → ");
+    let system = first.link.system;
+    let start = system.module(&first.link.file.path);
+    let route = text::join(shown().map(|step| system.module(&step.link.file.path)), " → ");
     let gap = if cycle.len() > SHOWN_STEPS { " → …" } else { "" };
-    let mut summary = format!("{route}{gap} → {start}. {}", dialect.harm());
+    let mut summary = format!("{route}{gap} → {start}. {}", system.harm());
     if leaving.len() > cycle.len() {
         summary += &format!(" In all, {} modules reach each other in this way.", leaving.len());
     }
     let describe = |Step { link, line, .. }: &Step| {
-        format!("{}:{line} imports {}", link.file.path, dialect.module(&link.target.path))
+        format!("{}:{line} imports {}", link.file.path, system.module(&link.target.path))
     };
     // Only the first place is checked against the source, so only it keeps a quote.
     let mut text = read(&first.link.file.path);

@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, HashSet};
 use super::rule::{Detector, Hit};
 
 /// Where flows of one category meet at a sink, or carry the same string or the same variable from
-/// one source, the most severe speaks for all.
+/// one source, only the most severe is kept.
 pub fn drop_weaker_flows(hits: &mut Vec<Hit>, text: &str) {
     hits.sort_by_key(|hit| (Reverse((hit.rule.severity, hit.rule.confidence)), hit.span.start));
     let (mut sinks, mut values) = (HashSet::new(), HashSet::new());
     hits.retain(|hit| {
-        let Some(trail) = &hit.trail else { return true };
+        let Some(trace) = &hit.trace else { return true };
         let category = &hit.rule.category;
-        let value = match &trail.built {
+        let value = match &trace.built {
             Some(built) => (built.start, None, None),
-            None => (trail.source.start, text.get(trail.value.clone()), trail.assigned_at),
+            None => (trace.source.start, text.get(trace.value.clone()), trace.assigned_at),
         };
         let is_new_value = values.insert((value, category));
         sinks.insert((hit.span.clone(), category)) && is_new_value
@@ -26,7 +26,7 @@ pub fn drop_weaker_flows(hits: &mut Vec<Hit>, text: &str) {
 pub fn drop_known_secrets(hits: &mut Vec<Hit>) {
     let is_secret = |hit: &Hit| matches!(hit.rule.detector, Detector::Secret(_));
     let secrets = hits.iter().filter(|hit| is_secret(hit));
-    // They never overlap, so the last to start before a hit ends is the only one to check.
+    // Secrets never overlap, so the last to start before a hit ends is the only one to check.
     let known: BTreeMap<_, _> = secrets.map(|it| (it.span.start, (it.span.end, it.rule))).collect();
     hits.retain(|hit| {
         let nearest = known.range(..hit.span.end).next_back();

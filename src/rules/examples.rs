@@ -3,20 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serde::Deserialize;
 
-use super::rule::Rule;
+use super::rule::{Examples, Rule};
 use super::{RuleSet, Subject};
 use crate::source::Language;
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Examples {
-    /// The file that the examples pose as, for a rule with `paths`.
-    path: Option<String>,
-    pub flagged: Vec<String>,
-    pub clean: Vec<String>,
-}
 
 impl RuleSet {
     /// What is wrong with `rule`. In each of its languages, a flagged example must give one

@@ -7,8 +7,9 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::invalid::InvalidRule;
 use super::plain::PlainRule;
-use super::rule::{InvalidRule, Rule};
+use super::rule::Rule;
 use super::structural::DIALECTS;
 use crate::support::files;
 

@@ -7,14 +7,14 @@ use super::rule::Haystack;
 use super::secrets::{self, mask_secrets};
 
 /// This many bytes in a row of a credential are masked, so a quote may start or stop anywhere.
-const TELLING_BYTES: usize = size_of::<u128>();
+const WINDOW_BYTES: usize = size_of::<u128>();
 /// No rule finds a shorter credential. Shorter pieces are the line numbers within a key.
 const MIN_BYTES: usize = 6;
 
 #[derive(Default)]
 pub struct KnownSecrets {
-    /// Every telling stretch, by its length.
-    stretches: BTreeMap<usize, HashSet<u128>>,
+    /// Every window of the known credentials, grouped by its length in bytes.
+    windows_by_length: BTreeMap<usize, HashSet<u128>>,
 }
 
 impl KnownSecrets {
@@ -35,8 +35,8 @@ impl KnownSecrets {
             ["\\n", "\\r", "\\t"].iter().fold(value.to_owned(), |it, gap| it.replace(gap, " "));
         let pieces = value.split(|it: char| !it.is_ascii_graphic() || "\"'\\,|:".contains(it));
         for piece in pieces.filter(|piece| piece.len() >= MIN_BYTES) {
-            let length = piece.len().min(TELLING_BYTES);
-            self.stretches
+            let length = piece.len().min(WINDOW_BYTES);
+            self.windows_by_length
                 .entry(length)
                 .or_default()
                 .extend(piece.as_bytes().windows(length).map(pack));
@@ -50,9 +50,9 @@ impl KnownSecrets {
 
     pub fn mask_known<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut spans = Vec::new();
-        for (&length, stretches) in &self.stretches {
+        for (&length, windows_by_length) in &self.windows_by_length {
             let windows = text.as_bytes().windows(length).enumerate();
-            let found = windows.filter(|(_, window)| stretches.contains(&pack(window)));
+            let found = windows.filter(|(_, window)| windows_by_length.contains(&pack(window)));
             spans.extend(found.map(|(start, _)| start..start + length));
         }
         spans.sort_by_key(|span| span.start);
@@ -67,8 +67,8 @@ impl KnownSecrets {
     }
 }
 
-fn pack(stretch: &[u8]) -> u128 {
-    let mut bytes = [0; TELLING_BYTES];
-    bytes[..stretch.len()].copy_from_slice(stretch);
+fn pack(window: &[u8]) -> u128 {
+    let mut bytes = [0; WINDOW_BYTES];
+    bytes[..window.len()].copy_from_slice(window);
     u128::from_ne_bytes(bytes)
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-/// One that must match all of a name.
+/// An expression that must match the whole of a name.
 pub type WholeRegex = LazyRegex<true>;
 
 #[derive(Deserialize)]
@@ -32,7 +32,7 @@ impl<const WHOLE: bool> LazyRegex<WHOLE> {
         self.get().is_ok_and(|regex| regex.is_match(text.as_bytes()))
     }
 
-    /// What `group` takes in each match. Nothing, if the expression has no such group.
+    /// Returns what `group` captures in each match, or `None` if the expression has no such group.
     pub fn all_of_group<'t>(&self, group: &str, text: &'t str) -> Option<HashSet<&'t [u8]>> {
         let regex = self.get().ok()?;
         let index = regex.capture_names().position(|it| it == Some(group))?;

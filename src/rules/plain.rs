@@ -7,8 +7,8 @@ use ast_grep_config::{SerializableRule, SerializableRuleCore, Severity as Level,
 use ast_grep_language::SupportLang;
 use serde::Deserialize;
 
-use super::examples::Examples;
-use super::rule::{Detector, InvalidRule, Rule};
+use super::invalid::InvalidRule;
+use super::rule::{Detector, Examples, Rule};
 use super::structural::{DIALECTS, Pattern};
 use crate::contract::{Confidence, Lens, Severity};
 use crate::support::text;
@@ -33,7 +33,7 @@ pub struct PlainRule {
 }
 
 impl PlainRule {
-    /// Nothing, if the rule is switched off.
+    /// Returns `None` if the rule is switched off.
     pub fn into_rule(self, file: &str) -> Result<Option<Rule>, InvalidRule> {
         let Self { id, constraints, utils, transform, .. } = self;
         let fault = |cause| InvalidRule::new(&format!("{file}, rule {id}"), cause);

@@ -2,14 +2,26 @@
 
 use std::collections::HashMap;
 
-use super::rule::{Detector, Haystack, Hit, InvalidRule, Rule};
-use super::structural::{self, Dialect, Skipped};
-use super::{Review, RuleSet, Subject, duplicates, excerpt, flow, scripts, secrets};
+use ast_grep_core::Matcher;
+
+use super::invalid::InvalidRule;
+use super::rule::{Detector, Haystack, Hit, Rule};
+use super::structural::{Dialect, Skipped, Tree};
+use super::{RuleSet, Subject, duplicates, excerpt, flow, scripts, secrets};
 use crate::contract::Finding;
 use crate::source::Language;
 
 /// More hits of one rule in one file tell its owner nothing new.
 pub const MAX_FINDINGS_PER_RULE: usize = 20;
+
+#[derive(Debug)]
+pub struct Review {
+    /// The findings are in file order. Their quotes are verbatim, so pass
+    /// them through [`super::mask_secrets`].
+    pub findings: Vec<Finding>,
+    /// What was left unchecked or unlisted, and why.
+    pub note: Option<String>,
+}
 
 impl RuleSet {
     /// Runs every rule that applies to the file.
@@ -31,7 +43,7 @@ impl RuleSet {
         Ok(self.apply(rules, subject, &Subject { language, text, ..*subject }))
     }
 
-    /// `code` is what is parsed: the subject itself, or the scripts in it.
+    /// Runs `rules` on `subject`. `code` is what is parsed: the subject itself, or its scripts.
     pub(super) fn apply(&self, mut rules: Vec<&Rule>, subject: &Subject, code: &Subject) -> Review {
         let haystack = Haystack::new(subject.text);
         let tests_start = start_of_test_code(subject);
@@ -95,12 +107,38 @@ impl RuleSet {
             return Ok(());
         };
         let tree = dialect.parse(subject.text)?;
-        hits.extend(structural::find(&tree, dialect, rules)?);
+        hits.extend(match_syntax(&tree, dialect, rules)?);
         if rules.iter().any(|rule| matches!(rule.detector, Detector::Flow(_))) {
             flow::find(&tree, subject.text, dialect, self.tables(dialect)?, rules, hits)?;
         }
         Ok(())
     }
+}
+
+/// Every match of the `syntax` rules among `rules`.
+fn match_syntax<'r>(
+    tree: &Tree,
+    dialect: Dialect,
+    rules: &[&'r Rule],
+) -> Result<Vec<Hit<'r>>, InvalidRule> {
+    let mut matchers = Vec::new();
+    for &rule in rules {
+        if let Detector::Syntax(pattern) = &rule.detector {
+            let matcher = pattern.matcher(dialect).map_err(|error| rule.fault(error))?;
+            matchers.push((rule, matcher, matcher.potential_kinds()));
+        }
+    }
+    // ast-grep's `CombinedScan` is not used, as it lets a comment in the audited code switch rules off.
+    let mut hits = Vec::new();
+    for node in tree.root().dfs().take_while(|_| !matchers.is_empty()) {
+        let kind = usize::from(node.kind_id());
+        for (rule, matcher, kinds) in &matchers {
+            if kinds.as_ref().is_none_or(|kinds| kinds.contains(kind)) && node.matches(*matcher) {
+                hits.push(Hit::new(rule, node.range()));
+            }
+        }
+    }
+    Ok(hits)
 }
 
 fn describe(hits: &[Hit], haystack: &Haystack, subject: &Subject) -> Vec<Finding> {
@@ -110,16 +148,16 @@ fn describe(hits: &[Hit], haystack: &Haystack, subject: &Subject) -> Vec<Finding
     let maskable = secrets::find(haystack).unwrap_or_default();
     let locate = |span: &_| excerpt::locate(subject, span, &maskable);
     let finding = |hit: &Hit| {
-        let trail = hit.trail.as_ref();
-        let source = trail.map(|it| locate(&it.source));
-        let built = trail.and_then(|it| it.built.as_ref()).map(locate);
+        let trace = hit.trace.as_ref();
+        let source = trace.map(|it| locate(&it.source));
+        let built = trace.and_then(|it| it.built.as_ref()).map(locate);
         hit.rule.finding(locate(&hit.span), source, built)
     };
     hits.iter().map(finding).collect()
 }
 
-/// The offset from which the file is judged as test code. Manuals are, for their sample values,
-/// and Rust keeps unit tests at the foot of a file.
+/// Returns the offset from which the file counts as test code. All of a manual does, for its sample
+/// values, and Rust keeps unit tests at the end of a file.
 fn start_of_test_code(subject: &Subject) -> usize {
     const MARKER: &str = "\n#[cfg(test)]";
     let opens_module = |&start: &usize| {

@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use anyhow::{Context, anyhow, ensure};
 use serde::Deserialize;
 
-use super::examples::Examples;
+use super::invalid::InvalidRule;
 use super::lazy_regex::LazyRegex;
 use super::structural::Dialect;
-use super::{flow, secrets, structural, text};
+use super::{flow, secret_pattern, structural, text};
 use crate::contract::{Confidence, Finding, Lens, Location, Severity};
 use crate::source::{Language, Patterns};
 use crate::support::text::{join, squeeze};
@@ -28,13 +28,13 @@ pub struct Rule {
     pub cwe: Vec<u32>,
     pub summary: String,
     pub fix: String,
-    /// The categories whose findings speak for this rule's, where they overlap.
+    /// A finding of this rule is dropped where it overlaps a finding of one of these categories.
     #[serde(default)]
     pub(super) yields_to: Vec<String>,
     /// Whether a match in test code is a finding.
     #[serde(default)]
     pub in_tests: bool,
-    /// None means every language. Unless given, they are those of the file's folder.
+    /// An empty list means every language. The default is the languages of the rule file's folder.
     #[serde(default)]
     pub languages: Vec<Language>,
     #[serde(default)]
@@ -44,13 +44,13 @@ pub struct Rule {
     /// The rule runs on a text that holds every word of one of these, in any case.
     #[serde(default)]
     pub(super) keywords: Vec<String>,
-    /// It must also be found in the text, where keywords alone would let too many files in.
+    /// The text must also match this expression, for rules whose keywords let too many files in.
     pub(super) if_file: Option<LazyRegex>,
     #[serde(rename = "match")]
     pub(super) detector: Detector,
     #[serde(default)]
     pub(super) examples: Examples,
-    /// Where it is defined.
+    /// The file that defines the rule.
     #[serde(skip)]
     pub file: String,
 }
@@ -63,13 +63,27 @@ pub enum Detector {
     Syntax(structural::Pattern),
     Flow(Box<flow::Pattern>),
     Text(Box<text::Pattern>),
-    Secret(Box<secrets::Pattern>),
+    Secret(Box<secret_pattern::Pattern>),
 }
 
 impl Detector {
     pub fn needs_syntax(&self) -> bool {
         matches!(self, Self::Syntax(_) | Self::Flow(_))
     }
+}
+
+/// The lenses that the rules can judge.
+pub fn lenses() -> &'static [Lens] {
+    &[Lens::Security, Lens::Correctness]
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Examples {
+    /// The file that the examples pose as, for a rule with `paths`.
+    pub path: Option<String>,
+    pub flagged: Vec<String>,
+    pub clean: Vec<String>,
 }
 
 /// Patterns in the syntax of `.gitignore`.
@@ -96,23 +110,9 @@ impl Paths {
             .map_err(|it| anyhow!("{it}"))
     }
 
-    /// Nothing, if there are no patterns.
+    /// Returns `None` if there are no patterns.
     fn matches(&self, path: &str) -> Option<bool> {
         Some(self.get().ok()??.matches(path))
-    }
-}
-
-/// A fault in the rule data.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("the rule data is invalid at {place}: {cause}")]
-pub struct InvalidRule {
-    place: String,
-    cause: String,
-}
-
-impl InvalidRule {
-    pub fn new(place: &str, cause: impl Into<anyhow::Error>) -> Self {
-        Self { place: place.to_owned(), cause: format!("{:#}", cause.into()) }
     }
 }
 
@@ -121,24 +121,24 @@ impl InvalidRule {
 pub struct Hit<'r> {
     pub rule: &'r Rule,
     pub span: Range<usize>,
-    pub trail: Option<Trail>,
+    pub trace: Option<FlowTrace>,
 }
 
 /// How a value came to a sink.
 #[derive(Clone)]
-pub struct Trail {
+pub struct FlowTrace {
     pub source: Range<usize>,
     /// What the sink is given.
     pub value: Range<usize>,
-    /// If that is a variable, where it was last assigned.
+    /// If the value is a variable, where it was last assigned.
     pub assigned_at: Option<usize>,
-    /// Where it became part of a string.
+    /// Where the value became part of a string.
     pub built: Option<Range<usize>>,
 }
 
 impl<'r> Hit<'r> {
     pub fn new(rule: &'r Rule, span: Range<usize>) -> Self {
-        Self { rule, span, trail: None }
+        Self { rule, span, trace: None }
     }
 }
 
@@ -186,7 +186,7 @@ impl Rule {
             texts.iter().all(|it| !it.trim().is_empty()),
             "`id`, `title`, `category` and `summary` must not be blank"
         );
-        let lenses = super::lenses();
+        let lenses = lenses();
         ensure!(lenses.contains(&self.lens), "`lens` must be {}", join(lenses, " or "));
         let is_lowercase = |words: &String| *words == words.to_ascii_lowercase();
         ensure!(self.keywords.iter().all(is_lowercase), "write `keywords` in lowercase");

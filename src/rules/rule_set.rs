@@ -8,7 +8,8 @@ use anyhow::anyhow;
 
 use super::files::{GRAMMAR, RuleFile, VOCABULARY};
 use super::flow::Tables;
-use super::rule::{Detector, InvalidRule, Rule};
+use super::invalid::InvalidRule;
+use super::rule::{Detector, Rule};
 use super::secrets;
 use super::structural::{DIALECTS, Dialect};
 use crate::source::Language;
@@ -23,8 +24,8 @@ const STANDALONE_MARKER: &str = ".standalone";
 pub struct RuleSet {
     embedded: Vec<RuleFile>,
     given: Vec<RuleFile>,
-    /// By language folder. The rules outside those are under `None`.
-    shelves: BTreeMap<Option<&'static str>, Shelf>,
+    /// The embedded rules of each language folder. Rules outside those folders are under `None`.
+    by_folder: BTreeMap<Option<&'static str>, FolderRules>,
     standalone: bool,
     own_rules: Vec<Rule>,
     own_placeholders: Vec<String>,
@@ -33,7 +34,7 @@ pub struct RuleSet {
 }
 
 #[derive(Default)]
-struct Shelf {
+struct FolderRules {
     rules: OnceLock<Result<Vec<Rule>, InvalidRule>>,
     tables: OnceLock<Result<Tables, InvalidRule>>,
 }
@@ -57,11 +58,11 @@ impl RuleSet {
 
     /// As [`RuleSet::load`], but compiles nothing: for folders that are known to be sound.
     pub fn open(folders: &[PathBuf]) -> anyhow::Result<Self> {
-        let shelves = DIALECTS.iter().map(|it| Some(it.folder)).chain([None]);
+        let by_folder = DIALECTS.iter().map(|it| Some(it.folder)).chain([None]);
         let mut rule_set = Self {
             embedded: RuleFile::embedded().collect(),
             given: Vec::new(),
-            shelves: shelves.map(|folder| (folder, Shelf::default())).collect(),
+            by_folder: by_folder.map(|folder| (folder, FolderRules::default())).collect(),
             standalone: folders.iter().any(|it| it.join(STANDALONE_MARKER).exists()),
             own_rules: Vec::new(),
             own_placeholders: Vec::new(),
@@ -122,7 +123,7 @@ impl RuleSet {
 
     /// Every rule in force.
     pub fn rules(&self) -> Result<Vec<&Rule>, InvalidRule> {
-        self.rules_on(self.shelves.keys().copied())
+        self.rules_in(self.by_folder.keys().copied())
     }
 
     /// Whether `rule` came from a user's folder.
@@ -132,12 +133,12 @@ impl RuleSet {
 
     pub(super) fn rules_for(&self, language: Language) -> Result<Vec<&Rule>, InvalidRule> {
         let folder = Dialect::of(language).map(|it| Some(it.folder));
-        let mut rules = self.rules_on([None].into_iter().chain(folder))?;
+        let mut rules = self.rules_in([None].into_iter().chain(folder))?;
         rules.retain(|rule| rule.languages.is_empty() || rule.languages.contains(&language));
         Ok(rules)
     }
 
-    fn rules_on(
+    fn rules_in(
         &self,
         folders: impl Iterator<Item = Option<&'static str>>,
     ) -> Result<Vec<&Rule>, InvalidRule> {
@@ -145,8 +146,8 @@ impl RuleSet {
         if !self.standalone {
             rules.extend(&secrets::catalog()?.rules);
             for folder in folders {
-                let shelved = self.shelves[&folder].rules.get_or_init(|| self.read_shelf(folder));
-                rules.extend(shelved.as_ref().map_err(Clone::clone)?);
+                let parsed = self.by_folder[&folder].rules.get_or_init(|| self.read_folder(folder));
+                rules.extend(parsed.as_ref().map_err(Clone::clone)?);
             }
             rules.retain(|rule| !self.replaced.contains(&rule.id));
         }
@@ -154,7 +155,7 @@ impl RuleSet {
         Ok(rules)
     }
 
-    fn read_shelf(&self, folder: Option<&str>) -> Result<Vec<Rule>, InvalidRule> {
+    fn read_folder(&self, folder: Option<&str>) -> Result<Vec<Rule>, InvalidRule> {
         let mut rules = Vec::new();
         for file in &self.embedded {
             if file.folder() == folder && file.holds_rules() && file.name != secrets::FILE {
@@ -176,7 +177,11 @@ impl RuleSet {
             let cause = || anyhow!("`flow` rules need this file, and there is none");
             latest.ok_or_else(|| InvalidRule::new(&format!("{folder}/{name}"), cause()))
         };
-        let read = || Tables::read(file(GRAMMAR)?, file(VOCABULARY)?);
-        self.shelves[&Some(folder)].tables.get_or_init(read).as_ref().map_err(Clone::clone)
+        let read = || {
+            let (grammar, vocabulary) = (file(GRAMMAR)?, file(VOCABULARY)?);
+            let places = [grammar.place.clone(), vocabulary.place.clone()];
+            Ok(Tables { grammar: grammar.parse()?, vocabulary: vocabulary.parse()?, places })
+        };
+        self.by_folder[&Some(folder)].tables.get_or_init(read).as_ref().map_err(Clone::clone)
     }
 }

@@ -3,14 +3,14 @@
 use std::sync::OnceLock;
 
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
+use ast_grep_core::AstGrep;
 use ast_grep_core::tree_sitter::StrDoc;
-use ast_grep_core::{AstGrep, Matcher};
 use ast_grep_language::SupportLang;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::invalid::InvalidRule;
 use super::lazy_regex::with_ascii_classes;
-use super::rule::{Detector, Hit, InvalidRule, Rule};
 use crate::source::Language;
 
 /// A syntax tree takes some twenty times the memory of its text.
@@ -84,7 +84,7 @@ impl From<SerializableRuleCore> for Pattern {
 }
 
 impl Pattern {
-    /// One whose regexes mean what they do to ast-grep.
+    /// Makes a pattern whose regexes keep ast-grep's Unicode classes.
     pub fn unicode(source: SerializableRuleCore) -> Self {
         Self { is_unicode: true, ..source.into() }
     }
@@ -136,32 +136,6 @@ pub enum Skipped {
     TooIntricate,
     #[error(transparent)]
     InvalidRule(#[from] InvalidRule),
-}
-
-/// Every match of the `syntax` rules among `rules`.
-pub fn find<'r>(
-    tree: &Tree,
-    dialect: Dialect,
-    rules: &[&'r Rule],
-) -> Result<Vec<Hit<'r>>, InvalidRule> {
-    let mut matchers = Vec::new();
-    for &rule in rules {
-        if let Detector::Syntax(pattern) = &rule.detector {
-            let matcher = pattern.matcher(dialect).map_err(|error| rule.fault(error))?;
-            matchers.push((rule, matcher, matcher.potential_kinds()));
-        }
-    }
-    // Not ast-grep's `CombinedScan`, which lets a comment in the audited code switch rules off.
-    let mut hits = Vec::new();
-    for node in tree.root().dfs().take_while(|_| !matchers.is_empty()) {
-        let kind = usize::from(node.kind_id());
-        for (rule, matcher, kinds) in &matchers {
-            if kinds.as_ref().is_none_or(|kinds| kinds.contains(kind)) && node.matches(*matcher) {
-                hits.push(Hit::new(rule, node.range()));
-            }
-        }
-    }
-    Ok(hits)
 }
 
 fn is_too_deep(root: &Node) -> bool {

@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::examples::expand;
-use super::review::MAX_FINDINGS_PER_RULE;
+use super::review::{MAX_FINDINGS_PER_RULE, Review};
 use super::structural::{MAX_DEPTH, MAX_PARSED_BYTES};
 use super::*;
 
-static BOOK: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::load(&[]).unwrap());
+static RULES: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::load(&[]).unwrap());
 
 fn review(subject: &Subject) -> Review {
-    BOOK.review(subject)
+    RULES.review(subject)
 }
 
 pub fn check(language: Language, text: &str) -> Review {
@@ -32,14 +32,14 @@ fn quotes(review: &Review) -> Vec<&str> {
 
 #[test]
 fn every_rule_agrees_with_its_examples() {
-    let faults: Vec<_> = BOOK.rules().unwrap().iter().flat_map(|rule| BOOK.check(rule)).collect();
+    let faults: Vec<_> = RULES.rules().unwrap().iter().flat_map(|rule| RULES.check(rule)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
 fn every_embedded_rule_is_complete() {
     let mut seen = BTreeSet::new();
-    for rule in BOOK.rules().unwrap() {
+    for rule in RULES.rules().unwrap() {
         let Rule { id, examples, .. } = rule;
         assert!(seen.insert(id), "{id} is defined twice");
         assert!(!examples.flagged.is_empty() && !examples.clean.is_empty(), "{id} lacks examples");

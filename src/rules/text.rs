@@ -15,7 +15,7 @@ const LINE_REACH: usize = 500;
 pub struct Pattern {
     /// Its group `at`, if it has one, is the place that is reported.
     regex: LazyRegex,
-    /// Excuses a match in whose lines it is found.
+    /// A match is dropped if its lines also match this expression.
     unless: Option<LazyRegex>,
     if_file: Option<LazyRegex>,
     unless_file: Option<LazyRegex>,

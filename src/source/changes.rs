@@ -1,4 +1,4 @@
-//! What differs between the working tree and the commit at which it left a ref.
+//! What differs between the working tree and its merge base with a ref.
 //!
 //! Git only lists names and hands over stored bytes. Its own comparisons pass files through the
 //! filters that the repository names, so the comparing is done here.
@@ -28,8 +28,8 @@ const LINK_MODE: &str = "120000";
 const DEEPEN: &str = "run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, \
                       or set fetch-depth: 0 in GitHub Actions";
 
-/// Where HEAD and a ref parted.
-pub struct Fork {
+/// The ref that `--since` names, and its merge base with HEAD.
+pub struct BaseRef {
     root: PathBuf,
     /// How many folders the root is below the top of its repository.
     depth: usize,
@@ -42,21 +42,21 @@ pub struct Fork {
 struct Original<'a> {
     path: &'a Path,
     object: &'a str,
-    /// Its likely size.
+    /// An estimate of its size, for batching.
     bytes: u64,
 }
 
 /// The sorted paths of the files that a change excludes by what it puts in them.
 #[derive(Default)]
-pub struct Disguised {
-    /// At the merge base, these were audited.
+pub struct NewlyExcluded {
+    /// These files were in scope at the merge base.
     pub edited: Vec<String>,
-    /// These are new, and look generated.
+    /// These files are new, and look generated.
     pub added: Vec<String>,
 }
 
-impl Fork {
-    /// `root` must be canonical.
+impl BaseRef {
+    /// Resolves `reference` in the repository around `root`, which must be canonical.
     pub fn find(root: &Path, reference: &str) -> anyhow::Result<Self> {
         ensure!(
             !reference.is_empty() && !reference.starts_with(['-', '^']),
@@ -88,8 +88,19 @@ impl Fork {
 
     /// The bytes that the ref has for the file `name` in the root, if it has one.
     pub fn read_at_tip(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        let listing = git::run(self.git()?.args(["ls-tree", "-z", &self.tip, "--", name]))?;
-        let object = objects(&listing, 2).into_values().next();
+        self.read_at(&self.tip, name)
+    }
+
+    /// The bytes that the file at `path` had at the merge base, if it was there.
+    pub fn read_at_base(&self, path: &str) -> anyhow::Result<Option<Vec<u8>>> {
+        self.read_at(&self.merge_base, path)
+    }
+
+    fn read_at(&self, commit: &str, path: &str) -> anyhow::Result<Option<Vec<u8>>> {
+        let listing =
+            git::run(self.git()?.args(["ls-tree", "-z", commit, "--", &format!("./{path}")]))?;
+        let is_file = objects(&listing, 1).values().all(|kind| kind == "blob");
+        let object = objects(&listing, 2).into_values().next().filter(|_| is_file);
         object.map(|it| git::run(self.git()?.args(["cat-file", "blob", &it]))).transpose()
     }
 
@@ -138,12 +149,12 @@ impl Fork {
         Ok(changed.chain(closed.map(|it| it.path.clone())).collect())
     }
 
-    /// Those of the `excluded` files, which have changed, that only their new content excludes.
-    pub fn disguised<'a>(
+    /// Finds, among the changed and `excluded` files, those that only their new content excludes.
+    pub fn newly_excluded<'a>(
         &self,
         excluded: impl Iterator<Item = &'a Omission>,
         max_bytes: u64,
-    ) -> anyhow::Result<Disguised> {
+    ) -> anyhow::Result<NewlyExcluded> {
         let by_content = |it: &&Omission| match it.reason {
             _ if names::file_reason(&it.path).is_some() => false,
             Reason::Binary | Reason::TooLarge | Reason::Symlink => true,
@@ -155,9 +166,9 @@ impl Fork {
             _ => false,
         };
         let excluded: Vec<_> = excluded.filter(by_content).collect();
-        let mut disguised = Disguised::default();
+        let mut newly_excluded = NewlyExcluded::default();
         if excluded.is_empty() {
-            return Ok(disguised);
+            return Ok(newly_excluded);
         }
         let listing = self.list(&["ls-tree", "-z", "-r", &self.merge_base])?;
         let (modes, base) = (objects(&listing, 0), objects(&listing, 2));
@@ -166,7 +177,9 @@ impl Fork {
             let path = Path::new(&omission.path);
             match base.get(path).filter(|_| modes.get(path).is_some_and(|it| it != LINK_MODE)) {
                 Some(object) => originals.push(Original { path, object, bytes: 0 }),
-                None if omission.reason == Reason::Generated => disguised.added.push(shown(path)),
+                None if omission.reason == Reason::Generated => {
+                    newly_excluded.added.push(shown(path))
+                }
                 None => {}
             }
         }
@@ -180,8 +193,8 @@ impl Fork {
         let as_before =
             BTreeSet::from_iter(self.matching(&originals, was_excluded).unwrap_or_default());
         let edited = originals.iter().filter(|original| !as_before.contains(original.path));
-        disguised.edited = edited.map(|original| shown(original.path)).collect();
-        Ok(disguised)
+        newly_excluded.edited = edited.map(|original| shown(original.path)).collect();
+        Ok(newly_excluded)
     }
 
     /// The hash and the size of a file that is worth comparing.
@@ -267,7 +280,7 @@ fn next_object<'a>(answer: &mut &'a [u8]) -> Option<&'a [u8]> {
     Some(object)
 }
 
-/// Git may write a file out with CRLF.
+/// Whether `blob` has this hash once checked out, which may turn its line ends into CRLF.
 fn checks_out_as(blob: &[u8], hash: ContentHash) -> bool {
     let with_crlf = || blob.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
     ContentHash::of(blob) == hash || ContentHash::of(&with_crlf()) == hash

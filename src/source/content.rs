@@ -7,7 +7,7 @@ use regex::Regex;
 use super::path::{Parts, Words, words};
 use super::{Language, Reason, installed};
 
-/// Room for a licence before the notice of a generator.
+/// The header is this long so that a licence may precede a generator's notice.
 const HEADER_LINES: usize = 40;
 const HEADER_BYTES: usize = 4096;
 const LONG_LINE_BYTES: usize = 500;
@@ -35,11 +35,7 @@ static GENERATOR_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A stray control character, even a NUL, does not make source code binary.
 pub fn is_binary(bytes: &[u8], text: &str, language: Language) -> bool {
-    // Comparisons without branches, summed in a byte, compile to vector instructions.
-    let is_control =
-        |&byte: &u8| u8::from((byte < 0x20) & (byte.wrapping_sub(7) > 6) & (byte != 0x1b));
-    let count = |block: &[u8]| usize::from(block.iter().map(is_control).sum::<u8>());
-    let controls: usize = text.as_bytes().chunks(128).map(count).sum();
+    let controls = text.bytes().filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31)).count();
     let has_utf16_mark = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
     (controls > 1 && controls > text.len() / 50)
         || (controls > 0 && language == Language::Other && text.contains('\0'))
@@ -91,7 +87,7 @@ fn opening_comments(text: &str) -> &str {
     &text[..length]
 }
 
-/// Nearly all of it is in long lines, and those are code: an embedded image or table is not.
+/// A file is minified if nearly all of it is long lines of code. An embedded image is not code.
 fn is_minified(text: &str) -> bool {
     let long_lines = || text.lines().filter(|line| line.len() > LONG_LINE_BYTES);
     let long_bytes: usize = long_lines().map(str::len).sum();

@@ -19,16 +19,15 @@ use crate::support::{files, text};
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_LISTING_BYTES: u64 = 1 << 30;
 const MAX_NOTE_BYTES: u64 = 64 << 10;
-const MAX_INDEX_BYTES: u64 = 256 << 20;
 const SUBMODULE_MODE: &[u8] = b"160000 ";
 const SKIP_WORKTREE_TAG: &[u8] = b"S ";
-/// They keep a folder in git, and supply nothing.
+/// These files only keep a folder in git, so tracking them does not count.
 const PLACEHOLDERS: Words = words!(".gitkeep .gitignore");
-/// Where git finds the user's own settings.
+/// Git needs these variables to find the user's own settings.
 const KEPT_VARIABLES: Words =
     words!("HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM");
 
-/// These outrank the repository's own settings, each of which could name a program.
+/// These settings override the repository's own, which could name a program to run.
 const SETTINGS: [&str; 4] = [
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
@@ -49,34 +48,12 @@ pub fn tracked_by_git(root: &Path, path: &Path) -> anyhow::Result<bool> {
     let above = places.iter().flat_map(|place| place.ancestors());
     let repositories: BTreeSet<_> = above.filter(|it| it.starts_with(top) && is_top(it)).collect();
     for repository in repositories {
-        if find_git(&real_root).is_err() && index_cannot_hold(repository, &places) {
-            continue;
-        }
         let index = Index::read(repository, &real_root)?;
         if places.iter().any(|place| index.supplies(place)) {
             return Ok(true);
         }
     }
     Ok(false)
-}
-
-/// Whether the bytes of the index rule out every one of `places`. Any entry at, under or above a
-/// place starts with the place's first name, which formats 2 and 3 spell out. Format 4 shares
-/// prefixes between entries, and a split index keeps them in a second file, so neither can tell.
-fn index_cannot_hold(top: &Path, places: &BTreeSet<PathBuf>) -> bool {
-    let folder = git_folder(top);
-    let is_whole = folder.read_dir().is_ok_and(|mut entries| {
-        entries.all(|it| it.is_ok_and(|it| !it.file_name().as_bytes().starts_with(b"sharedindex.")))
-    });
-    let Ok(index) = files::read_bounded(&folder.join("index"), MAX_INDEX_BYTES) else {
-        return false;
-    };
-    let spells_out = index.starts_with(b"DIRC\0\0\0\x02") || index.starts_with(b"DIRC\0\0\0\x03");
-    let index = fold_case(&index);
-    // Outside ASCII, how a letter folds can depend on its neighbours.
-    let is_absent = |name: &OsStr| name.is_ascii() && !index.contains(&fold_case(name.as_bytes()));
-    let mut inside = places.iter().filter_map(|place| place.strip_prefix(top).ok());
-    is_whole && spells_out && inside.all(|path| path.iter().next().is_some_and(is_absent))
 }
 
 fn fold_case(name: &[u8]) -> String {
@@ -115,7 +92,7 @@ pub fn global_ignore_file(top: &Path, root: &Path) -> Option<PathBuf> {
             settings.map(PathBuf::from).or_else(default)?.join("git/ignore")
         }
     };
-    // It is often a link into a repository of dotfiles.
+    // The file is often a link into a repository of dotfiles.
     top.join(file).canonicalize().ok()
 }
 
@@ -130,12 +107,12 @@ pub struct Index {
     folder: PathBuf,
     entries: BTreeSet<Vec<u8>>,
     pub submodules: BTreeSet<PathBuf>,
-    /// What a sparse checkout may lack.
+    /// A sparse checkout may lack these paths.
     pub skipped: Vec<PathBuf>,
 }
 
 impl Index {
-    /// No program from the checkout around `root` is run.
+    /// Lists what git tracks below `folder`, without running any program of the checkout around `root`.
     pub fn read(folder: &Path, root: &Path) -> anyhow::Result<Self> {
         let listing = run(git(folder, root)?.args(["ls-files", "--stage", "-t", "-z"]))?;
         let mut index = Self { folder: folder.to_owned(), ..Self::default() };
@@ -161,7 +138,7 @@ impl Index {
         self.lists(path) || next.is_some_and(|entry| entry.starts_with(&prefix))
     }
 
-    /// Ignores letter case, as the file system may.
+    /// Whether a checkout would write at or under `path`. Case is ignored, as some file systems do.
     fn supplies(&self, path: &Path) -> bool {
         let fold = |name: &[u8]| PathBuf::from(fold_case(name));
         let Some(wanted) = self.key(path).map(fold) else { return false };
@@ -242,7 +219,7 @@ pub fn run_on(command: &mut Command, input: Stdio) -> anyhow::Result<Vec<u8>> {
     command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context("cannot start git")?;
     let output = await_output(&mut child, Instant::now() + TIMEOUT);
-    // Both do nothing once it has exited.
+    // Both calls do nothing if git has already exited.
     let _ = child.kill();
     let _ = child.wait();
     output

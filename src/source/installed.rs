@@ -10,7 +10,7 @@ const SETTINGS: [(&str, &str); 3] = [
 ];
 
 pub fn is_untouched(path: &str, text: &str) -> bool {
-    // Printed again, since the order of OpenCode's rules matters and the layout does not.
+    // The JSON is printed again, since the order of OpenCode's rules matters and the layout does not.
     let plain = |text| serde_json::from_str::<Value>(text).ok().map(|json| json.to_string());
     SETTINGS.iter().any(|(name, ours)| path.ends_with(name) && plain(text) == plain(ours))
 }

@@ -2,7 +2,9 @@
 
 mod attributes;
 mod changes;
+mod comments;
 mod content;
+mod file;
 mod git;
 mod graph;
 mod hash;
@@ -22,11 +24,13 @@ mod symbols;
 mod tests;
 mod walk;
 
-pub use changes::{Fork, RULE_FILES};
+pub use changes::{BaseRef, RULE_FILES};
+pub use comments::without_comments;
+pub use file::SourceFile;
 pub use git::{top_of, tracked_by_git};
 pub use graph::{Edge, EdgeKind, FileId};
 pub use hash::ContentHash;
-pub use inventory::{Inventory, ScanOptions, SourceFile, scan, scan_wanting};
+pub use inventory::{Inventory, scan, scan_wanting};
 pub use kind::FileKind;
 pub use language::Language;
 pub use omission::{Omission, Reason};
@@ -35,3 +39,4 @@ pub use patterns::Patterns;
 pub use reader::{SourceText, read};
 pub use signals::{Route, Signal, Signals, is_comment};
 pub use symbols::{Symbol, SymbolKind, symbols};
+pub use walk::ScanOptions;

@@ -7,7 +7,7 @@ const VENDORED_FOLDERS: Words = words!(
     "node_modules bower_components jspm_packages site-packages dist-packages __pypackages__
      .yarn .pnpm-store _vendor vendored",
 );
-/// Third-party code, unless the project itself deals with vendors or third parties.
+/// These folders hold third-party code, unless the project itself deals with vendors or third parties.
 const VENDOR_LIKE_FOLDERS: Words = words!("vendor third_party third-party thirdparty 3rdparty");
 const INSTALLER_MARKS: Words = words!("modules.txt autoload.php");
 const APPLICATION_MARKS: Words = words!("models.py views.py apps.py urls.py");
@@ -22,7 +22,7 @@ const TOOL_FOLDERS: Words = words!(
      .terraform .tox .turbo lcov-report",
 );
 
-/// In a name such as `.env.example`, these promise made-up values.
+/// In a name such as `.env.example`, these words mean that the values are made up.
 const SAMPLE_MARKS: Words =
     words!("example examples sample template tpl tmpl dist default defaults schema");
 
@@ -46,7 +46,7 @@ const DOCUMENT_NAMES: Words = words!(
     "readme license licence unlicense copying copyright notice patents authors contributors
      maintainers changelog contributing",
 );
-/// In lower case, each of these could be a script.
+/// These names count only in capitals, since in lower case each could be a script.
 const CAPITALISED_DOCUMENTS: Words =
     words!("CHANGES Changes HISTORY INSTALL NEWS THANKS TODO CREDITS");
 const LICENCE_SUFFIXES: Words = words!("apache apache2 bsd gpl lgpl lesser lib mit old");

@@ -30,10 +30,7 @@ pub struct SourceText {
 pub fn read(root: &Path, path: &str) -> io::Result<SourceText> {
     let path = Path::new(path);
     let (folder, name) = path.parent().zip(path.file_name()).ok_or_else(outside)?;
-    let bytes = match open_at_once(root, path, OFlag::empty()) {
-        Some(file) => files::read_open_file(file.into(), MAX_BYTES)?,
-        None => OpenFolder::below(root, folder)?.read(name, MAX_BYTES)?,
-    };
+    let bytes = OpenFolder::below(root, folder)?.read(name, MAX_BYTES)?;
     Ok(SourceText { text: text::decode(&bytes).into_owned(), hash: ContentHash::of(&bytes) })
 }
 
@@ -42,9 +39,6 @@ pub struct OpenFolder(OwnedFd);
 
 impl OpenFolder {
     pub fn below(root: &Path, path: &Path) -> io::Result<Self> {
-        if let Some(folder) = open_at_once(root, path, OFlag::O_DIRECTORY) {
-            return Ok(Self(folder));
-        }
         let mut folder = Self(open(root, READ | OFlag::O_DIRECTORY, Mode::empty())?);
         for component in path.components() {
             match component {
@@ -68,20 +62,6 @@ impl OpenFolder {
             }
         })
     }
-}
-
-/// One call in the place of one for each part. It fails on old kernels, and on a link in `root`.
-#[cfg(target_os = "linux")]
-fn open_at_once(root: &Path, path: &Path, flags: OFlag) -> Option<OwnedFd> {
-    use nix::fcntl::{AT_FDCWD, OpenHow, ResolveFlag, openat2};
-    let descends = path.components().all(|part| matches!(part, Component::Normal(_)));
-    let how = OpenHow::new().flags(READ | flags).resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
-    descends.then(|| openat2(AT_FDCWD, &root.join(path), how).ok())?
-}
-
-#[cfg(not(target_os = "linux"))]
-fn open_at_once(_: &Path, _: &Path, _: OFlag) -> Option<OwnedFd> {
-    None
 }
 
 fn outside() -> io::Error {

@@ -15,7 +15,7 @@ use super::git::{self, Index};
 use super::ignores::Ignores;
 use super::path::{Words, locations, shown, words};
 use super::reader::OpenFolder;
-use super::{Omission, Reason, ScanOptions, names};
+use super::{Omission, Reason, names};
 use crate::support::{files, text};
 
 const GITIGNORE: &str = ".gitignore";
@@ -23,6 +23,14 @@ const GITATTRIBUTES: &str = ".gitattributes";
 const AUDITORIGNORE: &str = ".auditorignore";
 const VERSION_CONTROL: Words = words!(".git .hg .svn .jj");
 const MAX_RULES_BYTES: u64 = 4 << 20;
+
+#[derive(Debug, Clone)]
+pub struct ScanOptions {
+    /// The absolute paths of our own output, which is left out.
+    pub own_paths: Vec<PathBuf>,
+    pub max_file_bytes: u64,
+    pub max_files: usize,
+}
 
 #[derive(Default)]
 pub struct Found {
@@ -39,16 +47,16 @@ pub struct Batch {
 
 pub struct Candidate {
     pub name: OsString,
-    /// `.auditorignore` asks for it, whatever it looks like.
+    /// `.auditorignore` asks for the file, whatever it looks like.
     pub wanted: bool,
-    /// `.gitattributes` says that it is not generated, whatever it looks like.
+    /// `.gitattributes` says that the file is not generated, whatever it looks like.
     pub hand_written: bool,
 }
 
-/// `root` must be canonical.
+/// Lists the files below `root`, which must be canonical.
 pub fn walk(root: &Path, options: &ScanOptions) -> anyhow::Result<Found> {
     let entries = list(root).with_context(|| format!("cannot read {}", root.display()))?;
-    // Not where they lead: a link in the place of the report must not hide its target.
+    // An own path that is a link is not followed, or a link at the report's path would hide its target.
     let own_paths = options.own_paths.iter().filter_map(|path| locations(path).next());
     let walker = Walker {
         root,
@@ -58,7 +66,7 @@ pub fn walk(root: &Path, options: &ScanOptions) -> anyhow::Result<Found> {
         file_count: AtomicUsize::new(0),
         found: Mutex::default(),
     };
-    rayon::scope(|tasks| walker.visit(tasks, root, entries, walker.scope_of_root()));
+    rayon::scope(|tasks| walker.visit(tasks, root, entries, walker.inherited_by_root()));
     ensure!(
         !walker.is_over_limit(),
         "{} holds more than {}: audit a smaller folder with --root, list folders in \
@@ -73,7 +81,7 @@ struct Walker<'a> {
     root: &'a Path,
     /// The top of the repository that holds the root.
     top: Option<&'a Path>,
-    /// Normalised, so that their bytes can be compared.
+    /// These paths are normalised, so that their bytes can be compared.
     own_paths: Vec<OsString>,
     max_files: usize,
     file_count: AtomicUsize,
@@ -82,17 +90,17 @@ struct Walker<'a> {
 
 /// What a folder inherits from those above it.
 #[derive(Clone, Default)]
-struct Scope {
+struct Inherited {
     git_rules: Ignores,
     audit_rules: Ignores,
     attributes: Attributes,
-    /// Absent outside any repository, and empty when git failed.
+    /// The index is absent outside any repository, and empty if git failed.
     index: Option<Arc<Index>>,
     /// Git ignores the folder, which is entered only for what is tracked in it.
     ignored: bool,
 }
 
-impl Scope {
+impl Inherited {
     fn tracks(&self, path: &Path) -> bool {
         self.index.as_ref().is_some_and(|index| index.tracks(path))
     }
@@ -101,24 +109,26 @@ impl Scope {
 type Entries = Vec<(OsString, FileType)>;
 
 impl Walker<'_> {
-    fn scope_of_root(&self) -> Scope {
-        let mut scope = Scope::default();
-        let Some(top) = self.top else { return scope };
-        self.enter_repository(top, self.root, &mut scope);
+    fn inherited_by_root(&self) -> Inherited {
+        let mut inherited = Inherited::default();
+        let Some(top) = self.top else { return inherited };
+        self.enter_repository(top, self.root, &mut inherited);
         let above: Vec<_> =
             self.root.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
         for folder in above.into_iter().rev() {
-            self.add_rules(&mut scope.git_rules, folder, GITIGNORE);
-            scope.attributes.add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
+            self.add_rules(&mut inherited.git_rules, folder, GITIGNORE);
+            inherited
+                .attributes
+                .add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
         }
         if top != self.root {
-            scope.git_rules.uncover(self.root);
+            inherited.git_rules.uncover(self.root);
         }
-        scope
+        inherited
     }
 
-    /// Takes up the index and private rules of the repository at `top`, of which `folder` is walked.
-    fn enter_repository(&self, top: &Path, folder: &Path, scope: &mut Scope) {
+    /// Loads the index and private rules of the repository at `top`, of which `folder` is walked.
+    fn enter_repository(&self, top: &Path, folder: &Path, inherited: &mut Inherited) {
         let index = Index::read(folder, self.root);
         // Without the index, one machine's rules could hide tracked files.
         let global = index.is_ok().then(|| git::global_ignore_file(top, self.root)).flatten();
@@ -132,9 +142,11 @@ impl Walker<'_> {
             self.omit(submodule, true, Reason::AbsentSubmodule);
         }
         self.omit_absent(&index.skipped);
-        scope.index = Some(Arc::new(index));
+        inherited.index = Some(Arc::new(index));
         for file in global.into_iter().chain([git::exclude_file(top)]) {
-            scope.git_rules.add(top, &files::read_text(&file, MAX_RULES_BYTES).unwrap_or_default());
+            inherited
+                .git_rules
+                .add(top, &files::read_text(&file, MAX_RULES_BYTES).unwrap_or_default());
         }
     }
 
@@ -157,50 +169,52 @@ impl Walker<'_> {
         tasks: &rayon::Scope<'s>,
         folder: &Path,
         entries: Entries,
-        mut scope: Scope,
+        mut inherited: Inherited,
     ) {
         for (rules, name) in
-            [(&mut scope.git_rules, GITIGNORE), (&mut scope.audit_rules, AUDITORIGNORE)]
+            [(&mut inherited.git_rules, GITIGNORE), (&mut inherited.audit_rules, AUDITORIGNORE)]
         {
             if holds(&entries, name) {
                 self.add_rules(rules, folder, name);
             }
         }
         if holds(&entries, GITATTRIBUTES) {
-            scope.attributes.add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
+            inherited
+                .attributes
+                .add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
         }
         let mut files = Vec::new();
-        let mut path = PathBuf::new();
         for (name, file_type) in entries {
-            path.clear();
-            path.extend([folder, name.as_ref()]);
+            let path = folder.join(&name);
             let is_history = name.to_str().is_some_and(|name| VERSION_CONTROL.has(name));
             let is_folder = file_type.is_dir();
             let is_own = self.own_paths.iter().any(|own| own == path.as_os_str());
-            if is_own && is_folder && scope.tracks(&path) {
+            if is_own && is_folder && inherited.tracks(&path) {
                 self.omit(&path, true, Reason::Artifacts);
             }
             if is_history || is_own {
                 continue;
             }
-            let ignored = scope.ignored || scope.git_rules.hides(&path, is_folder);
-            if ignored && !scope.tracks(&path) {
+            let ignored = inherited.ignored || inherited.git_rules.hides(&path, is_folder);
+            if ignored && !inherited.tracks(&path) {
                 self.omit(&path, is_folder, Reason::Ignored);
-            } else if scope.audit_rules.hides(&path, is_folder) {
+            } else if inherited.audit_rules.hides(&path, is_folder) {
                 self.omit(&path, is_folder, Reason::AuditorIgnored);
             } else if is_folder {
-                let (path, scope) = (path.clone(), Scope { ignored, ..scope.clone() });
+                let inherited = Inherited { ignored, ..inherited.clone() };
                 tasks.spawn(move |tasks| {
-                    if let Err(reason) = self.descend(tasks, &path, scope) {
+                    if let Err(reason) = self.descend(tasks, &path, inherited) {
                         self.omit(&path, true, reason);
                     }
                 });
-            } else if names::is_local_environment(&name.to_string_lossy()) && !scope.tracks(&path) {
+            } else if names::is_local_environment(&name.to_string_lossy())
+                && !inherited.tracks(&path)
+            {
                 self.omit(&path, false, Reason::LocalEnvironment);
             } else if file_type.is_file() {
-                let wanted = scope.audit_rules.asks_for(&path, false);
-                let hand_written = scope.attributes.denies(&path, Reason::Generated);
-                match scope.attributes.reason(&path).filter(|_| !wanted) {
+                let wanted = inherited.audit_rules.asks_for(&path, false);
+                let hand_written = inherited.attributes.denies(&path, Reason::Generated);
+                match inherited.attributes.reason(&path).filter(|_| !wanted) {
                     Some(reason) => self.omit(&path, false, reason),
                     None => files.push(Candidate { name, wanted, hand_written }),
                 }
@@ -222,30 +236,31 @@ impl Walker<'_> {
         &'s self,
         tasks: &rayon::Scope<'s>,
         folder: &Path,
-        mut scope: Scope,
+        mut inherited: Inherited,
     ) -> Result<(), Reason> {
         if self.is_over_limit() {
             return Ok(());
         }
-        let wanted = scope.audit_rules.asks_for(folder, true);
+        let wanted = inherited.audit_rules.asks_for(folder, true);
         let entries = list(folder);
         let has = |name: &str| entries.as_ref().is_ok_and(|entries| holds(entries, name));
         let is_beside = |name: &str| folder.with_file_name(name).is_file();
         if !wanted
             && let Some(reason) =
                 names::folder_reason(&shown(self.relative(folder)), has, is_beside)
-            && !scope.attributes.denies(&folder.join("\u{1}"), reason)
+            && !inherited.attributes.denies(&folder.join("\u{1}"), reason)
         {
             return Err(reason);
         }
         let entries = entries?;
-        let is_submodule = scope.index.as_ref().is_some_and(|git| git.submodules.contains(folder));
+        let is_submodule =
+            inherited.index.as_ref().is_some_and(|git| git.submodules.contains(folder));
         if entries.is_empty() && (is_submodule || self.is_declared_submodule(folder)) {
             return Err(Reason::AbsentSubmodule);
         }
         // Files that the outer repository tracks are its own, whatever lies beside them.
-        if holds(&entries, ".git") && (is_submodule || !scope.tracks(folder)) {
-            if !wanted && scope.index.is_some() {
+        if holds(&entries, ".git") && (is_submodule || !inherited.tracks(folder)) {
+            if !wanted && inherited.index.is_some() {
                 if is_submodule || self.is_declared_submodule(folder) {
                     return Err(Reason::Submodule);
                 }
@@ -253,10 +268,10 @@ impl Walker<'_> {
                     return Err(Reason::Worktree);
                 }
             }
-            self.enter_repository(folder, folder, &mut scope);
-            scope.ignored = false;
+            self.enter_repository(folder, folder, &mut inherited);
+            inherited.ignored = false;
         }
-        self.visit(tasks, folder, entries, scope);
+        self.visit(tasks, folder, entries, inherited);
         Ok(())
     }
 

@@ -48,14 +48,15 @@ impl Artifacts {
         if ignore.symlink_metadata().is_err() && (self.has_default_name() || self.is_unused()) {
             files::write_atomic(&ignore, b"*\n").with_context(failed)?;
         }
-        if !self.bears_birthmark() {
-            files::write_atomic(&self.birthmark(), self.identity()?.as_bytes())
+        if !self.has_own_id() {
+            files::write_atomic(&self.id_file(), self.identity()?.as_bytes())
                 .with_context(failed)?;
         }
         fs::create_dir_all(self.runs()).with_context(failed)
     }
 
-    /// These are written in place. Every other file is replaced whole, and a link with it.
+    /// Refuses a symlink at any path that is written in place. Other files are replaced atomically,
+    /// which replaces a symlink too.
     fn refuse_links(&self) -> anyhow::Result<()> {
         let folders = HostFile::FOLDERS.map(|name| self.folder.join(name));
         let files = [self.runs(), self.lock(), self.events()];
@@ -73,8 +74,8 @@ impl Artifacts {
     pub(super) fn namesake(&self) -> Option<PathBuf> {
         let is_there = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
         let found = self.written_paths().find(is_there)?;
-        // Asked second, as a run that starts meanwhile writes the birthmark first.
-        let mark = files::read_text(&self.birthmark(), 200).unwrap_or_default();
+        // The id is read after the search, as a run that starts meanwhile writes `folder-id` first.
+        let mark = files::read_text(&self.id_file(), 200).unwrap_or_default();
         let is_number = |text: &str| text.parse::<u128>().is_ok();
         let is_marked =
             mark.trim_end().split_once(' ').is_some_and(|(a, b)| is_number(a) && is_number(b));
@@ -88,11 +89,11 @@ impl Artifacts {
     }
 
     fn written_paths(&self) -> impl Iterator<Item = PathBuf> {
-        let others = [self.birthmark(), self.lock(), self.runs()];
+        let others = [self.id_file(), self.lock(), self.runs()];
         self.exports().into_iter().chain(self.database_files()).chain(others)
     }
 
-    /// The files that tell others about the audit.
+    /// Returns the files that are written for users and other programs to read.
     pub(super) fn exports(&self) -> Vec<PathBuf> {
         let logs =
             [self.progress(), self.shard(), self.events(), self.events().with_added_extension("1")];
@@ -109,7 +110,7 @@ impl Artifacts {
             .collect()
     }
 
-    /// The database is the last.
+    /// The database itself is the last in the list.
     pub(super) fn database_files(&self) -> [PathBuf; 4] {
         ["db-journal", "db-shm", "db-wal", "db"].map(|it| self.database().with_extension(it))
     }
@@ -140,7 +141,7 @@ impl Artifacts {
     /// Whether the directory is there for another purpose, and no audit has used it.
     pub fn belongs_to_user(&self) -> bool {
         let has_served =
-            [self.birthmark(), self.database(), self.state()].iter().any(|it| it.exists());
+            [self.id_file(), self.database(), self.state()].iter().any(|it| it.exists());
         !(self.has_default_name() || has_served || self.is_unused())
     }
 
@@ -159,30 +160,25 @@ impl Artifacts {
         })
     }
 
-    /// What decides which commands run, and what counts as reviewed.
-    pub fn trusted_paths(&self) -> [PathBuf; 3] {
-        [self.config(), self.database(), self.runs()]
-    }
-
-    /// Whether the directory supplies nothing, or is the very one that a run used before and no
-    /// checkout's copy. It settles the matter when git cannot say what it tracks.
+    /// Whether the directory holds no config and no store, or a run has used this very directory
+    /// before. A copy of a used directory does not pass, as its `folder-id` no longer matches.
     pub fn was_made_here(&self) -> bool {
-        self.bears_birthmark()
+        self.has_own_id()
             || (self.folder.read_dir().is_ok()
                 && self.is_unused()
                 && self.config().symlink_metadata().is_err())
     }
 
-    fn bears_birthmark(&self) -> bool {
-        let marked = files::read_text(&self.birthmark(), 200).ok();
+    fn has_own_id(&self) -> bool {
+        let marked = files::read_text(&self.id_file(), 200).ok();
         marked.is_some_and(|mark| self.identity().is_ok_and(|identity| mark == identity))
     }
 
-    fn birthmark(&self) -> PathBuf {
+    fn id_file(&self) -> PathBuf {
         self.folder.join("folder-id")
     }
 
-    /// What a commit cannot know about the directory that it will be checked out to.
+    /// Returns the directory's inode and creation time, which a commit or an archive cannot predict.
     fn identity(&self) -> std::io::Result<String> {
         let folder = fs::metadata(&self.folder)?;
         let born = folder.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());

@@ -1,44 +1,13 @@
-//! Runs and their attempts.
+//! The attempts of each run, and what they cost.
 
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
-use serde::{Deserialize, Serialize};
-
+use super::database::{Store, parsed};
 use super::review_run::HOST_LANE;
-use super::{Attempt, Judged, Review, Store, failures, parsed, reviews, verdicts};
+use super::{Attempt, NewFacts, RunNumber, facts, failures};
 use crate::contract::{Ending, Outcome, Spending, Usage, WorkerStatus};
-use crate::plan::ReviewerKind;
 use crate::support::time::{self, IsoTime};
-
-/// Counts the invocations on one store.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RunNumber(pub(super) i64);
-
-/// Who supplies the reviewers of a run.
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Driver {
-    Rules,
-    Models,
-    Host,
-}
-
-impl From<ReviewerKind> for Driver {
-    fn from(launched: ReviewerKind) -> Self {
-        match launched {
-            ReviewerKind::Rules => Self::Rules,
-            ReviewerKind::Model => Self::Models,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct RunSummary {
-    pub number: RunNumber,
-    pub driver: Driver,
-    pub accepted: bool,
-}
 
 #[derive(Debug, Clone)]
 pub struct AttemptSummary {
@@ -60,14 +29,6 @@ impl AttemptSummary {
             WorkerStatus::Failed
         }
     }
-}
-
-/// What one answer adds to the store.
-#[derive(Debug, Default)]
-pub struct Facts {
-    pub reviews: Vec<Review>,
-    /// A later one on the same claim takes the place of an earlier one.
-    pub verdicts: Vec<Judged>,
 }
 
 /// What a lane's latest successful attempts took.
@@ -92,33 +53,13 @@ impl Store {
             )
         })
     }
-    pub fn latest_run(&self) -> anyhow::Result<Option<RunSummary>> {
-        let query = "SELECT number, driver, accepted FROM runs ORDER BY number DESC LIMIT 1";
-        let summary = |row: &rusqlite::Row| {
-            Ok(RunSummary {
-                number: RunNumber(row.get(0)?),
-                driver: parsed(row, 1)?,
-                accepted: row.get(2)?,
-            })
-        };
-        self.read(|db| db.query_row(query, [], summary).optional())
-    }
-
-    pub fn begin_run(&mut self, driver: Driver, now: Timestamp) -> anyhow::Result<RunNumber> {
-        self.write(|db| {
-            let values = [time::iso(now), driver.to_string()];
-            db.execute("INSERT INTO runs (started_at, driver) VALUES (?, ?)", values)?;
-            Ok(RunNumber(db.last_insert_rowid()))
-        })
-    }
-
     /// Stores how an attempt ended together with what it gave, or neither.
     pub fn commit(
         &mut self,
         run: RunNumber,
         attempt: &Attempt,
         ending: &Ending,
-        harvest: &Facts,
+        facts: &NewFacts,
         now: Timestamp,
     ) -> anyhow::Result<()> {
         // Capped so that no sum of them overflows, whatever a worker claims.
@@ -141,17 +82,7 @@ impl Store {
                 tokens(Some(attempt.packet.estimated_tokens())),
             ])?;
             failures::note_outcome(db, run, attempt, ending.outcome)?;
-            reviews::insert(db, attempt, &harvest.reviews)?;
-            harvest.verdicts.iter().try_for_each(|judged| verdicts::insert(db, judged))
-        })
-    }
-
-    /// Stores reviews that took no launch.
-    pub fn add_reviews(&mut self, harvests: &[(Facts, Attempt)]) -> anyhow::Result<()> {
-        self.write(|db| {
-            harvests
-                .iter()
-                .try_for_each(|(harvest, attempt)| reviews::insert(db, attempt, &harvest.reviews))
+            facts::insert(db, run, &attempt.lens_versions, facts)
         })
     }
 
@@ -165,7 +96,9 @@ impl Store {
 
     pub fn attempt_count(&self) -> anyhow::Result<u64> {
         let count = |db: &rusqlite::Connection| {
-            db.query_row("SELECT count(*) FROM attempts", [], |row| row.get::<_, i64>(0))
+            db.query_row("SELECT coalesce(max(rowid), 0) FROM attempts", [], |row| {
+                row.get::<_, i64>(0)
+            })
         };
         self.read(count).map(i64::unsigned_abs)
     }

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use rusqlite::{Transaction, params};
 
+use super::RunNumber;
 use super::attempt_dir::Attempt;
-use super::{RunNumber, Store, parsed};
+use super::database::{Store, parsed};
 use crate::contract::Outcome;
 use crate::plan::{Packet, ReviewerKind};
 use crate::source::{ContentHash, SourceFile};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rusqlite::params;
 
-use super::{Store, from_json, parsed, to_json};
+use super::database::{Store, to_json};
 use crate::findings::Sighting;
-use crate::source::{ContentHash, SourceFile};
+use crate::source::SourceFile;
 
 #[derive(Debug)]
 pub struct Lead {
@@ -33,19 +33,6 @@ impl Store {
                     .execute(params![tool, file.path, file.hash.to_string(), to_json(sighting)?])
                     .map(drop)
             })
-        })
-    }
-
-    /// Each with its file and that file's version; all of them, or `only` those of one path.
-    pub fn leads(
-        &self,
-        only: Option<&str>,
-    ) -> anyhow::Result<Vec<(String, ContentHash, Sighting)>> {
-        self.read(|db| {
-            let wanted = if only.is_some() { "path = ?1" } else { "?1 IS NULL" };
-            db.prepare_cached(&format!("SELECT path, hash, sighting FROM leads WHERE {wanted}"))?
-                .query_map([only], |row| Ok((row.get(0)?, parsed(row, 1)?, from_json(row, 2)?)))?
-                .collect()
         })
     }
 }

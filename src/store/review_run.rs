@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Artifacts, Attempt, AttemptDir};
+use super::{Artifacts, Attempt, AttemptDir, HostFile};
 use crate::config::ProviderName;
 use crate::contract::{AuditTask, WorkerTask};
 use crate::plan::{LensVersions, Packet};
@@ -105,7 +105,7 @@ impl Artifacts {
         Ok(ids)
     }
 
-    /// The one that was offered last, unless it has been closed.
+    /// The review run that was offered last, unless it has been closed.
     pub fn current_review_run(&self) -> Option<(AttemptDir, ReviewRun)> {
         let task: WorkerTask = files::read_json(&self.host_file(HostFile::CurrentTask)).ok()?;
         self.review_run(&task.run_id).ok()
@@ -113,50 +113,6 @@ impl Artifacts {
 
     pub fn host_file(&self, file: HostFile) -> PathBuf {
         self.folder().join(<&str>::from(file))
-    }
-}
-
-/// The files through which a host or an operator is told where things stand, and what to do.
-#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr, strum::VariantArray)]
-pub enum HostFile {
-    #[strum(serialize = "steps/current-step.json")]
-    Step,
-    #[strum(serialize = "steps/current-prompt.md")]
-    StepPrompt,
-    #[strum(serialize = "dispatch/current-task.json")]
-    CurrentTask,
-    #[strum(serialize = "dispatch/current-prompt.md")]
-    CurrentPrompt,
-    #[strum(serialize = "dispatch/current-tasks.json")]
-    CurrentTasks,
-    #[strum(serialize = "dispatch/current-single-task.json")]
-    SingleTask,
-    #[strum(serialize = "dispatch/current-single-task-prompt.md")]
-    SingleTaskPrompt,
-    #[strum(serialize = "dispatch/audit-result.schema.json")]
-    ResultSchema,
-    #[strum(serialize = "dispatch/audit-results.schema.json")]
-    ResultsSchema,
-    #[strum(serialize = "dispatch/finding.schema.json")]
-    FindingSchema,
-    #[strum(serialize = "active-dispatch.json")]
-    ActiveDispatch,
-    #[strum(serialize = "operator-handoff.json")]
-    Handoff,
-    #[strum(serialize = "operator-handoff.md")]
-    HandoffMarkdown,
-    #[strum(serialize = "run-ledger.json")]
-    RunLedger,
-    #[strum(serialize = "last-scope.json")]
-    LastScope,
-}
-
-impl HostFile {
-    pub(super) const FOLDERS: [&str; 2] = ["steps", "dispatch"];
-
-    /// Whether it is void once its review run is closed.
-    pub fn offers_work(self) -> bool {
-        Self::FOLDERS.iter().any(|folder| <&str>::from(self).starts_with(folder))
     }
 }
 
@@ -223,7 +179,7 @@ impl AttemptDir {
     }
 }
 
-/// A name that is plain and distinct, whatever the id.
+/// A file name that is safe and unique, whatever the id.
 fn file_name(id: &str, extension: &str) -> String {
     let words = id.split(|it: char| !(it.is_ascii_alphanumeric() || it == '_' || it == '-'));
     let joined = text::join(words.filter(|word| !word.is_empty()), "_");

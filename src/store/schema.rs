@@ -3,21 +3,34 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{anyhow, bail};
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use anyhow::bail;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-use super::{Artifacts, Store};
+use super::database::{DAMAGED, Store, explain};
+use super::{Artifacts, migration};
+
+type Migration = fn(&Transaction) -> rusqlite::Result<()>;
 
 /// Entry `n` takes the format from version `n` to `n + 1`. A released entry never changes.
-const MIGRATIONS: &[&str] = &[include_str!("v1.sql")];
+const MIGRATIONS: &[Migration] = &[
+    |db| db.execute_batch(include_str!("v1.sql")),
+    |db| db.execute_batch(include_str!("v2.sql")).and_then(|()| migration::replace_ledger(db)),
+];
 
 /// "audc": tells our databases from other programs'.
 pub const APPLICATION_ID: u32 = 0x6175_6463;
 
-const DAMAGED: &str =
-    "it looks damaged: restore it from a backup, or move it away to audit from the start";
-
 impl Store {
+    /// Opens the database, creating or upgrading it as needed.
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
+        Ok(Self { connection: open(path)?, path: path.to_owned() })
+    }
+
+    /// For commands that only look.
+    pub fn open_if_present(path: &Path) -> anyhow::Result<Option<Self>> {
+        path.symlink_metadata().is_ok().then(|| Self::open(path)).transpose()
+    }
+
     /// Opens the store after reading all of it, so that no review is paid for for a damaged one.
     pub fn open_checked(artifacts: &Artifacts) -> anyhow::Result<Self> {
         let path = artifacts.database();
@@ -30,7 +43,7 @@ impl Store {
     }
 }
 
-pub fn open(path: &Path) -> anyhow::Result<Connection> {
+fn open(path: &Path) -> anyhow::Result<Connection> {
     let explained = |error| explain(error, path);
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
         | OpenFlags::SQLITE_OPEN_CREATE
@@ -87,32 +100,10 @@ fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
     // Read again under the lock: another process may have got here first.
     let (_, version, _) = identity(&transaction)?;
     for (reached, migration) in (1u32..).zip(MIGRATIONS).skip(version as usize) {
-        transaction.execute_batch(migration)?;
+        migration(&transaction)?;
         transaction.pragma_update(None, "user_version", reached)?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    fail::fail_point!("migrate-before-commit");
     transaction.commit()
-}
-
-/// Adds the file and the fix to an error of SQLite's.
-pub fn explain(error: rusqlite::Error, path: &Path) -> anyhow::Error {
-    let fix = match error.sqlite_error_code() {
-        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-            "check that the disk has space, then run again to resume"
-        }
-        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-            "it must be a writable file and no symlink; --artifacts-dir puts it elsewhere"
-        }
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-            "close the program that holds it, then run again"
-        }
-        _ => DAMAGED,
-    };
-    let cause = match error {
-        rusqlite::Error::FromSqlConversionFailure(.., cause) => {
-            cause.to_string().replace('\n', " ")
-        }
-        error => error.to_string(),
-    };
-    anyhow!("cannot use {}: {cause}; {fix}", path.display())
 }

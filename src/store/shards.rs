@@ -6,27 +6,28 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use rusqlite::{Transaction, named_params};
 
-use super::{RunNumber, Store, schema, to_json};
+use super::RunNumber;
+use super::database::{Store, explain, to_json};
 use crate::support::files;
 
 /// Each may use `:run`, `:name`, `:offset` and `:paths`. A shard answers only for its own paths,
 /// since for the rest it holds whatever cache it began with.
-const ABSORB: [&str; 9] = [
+const ABSORB: &[&str] = &[
     "INSERT OR REPLACE INTO main.attempts
      SELECT id || '@' || :name, :run, packet_id, lane, outcome, detail, started_at, ended_at,
             input_tokens, output_tokens, cost_usd, estimated_tokens
      FROM shard.attempts WHERE run = (SELECT max(number) FROM shard.runs)",
-    "INSERT OR REPLACE INTO main.reviews
-     SELECT id + :offset, path, hash, file_kind, lens, lens_version, reviewer_kind, reviewer,
-            coalesce((SELECT id FROM main.attempts WHERE id = attempt || '@' || :name), attempt),
-            superseded, mended
+    "INSERT INTO main.reviews
+     SELECT id + :offset, iif(run = (SELECT max(number) FROM shard.runs), :run, NULL), path, hash,
+            file_kind, lens, lens_version, reviewer_kind, reviewer, superseded, asked, fixed
      FROM shard.reviews WHERE path IN (SELECT value FROM json_each(:paths))",
-    "INSERT INTO main.findings (review, sighting)
-     SELECT review + :offset, sighting FROM shard.findings
+    "INSERT INTO main.sightings (review, sighting)
+     SELECT review + :offset, sighting FROM shard.sightings
      WHERE review + :offset IN (SELECT id FROM main.reviews) ORDER BY id",
-    "DELETE FROM main.verdicts WHERE (path, hash) IN (SELECT path, hash FROM main.reviews WHERE id > :offset)",
-    "INSERT OR REPLACE INTO main.verdicts
-     SELECT * FROM shard.verdicts WHERE path IN (SELECT value FROM json_each(:paths))",
+    "INSERT INTO main.verdicts
+     SELECT NULL, path, hash, claim, lens,
+            min(after_review + :offset, (SELECT max(id) FROM main.reviews)), judgement
+     FROM shard.verdicts WHERE path IN (SELECT value FROM json_each(:paths)) ORDER BY id",
     "DELETE FROM main.leads WHERE path IN (SELECT value FROM json_each(:paths))",
     "INSERT INTO main.leads (tool, path, hash, sighting)
      SELECT tool, path, hash, sighting FROM shard.leads
@@ -77,17 +78,20 @@ impl Store {
         paths: &BTreeSet<String>,
     ) -> anyhow::Result<()> {
         let attached = self.connection.execute("ATTACH ? AS shard", [shard.to_string_lossy()]);
-        attached.map_err(|error| schema::explain(error, shard))?;
+        attached.map_err(|error| explain(error, shard))?;
         let absorbed = self.write(|db| absorb(db, run, name, &to_json(paths)?));
         self.read(|db| db.execute("DETACH shard", [])).and(absorbed)
     }
 }
 
 fn absorb(db: &Transaction, run: RunNumber, name: &str, paths: &str) -> rusqlite::Result<()> {
-    let offset: i64 =
-        db.query_row("SELECT coalesce(max(id), 0) FROM main.reviews", [], |row| row.get(0))?;
+    let offset: i64 = db.query_row(
+        "SELECT coalesce(max(seq), 0) FROM main.sqlite_sequence WHERE name = 'reviews'",
+        [],
+        |row| row.get(0),
+    )?;
     let values = named_params! {":run": run.0, ":name": name, ":offset": offset, ":paths": paths};
-    ABSORB.into_iter().try_for_each(|statement| {
+    ABSORB.iter().try_for_each(|statement| {
         let used: Vec<_> =
             values.iter().copied().filter(|(key, _)| statement.contains(key)).collect();
         db.execute(statement, &used[..]).map(drop)

@@ -12,11 +12,11 @@ use serde::de::DeserializeOwned;
 
 use super::text;
 
-/// Our own JSON files are far smaller; the bound is for what may have replaced one.
+/// Our own JSON files are far smaller. This limit guards against a file that replaced one.
 const MAX_JSON_BYTES: u64 = 256 << 20;
 const WRITE_BUFFER_BYTES: usize = 256 << 10;
 
-/// How the name of a file begins until it is whole.
+/// A file has a name with this prefix until it is completely written.
 pub const DRAFT_PREFIX: &str = ".audit-code-draft-";
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is an error, not a wait.
@@ -26,7 +26,7 @@ pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// As [`read_bounded`], for a file that the caller has opened.
-pub fn read_open_file(mut file: File, limit: u64) -> io::Result<Vec<u8>> {
+pub fn read_open_file(file: File, limit: u64) -> io::Result<Vec<u8>> {
     let too_large =
         || io::Error::new(io::ErrorKind::FileTooLarge, format!("larger than {limit} bytes"));
     let metadata = file.metadata()?;
@@ -36,18 +36,9 @@ pub fn read_open_file(mut file: File, limit: u64) -> io::Result<Vec<u8>> {
     if metadata.len() > limit {
         return Err(too_large());
     }
-    let size = usize::try_from(metadata.len()).unwrap_or(0);
-    // A read that stops at the stated size, with room for more, has met the end.
-    let mut bytes = vec![0; size.saturating_add(1)];
-    let length = match file.read(&mut bytes) {
-        Err(error) if error.kind() == io::ErrorKind::Interrupted => None,
-        read => Some(read?),
-    };
-    bytes.truncate(length.unwrap_or(0));
-    if length != Some(size) {
-        // The file may grow while it is read.
-        file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-    }
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or(0));
+    // The file may grow while it is read.
+    file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 

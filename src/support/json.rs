@@ -13,7 +13,7 @@ impl<F: Fn() -> I, I: IntoIterator<Item: Serialize>> Serialize for Lazy<F> {
     }
 }
 
-/// In bytes, with no indentation.
+/// Returns the size of `value` as JSON without indentation, in bytes.
 pub fn size(value: &impl Serialize) -> serde_json::Result<usize> {
     struct Counter(usize);
     impl Write for Counter {

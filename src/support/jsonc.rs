@@ -18,7 +18,7 @@ pub const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// A value, for putting into a document that keeps its layout.
+/// Converts a value so that it can be put into a document that keeps its layout.
 pub fn input(value: Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,

@@ -3,6 +3,5 @@
 pub mod files;
 pub mod json;
 pub mod jsonc;
-pub mod memory;
 pub mod text;
 pub mod time;

@@ -23,7 +23,13 @@ pub fn line_count(text: &str) -> u32 {
     u32::try_from(breaks + unfinished).unwrap_or(u32::MAX)
 }
 
-/// One line that cannot steer a terminal: control and direction characters are spelled out.
+/// Removes colours and other terminal escape sequences. An unfinished one ends with its line.
+pub fn strip_ansi(text: &str) -> String {
+    text.split_inclusive('\n').flat_map(anstream::adapter::strip_str).collect()
+}
+
+/// Spells out control and direction characters, so that the result is one line that cannot
+/// control a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.chars().any(steers_display) {
         return Cow::Borrowed(text);
@@ -54,8 +60,8 @@ pub fn printable_json(json: &str) -> String {
     shown.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
 }
 
-/// One line that a CI runner cannot take for a command: GitHub's obeys `::` at the start and `##[`
-/// anywhere, and Azure's obeys `##vso[`.
+/// Escapes what a CI runner would take for a command. GitHub's obeys `::` at the start of a line
+/// and `##[` anywhere, and Azure's obeys `##vso[`.
 pub fn inert(line: &str) -> String {
     let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
     let guard = if rest.starts_with("::") { "\\" } else { "" };
@@ -78,14 +84,7 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// The words of `text`, with one space between them.
 pub fn squeeze(text: &str) -> String {
-    let mut squeezed = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
-        if !squeezed.is_empty() {
-            squeezed.push(' ');
-        }
-        squeezed.push_str(word);
-    }
-    squeezed
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// "1 file", "2 files".
@@ -102,7 +101,7 @@ pub fn magnitude(number: u64) -> String {
     }
 }
 
-/// With enough digits that a small amount does not read as nothing.
+/// Formats US dollars with enough digits that a small amount does not read as zero.
 pub fn dollars(amount: f64) -> String {
     if amount > 0.0 && amount < 0.095 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
@@ -138,6 +137,11 @@ mod tests {
     fn disarms_what_would_steer_a_runner() {
         assert_eq!(inert(" ::error::a::b ###[group]"), " \\::error::a::b ###\\[group]");
         assert_eq!(printable_json(r###"["##[a]"]"###), r###"["##\u005ba]"]"###);
+    }
+
+    #[test]
+    fn strips_colours_and_keeps_the_lines_after_an_unfinished_sequence() {
+        assert_eq!(strip_ansi("\x1b[1;31mé\x1b[0m\t\x1b[?25lb\n\x1b]0;title\nc"), "é\tb\nc");
     }
 
     #[test]

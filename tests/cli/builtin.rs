@@ -129,3 +129,41 @@ fn an_excluded_file_has_a_reason_and_leaves_the_audit_complete() {
     let reason = &column(&coverage["excluded"], "/reason")[0];
     assert_contains(&sandbox.report(), &["logo.png", reason]);
 }
+
+#[test]
+fn the_rules_launch_nothing_and_review_again_only_when_asked() {
+    let sandbox = planted();
+    for (args, progress) in [(&[][..], true), (&[], false), (&["--fresh"], true)] {
+        let run = sandbox.run(args).exits(0);
+        assert_eq!(run.json()["progress_made"], progress, "{args:?}");
+        assert!(run.outcomes().is_empty());
+        assert_eq!(sandbox.findings()["usage"]["launches"], 0);
+    }
+}
+
+#[test]
+fn a_file_that_the_rules_cannot_finish_is_not_reviewed_and_is_tried_again() {
+    let sandbox = planted();
+    sandbox.spawn_with(&[("FAILPOINTS", "rules-review=1*panic")], &[]).finish().exits(3);
+    let coverage = &sandbox.findings()["coverage"];
+    assert_eq!(column(&coverage["reviewed"], "/path").len(), 2);
+    assert_contains(&column(&coverage["not_reviewed"], "/reason")[0], &["the rules crashed"]);
+    sandbox.run(&[]).exits(0);
+}
+
+#[test]
+fn the_deadline_stops_the_rules() {
+    let sandbox = Sandbox::new();
+    (0..200).for_each(|index| sandbox.write(&format!("m{index}.py"), format!("a = {index}\n")));
+    let slow = [("FAILPOINTS", "rules-review=sleep(1000)")];
+    sandbox.spawn_with(&slow, &["--max-duration", "1s"]).finish().exits(3);
+    assert_contains(&sandbox.report(), &["--max-duration was reached"]);
+    sandbox.run(&[]).exits(0);
+}
+
+#[test]
+fn a_limit_that_keeps_some_rules_from_a_file_is_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("deep.py", format!("eval({}1{})\n", "[\n".repeat(500), "]\n".repeat(500)));
+    assert_contains(&sandbox.run(&[]).exits(0).stderr, &["deep.py: not every rule ran"]);
+}

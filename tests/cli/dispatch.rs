@@ -210,7 +210,7 @@ fn a_run_begins_in_an_empty_folder_or_with_nothing_left_but_not_among_other_file
     let runs = sandbox.artifacts.join("runs");
     write(runs.join("taken/notes.txt"), "Mine.");
     fs::create_dir(runs.join("empty")).unwrap();
-    let prepare = |id: &str| sandbox.run(&["prepare-dispatch", "--run-id", id]);
+    let prepare = |id: &str| sandbox.run(&["prepare-dispatch", "--trust-repo", "--run-id", id]);
     assert_contains(&prepare("taken").exits(1).stderr, &["an unused run id"]);
     assert_eq!(prepare("empty").exits(0).json()["packet_count"], 1);
     let launched = sandbox.run(&[]).exits(0).launches.remove(0).task;

@@ -117,6 +117,8 @@ fn a_store_that_is_damaged_foreign_or_newer_is_refused_and_left_untouched() {
     sandbox.run(&[]).exits(0);
     sandbox.write(&source(1), "due = True\n");
     let path = sandbox.artifacts.join("audit.db");
+    // A free page holds nothing that could be damaged.
+    rusqlite::Connection::open(&path).unwrap().execute_batch("VACUUM").unwrap();
     let (sound, report) = (fs::read(&path).unwrap(), sandbox.report());
     let patched = |at: usize, with: &[u8]| [&sound[..at], with, &sound[at + with.len()..]].concat();
     let mut stores = vec![

@@ -45,7 +45,10 @@ fn the_users_ignore_file_hides_only_untracked_files() {
 fn an_environment_file_is_sent_only_if_it_is_tracked_or_a_sample() {
     let sandbox = Sandbox::with_packets(1);
     let private = [".env", ".env.local", ".envrc", "src/.env.production"];
-    private.iter().chain(&[".env.example"]).for_each(|path| sandbox.write(path, "A=1\n"));
+    private
+        .iter()
+        .chain(&[".env.example"])
+        .for_each(|path| sandbox.write(path, format!("A={path}\n")));
     sandbox.write(".auditorignore", "!.env\n");
     assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [".env.example", &source(0)]);
     assert_eq!(excluded_as(&sandbox, "environment file"), private);
@@ -81,16 +84,13 @@ fn a_checkout_that_another_user_owns_is_read() {
 }
 
 #[test]
-fn without_git_a_config_passes_only_if_the_index_rules_it_out() {
-    for (step, code) in [
-        (&["status"][..], 0),
-        (&["add", CONFIG], 1),
-        (&["update-index", "--index-version", "4"], 1),
-        (&["update-index", "--split-index"], 1),
-    ] {
+fn without_git_a_config_passes_only_in_artifacts_that_a_run_has_used() {
+    for (has_run, code) in [(false, 1), (true, 0)] {
         let sandbox = with_a_forced_file();
         sandbox.write(CONFIG, "{}");
-        sandbox.git(step);
+        if has_run {
+            sandbox.run(&[]).exits(0);
+        }
         fs::remove_file(sandbox.bin.join("git")).unwrap();
         assert_contains(&sandbox.run(&[]).exits(code).stderr, &["git is not on PATH"]);
     }

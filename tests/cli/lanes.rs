@@ -122,7 +122,7 @@ fn auto_without_an_agent_runs_the_rules_and_is_incomplete() {
     let sandbox = Sandbox::new();
     sandbox.write("a.py", "a = 1\n");
     let run = sandbox.run(&["--provider", "auto"]).exits(3);
-    assert_eq!(run.outcomes(), ["success"]);
+    assert!(run.outcomes().is_empty());
     assert_contains(&sandbox.report(), &["No model took part", "no agent was found"]);
 
     install_claude(&sandbox, ANSWER);

@@ -6,6 +6,7 @@ mod analyzers;
 mod bad_input;
 mod batch;
 mod builtin;
+mod circles;
 mod concurrency;
 mod cycles;
 #[cfg(target_os = "linux")]
@@ -13,6 +14,7 @@ mod dispatch;
 mod faults;
 mod git;
 mod harness;
+mod histories;
 mod imports;
 mod install;
 mod json_files;

@@ -15,7 +15,7 @@ fn the_version_is_printed_whatever_a_command_lacks() {
 fn quota_reads_a_damaged_config_as_empty() {
     let sandbox = Sandbox::new();
     write(sandbox.artifacts.join("session-config.json"), "{");
-    let run = sandbox.run(&["quota", "--provider", "claude-code"]).exits(0);
+    let run = sandbox.run(&["quota", "--provider", "claude-code", "--trust-repo"]).exits(0);
     assert_eq!(run.json()["provider"], "claude-code");
     assert_contains(&run.stderr, &["is ignored", "session-config.json"]);
 }

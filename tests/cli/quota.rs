@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::harness::{Act, Sandbox, Script, assert_contains, read, read_json, source, write};
+use crate::harness::{Act, Sandbox, Script, assert_contains, read_json, source, write};
 use crate::throttles::opening_window;
 
 const LANE: &str = "subprocess-template/*";
@@ -67,42 +66,4 @@ fn a_state_file_that_cannot_be_written_costs_only_a_warning() {
     write(sandbox.home.join(".audit-code"), "a file where the folder belongs");
     sandbox.script(Script::default().first(&source(0), [Act::throttle(0.01)]));
     assert_contains(&sandbox.run(&[]).exits(0).stderr, &["warning: ", ".audit-code"]);
-}
-
-/// Writes auditor-lambda's state, in which waves of up to five workers succeeded.
-fn write_old_state(sandbox: &Sandbox, version: u32, cooldown: Option<Timestamp>) -> PathBuf {
-    let bucket = |size: u32| {
-        let failures = if size > 5 { 9 } else { 0 };
-        (size.to_string(), json!({"success_weight": 4, "failure_weight": failures}))
-    };
-    let mut entry = json!({
-        "updated_at": Timestamp::now(),
-        "buckets": (1..=6).map(bucket).collect::<Value>(),
-        "cooldown_until": cooldown,
-        "last_429_at": null,
-    });
-    if version == 2 {
-        entry["consecutive_429_count"] = json!(0);
-    }
-    let path = sandbox.home.join(".audit-code/quota-state.json");
-    write(&path, json!({"version": version, "entries": {LANE: entry}}).to_string());
-    path
-}
-
-#[test]
-fn auditor_lambdas_state_gives_the_opening_window_and_is_left_alone() {
-    for version in [1, 2] {
-        let sandbox = Sandbox::with_packets(1);
-        let path = write_old_state(&sandbox, version, None);
-        let before = read(&path);
-        assert_eq!(opening_window(&sandbox.run(&["--parallel", "8"]).exits(0)), 5);
-        assert_eq!(read(&path), before);
-    }
-}
-
-#[test]
-fn auditor_lambdas_cooldown_is_honoured() {
-    let sandbox = Sandbox::with_packets(1);
-    write_old_state(&sandbox, 2, Some(Timestamp::now() + SignedDuration::from_hours(2)));
-    assert!(sandbox.run(&["--max-wait", "1h"]).exits(3).launches.is_empty());
 }

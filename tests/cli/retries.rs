@@ -119,11 +119,12 @@ fn one_packet_that_always_crashes_leaves_the_rest_reviewed_and_is_named_with_its
 #[test]
 fn a_file_set_aside_twice_waits_for_a_change_or_for_retry_failed() {
     let sandbox = Sandbox::with_packets(3);
-    // The third packet is never at fault, and must be paid for once.
+    // The third file changes before the second run, whose lane thus works too.
     let script = Script::default().always(&source(0), Act::crash());
     sandbox.script(script.always(&source(1), Act::crash()));
     assert_eq!(sandbox.run(&[]).exits(3).paid_for(), [0, 0, 0, 1, 1, 1, 2].map(source));
-    assert_eq!(sandbox.run(&[]).exits(3).paid_for(), [0, 0, 0, 1, 1, 1].map(source));
+    sandbox.write(&source(2), "a = 1\n");
+    assert_eq!(sandbox.run(&[]).exits(3).paid_for(), [0, 0, 0, 1, 1, 1, 2].map(source));
 
     sandbox.script(Script::default());
     assert!(sandbox.run(&[]).exits(3).launches.is_empty());
@@ -131,6 +132,11 @@ fn a_file_set_aside_twice_waits_for_a_change_or_for_retry_failed() {
     sandbox.write(&source(0), "def value():\n    return None\n");
     assert_eq!(sandbox.run(&[]).exits(3).paid_for(), [source(0)]);
     assert_eq!(sandbox.run(&["--retry-failed"]).exits(0).paid_for(), [source(1)]);
+    // That success has cleared the failures, so another lens needs no flag.
+    assert_eq!(
+        sandbox.run(&["--lens", "config_deployment"]).exits(0).paid_for(),
+        [0, 1, 2].map(source)
+    );
 }
 
 #[test]
@@ -145,27 +151,13 @@ fn a_worker_that_never_works_is_not_tried_on_every_packet() {
 
 #[test]
 fn nights_on_which_nothing_works_give_up_on_no_file() {
-    let no_key = Act::Fail("Error: Invalid API key".into());
-    let long_outage = [vec![no_key.clone(); 4], vec![Act::crash(); 2]].concat();
-    for (files, nights) in [(3, long_outage), (1, vec![no_key; 2])] {
-        let sandbox = Sandbox::with_packets(files);
-        for act in nights {
-            let fail = |script: Script, index| script.always(&source(index), act.clone());
-            sandbox.script((0..files).fold(Script::default(), fail));
-            sandbox.run(&[]).exits(3);
-        }
-        sandbox.script(Script::default());
-        sandbox.run(&[]).exits(0);
+    let sandbox = Sandbox::with_packets(1);
+    sandbox.script(Script::default().always(&source(0), Act::crash()));
+    for _ in 0..3 {
+        assert_eq!(sandbox.run(&[]).exits(3).launches.len(), 3);
     }
-}
-
-#[test]
-fn bad_files_that_are_all_the_work_pass_for_an_outage_only_twice() {
-    let sandbox = Sandbox::with_packets(3);
-    let crash = |script: Script, index| script.always(&source(index), Act::crash());
-    sandbox.script((0..3).fold(Script::default(), crash));
-    let nights = [(); 5].map(|()| !sandbox.run(&[]).exits(3).launches.is_empty());
-    assert_eq!(nights, [true, true, true, true, false]);
+    sandbox.script(Script::default());
+    sandbox.run(&[]).exits(0);
 }
 
 #[test]
@@ -182,12 +174,15 @@ fn files_that_failed_before_go_last_and_in_smaller_packets() {
 }
 
 #[test]
-fn bad_files_that_are_enough_to_close_the_lane_are_given_up_on_all_the_same() {
+fn many_bad_files_are_given_up_on_after_two_runs_in_which_the_lane_works() {
     let sandbox = Sandbox::with_packets(11);
     let crash = |script: Script, index| script.always(&source(index), Act::crash());
     sandbox.script((0..10).fold(Script::default(), crash));
-    let nights = [(); 4].map(|()| sandbox.run(&[]).exits(3).launches.len());
-    assert_eq!(nights[3], 0, "{nights:?}");
+    let nights = [1, 2, 3].map(|night| {
+        sandbox.write(&source(10), format!("a = {night}\n"));
+        sandbox.run(&[]).exits(3).launches.len()
+    });
+    assert_eq!(nights, [31, 31, 1]);
     assert_eq!(column(&sandbox.findings()["coverage"]["reviewed"], "/path"), [source(10)]);
 }
 

@@ -30,6 +30,7 @@ fn a_config_with_comments_and_trailing_commas_in_any_encoding() {
     config["subprocess_template"] = sandbox.worker_template(&["é // no comment,]"]);
     let annotated = format!("// Nightly.\n{config:#}").replace("\n}", ", /* last */\n}");
     write(sandbox.config_path(), "{}");
+    sandbox.commit();
     for bytes in as_saved(&annotated) {
         write(sandbox.artifacts.join("session-config.json"), bytes);
         let run = sandbox.run(&["--fresh"]).exits(0);

@@ -1,8 +1,7 @@
 //! A checkout chooses no command, no place to write and no markup, and its secrets stay in it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::symlink;
-use std::time::{Duration, UNIX_EPOCH};
 
 use nix::sys::signal::Signal;
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -81,24 +80,29 @@ fn linked_artifacts_need_trust_however_they_are_named() {
 }
 
 #[test]
-fn without_git_only_what_came_in_the_archive_of_the_source_needs_trust() {
-    let date = |sandbox: &Sandbox, path: &str, seconds| {
-        let time = UNIX_EPOCH + Duration::from_secs(seconds);
-        File::open(sandbox.root.join(path)).unwrap().set_modified(time).unwrap();
-    };
+fn in_a_plain_folder_only_artifacts_that_were_made_there_are_trusted() {
     let unpacked = with_config_at(CONFIG);
-    date(&unpacked, "src", 1_700_000_000);
-    date(&unpacked, CONFIG, 1_700_000_000);
-    assert_needs_trust(&unpacked, &[], "archive");
+    assert_needs_trust(&unpacked, &[], "git does not track the source");
+    assert!(unpacked.run(&[]).exits(0).launches.is_empty(), "trust is given once");
 
-    let own = with_config_at(CONFIG);
-    date(&own, "src", 1_700_000_000);
+    let inside_another_checkout = with_config_at(CONFIG);
+    inside_another_checkout.git(&["init", "--quiet", ".."]);
+    assert_needs_trust(&inside_another_checkout, &[], "came with the source");
+
+    let own = Sandbox::with_packets(1);
     assert_eq!(own.run(&[]).exits(0).paid_for(), [source(0)]);
-    // As a restored cache is.
-    date(&own, CONFIG, 1_600_000_000);
-    date(&own, ".audit-artifacts/audit.db", 1_600_000_000);
-    fs::remove_file(own.artifacts.join("folder-id")).unwrap();
     assert!(own.run(&[]).exits(0).launches.is_empty());
+}
+
+#[test]
+fn a_restored_cache_is_trusted_only_in_a_git_checkout() {
+    let sandbox = Sandbox::with_packets(1);
+    sandbox.run(&[]).exits(0);
+    // A restored directory has another inode than its id names.
+    write(sandbox.artifacts.join("folder-id"), "1 1\n");
+    assert_contains(&sandbox.run(&[]).exits(1).stderr, &["came with the source"]);
+    sandbox.commit();
+    assert!(sandbox.run(&[]).exits(0).launches.is_empty());
 }
 
 #[test]

@@ -200,3 +200,17 @@ fn a_kill_at_any_moment_of_the_first_run_loses_nothing() {
         assert!(fixture.sandbox.launches().is_empty());
     }
 }
+
+#[test]
+fn a_migration_that_dies_before_its_commit_leaves_the_old_store_whole() {
+    for name in ["nights", "branch", "killed"] {
+        let fixture = Fixture::open(name);
+        let before = fixture.sandbox.store_contents();
+        let failpoint = [("FAILPOINTS", "migrate-before-commit=panic")];
+        let died = fixture.sandbox.spawn_with(&failpoint, &[]).finish();
+        assert!(died.stderr.contains("migrate-before-commit"), "{}", died.stderr);
+        assert!(!died.status.unwrap().success() && died.launches.is_empty());
+        assert_eq!(fixture.sandbox.store_contents(), before);
+        fixture.replay("next");
+    }
+}

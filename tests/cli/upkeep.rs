@@ -57,12 +57,12 @@ fn cleanup_spares_an_unfinished_audit_unless_forced_and_a_live_one_always() {
 fn cleanup_leaves_a_folder_or_a_database_that_is_not_ours() {
     let sandbox = Sandbox::new();
     write(sandbox.artifacts.join("events.jsonl"), "mine");
-    sandbox.run(&["cleanup", "--force"]).exits(0);
+    sandbox.run(&["cleanup", "--force", "--trust-repo"]).exits(0);
     assert_eq!(left_in(&sandbox), ["events.jsonl"]);
 
     let database = sandbox.artifacts.join("audit.db");
     rusqlite::Connection::open(&database).unwrap().execute("CREATE TABLE mine (a)", []).unwrap();
-    sandbox.run(&["cleanup", "--force"]).exits(0);
+    sandbox.run(&["cleanup", "--force", "--trust-repo"]).exits(0);
     assert!(database.exists());
 }
 

@@ -68,7 +68,7 @@ fn a_worker_that_gives_no_verdict_blocks_nothing_and_is_not_asked_again() {
         (vec![Act::Answer], 2),
         (vec![unreasoned], 2),
         (vec![Act::Print("What is a verdict?".into())], 2),
-        (vec![Act::crash(); 3], 4),
+        (vec![Act::crash(); 3], 6),
     ] {
         let sandbox = sandbox();
         sandbox.script(Script::default().first(PAY, [vec![Act::Answer], acts].concat()));

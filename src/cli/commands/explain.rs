@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::audit::Scope;
+use crate::audit::{self, Request, Scope, ShardRequest};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::scope::LastScope;
@@ -14,7 +14,7 @@ use crate::cli::output::terminal;
 use crate::contract::{Lens, Priority, Tier};
 use crate::report::Skipped;
 use crate::source::{Edge, FileKind, Language, SourceFile};
-use crate::store::{Coverage, Failures, Store};
+use crate::store::{Content, Coverage, Failures, Store};
 use crate::support::text;
 
 const SHOWN_NEIGHBOURS: usize = 8;
@@ -98,10 +98,10 @@ fn survey(common: &Common, flags: &SurveyFlags) -> anyhow::Result<(Scope, Vec<St
     let as_last_time = || {
         let last = LastScope::read(&layout)?;
         let paths: Vec<_> = last.paths.iter().map(|path| layout.root.join(path)).collect();
-        let mut scope = flags.for_model_review_of(common, &last.flags, &paths)?;
-        if last.shard.is_some() {
-            scope.limit_to_recorded_shard()?;
-        }
+        let shard = last.shard.map(|_| ShardRequest::Recorded);
+        let request =
+            Request { paths, since: last.flags.since.clone(), shard, ..Request::default() };
+        let scope = flags.for_model_review_of(common, &last.flags, request)?;
         anyhow::Ok((scope, last.arguments()))
     };
     as_last_time().or_else(|error| {
@@ -128,19 +128,21 @@ fn why_empty<'a>(folder: &str, omitted: impl Iterator<Item = &'a Skipped>) -> St
 /// What a model has reviewed, if anything is stored.
 pub fn stored_coverage(scope: &Scope) -> anyhow::Result<Coverage> {
     let store = Store::open_if_present(&scope.layout.artifacts.database())?;
-    store.map_or_else(|| Ok(Coverage::default()), |mut store| scope.coverage(&mut store))
+    let read = |store: Store| store.coverage(scope.versions(scope.kind), Content::All(&scope.tree));
+    store.map_or_else(|| Ok(Coverage::default()), read)
 }
 
 pub fn stored_failures(scope: &Scope) -> anyhow::Result<Failures> {
     let store = Store::open_if_present(&scope.layout.artifacts.database())?;
-    store.map_or_else(|| Ok(Failures::default()), |store| store.failures(scope.lens_versions.kind))
+    store.map_or_else(|| Ok(Failures::default()), |store| store.failures(scope.kind))
 }
 
 fn examine(scope: &Scope, file: &SourceFile) -> anyhow::Result<(String, FileFacts)> {
     let coverage = stored_coverage(scope)?;
-    let missing_lenses = scope.missing_lenses(file, &coverage);
+    let missing_lenses = coverage.missing(file, &scope.lenses_of(scope.kind, file));
     let failures = stored_failures(scope)?;
-    let mut packets = scope.pending(&coverage, &failures, None).into_iter();
+    let store = Store::open_if_present(&scope.layout.artifacts.database())?;
+    let mut packets = audit::preview(scope, store.as_ref())?.into_iter();
     let packet = packets.find(|packet| packet.files.iter().any(|it| it.source.path == file.path));
     let reason = match (&packet, failures.of(file)) {
         (Some(_), _) => "no model has reviewed this content through every lens".to_owned(),

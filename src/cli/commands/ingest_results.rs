@@ -6,11 +6,12 @@ use anyhow::ensure;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::audit::Session;
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::survey::SurveyFlags;
+use crate::host::import;
 use crate::host::merge::INGESTION_EXECUTOR;
-use crate::host::{Desk, import};
 use crate::support::text;
 
 #[derive(clap::Args)]
@@ -50,7 +51,8 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let files = args.results.files()?;
     ensure!(!files.is_empty(), "name the results with --results FILE or --batch-results DIR");
     let scope = args.survey.for_model_review(common, &[])?;
-    let count = Desk::open(&scope.layout, Timestamp::now())?.import(&scope, &files)?;
+    let mut session = Session::open_for_host(&scope.layout, Timestamp::now())?;
+    let count = import::import(&mut session, &scope, &files)?;
     let ingested = Ingested {
         artifacts_dir: scope.layout.artifacts.folder().to_owned(),
         selected_executor: INGESTION_EXECUTOR,

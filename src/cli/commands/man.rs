@@ -4,10 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 
-use crate::cli::commands::Cli;
 use crate::cli::exit::Exit;
 use crate::cli::output::terminal;
 
@@ -18,8 +17,8 @@ pub struct Args {
     out_dir: Option<PathBuf>,
 }
 
-pub fn execute(args: &Args) -> anyhow::Result<Exit> {
-    let mut cli = Cli::command().disable_help_subcommand(true);
+pub fn execute(cli: Command, args: &Args) -> anyhow::Result<Exit> {
+    let mut cli = cli.disable_help_subcommand(true);
     cli.build();
     if let Some(folder) = &args.out_dir {
         write_pages(&cli, folder)

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
 
-use crate::audit::{Closing, Layout, Scope, ShardManifest, ShardOutput, read_baseline};
+use crate::audit::{
+    self, Layout, Request, Scope, Session, ShardManifest, ShardOutput, read_baseline,
+};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::run_flags::GateFlags;
 use crate::cli::flags::scope::ScopeFlags;
-use crate::cli::flags::survey::survey;
 use crate::cli::output::envelope::Reporter;
 use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
 use crate::cli::output::terminal;
@@ -18,7 +19,7 @@ use crate::config::{Overrides, ProviderName};
 use crate::host::Commands;
 use crate::plan::ReviewerKind;
 use crate::provider::Lanes;
-use crate::store::RunLock;
+use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,25 +74,25 @@ fn merge(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<
         );
         layout.also_own.push(folder.to_owned());
     }
-    let mut scope = whole_audit(common, layout, &typical.manifest)?;
-    scope.check_rules_of(&typical.manifest)?;
-    scope.references.baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let scope =
+        whole_audit(common, layout, &typical.manifest, Request { baseline, ..Request::default() })?;
+    audit::check_rules_of(&scope, &typical.manifest)?;
     scope.layout.prepare()?;
     telemetry.begin()?;
-    let now = Timestamp::now();
-    let _lock = RunLock::acquire(&scope.layout.artifacts, now)?;
-    scope.record_shard()?;
+    let stores: Vec<_> = outputs.iter().map(|it| it.artifacts.database()).collect();
+    Store::seed_from_shards(&scope.layout.artifacts.database(), &stores)?;
+    let session = Session::open(&scope, Timestamp::now())?;
     record_scope(&scope.layout, &typical.manifest)?;
-    let (mut store, run) = scope.join_shards(&outputs, problems, now)?;
-    scope.inventory.warnings.iter().for_each(terminal::warning);
-    let stopped_by = Some("its shard did not finish; run that shard again".to_owned());
-    let (report, state) = scope.close(&mut store, &Closing { run, stopped_by })?;
+    let closing = audit::join_shards(&scope, &session, &outputs, problems)?;
+    scope.warnings.iter().chain(&closing.warnings).for_each(terminal::warning);
+    let finished = session.finish(&scope, &closing, Timestamp::now())?;
     let commands = Commands::new(&scope.layout, common.carried()?)?;
     let reporter = Reporter { common, commands, gate: args.gate.gate(), has_imported: true };
-    telemetry.tell(&scope, &report, reporter.gate);
-    let exit = reporter.tell(&scope, &report, state, None)?;
-    if exit != Exit::Findings {
-        scope.accept(&mut store, run)?;
+    telemetry.tell(&scope, &finished.report, reporter.gate);
+    let exit = reporter.tell(&scope, &finished.report, finished.state.clone(), None)?;
+    if exit.accepts_findings() {
+        session.accept(&finished)?;
     }
     Ok(exit)
 }
@@ -105,7 +106,12 @@ fn record_scope(layout: &Layout, manifest: &ShardManifest) -> anyhow::Result<()>
 }
 
 /// The whole of which the shards were parts.
-fn whole_audit(common: &Common, layout: Layout, manifest: &ShardManifest) -> anyhow::Result<Scope> {
+fn whole_audit(
+    common: &Common,
+    layout: Layout,
+    manifest: &ShardManifest,
+    request: Request,
+) -> anyhow::Result<Scope> {
     let (scope, kind) = (manifest.scope.clone(), manifest.reviewer_kind);
     let providers = Vec::from_iter((kind == ReviewerKind::Rules).then_some(ProviderName::Builtin));
     let mut settings =
@@ -120,5 +126,5 @@ fn whole_audit(common: &Common, layout: Layout, manifest: &ShardManifest) -> any
     };
     lanes.lacks_agent = manifest.lacks_agent;
     let paths: Vec<_> = scope.paths.iter().map(|path| layout.root.join(path)).collect();
-    survey(layout, settings, lanes, &paths, scope.since.as_deref())
+    audit::survey(layout, settings, lanes, Request { paths, since: scope.since, ..request })
 }

@@ -1,7 +1,6 @@
 //! The list of commands, and which file carries each out.
 
 mod batch;
-mod builtin_worker;
 mod cleanup;
 mod completions;
 mod dismiss;
@@ -40,13 +39,12 @@ mod worker_run;
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::help;
 use crate::cli::output::terminal;
-use crate::provider::builtin;
 
 /// Audits a whole repository with coding agents, unattended.
 #[derive(Parser)]
@@ -136,8 +134,6 @@ enum Command {
     Requeue(requeue::Args),
     /// Check a worker's answer (the `worker_command` of task.json)
     WorkerRun(worker_run::Args),
-    #[command(name = builtin::WORKER_COMMAND, hide = true)]
-    BuiltinWorker(builtin_worker::Args),
 }
 
 /// Whether all that is wrong is that a command lacks arguments, which `--version` does not need.
@@ -179,8 +175,8 @@ pub fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Merge(args) => merge::execute(&common, &args),
         Command::Batch(args) => batch::execute(&common, &args),
         Command::Synthesize(args) => synthesize::execute(&common, &args),
-        Command::Completions(args) => completions::execute(&args),
-        Command::Man(args) => man::execute(&args),
+        Command::Completions(args) => completions::execute(Cli::command(), &args),
+        Command::Man(args) => man::execute(Cli::command(), &args),
         Command::NextStep(args) => next_step::execute(&common, &args),
         Command::PrepareDispatch(args) => prepare_dispatch::execute(&common, &args),
         Command::SubmitPacket(args) => submit_packet::execute(&common, &args),
@@ -193,7 +189,6 @@ pub fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::UpdateRuntimeValidation(args) => runtime::execute(&common, &args),
         Command::Requeue(args) => requeue::execute(&common, &args),
         Command::WorkerRun(args) => worker_run::execute(&common, &args),
-        Command::BuiltinWorker(args) => builtin_worker::execute(&common, &args),
     }
 }
 

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::audit::Layout;
+use crate::audit::{Layout, Session};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::hosting::{AuditFlags, HostCap};
 use crate::cli::flags::run_flags;
 use crate::cli::output::terminal;
 use crate::config::{Overrides, Settings};
-use crate::host::{Capabilities, Commands, Desk, Step};
+use crate::host::{self, Capabilities, Commands, Step};
 use crate::plan::Lenses;
 use crate::provider::Lanes;
 use crate::support::text;
@@ -84,12 +84,12 @@ fn step(
     };
     let scope = args.audit.survey_for_host(layout, settings)?;
     scope.layout.prepare()?;
-    let mut desk = Desk::open(&scope.layout, Timestamp::now())?;
+    let mut session = Session::open_for_host(&scope.layout, Timestamp::now())?;
     args.audit.record_scope(&scope.layout, None)?;
     if args.retry_failed {
-        desk.retry_failed(&scope)?;
+        session.retry_failed(&scope)?;
     }
-    desk.next_step(&scope, commands, host, &args.cap.pacing_for(&scope)?)
+    host::next_step(&mut session, &scope, commands, host, &args.cap.pacing_for(&scope)?)
 }
 
 fn dispatch_by_environment() -> Option<bool> {

@@ -15,7 +15,7 @@ use crate::cli::flags::survey::SurveyFlags;
 use crate::contract::{Lens, REVIEW_OBLIGATION, Tier};
 use crate::plan::{Packet, ReviewerKind};
 use crate::quota;
-use crate::store::{Coverage, Store};
+use crate::store::Store;
 use crate::support::{text, time};
 
 #[derive(clap::Args)]
@@ -58,17 +58,12 @@ struct Plan {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let scope = args.survey.for_model_review(common, &args.paths)?;
-    let mut store = Store::open_if_present(&scope.layout.artifacts.database())?;
-    let coverage = match store.as_mut().filter(|_| !args.fresh) {
-        Some(store) => scope.coverage(store)?,
-        None => Coverage::default(),
-    };
+    let store = Store::open_if_present(&scope.layout.artifacts.database())?;
+    let packets = audit::preview(&scope, store.as_ref().filter(|_| !args.fresh))?;
     scope.layout.artifacts.create()?;
-    let packets = scope.plan_and_export(&coverage, store.as_mut())?;
+    audit::export_plan(&scope, &packets)?;
     args.survey.scope.record(&scope.layout, &args.paths, None)?;
     common.emit(&summarize(&scope, &packets, store.as_ref())?, describe)?;
-    // The process ends here, which frees them far sooner than dropping them file by file.
-    std::mem::forget((scope, packets));
     Ok(Exit::Success)
 }
 
@@ -113,7 +108,7 @@ fn summarize(scope: &Scope, packets: &[Packet], store: Option<&Store>) -> anyhow
         packets_by_tier: tally(tiers.iter().copied()),
         files_by_lens: tally(files().flat_map(|file| file.lenses.iter().cloned())),
         estimated_tokens: packets.par_iter().zip(&tiers).map(tokens).sum(),
-        read_in_parts: scope.read_in_parts().into_iter().map(str::to_owned).collect(),
+        read_in_parts: audit::read_in_parts(scope).into_iter().map(str::to_owned).collect(),
         estimated_cost_usd: forecast.cost_usd,
         estimated_seconds: forecast.duration.map(|duration| duration.as_secs()),
         artifact_paths: scope.layout.artifacts.plan_files().into(),

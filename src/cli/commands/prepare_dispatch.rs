@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 
+use crate::audit::Session;
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::hosting::{AuditFlags, HostCap};
 use crate::cli::flags::ids::RunIdFlags;
-use crate::host::{Desk, dispatch};
+use crate::host::{self, dispatch};
 use crate::support::text;
 
 #[derive(clap::Args)]
@@ -25,13 +26,13 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let settings = common.settings(&layout, &args.audit.overrides())?;
     let scope = args.audit.survey_for_host(layout, settings)?;
     let commands = args.audit.commands(common, &scope.layout, Vec::new())?;
-    let mut desk = Desk::open(&scope.layout, Timestamp::now())?;
-    let offer = desk.offer_named(&scope, args.run.id(), &commands)?;
+    let mut session = Session::open_for_host(&scope.layout, Timestamp::now())?;
+    let pending = host::named_run(&mut session, &scope, args.run.id(), &commands)?;
     if is_new {
         args.audit.record_scope(&scope.layout, None)?;
     }
     let prepared =
-        dispatch::prepare(&scope, &offer, &commands, &args.cap.pacing_for(&scope)?, usize::MAX)?;
+        dispatch::prepare(&scope, &pending, &commands, &args.cap.pacing_for(&scope)?, usize::MAX)?;
     common.emit(&prepared, |it| {
         format!(
             "{} to dispatch: {}",

@@ -11,7 +11,7 @@ use crate::cli::flags::common::{self, Common, LaneFlags};
 use crate::cli::flags::hosting::{self, HostCap};
 use crate::cli::output::terminal;
 use crate::config::{self, ProviderName};
-use crate::host::pacing::{Backoff, Limits, Pacing, Snapshot, WaveSchedule};
+use crate::host::pacing::{Backoff, Limits, Pacing, QuotaSnapshot, WaveSchedule};
 use crate::provider::Lanes;
 use crate::quota::RateLimits;
 use crate::support::text;
@@ -39,7 +39,7 @@ struct Quota {
     /// The window at which a run that began now would open.
     opening_window: u32,
     learned_caps: Option<LearnedCaps>,
-    quota_source_snapshot: Option<Snapshot>,
+    quota_source_snapshot: Option<QuotaSnapshot>,
     discovered_limits: Option<RateLimits>,
     wave_schedule: WaveSchedule,
     quota_state_path: Option<PathBuf>,

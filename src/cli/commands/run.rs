@@ -3,7 +3,8 @@
 use anyhow::{Context, ensure};
 use std::path::PathBuf;
 
-use crate::audit::{Layout, Scope, read_baseline};
+use crate::actors::Target;
+use crate::audit::{self, Closing, Layout, Request, Scope, Session, ShardRequest, read_baseline};
 use crate::cli::commands::import_analyzer::AnalyzerFlags;
 use crate::cli::commands::ingest_results::ResultFlags;
 use crate::cli::commands::runtime::RuntimeFlags;
@@ -11,13 +12,13 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::common::{self, Common};
 use crate::cli::flags::hosting::AuditFlags;
 use crate::cli::flags::run_flags::RunFlags;
-use crate::cli::headless::{self, Orders, Seat};
+use crate::cli::headless::{self, Job};
 use crate::cli::output::envelope::Reporter;
 use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
 use crate::cli::output::terminal;
 use crate::cli::signals;
 use crate::contract::Event;
-use crate::host::Desk;
+use crate::host;
 use crate::plan::{ReviewerKind, Shard};
 use crate::provider::Lanes;
 use crate::quota::{self, Policy};
@@ -66,13 +67,14 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
     let leads = args.analyzers.import(&scope)?.inspect(|leads| terminal::note(&leads.summary()));
     let mut imported = leads.map_or(0, |leads| leads.imported_count);
     if !imports.is_empty() {
-        imported += Desk::open(&scope.layout, clock.now())?.import(&scope, &imports)?;
+        let mut session = Session::open_for_host(&scope.layout, clock.now())?;
+        imported += host::import::import(&mut session, &scope, &imports)?;
     }
     let has_updated = args.runtime.gather(&scope, interrupt.clone())?;
     if let Some(signal) = args.runtime.stopped_by(&interrupt) {
         return Ok(Exit::Signalled(signal));
     }
-    let reporter = Reporter {
+    let mut reporter = Reporter {
         common,
         commands: args.audit.commands(common, &scope.layout, Vec::new())?,
         has_imported: imported > 0 || has_updated,
@@ -82,27 +84,27 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
         return hand_off(&scope, args, &reporter, telemetry, clock);
     }
     let (artifacts, lanes) = (scope.layout.artifacts.clone(), scope.lanes.all.clone());
-    let (target, seat) = Seat::take(scope, clock)?;
-    args.audit.record_scope(&target.scope.layout, args.shard)?;
-    let orders = Orders { targets: vec![target], lanes, policy, fresh: args.run.fresh };
-    let ended = headless::carry_out(orders, &artifacts, telemetry, clock, interrupt)?;
+    let session = Session::open(&scope, clock.now())?;
+    args.audit.record_scope(&scope.layout, args.shard)?;
+    let job =
+        Job { targets: vec![Target::new(scope, session)], lanes, policy, fresh: args.run.fresh };
+    let ended = headless::run(job, &artifacts, telemetry, clock, interrupt)?;
     let context = ended.context.clone();
     let target = context.targets.first().context("the run lost its repository")?;
-    let concluded = seat.close(target, &ended.finish);
-    let (complete, summary) = match &concluded {
-        Ok((report, _)) => {
-            (report.status == Status::Complete, report.scoped_headline(reporter.gate))
-        }
+    reporter.has_imported |= target.has_rules_progress();
+    let finished = headless::finish(target, &ended.finish);
+    let (complete, summary) = match finished.as_ref().map(|it| &it.report) {
+        Ok(report) => (report.status == Status::Complete, report.scoped_headline(reporter.gate)),
         Err(error) => (false, format!("{error:#}")),
     };
     let stopped = ended.announce(Event::RunEnded { complete, summary });
-    let (report, state) = concluded?;
-    telemetry.tell(&target.scope, &report, reporter.gate);
-    let exit = reporter.tell(&target.scope, &report, state, None)?;
+    let finished = finished?;
+    telemetry.tell(&target.scope, &finished.report, reporter.gate);
+    let exit = reporter.tell(&target.scope, &finished.report, finished.state.clone(), None)?;
     let exit = stopped.unwrap_or(exit);
-    seat.leave(target, exit)?;
-    // The process ends here, which frees it far sooner than dropping it file by file.
-    std::mem::forget(context);
+    if exit.accepts_findings() {
+        target.session.accept(&finished)?;
+    }
     Ok(exit)
 }
 
@@ -114,25 +116,26 @@ fn hand_off(
     telemetry: &Telemetry,
     clock: Clock,
 ) -> anyhow::Result<Exit> {
-    scope.inventory.warnings.iter().for_each(terminal::warning);
-    let mut desk = Desk::open(&scope.layout, clock.now())?;
-    desk.begin_run_if_reported()?;
+    scope.warnings.iter().for_each(terminal::warning);
+    let mut session = Session::open_for_host(&scope.layout, clock.now())?;
+    session.renew()?;
     args.audit.record_scope(&scope.layout, None)?;
     if args.run.fresh {
-        desk.supersede_reviews(scope)?;
-    } else if scope.retry_failed {
-        desk.retry_failed(scope)?;
+        session.recover(scope, clock.now())?;
+        session.supersede_reviews(scope)?;
+    } else if args.run.retry_failed {
+        session.retry_failed(scope)?;
     }
-    let offer = desk.advance(scope, None)?;
-    let (report, mut state) = desk.report(scope, offer.is_some())?;
-    if let Some(offer) = &offer {
-        offer.announce(scope, &reporter.commands)?;
-        state = offer.state();
-    }
-    telemetry.tell(scope, &report, reporter.gate);
-    let exit = reporter.tell(scope, &report, state, offer.as_ref())?;
-    if offer.is_none() && exit != Exit::Findings {
-        desk.accept(scope)?;
+    let pending = host::advance(&mut session, scope, None)?;
+    let stopped_by = pending.as_ref().map(|_| host::WAITING.to_owned());
+    let finished =
+        session.finish(scope, &Closing { stopped_by, ..Closing::default() }, clock.now())?;
+    pending.iter().try_for_each(|it| it.announce(scope, &reporter.commands))?;
+    let state = pending.as_ref().map_or_else(|| finished.state.clone(), host::PendingRun::state);
+    telemetry.tell(scope, &finished.report, reporter.gate);
+    let exit = reporter.tell(scope, &finished.report, state, pending.as_ref())?;
+    if pending.is_none() && exit.accepts_findings() {
+        session.accept(&finished)?;
     }
     Ok(exit)
 }
@@ -177,13 +180,11 @@ fn survey(
              or leave the flag out to compare with the last accepted run",
         );
     }
-    let mut scope = args.audit.survey(layout, settings, lanes)?;
-    scope.retry_failed = args.run.retry_failed;
-    args.shard
-        .into_iter()
-        .for_each(|shard| scope.limit_to_shard(shard, args.runtime.renews_result()));
-    scope.references.baseline = baseline;
-    Ok((scope, policy))
+    let renews_tests = args.runtime.renews_result();
+    let shard = args.shard.map(|shard| ShardRequest::New { shard, renews_tests });
+    let request =
+        Request { baseline, shard, retry_failed: args.run.retry_failed, ..args.audit.request() };
+    Ok((audit::survey(layout, settings, lanes, request)?, policy))
 }
 
 /// Before the scan, which would take a draft of the report for a file of the repository.

@@ -7,7 +7,7 @@ use nix::sys::signal::Signal;
 use serde::Serialize;
 use tokio::sync::watch;
 
-use crate::audit::{Scope, Updates};
+use crate::audit::{self, Scope, Updates};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::survey::SurveyFlags;
@@ -43,9 +43,11 @@ impl RuntimeFlags {
         let _lock = RunLock::acquire(&scope.layout.artifacts, Timestamp::now())?;
         if self.run_tests && interrupt.borrow().is_none() {
             let announce = |line: &str| terminal::note(&format!("Running the tests: {line}"));
-            scope.run_tests(announce, async { drop(interrupt.wait_for(Option::is_some).await) })?;
+            audit::run_tests(scope, announce, async {
+                drop(interrupt.wait_for(Option::is_some).await)
+            })?;
         }
-        updates.iter().try_for_each(|updates| scope.update_runtime(updates))?;
+        updates.iter().try_for_each(|updates| audit::update_runtime(scope, updates))?;
         Ok(updates.is_some_and(|updates| updates.count() > 0))
     }
 
@@ -85,7 +87,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let artifacts = &scope.layout.artifacts;
     artifacts.create()?;
     let _lock = RunLock::acquire(artifacts, Timestamp::now())?;
-    scope.update_runtime(&updates)?;
+    audit::update_runtime(&scope, &updates)?;
     let count = text::count(updates.count(), "update");
     let updated = Updated {
         artifacts_dir: artifacts.folder().to_owned(),

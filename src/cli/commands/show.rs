@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::audit::{self, Item, Layout, State, Triage};
+use crate::audit::{Item, Layout, State, Triage};
 use crate::cli::commands::findings;
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
@@ -76,7 +76,7 @@ fn excerpt(layout: &Layout, report: &Report, item: Item, context: u32) -> Excerp
         Err(error) => return none(true, format!("The file can no longer be read: {error}.")),
     };
     let file_changed = defect.file_hash.is_some_and(|hash| hash != source.hash);
-    let traced = audit::retrace(path, &source, &[defect], Vec::new()).pop();
+    let traced = crate::findings::retrace(path, &source, &[defect], &[]).pop();
     let moved = traced.filter(|it| it.file_hash == Some(source.hash));
     let note = file_changed.then(|| match &moved {
         Some(it) => format!("the same code is now at {}.", place_of(&it.finding)),

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::audit::Closing;
+use crate::audit::{self, Session};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::hosting::AuditFlags;
@@ -14,7 +13,7 @@ use crate::cli::output::summary;
 use crate::config::{Overrides, ProviderName};
 use crate::provider::Lanes;
 use crate::report::{Gate, Status};
-use crate::store::{Driver, RunLock, Store};
+use crate::store::Driver;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,26 +32,20 @@ struct Synthesized {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let layout = args.audit.place_report(common.layout()?)?;
-    let nothing =
-        format!("{} holds no audit; run audit-code first", layout.artifacts.folder().display());
-    ensure!(layout.artifacts.database().exists(), nothing);
+    let (session, driver) = Session::open_latest(&layout, Timestamp::now())?;
     layout.prepare()?;
-    let _lock = RunLock::acquire(&layout.artifacts, Timestamp::now())?;
-    let mut store = Store::open_checked(&layout.artifacts)?;
-    let latest = store.latest_run()?.context(nothing)?;
-    let scope = if latest.driver == Driver::Rules {
+    let scope = if driver == Driver::Rules {
         let overrides =
             Overrides { providers: vec![ProviderName::Builtin], ..args.audit.overrides() };
         let settings = common.settings(&layout, &overrides)?;
         let lanes = Lanes::from_settings(&settings, &layout.root)?;
-        args.audit.survey(layout, settings, lanes)?
+        audit::survey(layout, settings, lanes, args.audit.request())?
     } else {
         let settings = common.settings(&layout, &args.audit.overrides())?;
         args.audit.survey_for_host(layout, settings)?
     };
     args.audit.record_scope(&scope.layout, None)?;
-    scope.coverage(&mut store)?;
-    let (report, _) = scope.close(&mut store, &Closing { run: latest.number, stopped_by: None })?;
+    let report = session.show(&scope)?;
     let synthesized = Synthesized {
         artifacts_dir: scope.layout.artifacts.folder().to_owned(),
         selected_executor: "synthesis_executor",

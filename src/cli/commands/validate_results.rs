@@ -9,7 +9,7 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::survey::SurveyFlags;
 use crate::contract::Issue;
-use crate::host::import::Assignable;
+use crate::host::import::KnownTasks;
 use crate::support::text;
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ struct Checked {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let scope = args.survey.for_model_review(common, &[])?;
-    let issues = Assignable::find(&scope, Timestamp::now())?.check(&args.results)?.issues;
+    let issues = KnownTasks::find(&scope, Timestamp::now())?.check(&args.results)?.issues;
     let error_count = issues.iter().filter(|issue| issue.is_error()).count();
     let checked = Checked {
         artifacts_dir: scope.layout.artifacts.folder().to_owned(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use jiff::Timestamp;
 
-use crate::audit::{Layout, Scope};
+use crate::audit::{self, Layout, Request, Scope};
 use crate::cli::flags::common::{self, Common, one_of};
 use crate::cli::flags::survey::SurveyFlags;
 use crate::cli::output::terminal;
@@ -41,13 +41,8 @@ impl AuditFlags {
         Ok(layout)
     }
 
-    pub fn survey(
-        &self,
-        layout: Layout,
-        settings: Settings,
-        lanes: Lanes,
-    ) -> anyhow::Result<Scope> {
-        self.survey.survey(layout, settings, lanes, &self.paths)
+    pub fn request(&self) -> Request {
+        self.survey.request(&self.paths)
     }
 
     pub fn record_scope(&self, layout: &Layout, shard: Option<Shard>) -> anyhow::Result<()> {
@@ -57,8 +52,8 @@ impl AuditFlags {
     /// The audit as a host's models do it.
     pub fn survey_for_host(&self, layout: Layout, settings: Settings) -> anyhow::Result<Scope> {
         let lanes = Lanes::for_host(&settings, &layout.root)?;
-        let scope = self.survey(layout, settings, lanes)?;
-        scope.inventory.warnings.iter().for_each(terminal::warning);
+        let scope = audit::survey(layout, settings, lanes, self.request())?;
+        scope.warnings.iter().for_each(terminal::warning);
         Ok(scope)
     }
 

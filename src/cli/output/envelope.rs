@@ -12,7 +12,7 @@ use crate::cli::flags::common::Common;
 use crate::cli::output::{summary, terminal};
 use crate::contract::{AuditState, AuditStatus, Severity, Spending};
 use crate::findings::Change;
-use crate::host::{Commands, Handoff, Offer};
+use crate::host::{Commands, Handoff, PendingRun};
 use crate::report::{Basis, Gate, Report, TestEvidence};
 use crate::support::text;
 
@@ -72,7 +72,7 @@ impl Reporter<'_> {
         scope: &Scope,
         report: &Report,
         state: &AuditState,
-        offer: Option<&Offer>,
+        offer: Option<&PendingRun>,
     ) -> anyhow::Result<(Handoff, Exit)> {
         let (layout, gate) = (&scope.layout, self.gate);
         let sentences = [Some(report.scoped_headline(gate)), report.review.notice.clone()];
@@ -98,7 +98,7 @@ impl Reporter<'_> {
         scope: &Scope,
         report: &Report,
         state: AuditState,
-        offer: Option<&Offer>,
+        offer: Option<&PendingRun>,
     ) -> anyhow::Result<Exit> {
         let ((handoff, exit), gate) = (self.record(scope, report, &state, offer)?, self.gate);
         let mut envelope = Envelope::new(scope, report, gate, state, handoff);

@@ -9,7 +9,7 @@ use tracing_subscriber::layer::{Context, SubscriberExt};
 use tracing_subscriber::util::SubscriberInitExt;
 use tracing_subscriber::{EnvFilter, Layer};
 
-use crate::cli::output::terminal::{self, Manner, Tone};
+use crate::cli::output::terminal::{self, MessageKind, StderrMode};
 
 #[derive(clap::Args)]
 pub struct LogFlags {
@@ -30,9 +30,11 @@ enum LogFormat {
 impl LogFlags {
     pub fn apply(&self) {
         let is_json = self.log_format == LogFormat::Json;
-        Manner { is_json, is_quiet: self.quiet }.adopt();
+        StderrMode { is_json, is_quiet: self.quiet }.adopt();
         if is_json {
-            std::panic::set_hook(Box::new(|panic| terminal::say(Tone::Error, &panic.to_string())));
+            std::panic::set_hook(Box::new(|panic| {
+                terminal::say(MessageKind::Error, &panic.to_string())
+            }));
         }
         match std::env::var(EnvFilter::DEFAULT_ENV).map(EnvFilter::try_new) {
             Ok(Ok(filter)) => {
@@ -53,8 +55,8 @@ pub fn refuse(error: &clap::Error, argv: &[OsString]) -> ! {
     if !(is_json && error.use_stderr()) {
         error.exit();
     }
-    Manner { is_json, is_quiet: false }.adopt();
-    terminal::say(Tone::Error, error.to_string().trim_start_matches("error: ").trim_end());
+    StderrMode { is_json, is_quiet: false }.adopt();
+    terminal::say(MessageKind::Error, error.to_string().trim_start_matches("error: ").trim_end());
     std::process::exit(error.exit_code())
 }
 
@@ -67,6 +69,6 @@ impl<S: Subscriber> Layer<S> for ToStderr {
             "message" => message += &format!(" {value:?}"),
             name => message += &format!(" {name}={value:?}"),
         });
-        terminal::say(Tone::Logged(*event.metadata().level()), &message);
+        terminal::say(MessageKind::Logged(*event.metadata().level()), &message);
     }
 }

@@ -1,4 +1,7 @@
-//! Text for a terminal of 80 columns, which nothing in it can steer.
+//! Lays out text for a terminal of 80 columns, with control characters spelled out.
+
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
 
 use crate::support::text;
 
@@ -18,19 +21,13 @@ impl Page {
 
     /// Wraps `prose` beside `label`. A word is never broken, so that a path can be copied.
     pub fn paragraph(&mut self, label: &str, prose: &str) {
-        let margin = label.chars().count();
-        let (mut line, mut is_begun) = (label.to_owned(), false);
-        for word in prose.split_whitespace().map(text::printable) {
-            if is_begun && line.chars().count() + 1 + word.chars().count() > WIDTH {
-                self.line(&line);
-                line = " ".repeat(margin);
-            } else if is_begun {
-                line.push(' ');
-            }
-            line += &word;
-            is_begun = true;
+        let prose = text::printable(&text::squeeze(prose)).into_owned();
+        if prose.is_empty() {
+            return self.line(label);
         }
-        self.line(&line);
+        let margin = " ".repeat(label.chars().count());
+        let options = whole_words(WIDTH).initial_indent(label).subsequent_indent(&margin);
+        textwrap::wrap(&prose, options).iter().for_each(|line| self.line(line));
     }
 
     pub fn finish(self) -> String {
@@ -42,21 +39,22 @@ impl Page {
 pub fn wrap(line: &str, width: usize) -> Vec<String> {
     let words = line.trim_start_matches(' ');
     let indent = &line[..line.len() - words.len()];
+    let options = whole_words(width).initial_indent(indent).subsequent_indent(indent);
+    let options = options.word_separator(WordSeparator::Custom(words_and_commands));
+    textwrap::wrap(words, options).into_iter().map(String::from).collect()
+}
+
+fn whole_words<'a>(width: usize) -> Options<'a> {
+    Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation)
+}
+
+fn words_and_commands(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
     let mut is_quoted = false;
-    let pieces = words.split_inclusive(|character| {
+    let pieces = line.split_inclusive(move |character| {
         is_quoted ^= character == '`';
         character == ' ' && !is_quoted
     });
-    let (mut lines, mut current) = (Vec::new(), indent.to_owned());
-    for piece in pieces {
-        if current != indent && current.chars().count() + piece.trim_end().chars().count() > width {
-            lines.push(current.trim_end().to_owned());
-            indent.clone_into(&mut current);
-        }
-        current += piece;
-    }
-    lines.push(current);
-    lines
+    Box::new(pieces.map(Word::from))
 }
 
 #[cfg(test)]

@@ -15,35 +15,35 @@ use crate::cli::output::page;
 use crate::support::text;
 use crate::support::time::{self, IsoTime};
 
-static MANNER: OnceLock<Manner> = OnceLock::new();
+static STDERR_MODE: OnceLock<StderrMode> = OnceLock::new();
 
 /// How this process writes to stderr.
 #[derive(Clone, Copy, Default)]
-pub struct Manner {
+pub struct StderrMode {
     pub is_json: bool,
     pub is_quiet: bool,
 }
 
-impl Manner {
+impl StderrMode {
     pub fn adopt(self) {
-        MANNER.get_or_init(|| self);
+        STDERR_MODE.get_or_init(|| self);
     }
 
     pub fn current() -> Self {
-        MANNER.get().copied().unwrap_or_default()
+        STDERR_MODE.get().copied().unwrap_or_default()
     }
 }
 
 /// What kind of line it is.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Tone {
+pub enum MessageKind {
     Error,
     Warning,
     /// A warning that needs no label.
     Problem,
     /// The only kind that `--quiet` drops.
     Note,
-    /// Asked for by `RUST_LOG`.
+    /// A log record that `RUST_LOG` asked for.
     Logged(Level),
 }
 
@@ -62,59 +62,59 @@ pub fn print(output: &str) {
 }
 
 pub fn note(line: &str) {
-    say(Tone::Note, line);
+    say(MessageKind::Note, line);
 }
 
 pub fn problem(line: &str) {
-    say(Tone::Problem, line);
+    say(MessageKind::Problem, line);
 }
 
 pub fn warning(message: impl Display) {
-    say(Tone::Warning, &message.to_string());
+    say(MessageKind::Warning, &message.to_string());
 }
 
 pub fn error(error: &anyhow::Error) {
-    say(Tone::Error, &format!("{error:#}"));
+    say(MessageKind::Error, &format!("{error:#}"));
 }
 
-pub fn say(tone: Tone, message: &str) {
-    render(tone, message, ()).iter().for_each(|line| write_verbatim(line));
+pub fn say(kind: MessageKind, message: &str) {
+    render(kind, message, ()).iter().for_each(|line| write_verbatim(line));
 }
 
-/// For a line that is already safe.
+/// Writes to stderr a line that has already been escaped.
 pub fn write_verbatim(line: &str) {
     let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// What stderr gets, which nothing in `message` can steer. Only JSON has the `details`.
-pub fn render(tone: Tone, message: &str, details: impl Serialize) -> Option<String> {
-    let (manner, now) = (Manner::current(), Timestamp::now());
-    if manner.is_quiet && tone == Tone::Note {
+/// Formats `message` for stderr, with control characters escaped. Only JSON has the `details`.
+pub fn render(kind: MessageKind, message: &str, details: impl Serialize) -> Option<String> {
+    let (mode, now) = (StderrMode::current(), Timestamp::now());
+    if mode.is_quiet && kind == MessageKind::Note {
         return None;
     }
-    if manner.is_json {
-        let level = match tone {
-            Tone::Error => Level::ERROR,
-            Tone::Warning | Tone::Problem => Level::WARN,
-            Tone::Note => Level::INFO,
-            Tone::Logged(level) => level,
+    if mode.is_json {
+        let level = match kind {
+            MessageKind::Error => Level::ERROR,
+            MessageKind::Warning | MessageKind::Problem => Level::WARN,
+            MessageKind::Note => Level::INFO,
+            MessageKind::Logged(level) => level,
         };
         let level = level.as_str().to_lowercase();
         let line = serde_json::to_string(&JsonLine { at: IsoTime(now), level, message, details });
         return line.ok().map(|line| text::printable_json(&line));
     }
-    let lines: Vec<_> = match tone {
-        Tone::Error => format!("error: {message}").lines().map(str::to_owned).collect(),
-        Tone::Warning => vec![format!("warning: {message}")],
-        Tone::Problem | Tone::Note => vec![message.to_owned()],
-        Tone::Logged(level) => vec![format!("{} {level:>5} {message}", time::iso(now))],
+    let lines: Vec<_> = match kind {
+        MessageKind::Error => format!("error: {message}").lines().map(str::to_owned).collect(),
+        MessageKind::Warning => vec![format!("warning: {message}")],
+        MessageKind::Problem | MessageKind::Note => vec![message.to_owned()],
+        MessageKind::Logged(level) => vec![format!("{} {level:>5} {message}", time::iso(now))],
     };
     let width = width_of(std::io::stderr());
     let lines = lines.iter().flat_map(|line| page::wrap(&text::printable(line), width));
     let shown = text::join(lines.map(|line| text::inert(&line)), "\n");
-    Some(match tone {
-        Tone::Error => coloured(&shown, "error:", AnsiColor::Red),
-        Tone::Warning => coloured(&shown, "warning:", AnsiColor::Yellow),
+    Some(match kind {
+        MessageKind::Error => coloured(&shown, "error:", AnsiColor::Red),
+        MessageKind::Warning => coloured(&shown, "warning:", AnsiColor::Yellow),
         _ => shown,
     })
 }
@@ -140,7 +140,7 @@ fn coloured(line: &str, label: &str, colour: AnsiColor) -> String {
 
 /// Whether stderr is to show a display that redraws itself.
 pub fn is_interactive() -> bool {
-    let Manner { is_json, is_quiet } = Manner::current();
+    let StderrMode { is_json, is_quiet } = StderrMode::current();
     !(is_json || is_quiet)
         && std::io::stderr().is_terminal()
         && std::env::var_os("TERM").is_some_and(|term| term != "dumb")

@@ -6,22 +6,33 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use strum::VariantNames;
 
-use super::{Issue, IssueSeverity, Strictness};
+use super::{Issue, IssueSeverity};
 use crate::contract::Lens;
 use crate::support::text::{clip, count, join};
 
-/// For one result. Errors and warnings count apart, so that warnings never crowd an error out.
+/// The most errors, and the most warnings, that are listed for one result. They are counted apart,
+/// so that warnings never crowd out an error.
 pub const MAX_ISSUES: usize = 50;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Strictness {
+    /// Every broken rule is an error.
+    Strict,
+    /// For when asking again costs money. A mistake whose meaning is plain is repaired, and a
+    /// finding with a doubtful location is kept, each with a warning. A malformed finding is kept
+    /// too, if a valid one is beside it.
+    Lenient,
+}
 
 /// A value, or the lack of one, that knows its path. The path is only spelled out for an issue.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     pub value: Option<&'a Value>,
-    parent: Option<(&'a Field<'a>, Step)>,
+    parent: Option<(&'a Field<'a>, Segment)>,
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum Segment {
     Key(&'static str),
     Index(usize),
 }
@@ -33,7 +44,7 @@ impl<'a> Field<'a> {
 
     pub fn key(&'a self, key: &'static str) -> Self {
         let value = self.value.and_then(|value| value.get(key));
-        Self { value, parent: Some((self, Step::Key(key))) }
+        Self { value, parent: Some((self, Segment::Key(key))) }
     }
 
     /// The elements of an array. Any other value but null stands for an array of itself.
@@ -45,7 +56,7 @@ impl<'a> Field<'a> {
         };
         values.iter().enumerate().map(move |(index, value)| Self {
             value: Some(value),
-            parent: Some((self, Step::Index(index))),
+            parent: Some((self, Segment::Index(index))),
         })
     }
 
@@ -77,9 +88,9 @@ impl Display for Field<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self.parent {
             None => formatter.write_str("result"),
-            Some((Field { parent: None, .. }, Step::Key(key))) => formatter.write_str(key),
-            Some((parent, Step::Key(key))) => write!(formatter, "{parent}.{key}"),
-            Some((parent, Step::Index(index))) => write!(formatter, "{parent}[{index}]"),
+            Some((Field { parent: None, .. }, Segment::Key(key))) => formatter.write_str(key),
+            Some((parent, Segment::Key(key))) => write!(formatter, "{parent}.{key}"),
+            Some((parent, Segment::Index(index))) => write!(formatter, "{parent}[{index}]"),
         }
     }
 }
@@ -100,8 +111,8 @@ impl Checker {
         Self { result_index, task_id, strictness, issues: Vec::new(), errors: 0, warnings: 0 }
     }
 
-    /// One whose issues do not count for the result.
-    pub fn trial(&self) -> Self {
+    /// A checker whose issues do not count against the result.
+    pub fn scratch(&self) -> Self {
         Self::new(0, String::new(), self.strictness)
     }
 
@@ -154,8 +165,9 @@ impl Checker {
         self.error(field, format_args!("expected {what}, got {}", describe(field.value)));
     }
 
-    /// An error when strict. When lenient, a warning that says what was done about it.
-    pub fn slip(&mut self, field: &Field, what: impl Display, fix: &str) {
+    /// Reports a mistake that can be repaired: an error when strict, or else a warning that names
+    /// the `fix`.
+    pub fn repairable(&mut self, field: &Field, what: impl Display, fix: &str) {
         if self.is_lenient() {
             let given = describe(field.value);
             self.warn(field, format_args!("expected {what}, got {given}; {fix}"));
@@ -191,7 +203,7 @@ impl Checker {
     }
 
     /// A string that must repeat the task's, where the task is known.
-    pub fn echo(&mut self, field: &Field, assigned: Option<&str>) -> Option<String> {
+    pub fn same_as_task(&mut self, field: &Field, assigned: Option<&str>) -> Option<String> {
         let Some(assigned) = assigned else { return self.text(field) };
         let read = field.text().filter(|text| *text == assigned).map(str::to_owned);
         self.require(field, format_args!("{assigned:?}, as in the task"), read)
@@ -216,7 +228,7 @@ impl Checker {
         self.require(field, format_args!("\"{assigned}\", as in the task"), read)
     }
 
-    /// When lenient, also one in the wrong case. The caller reports a `None`.
+    /// Reads an enum's name, in any letter case when lenient. The caller reports a `None`.
     pub fn name<T: DeserializeOwned>(&mut self, field: &Field) -> Option<T> {
         let given = field.text()?;
         let exact = T::deserialize(field.value?).ok();
@@ -225,15 +237,15 @@ impl Checker {
         }
         let fixed = given.trim().to_ascii_lowercase().replace([' ', '-'], "_");
         let read = T::deserialize(Value::from(fixed.as_str())).ok()?;
-        self.slip(field, format_args!("{fixed:?}"), "corrected");
+        self.repairable(field, format_args!("{fixed:?}"), "corrected");
         Some(read)
     }
 
-    /// When lenient, also one that was written as a string. The caller reports a `None`.
+    /// Reads an integer, also from a string when lenient. The caller reports a `None`.
     pub fn integer(&mut self, field: &Field) -> Option<i64> {
         field.integer().or_else(|| {
             let number = field.text().filter(|_| self.is_lenient())?.trim().parse().ok()?;
-            self.slip(field, "an integer", "read as one");
+            self.repairable(field, "an integer", "read as one");
             Some(number)
         })
     }

@@ -65,7 +65,7 @@ pub fn read<'a>(
         let repeats = if checker.is_lenient() { repeats(field, &files) } else { HashSet::new() };
         for (index, entry) in field.items().enumerate() {
             if repeats.contains(&index) {
-                checker.slip(&entry, "each file once", "dropped");
+                checker.repairable(&entry, "each file once", "dropped");
             } else {
                 coverage.extend(read_entry(checker, &entry, &mut files, &mut covered));
             }
@@ -81,7 +81,8 @@ pub fn read<'a>(
     (coverage, files)
 }
 
-/// The places of the entries for a file that another entry lists with the right line count.
+/// The indexes of the entries that repeat a file which another entry lists with the right line
+/// count.
 fn repeats(field: &Field, files: &Files) -> HashSet<usize> {
     let read = |(index, entry): (usize, Field)| {
         let path = files.normalise(files.path_in(&entry.key("path"))?);

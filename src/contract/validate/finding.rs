@@ -4,39 +4,50 @@ use serde_json::Value;
 
 use super::checker::{Checker, Field};
 use super::coverage::Files;
-use super::{Issue, Scope, optional, stand_ins};
+use super::{Issue, fallbacks, optional};
 use crate::contract::{Confidence, Finding, Lens, Location};
 use crate::support::text::join;
 
 const KEYS: &str =
     "id, title, category, severity, confidence, lens, summary, affected_files and evidence";
 
-pub fn read_all(checker: &mut Checker, field: &Field, scope: &Scope) -> Option<Vec<Finding>> {
-    checker.array(field, "findings, empty if there are none")?;
-    let findings = || field.items().enumerate();
-    // With no sound finding to lose, asking again is worth its price.
-    let spares_malformed = checker.is_lenient()
-        && findings().any(|(index, finding)| {
-            let mut trial = checker.trial();
-            read(&mut trial, &finding, index, scope);
-            !trial.has_errors()
-        });
-    let read = if spares_malformed { salvage } else { read };
-    Some(findings().filter_map(|(index, it)| read(checker, &it, index, scope)).collect())
+/// The lens and the files that a result's findings must keep to.
+pub struct Expected<'a> {
+    pub lens: Option<Lens>,
+    pub files: Files<'a>,
 }
 
-/// Keeps a malformed finding with its stand-ins, and says in its evidence what was wrong.
-fn salvage(checker: &mut Checker, field: &Field, index: usize, scope: &Scope) -> Option<Finding> {
-    if !stand_ins::says_something(field) {
-        checker.slip(field, format_args!("an object with {KEYS}"), "dropped");
+pub fn read_all(checker: &mut Checker, field: &Field, expected: &Expected) -> Option<Vec<Finding>> {
+    checker.array(field, "findings, empty if there are none")?;
+    let findings = || field.items().enumerate();
+    // If no finding is valid, a retry loses nothing and is worth its price.
+    let keeps_malformed = checker.is_lenient()
+        && findings().any(|(index, finding)| {
+            let mut scratch = checker.scratch();
+            read(&mut scratch, &finding, index, expected);
+            !scratch.has_errors()
+        });
+    let read = if keeps_malformed { salvage } else { read };
+    Some(findings().filter_map(|(index, it)| read(checker, &it, index, expected)).collect())
+}
+
+/// Keeps a malformed finding with fallback values, and says in its evidence what was wrong.
+fn salvage(
+    checker: &mut Checker,
+    field: &Field,
+    index: usize,
+    expected: &Expected,
+) -> Option<Finding> {
+    if !fallbacks::has_content(field) {
+        checker.repairable(field, format_args!("an object with {KEYS}"), "dropped");
         return None;
     }
-    let mut trial = checker.trial();
-    let mut finding = read(&mut trial, field, index, scope)?;
-    if !trial.has_errors() {
-        return read(checker, field, index, scope);
+    let mut scratch = checker.scratch();
+    let mut finding = read(&mut scratch, field, index, expected)?;
+    if !scratch.has_errors() {
+        return read(checker, field, index, expected);
     }
-    let errors = trial.into_issues().into_iter().filter(Issue::is_error);
+    let errors = scratch.into_issues().into_iter().filter(Issue::is_error);
     let faults = join(errors.map(|it| format!("{}: {}", it.field, it.message)), "; ");
     checker.warn(field, format_args!("kept with stand-ins: {faults}"));
     // Text in backticks would be taken for quoted code.
@@ -45,19 +56,24 @@ fn salvage(checker: &mut Checker, field: &Field, index: usize, scope: &Scope) ->
     Some(finding)
 }
 
-/// A field that draws an error gets a stand-in.
-fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> Option<Finding> {
-    // What is no object draws one error, and not one for each key.
-    let mut unheard = checker.trial();
-    let checker = if checker.object(finding, KEYS).is_some() { checker } else { &mut unheard };
+/// Reads one finding. A field with an error gets a fallback value.
+fn read(
+    checker: &mut Checker,
+    finding: &Field,
+    index: usize,
+    expected: &Expected,
+) -> Option<Finding> {
+    // A value that is not an object gets one error, and not one for each missing key.
+    let mut discarded = checker.scratch();
+    let checker = if checker.object(finding, KEYS).is_some() { checker } else { &mut discarded };
     let id = read_id(checker, &finding.key("id"), index);
     let title = checker.text(&finding.key("title"));
     let category = checker.text(&finding.key("category"));
     let severity = checker.choice(&finding.key("severity"));
     let confidence = checker.choice(&finding.key("confidence"));
-    let lens = read_lens(checker, &finding.key("lens"), scope);
+    let lens = read_lens(checker, &finding.key("lens"), expected);
     let summary = checker.text(&finding.key("summary"));
-    let places = read_locations(checker, &finding.key("affected_files"), &scope.files);
+    let places = read_locations(checker, &finding.key("affected_files"), &expected.files);
     let evidence = read_evidence(checker, &finding.key("evidence"));
 
     let summary = summary.unwrap_or_else(|| match (finding.text(), finding.value) {
@@ -69,11 +85,11 @@ fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> 
         id,
         title: title.unwrap_or_else(|| "Untitled finding".to_owned()),
         category: category.unwrap_or_else(|| "uncategorised".to_owned()),
-        severity: severity.unwrap_or_else(|| stand_ins::severity(finding)),
+        severity: severity.unwrap_or_else(|| fallbacks::severity(finding)),
         confidence: confidence.unwrap_or(Confidence::Low),
         lens: lens?,
         summary,
-        affected_files: places.unwrap_or_else(|| vec![stand_ins::place(finding, &scope.files)]),
+        affected_files: places.unwrap_or_else(|| vec![fallbacks::place(finding, &expected.files)]),
         evidence: evidence.unwrap_or_default(),
         cwe: optional::weaknesses(&finding.key("cwe")),
         remediation: optional::text(&finding.key("remediation")),
@@ -88,15 +104,15 @@ fn read(checker: &mut Checker, finding: &Field, index: usize, scope: &Scope) -> 
 /// An id says nothing about the defect, so one can be made up.
 fn read_id(checker: &mut Checker, field: &Field, index: usize) -> String {
     if field.text().is_none() {
-        checker.slip(field, "a non-blank string", "numbered instead");
+        checker.repairable(field, "a non-blank string", "numbered instead");
     }
     optional::text(field).unwrap_or_else(|| format!("finding-{}", index + 1))
 }
 
-fn read_lens(checker: &mut Checker, field: &Field, scope: &Scope) -> Option<Lens> {
-    let Some(lens) = &scope.lens else { return checker.choice(field) };
+fn read_lens(checker: &mut Checker, field: &Field, expected: &Expected) -> Option<Lens> {
+    let Some(lens) = &expected.lens else { return checker.choice(field) };
     if field.text().and_then(|name| name.parse().ok()).as_ref() != Some(lens) {
-        checker.slip(field, format_args!("\"{lens}\", the lens of the task"), "corrected");
+        checker.repairable(field, format_args!("\"{lens}\", the lens of the task"), "corrected");
     }
     Some(lens.clone())
 }
@@ -109,7 +125,7 @@ fn check_list(
     usable: impl Fn(&Field) -> bool,
 ) -> Option<()> {
     if !field.is(Value::is_array) && checker.is_lenient() && usable(field) {
-        checker.slip(field, format_args!("an array of {of}"), "read as an array of one");
+        checker.repairable(field, format_args!("an array of {of}"), "read as an array of one");
         return Some(());
     }
     checker.filled_array(field, of)?;
@@ -122,7 +138,7 @@ fn check_list(
 fn read_evidence(checker: &mut Checker, field: &Field) -> Option<Vec<String>> {
     check_list(checker, field, "non-blank strings", |item| item.text().is_some())?;
     for item in field.items().filter(|item| !item.is(Value::is_string)) {
-        checker.slip(&item, "a string", "dropped");
+        checker.repairable(&item, "a string", "dropped");
     }
     Some(field.items().filter_map(|item| item.text().map(str::to_owned)).collect())
 }
@@ -139,7 +155,7 @@ fn read_location(checker: &mut Checker, item: &Field, files: &Files) -> Option<L
         read_path(checker, &item.key("path"), files)
     } else {
         let fix = if item.text().is_some() { "read as the path" } else { "dropped" };
-        checker.slip(item, "an object with path, line_start and line_end", fix);
+        checker.repairable(item, "an object with path, line_start and line_end", fix);
         item.text().and_then(|_| read_path(checker, item, files))
     };
     let total_lines = path.as_deref().and_then(|path| files.lines(path));
@@ -155,14 +171,14 @@ fn read_location(checker: &mut Checker, item: &Field, files: &Files) -> Option<L
 
 fn read_path(checker: &mut Checker, field: &Field, files: &Files) -> Option<String> {
     let Some(given) = files.path_in(field) else {
-        checker.slip(field, files, "this place was dropped");
+        checker.repairable(field, files, "this place was dropped");
         return None;
     };
     let path = files.normalise(given);
     if !files.contains(&path) {
-        checker.slip(field, files, "kept");
+        checker.repairable(field, files, "kept");
     } else if path != given {
-        checker.slip(field, format_args!("exactly {path:?}"), "corrected");
+        checker.repairable(field, format_args!("exactly {path:?}"), "corrected");
     }
     Some(path)
 }
@@ -182,13 +198,15 @@ fn read_range(
             let Some(line) = line.filter(|line| !(1..=last_line).contains(line)) else { continue };
             let fix = if line_number(line).is_some() { "kept" } else { "dropped" };
             match total_lines {
-                Some(0) => checker.slip(field, "no line, as the file is empty", fix),
-                Some(last) => checker.slip(field, format_args!("a line from 1 to {last}"), fix),
-                None => checker.slip(field, "a line, counting from 1", fix),
+                Some(0) => checker.repairable(field, "no line, as the file is empty", fix),
+                Some(last) => {
+                    checker.repairable(field, format_args!("a line from 1 to {last}"), fix)
+                }
+                None => checker.repairable(field, "a line, counting from 1", fix),
             }
         }
         if end.is_some_and(|last| (1..first).contains(&last)) {
-            checker.slip(&end_field, format_args!("line_start ({first}) or more"), "swapped");
+            checker.repairable(&end_field, format_args!("line_start ({first}) or more"), "swapped");
             std::mem::swap(&mut start, &mut end);
         }
     }
@@ -198,7 +216,7 @@ fn read_range(
 fn read_line(checker: &mut Checker, field: &Field) -> Option<i64> {
     let line = checker.integer(field);
     if line.is_none() && field.value.is_some() {
-        checker.slip(field, "an integer, or the key left out", "dropped");
+        checker.repairable(field, "an integer, or the key left out", "dropped");
     }
     line
 }

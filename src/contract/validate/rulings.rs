@@ -21,7 +21,7 @@ pub fn read(
         let ruling = read_one(checker, &item, claims.as_deref())?;
         let is_first = ruled.insert(ruling.id.clone());
         if !is_first {
-            checker.slip(&item.key("id"), "a claim that has no verdict yet", "dropped");
+            checker.repairable(&item.key("id"), "a claim that has no verdict yet", "dropped");
         }
         is_first.then_some(ruling)
     };
@@ -29,7 +29,7 @@ pub fn read(
 }
 
 /// Moves each verdict to the result of the task that holds its claim, so that each result is whole.
-pub fn send_home(results: &mut [AuditResult], tasks: &HashMap<&str, &AuditTask>) {
+pub fn move_to_own_results(results: &mut [AuditResult], tasks: &HashMap<&str, &AuditTask>) {
     let mut given = HashMap::new();
     for result in results.iter_mut().filter(|it| tasks.contains_key(it.task_id.as_str())) {
         for ruling in result.verdicts.drain(..) {
@@ -44,28 +44,30 @@ pub fn send_home(results: &mut [AuditResult], tasks: &HashMap<&str, &AuditTask>)
     }
 }
 
-/// With no task, there are no `claims` to hold the id against.
+/// `claims` is `None` if the task is unknown, and then any id is accepted.
 fn read_one(checker: &mut Checker, item: &Field, claims: Option<&[&str]>) -> Option<Ruling> {
     let is_claim = |id: &String| claims.is_none_or(|claims| claims.contains(&id.as_str()));
     let id = optional::text(&item.key("id")).filter(is_claim);
     if id.is_none() {
         let ids = some_of(claims.unwrap_or_default().iter().copied());
         let what = format!("the id of a claim of this packet ({ids})");
-        checker.slip(&item.key("id"), what, "dropped");
+        checker.repairable(&item.key("id"), what, "dropped");
     }
     let verdict = checker.name(&item.key("verdict"));
     if verdict.is_none() {
-        checker.slip(&item.key("verdict"), "confirmed, refuted or uncertain", "dropped");
+        checker.repairable(&item.key("verdict"), "confirmed, refuted or uncertain", "dropped");
     }
     // Nobody could check a verdict that gives no reason.
     let reason = optional::text(&item.key("reason"));
     if reason.is_none() {
-        checker.slip(&item.key("reason"), "a non-blank string", "dropped");
+        checker.repairable(&item.key("reason"), "a non-blank string", "dropped");
     }
     let given = item.key("severity");
     let severity = checker.name(&given);
     if severity.is_none() && !given.is_absent() {
-        checker.slip(&given, "critical, high, medium, low or info", "ignored");
+        checker.repairable(&given, "critical, high, medium, low or info", "ignored");
     }
-    Some(Ruling { id: id?, verdict: verdict?, reason: reason?, severity })
+    let cites = item.key("cites");
+    let cites = cites.items().filter_map(|it| serde_json::from_value(it.value?.clone()).ok());
+    Some(Ruling { id: id?, verdict: verdict?, reason: reason?, cites: cites.collect(), severity })
 }

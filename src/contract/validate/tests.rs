@@ -1,11 +1,12 @@
 //! Each rule in both modes, and what holds for any input.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Completeness::{Exact, Subset};
 use super::Strictness::{Lenient, Strict};
 use super::checker::MAX_ISSUES;
 use super::*;
+use crate::contract::AuditTask;
 
 const PLACE: &str = "findings[0].affected_files[0]";
 
@@ -85,7 +86,7 @@ fn these_are_errors_in_both_modes() {
 }
 
 #[test]
-fn a_slip_is_an_error_when_strict_and_fixed_when_lenient() {
+fn a_small_mistake_is_an_error_when_strict_and_repaired_when_lenient() {
     let place = |key: &str| format!("{PLACE}.{key}");
     for (field, given, kept) in [
         ("lens".to_owned(), json!("Security"), json!("security")),
@@ -190,9 +191,9 @@ fn finding_with(key: &str, value: Value) -> Value {
 }
 
 #[test]
-fn a_malformed_finding_beside_a_sound_one_is_kept_with_stand_ins_only_when_lenient() {
+fn a_malformed_finding_beside_a_sound_one_is_kept_with_fallbacks_only_when_lenient() {
     let sound = finding_with("title", json!("Sound"));
-    for (malformed, key, stand_in) in [
+    for (malformed, key, fallback) in [
         (finding_with("confidence", json!(null)), "/confidence", "low"),
         (finding_with("severity", json!("`moderate`")), "/severity", "medium"),
         (finding_with("severity", json!("Critical (RCE)")), "/severity", "critical"),
@@ -219,7 +220,7 @@ fn a_malformed_finding_beside_a_sound_one_is_kept_with_stand_ins_only_when_lenie
         assert_eq!((errors(&lenient).len(), lenient.issues.len()), (0, 1), "{malformed}");
         let [kept, sibling] = &lenient.results[0].findings[..] else { panic!("{lenient:?}") };
         assert_eq!(json!(sibling), sound);
-        assert_eq!(json!(kept).pointer(key).unwrap(), stand_in);
+        assert_eq!(json!(kept).pointer(key).unwrap(), fallback);
         let note = kept.evidence.last().unwrap();
         assert!(note.starts_with("Malformed") && !note.contains('`'), "{note}");
     }

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::ties::{Tie, TieKind};
+use self::ties::{Flawed, Tie, TieKind, folder_of};
 use super::{Defect, path_of};
 use crate::contract::Severity;
 use crate::support::text;
@@ -30,12 +30,6 @@ pub struct WorkBlock {
     /// Blocks to finish first. These never form a cycle.
     pub depends_on: Vec<String>,
     pub rationale: String,
-}
-
-/// A file, and the standing defects that are in it.
-struct Flawed<'a> {
-    path: &'a str,
-    defects: Vec<&'a Defect>,
 }
 
 /// A block in the making.
@@ -170,10 +164,6 @@ fn describe(number: usize, group: &Group, depends_on: Vec<String>, files: &[Flaw
 
 fn block_id(number: usize) -> String {
     format!("block-{number}")
-}
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
 fn max_severity(group: &Group, files: &[Flawed]) -> Severity {

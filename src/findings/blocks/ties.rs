@@ -2,7 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Flawed, folder_of};
+use crate::findings::Defect;
+
+/// A file, and the standing defects that are in it.
+pub(super) struct Flawed<'a> {
+    pub path: &'a str,
+    pub defects: Vec<&'a Defect>,
+}
+
+pub(super) fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
+}
 
 /// A finding that names more other files describes a pattern, which is fixed file by file.
 const MAX_NAMED: usize = 4;

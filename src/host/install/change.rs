@@ -10,8 +10,9 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::assets::{Asset, Content, MARK, is_about_us};
+use super::assets::{Asset, Content, MARK};
 use super::block;
+use super::names::mentions_this_tool;
 use crate::source::ContentHash;
 use crate::support::{files, text};
 
@@ -21,7 +22,7 @@ pub enum Need {
     Nothing,
     /// The file is the user's to keep, for this reason.
     LeftAlone(&'static str),
-    /// The last is to the asset itself. One before it saves what that replaces.
+    /// The last change is to the asset. An earlier one saves a copy of the file that it replaces.
     Changes(Vec<Change>),
 }
 
@@ -43,19 +44,20 @@ pub enum Mode {
 }
 
 /// Where assets go.
-pub struct Place<'a> {
-    /// The repository, whose links are never followed. The user's own, as to dotfiles, are.
+pub struct Destination<'a> {
+    /// The repository, in which symlinks are never followed. Those in the user's home, as to
+    /// dotfiles, are followed.
     pub root: Option<&'a Path>,
-    /// For copies of the files that are replaced, and were not ours.
+    /// The folder for copies of the user's files that get replaced.
     pub copies: PathBuf,
 }
 
-impl Place<'_> {
+impl Destination<'_> {
     pub fn need(&self, asset: &Asset) -> anyhow::Result<Need> {
         if let Some(link) = self.link_above(&asset.path) {
             return match asset.content {
                 Content::Retired => Ok(Need::Nothing),
-                // AGENTS.md often is one, and every host works without the block.
+                // AGENTS.md is often a symlink, and every host works without the block.
                 Content::Block(_) => Ok(Need::LeftAlone("it is behind a symlink")),
                 _ => bail!("{} is a symlink, and is never written through", link.display()),
             };
@@ -72,7 +74,7 @@ impl Place<'_> {
         let is_foreign = !old_bytes.is_empty() && !old_text.contains(MARK);
         let new = match &asset.content {
             Content::Own(bytes) => Some(bytes.clone()),
-            Content::Command(_) if is_foreign && !is_about_us(&old_text) => {
+            Content::Command(_) if is_foreign && !mentions_this_tool(&old_text) => {
                 return Ok(Need::LeftAlone("it is not audit-code's; remove it to get ours"));
             }
             // Git may have changed its line ends.
@@ -80,7 +82,7 @@ impl Place<'_> {
             Content::Command(text) => Some(text.clone().into_bytes()),
             Content::Block(body) => Some(edit(old_bytes, |text| block::put(text, body))?),
             Content::Settings(settings) => Some(edit(old_bytes, |text| settings.put(text))?),
-            Content::Retired => old.clone().filter(|_| !is_about_us(&old_text)),
+            Content::Retired => old.clone().filter(|_| !mentions_this_tool(&old_text)),
         };
         if new == old {
             return Ok(Need::Nothing);

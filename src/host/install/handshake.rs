@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The tools that the loop prompt names.
 const NEEDED: [&str; 5] =
@@ -25,19 +25,19 @@ pub fn count_tools(program: &Path, root: &Path) -> anyhow::Result<usize> {
             .kill_on_drop(true)
             .spawn()?;
         let (input, output) = server.stdin.take().zip(server.stdout.take()).context("no pipes")?;
-        let session = Session { input, output: BufReader::new(output).lines() };
-        let counted = tokio::time::timeout(PATIENCE, session.count_tools()).await;
+        let connection = Connection { input, output: BufReader::new(output).lines() };
+        let counted = tokio::time::timeout(TIMEOUT, connection.count_tools()).await;
         let _ = server.kill().await;
-        counted.with_context(|| format!("no answer in {PATIENCE:?}"))?
+        counted.with_context(|| format!("no answer in {TIMEOUT:?}"))?
     })
 }
 
-struct Session {
+struct Connection {
     input: ChildStdin,
     output: Lines<BufReader<ChildStdout>>,
 }
 
-impl Session {
+impl Connection {
     async fn count_tools(mut self) -> anyhow::Result<usize> {
         let client = json!({"name": "verify-install", "version": env!("CARGO_PKG_VERSION")});
         let hello =

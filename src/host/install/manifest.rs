@@ -48,7 +48,7 @@ pub struct HostEntry {
     repo_relative_supporting_paths: Vec<PathBuf>,
 }
 
-/// Why the manifest on disk says nothing.
+/// Why the manifest on disk cannot be used.
 #[derive(Clone, Copy, strum::Display)]
 pub enum Unusable {
     #[strum(to_string = "missing_install_manifest")]
@@ -59,7 +59,7 @@ pub enum Unusable {
     OtherContract,
 }
 
-/// All that is believed of a manifest, which the repository could have supplied.
+/// Reads only the host names from the manifest, since the repository could have supplied it.
 pub fn installed_hosts(root: &Path) -> Result<Hosts, Unusable> {
     #[derive(Deserialize)]
     struct Stored {

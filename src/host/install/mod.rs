@@ -7,6 +7,7 @@ mod change;
 mod handshake;
 mod hosts;
 mod manifest;
+mod names;
 mod plan;
 mod settings;
 mod verify;
@@ -20,22 +21,12 @@ pub use hosts::{Host, Hosts};
 #[cfg(test)]
 pub use manifest::Manifest;
 pub use manifest::{HostEntry, Paths};
+pub use names::path_warning;
 pub use plan::{Plan, Setup};
-pub use verify::{Check, Verification};
+pub use verify::{Check, InstallChecks};
 
 use crate::quota;
 use crate::support::files;
-
-/// Files that may be committed name the program so, and never by a path of one machine.
-const PROGRAM: &str = "audit-code";
-/// What hosts call the MCP server and the agent.
-const SERVER: &str = "auditor";
-
-pub fn path_warning() -> Option<String> {
-    which::which(PROGRAM).is_err().then(|| {
-        format!("{PROGRAM} is not on the PATH, where hosts look for it; add its folder to PATH")
-    })
-}
 
 /// The loop prompt is built in, so a file with it is kept in the user's own folder.
 pub fn prompt_path() -> anyhow::Result<PathBuf> {

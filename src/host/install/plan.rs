@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 
 use super::assets::{self, Asset, Content};
-use super::change::{Change, Mode, Need, Place};
+use super::change::{Change, Destination, Mode, Need};
 use super::hosts::{Host, Hosts};
 use super::manifest::{self, Manifest, Unusable};
 use crate::audit::Layout;
@@ -19,7 +19,7 @@ pub struct Plan {
 }
 
 pub(super) struct Item {
-    /// None for what all hosts share.
+    /// `None` for an asset that all hosts share.
     pub host: Option<Host>,
     pub asset: Asset,
     pub need: anyhow::Result<Need>,
@@ -29,14 +29,14 @@ pub(super) struct Item {
 pub struct Setup {
     pub hosts: Hosts,
     pub plan: Plan,
-    /// As it will be: hosts that were installed earlier stay in it.
+    /// The manifest after the install. Hosts that were installed earlier stay in it.
     pub manifest: Manifest,
     pub(super) installed: Result<Hosts, Unusable>,
 }
 
 impl Item {
-    fn new(place: &Place, host: Option<Host>, asset: Asset) -> Self {
-        Self { host, need: place.need(&asset), asset }
+    fn new(destination: &Destination, host: Option<Host>, asset: Asset) -> Self {
+        Self { host, need: destination.need(&asset), asset }
     }
 
     pub fn mode(&self) -> Option<Mode> {
@@ -55,9 +55,11 @@ impl Plan {
     /// The user-level commands, of those `hosts` that have one.
     pub fn global(hosts: &Hosts) -> anyhow::Result<Self> {
         let home = quota::home_folder().context("there is no home folder; set HOME")?;
-        let place = &Place { root: None, copies: home.join("replaced") };
+        let destination = &Destination { root: None, copies: home.join("replaced") };
         let items = hosts.iter().flat_map(|&host| {
-            assets::global(host).into_iter().map(move |asset| Item::new(place, Some(host), asset))
+            assets::global(host)
+                .into_iter()
+                .map(move |asset| Item::new(destination, Some(host), asset))
         });
         let items: Vec<_> = items.collect();
         ensure!(
@@ -72,7 +74,7 @@ impl Plan {
         self.items.iter().filter_map(|item| item.host).collect()
     }
 
-    /// Fails, naming each, if any file cannot be brought up to date.
+    /// Lists the changes. If any files cannot be updated, it fails and names each.
     pub fn changes(&self) -> anyhow::Result<Vec<Change>> {
         let (mut changes, mut faults) = (Vec::new(), Vec::new());
         for item in self.distinct() {
@@ -106,7 +108,7 @@ impl Plan {
         items.filter_map(|item| Some((item.host?, item.asset.path.clone()))).collect()
     }
 
-    /// Several hosts share AGENTS.md.
+    /// Gives each file once, since several hosts share AGENTS.md.
     fn distinct(&self) -> impl Iterator<Item = &Item> {
         let mut seen = BTreeSet::new();
         self.items.iter().filter(move |&item| seen.insert(&item.asset.path))
@@ -114,7 +116,7 @@ impl Plan {
 }
 
 impl Setup {
-    /// Without `hosts`, it is for those that are installed, or else for all.
+    /// Without `hosts`, the setup is for those that are installed, or else for all.
     pub fn new(root: &Path, hosts: Option<Hosts>) -> anyhow::Result<Self> {
         let program = std::env::current_exe().context("cannot find this program's own path")?;
         let installed = manifest::installed_hosts(root);
@@ -128,11 +130,12 @@ impl Setup {
         let manifest = Manifest::new(root, &program, &by_host)?;
 
         let copies = root.join(Layout::INSTALL_FOLDER).join("replaced");
-        let place = Place { root: Some(root), copies };
-        let shared = |asset| Item::new(&place, None, asset);
+        let destination = Destination { root: Some(root), copies };
+        let shared = |asset| Item::new(&destination, None, asset);
         let mut items: Vec<_> = assets::common(root).into_iter().map(shared).collect();
         for (host, assets) in by_host.into_iter().filter(|(host, _)| hosts.contains(host)) {
-            items.extend(assets.into_iter().map(|asset| Item::new(&place, Some(host), asset)));
+            items
+                .extend(assets.into_iter().map(|asset| Item::new(&destination, Some(host), asset)));
         }
         // The manifest is last, so that it never lists what has not been written.
         let json = serde_json::to_string_pretty(&manifest)? + "\n";

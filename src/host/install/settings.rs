@@ -6,16 +6,15 @@ use anyhow::{Context, anyhow, bail, ensure};
 use jsonc_parser::cst::{CstObject, CstRootNode};
 use serde_json::{Map, Value};
 
-use super::assets::is_about_us;
-use super::{PROGRAM, SERVER};
+use super::names::{PROGRAM, SERVER, mentions_this_tool};
 use crate::support::jsonc::{self, SYNTAX};
 
 pub struct Settings {
-    /// The file as it is where the user has none: sections, each with an entry named [`SERVER`].
+    /// The content for a new settings file: sections, each with an entry named [`SERVER`].
     pub whole: &'static str,
     /// The one section that is wanted, if not all are.
     pub only: Option<&'static str>,
-    /// Whether OpenCode's `command.audit-code` is to go, as a user-level file stands in for it.
+    /// Whether to remove OpenCode's `command.audit-code`, because a user-level file replaces it.
     pub retires_command: bool,
 }
 
@@ -54,7 +53,7 @@ impl Settings {
             }
         }
         if self.retires_command
-            && is_about_us(&present["command"][PROGRAM].to_string())
+            && mentions_this_tool(&present["command"][PROGRAM].to_string())
             && let Some(command) = top.object_value("command").and_then(|it| it.get(PROGRAM))
         {
             command.remove();
@@ -75,7 +74,7 @@ fn put_entry(
         return Ok(());
     }
     let shown = present.to_string();
-    if !(present.is_null() || shown.contains(PROGRAM) || is_about_us(&shown)) {
+    if !(present.is_null() || shown.contains(PROGRAM) || mentions_this_tool(&shown)) {
         bail!("{section}.{SERVER} is not audit-code's, which needs that name; rename it");
     }
     let repeated = top.properties().into_iter().filter_map(|it| it.decoded_name());

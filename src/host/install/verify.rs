@@ -10,7 +10,7 @@ use super::{Host, handshake, path_warning};
 use crate::support::text;
 
 #[derive(Serialize)]
-pub struct Verification {
+pub struct InstallChecks {
     root: PathBuf,
     requested_host: String,
     manifest_path: PathBuf,
@@ -39,13 +39,13 @@ pub struct Check {
 #[strum(serialize_all = "lowercase")]
 pub enum Status {
     Ok,
-    /// Worth knowing, but no issue.
+    /// The check found something worth knowing, which does not count as an issue.
     Warning,
     Error,
 }
 
 impl Setup {
-    pub fn verify(&self, requested_host: String) -> Verification {
+    pub fn verify(&self, requested_host: String) -> InstallChecks {
         let paths = &self.manifest.paths;
         let of = |host| -> Vec<_> {
             let items = self.plan.items.iter().filter(|it| it.host == host && !it.is_legacy());
@@ -59,7 +59,8 @@ impl Setup {
             None => (Status::Ok, "audit-code is on the PATH".to_owned()),
         };
         checks.push(Check { id: "shared_launcher_file", status, summary });
-        // Always this program: one that the repository's settings name is never run.
+        // The handshake always runs this program, and never one that the repository's settings
+        // name.
         let (status, summary) =
             match handshake::count_tools(&paths.mcp_server_launcher_path, &paths.repo_root) {
                 Ok(tools) => (Status::Ok, format!("the MCP server offers {tools} tools")),
@@ -77,7 +78,7 @@ impl Setup {
         let hosts: Vec<_> = hosts.collect();
         let issue_count =
             issues(&checks) + hosts.iter().map(|it| issues(&it.checks)).sum::<usize>();
-        Verification {
+        InstallChecks {
             root: paths.repo_root.clone(),
             requested_host,
             manifest_path: paths.install_manifest_path.clone(),

@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::target::Place;
+use super::target::TargetArgs;
 use crate::support::text;
 
 /// The schema of `T`'s fields and of those that every tool has.
@@ -19,7 +19,7 @@ pub fn schema<T: JsonSchema>() -> JsonObject {
     };
     let mut schema = plain_schema::<T>();
     let mut all = properties(&mut schema);
-    all.extend(properties(&mut plain_schema::<Place>()));
+    all.extend(properties(&mut plain_schema::<TargetArgs>()));
     schema.insert("properties".into(), all.into());
     schema
 }
@@ -60,7 +60,9 @@ fn simplify(schema: &mut Schema) {
 }
 
 /// An unknown name is an error: a misspelt filter must not read as no filter.
-pub fn parse<T: DeserializeOwned + JsonSchema>(given: JsonObject) -> anyhow::Result<(T, Place)> {
+pub fn parse<T: DeserializeOwned + JsonSchema>(
+    given: JsonObject,
+) -> anyhow::Result<(T, TargetArgs)> {
     let given = normalize(given);
     let schema = schema::<T>();
     let known = schema.get("properties").and_then(Value::as_object).into_iter();

@@ -14,7 +14,7 @@ use crate::process;
 pub struct Invocation {
     words: Vec<OsString>,
     input: Vec<u8>,
-    /// The exit codes besides 0 with which the JSON is still the answer.
+    /// The exit codes other than 0 after which the command's JSON is still valid.
     tolerated: &'static [i32],
 }
 
@@ -28,7 +28,7 @@ impl Invocation {
             .switch("trust-repo", target.trust_repo)
     }
 
-    /// The value is attached, so it is never taken for a flag.
+    /// Adds `--name=value` as one argument, so that the value is never taken for a flag.
     pub fn flag(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         let mut word = OsString::from(format!("--{name}="));
         word.push(value);
@@ -42,7 +42,7 @@ impl Invocation {
     }
 
     /// As [`Self::flags`], for values that are not yet text.
-    pub fn spelled(self, name: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
+    pub fn displayed(self, name: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
         self.flags(name, values.into_iter().map(|value| value.to_string()))
     }
 

@@ -1,5 +1,5 @@
 //! The MCP server. Its tools run this program's own commands, so a host gets what a shell would,
-//! and nothing that befalls a command reaches the server.
+//! and a command that crashes does not stop the server.
 
 mod arguments;
 mod command;
@@ -25,14 +25,14 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use resources::Address;
 pub use target::Target;
-use tools::Session;
+use tools::ServerState;
 
 type Request = RequestContext<RoleServer>;
 
 /// Serves one client on stdin and stdout, until it hangs up.
 pub fn serve(home: Target) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let server = Server { session: Arc::new(Session::new(home)), is_shut_down: false.into() };
+    let server = Server { state: Arc::new(ServerState::new(home)), is_shut_down: false.into() };
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
@@ -46,7 +46,7 @@ pub fn serve(home: Target) -> anyhow::Result<()> {
 }
 
 struct Server {
-    session: Arc<Session>,
+    state: Arc<ServerState>,
     is_shut_down: AtomicBool,
 }
 
@@ -54,10 +54,10 @@ impl Server {
     /// Does work that blocks, while the server goes on answering.
     async fn offload<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Session) -> anyhow::Result<T> + Send + 'static,
+        work: impl FnOnce(&ServerState) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, String> {
-        let session = self.session.clone();
-        let done = tokio::task::spawn_blocking(move || work(&session)).await;
+        let state = self.state.clone();
+        let done = tokio::task::spawn_blocking(move || work(&state)).await;
         done.unwrap_or_else(|panic| Err(panic.into())).map_err(|error| format!("{error:#}"))
     }
 }
@@ -110,7 +110,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::find(&request.name).map_err(invalid)?;
         let arguments = request.arguments.unwrap_or_default();
-        let result = match self.offload(move |session| tool(session, arguments)).await {
+        let result = match self.offload(move |state| tool(state, arguments)).await {
             Ok(answer) => CallToolResult::structured(answer.into()),
             Err(failure) => CallToolResult::error(vec![ContentBlock::text(failure)]),
         };
@@ -140,7 +140,7 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let address = Address::parse(&request.uri)
             .map_err(|error| ErrorData::resource_not_found(error.to_string(), None))?;
-        let contents = self.offload(move |session| address.read(&session.home.layout()?)).await;
+        let contents = self.offload(move |state| address.read(&state.home.layout()?)).await;
         let contents = contents.map_err(|failure| ErrorData::internal_error(failure, None))?;
         Ok(ReadResourceResult::new(vec![contents]).into())
     }

@@ -14,7 +14,7 @@ pub struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    /// The first, unless a `number` is given. It has at most `size` bytes.
+    /// Gives page `number`, or else the first. A page has at most `size` bytes.
     pub fn of(whole: &'a str, size: usize, number: Option<NonZeroUsize>) -> anyhow::Result<Self> {
         let (pages, number) = (pages(whole, size), number.map_or(1, NonZeroUsize::get));
         let text = pages.get(number - 1).with_context(|| {

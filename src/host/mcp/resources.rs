@@ -81,7 +81,7 @@ pub fn templates() -> Vec<ResourceTemplate> {
 /// What a client has asked for.
 pub struct Address {
     uri: String,
-    /// The same, with no page.
+    /// The URI without its page number.
     base: String,
     page: Option<NonZeroUsize>,
 }
@@ -117,7 +117,7 @@ impl Address {
         Ok(page.text.to_owned() + &more.unwrap_or_default())
     }
 
-    /// The name is only looked up, so it can lead nowhere.
+    /// The name is looked up in a list and never joined to a path, so it cannot reach other files.
     fn page_of_artifact(&self, layout: &Layout) -> anyhow::Result<String> {
         let name = self.base.strip_prefix(ARTIFACTS).unwrap_or_default();
         let file = artifact_files(layout).into_iter().find(|file| file.name == name);
@@ -138,7 +138,8 @@ struct ArtifactFile {
     path: PathBuf,
 }
 
-/// The smallest first. The config is left out, since a template's environment may hold keys.
+/// Lists the artifact files, smallest first. The config is left out, since a template's environment
+/// may hold keys.
 fn artifact_files(layout: &Layout) -> Vec<ArtifactFile> {
     let entries = layout.artifacts.folder().read_dir().into_iter().flatten().flatten();
     let files = entries.filter(|it| it.path() != layout.artifacts.config()).filter_map(|entry| {
@@ -169,7 +170,7 @@ fn artifacts(layout: &Layout) -> anyhow::Result<String> {
     Ok(serde_json::to_string(&entries)?)
 }
 
-/// Null until a run has written one.
+/// The operator handoff, or null until a run has written one.
 pub fn handoff(layout: &Layout) -> anyhow::Result<Value> {
     let path = layout.artifacts.host_file(HostFile::Handoff);
     let parsed = read_unlinked(&path)?.map_or(Ok(Value::Null), |json| serde_json::from_str(&json));

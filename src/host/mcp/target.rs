@@ -24,7 +24,7 @@ pub struct Target {
 
 /// The arguments of every tool.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Place {
+pub(super) struct TargetArgs {
     /// The repository, if not the server's own.
     root: Option<PathBuf>,
     /// Where the audit is stored, if not in the usual place.
@@ -33,12 +33,12 @@ pub(super) struct Place {
 
 impl Target {
     /// A client cannot know the server's working folder, so its paths start from the root.
-    pub(super) fn moved_to(&self, place: Place) -> Self {
-        let root = place.root.map_or_else(|| self.root.clone(), |root| self.root.join(root));
+    pub(super) fn moved_to(&self, target_args: TargetArgs) -> Self {
+        let root = target_args.root.map_or_else(|| self.root.clone(), |root| self.root.join(root));
         // Another repository's reviews do not belong in this one's store.
         let is_same = root.canonicalize().ok() == self.root.canonicalize().ok();
         let inherited = self.artifacts_dir.clone().filter(|_| is_same);
-        let artifacts_dir = place.artifacts_dir.map(|folder| root.join(folder)).or(inherited);
+        let artifacts_dir = target_args.artifacts_dir.map(|folder| root.join(folder)).or(inherited);
         Self { root, artifacts_dir, ..self.clone() }
     }
 

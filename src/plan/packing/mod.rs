@@ -1,11 +1,11 @@
 //! Groups files into packets: by the graph first, and what is left by folder.
 
+mod affinities;
 mod groups;
 mod node;
 mod size;
 #[cfg(test)]
 mod tests;
-mod ties;
 
 use std::cmp::Reverse;
 
@@ -24,15 +24,17 @@ pub fn pack(files: Vec<PacketFile>, inventory: &Inventory, limits: PacketLimits)
     let mut nodes: Vec<_> = files.into_par_iter().map(|it| Node::new(it, inventory)).collect();
     nodes.par_sort_by(|a, b| a.place().cmp(&b.place()));
     let sizes: Vec<_> = nodes.iter().map(|node| node.size).collect();
-    let ties = ties::between(&nodes, inventory);
+    let affinities = affinities::between(&nodes, inventory);
 
-    let mut groups = Groups::new(&sizes, &ties, limits);
+    let mut groups = Groups::new(&sizes, &affinities, limits);
     groups.merge_related();
-    // Like joins like, so that one risky file does not take a packet of others to the deep tier.
+    groups.move_single_files();
+    // Files of one priority are joined first, so that one risky file does not take a packet of
+    // others to the deep tier.
     groups.join_neighbours(1.0, |file| nodes[file].risk.priority);
     groups.join_neighbours(1.0, |file| nodes[file].is_product);
     groups.join_neighbours(0.5, |_| ());
-    groups.settle();
+    groups.move_single_files();
     groups.top_up();
 
     let mut nodes: Vec<_> = nodes.into_iter().map(Some).collect();
@@ -50,7 +52,7 @@ fn packet(nodes: Vec<Node>, limits: PacketLimits) -> Packet {
     let widely_used = widely_used.map(|node| node.file.source.path.clone()).collect();
     let large = nodes.iter().any(|node| !node.size.fits(limits));
     let mut files: Vec<_> = nodes.into_iter().map(|node| node.file).collect();
-    // It has taken over the room of the nodes, which are far larger.
+    // `collect` reuses the allocation of the nodes, which is far larger.
     files.shrink_to_fit();
     Packet { large, widely_used, ..Packet::new(files) }
 }

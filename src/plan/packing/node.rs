@@ -1,7 +1,6 @@
-//! A file that is being packed, with all that is asked of it worked out once.
+//! A file that is being packed, with its size and its risk.
 
-use super::Size;
-use super::size::MAX_FILES;
+use super::size::{MAX_FILES, Size};
 use crate::plan::PacketFile;
 use crate::plan::risk::{self, Risk};
 use crate::source::{FileId, Inventory};
@@ -15,7 +14,6 @@ pub struct Node {
     pub widely_used: bool,
     pub is_hub: bool,
     pub is_product: bool,
-    folder_bytes: usize,
 }
 
 impl Node {
@@ -29,13 +27,12 @@ impl Node {
             widely_used,
             is_hub: id.is_some_and(|id| is_hub(id, inventory)),
             is_product: risk::is_product(&file.source),
-            folder_bytes: file.folder().len(),
             file,
         }
     }
 
     pub fn folder(&self) -> &str {
-        &self.file.source.path[..self.folder_bytes]
+        self.file.folder()
     }
 
     /// Sorts the files of a folder together, which their paths alone do not.

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::contract::Tier;
 use crate::plan::default_lenses::default_lenses;
-use crate::plan::{describe, metrics, routes};
+use crate::plan::{describe, description::routes, metrics};
 use crate::source::{self, ScanOptions};
 
 const LIMITS: PacketLimits = PacketLimits { lines: 100, tokens: 100_000 };

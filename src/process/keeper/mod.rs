@@ -16,7 +16,7 @@ use self::log::Log;
 use self::relay::Relay;
 use self::watch::{Alarms, Output, Watch};
 use super::folder::{self, Record};
-use super::protocol::{KEEPER_ARGUMENT, Orders};
+use super::protocol::{KEEPER_ARGUMENT, KeeperArgs};
 use super::tree::{MARK_VARIABLE, Tree};
 use super::{CutShort, Exit, Status, Stream, table};
 
@@ -26,24 +26,24 @@ pub fn run_if_keeper() -> Option<ExitCode> {
     if arguments.next()? != KEEPER_ARGUMENT {
         return None;
     }
-    let Some(orders) = Orders::parse(arguments) else {
+    let Some(options) = KeeperArgs::parse(arguments) else {
         eprintln!("error: {KEEPER_ARGUMENT} is for audit-code's own use; see `audit-code --help`");
         return Some(ExitCode::from(2));
     };
-    Some(if serve(&orders).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Some(if serve(&options).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn serve(orders: &Orders) -> io::Result<()> {
+fn serve(options: &KeeperArgs) -> io::Result<()> {
     let adopter = become_keeper();
     let alarms = Alarms::install()?;
     let mut relay = Relay::open()?;
     let not_started = |error| Exit::from(Status::NotStarted(format!("{error:#}")));
-    let exit = match lock(orders) {
+    let exit = match lock(options) {
         Ok(_lock) => {
-            folder::forget_exit(&orders.folder);
-            let exit = keep(orders, adopter, &alarms, &mut relay).unwrap_or_else(not_started);
+            folder::forget_exit(&options.folder);
+            let exit = keep(options, adopter, &alarms, &mut relay).unwrap_or_else(not_started);
             // On a full disk, the supervisor still hears of the exit through the relay.
-            let _ = folder::write_exit(&orders.folder, &exit);
+            let _ = folder::write_exit(&options.folder, &exit);
             exit
         }
         Err(error) => not_started(error),
@@ -68,16 +68,16 @@ fn become_keeper() -> Option<i32> {
     None
 }
 
-fn lock(orders: &Orders) -> anyhow::Result<File> {
-    let shown = orders.folder.display();
-    folder::try_lock(&orders.folder)
+fn lock(options: &KeeperArgs) -> anyhow::Result<File> {
+    let shown = options.folder.display();
+    folder::try_lock(&options.folder)
         .with_context(|| format!("cannot open {shown}"))?
         .with_context(|| format!("another worker is using {shown}"))
 }
 
 /// An error means that no worker was started.
 fn keep(
-    orders: &Orders,
+    options: &KeeperArgs,
     adopter: Option<i32>,
     alarms: &Alarms,
     relay: &mut Relay,
@@ -88,31 +88,31 @@ fn keep(
         return Ok(Exit { status, cut_short: Some(CutShort::Released) });
     }
     let open = |stream: Stream| -> anyhow::Result<_> {
-        let log = Log::new(folder::create_log(&orders.folder, stream)?, stream.kept_at_each_end());
-        Ok(Output::open(stream, log, orders.live)?)
+        let log = Log::new(folder::create_log(&options.folder, stream)?, stream.kept_at_each_end());
+        Ok(Output::open(stream, log, options.live)?)
     };
     let (stdout, stdout_end) = open(Stream::Stdout)?;
     let (stderr, stderr_end) = open(Stream::Stderr)?;
     let mark = format!("{}-{:016x}", getpid(), fastrand::u64(..));
     let keeper = table::find(getpid().as_raw()).map(|it| it.identity);
-    let record = Record::begin(&orders.folder, &mark, keeper.as_ref())?;
+    let record = Record::begin(&options.folder, &mark, keeper.as_ref())?;
 
-    let pid = start(orders, &mark, stdout_end.into(), stderr_end.into())?.id().cast_signed();
+    let pid = start(options, &mark, stdout_end.into(), stderr_end.into())?.id().cast_signed();
     if let Some(worker) = table::find(pid) {
         // Failing that, the mark is evidence enough on Linux.
         let _ = Record::add_worker(record, &worker.identity);
     }
     let tree = Tree { group: Some(pid), adopter, ..Tree::default() };
-    Ok(Watch::new(pid, [stdout, stderr], alarms, relay).run(orders.deadline, tree))
+    Ok(Watch::new(pid, [stdout, stderr], alarms, relay).run(options.deadline, tree))
 }
 
-fn start(orders: &Orders, mark: &str, stdout: Stdio, stderr: Stdio) -> anyhow::Result<Child> {
-    let Orders { program, cwd, stdin, .. } = orders;
+fn start(options: &KeeperArgs, mark: &str, stdout: Stdio, stderr: Stdio) -> anyhow::Result<Child> {
+    let KeeperArgs { program, cwd, stdin, .. } = options;
     // Left to the spawn, this would read as a missing program.
     ensure!(cwd.is_dir(), "the working folder {} does not exist", cwd.display());
     let stdin = File::open(stdin).with_context(|| format!("cannot read {}", stdin.display()))?;
     let mut worker = Command::new(program);
-    worker.args(&orders.args).current_dir(cwd).env(MARK_VARIABLE, mark).process_group(0);
+    worker.args(&options.args).current_dir(cwd).env(MARK_VARIABLE, mark).process_group(0);
     worker.stdin(stdin).stdout(stdout).stderr(stderr);
     worker.spawn().with_context(|| format!("cannot run {}", program.display()))
 }

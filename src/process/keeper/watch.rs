@@ -21,7 +21,7 @@ use crate::process::{CutShort, Exit, Status, Stream};
 /// A worker that writes more than this, on both streams together, is ended.
 const FLOOD_BYTES: u64 = 2 << 30;
 const CHUNK_BYTES: usize = 64 << 10;
-/// More chunks than a pipe holds. A process outside the tree could refill it for ever.
+/// Draining stops after more chunks than a pipe holds, since another process could refill it.
 const LAST_CHUNKS: usize = 32;
 /// How long the supervisor has, once the folder is complete, to take the remaining progress.
 const LINGER: Duration = Duration::from_secs(2);

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 
-use super::{Agent, claude, codex, opencode};
 use crate::contract::{Ending, Usage};
 use crate::process::Stream;
 use crate::quota::RateLimits;
@@ -46,14 +45,6 @@ pub enum Event {
 pub trait Decoder: Send + Sync {
     /// `now` is in the zone in which the agent prints its times.
     fn decode(&mut self, stream: Stream, line: &str, now: &ZonedDateTime) -> Vec<Event>;
-}
-
-pub fn decoder(agent: Agent) -> Box<dyn Decoder> {
-    match agent {
-        Agent::ClaudeCode => Box::<claude::stream::Events>::default(),
-        Agent::Opencode => Box::<opencode::stream::Events>::default(),
-        Agent::Codex => Box::<codex::stream::Events>::default(),
-    }
 }
 
 /// The event for a line that could not be decoded, unless it is JSON or a dated log record.

@@ -7,18 +7,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Agent;
-use super::launch::{self, Invocation, Prepared};
+use super::launch::{self, Invocation, PreparedCommand};
 use super::reading;
 use crate::config::AgentSettings;
 use crate::contract::{AuditResult, AuditTask, Ending};
 use crate::process::Transcript;
 use crate::prompt::{self, Delivery};
-use crate::provider::{Order, Reply};
+use crate::provider::backend::{Reply, Request};
 use crate::support::files;
 
-/// What a launch is made from, on whichever machine. Has no `Debug`, since it may hold secrets.
+/// What a launch is made from, on whichever machine. It may hold secrets, so has no `Debug`.
 #[derive(Serialize, Deserialize)]
-pub struct Brief {
+pub struct AgentJob {
     pub agent: Agent,
     pub settings: AgentSettings,
     pub env_passthrough: Vec<String>,
@@ -28,26 +28,21 @@ pub struct Brief {
     max_steps: u32,
 }
 
-impl Brief {
-    /// Also writes the prompt and the tasks into the run's folder.
-    pub fn new(
-        agent: Agent,
-        settings: &AgentSettings,
-        model: Option<&str>,
-        order: &Order,
-    ) -> anyhow::Result<Self> {
-        let folder = order.folder();
-        let prompt = order.prompt(Delivery::FinalMessage)?;
+impl AgentJob {
+    /// Also writes the prompt and the tasks into the attempt's folder.
+    pub fn new(agent: Agent, settings: &AgentSettings, request: &Request) -> anyhow::Result<Self> {
+        let folder = request.folder();
+        let prompt = (request.prompt)(Delivery::FinalMessage)?;
         files::write_atomic(&folder.prompt(), launch::defuse(agent, prompt).as_bytes())?;
-        files::write_json(&folder.pending_tasks(), &order.attempt.packet.tasks())?;
+        files::write_json(&folder.pending_tasks(), &request.attempt.packet.tasks())?;
         Ok(Self {
             agent,
             settings: settings.clone(),
-            env_passthrough: order.settings.env_passthrough.clone(),
-            model: model.map(str::to_owned),
-            system_prompt: prompt::system(&order.attempt.packet)?,
+            env_passthrough: request.settings.env_passthrough.clone(),
+            model: request.model.map(str::to_owned),
+            system_prompt: prompt::system(&request.attempt.packet)?,
             answer_schema: prompt::answer_schema(agent == Agent::Codex)?.as_value().clone(),
-            max_steps: order.settings.max_steps,
+            max_steps: request.settings.max_steps,
         })
     }
 
@@ -73,10 +68,10 @@ impl Brief {
     }
 
     /// The command for this machine.
-    pub fn prepare(&self, program: &Path, order: &Order) -> anyhow::Result<Prepared> {
-        let folder = order.folder();
+    pub fn prepare(&self, program: &Path, request: &Request) -> anyhow::Result<PreparedCommand> {
+        let folder = request.folder();
         let prompt = folder.prompt();
-        let invocation = self.invocation(program, order.root, folder.path(), &prompt);
+        let invocation = self.invocation(program, request.root, folder.path(), &prompt);
         launch::prepare_in(self.agent, &invocation, std::env::vars_os())
     }
 }
@@ -84,18 +79,18 @@ impl Brief {
 pub fn read_reply(
     agent: Agent,
     transcript: &Transcript,
-    verdict: Option<Ending>,
+    stop_cause: Option<Ending>,
     tasks: &[AuditTask],
     now: Timestamp,
 ) -> Reply {
-    let mut reading = reading::read(agent, transcript, verdict, now);
+    let mut reading = reading::read(agent, transcript, stop_cause, now);
     for result in reading.answer.iter_mut().filter_map(Value::as_array_mut).flatten() {
         restore_task_fields(result, tasks);
     }
     Reply { answer: reading.answer, ending: reading.ending }
 }
 
-/// Output tokens are the dearest, so an agent need not repeat what its task id already says.
+/// Output tokens cost the most, so an agent need not repeat what its task id already says.
 fn restore_task_fields(result: &mut Value, tasks: &[AuditTask]) {
     let Some(task) = tasks.iter().find(|task| result["task_id"] == task.task_id) else { return };
     let known = serde_json::to_value(AuditResult::covering(task, Vec::new()));

@@ -1,139 +1,45 @@
 //! Starts an agent as a read-only reviewer that the audited repository cannot influence.
 
 pub mod environment;
+pub(super) mod invocation;
 mod probe;
 #[cfg(test)]
 mod tests;
 pub(super) mod user_config;
 pub(super) mod workspace;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 
+pub use invocation::{Invocation, model_in};
 pub use probe::{check_version, probe};
 
-use self::environment::Environment;
+use self::environment::{Environment, is_within};
+use self::probe::requirements;
 use self::workspace::Workspace;
 use super::{Agent, claude, codex, opencode};
 use crate::config::AgentSettings;
 use crate::process::WorkerCommand;
-use crate::source;
-
-/// What one launch of an agent is made from.
-pub struct Invocation<'a> {
-    pub program: &'a Path,
-    pub settings: &'a AgentSettings,
-    pub model: Option<&'a str>,
-    pub root: &'a Path,
-    /// Exists. It is normally inside the repository, so no secret goes here.
-    pub attempt_dir: &'a Path,
-    /// The file for stdin.
-    pub prompt: &'a Path,
-    pub system_prompt: &'a str,
-    pub answer_schema: &'a serde_json::Value,
-    pub max_steps: u32,
-    pub env_passthrough: &'a [String],
-}
 
 /// A command, and the files that it needs. Hold it until the worker has ended.
-pub struct Prepared {
+pub struct PreparedCommand {
     pub command: WorkerCommand,
-    _workspace: Workspace,
+    _workspace: Option<Workspace>,
 }
 
-/// An agent's own part of the command.
-pub(super) struct CommandLine {
-    pub args: Vec<OsString>,
-    pub cwd: PathBuf,
-}
-
-/// What an installed agent must have to be started safely.
-pub(super) struct Requirements {
-    pub package: &'static str,
-    /// What `--version` prints before and after the number.
-    pub version_between: (&'static str, &'static str),
-    /// Every earlier version lacks `oldest_for`.
-    pub oldest: [u32; 3],
-    pub oldest_for: &'static str,
-    pub help: &'static [&'static str],
-    /// Those of our flags that the help lists.
-    pub flags: &'static [&'static str],
-    /// What `features list` must name.
-    pub features: &'static [&'static str],
-}
-
-impl Requirements {
-    fn of(agent: Agent) -> &'static Self {
-        match agent {
-            Agent::ClaudeCode => &claude::command::REQUIREMENTS,
-            Agent::Opencode => &opencode::command::REQUIREMENTS,
-            Agent::Codex => &codex::command::REQUIREMENTS,
-        }
+impl From<WorkerCommand> for PreparedCommand {
+    fn from(command: WorkerCommand) -> Self {
+        Self { command, _workspace: None }
     }
-}
-
-impl CommandLine {
-    /// Opens with `prompt_flag`, or else with the agent's `own` word for a headless run.
-    pub fn new(own: &str, invocation: &Invocation, cwd: &Path) -> Self {
-        let opening = invocation.settings.prompt_flag.as_deref().unwrap_or(own);
-        Self { args: vec![opening.into()], cwd: cwd.to_owned() }
-    }
-
-    pub fn flags(&mut self, flags: &[&str]) {
-        self.args.extend(flags.iter().map(Into::into));
-    }
-
-    pub fn option(&mut self, flag: &str, value: impl AsRef<OsStr>) {
-        self.args.extend([flag.into(), value.as_ref().to_owned()]);
-    }
-}
-
-impl Invocation<'_> {
-    /// The values that `extra_args` gives to an option, in each of its spellings.
-    pub(super) fn extra_values(&self, spellings: &[&str]) -> Vec<&str> {
-        option_values(&self.settings.extra_args, spellings)
-    }
-
-    pub(super) fn model_in_extra_args(&self) -> Option<&str> {
-        model_in(&self.settings.extra_args)
-    }
-
-    /// The system prompt for an agent that starts outside the repository.
-    pub(super) fn system_prompt_with_root(&self) -> String {
-        format!(
-            "{}\n\nThe repository is at {}, not in your working directory. Give your tools \
-             absolute paths under it. In your answer, keep paths relative to it.\n",
-            self.system_prompt.trim_end(),
-            serde_json::Value::from(self.root.to_string_lossy())
-        )
-    }
-}
-
-fn option_values<'a>(args: &'a [String], spellings: &[&str]) -> Vec<&'a str> {
-    let mut args = args.iter().map(String::as_str);
-    let mut values = Vec::new();
-    while let Some(arg) = args.next() {
-        match arg.split_once('=') {
-            Some((flag, value)) if spellings.contains(&flag) => values.push(value),
-            _ if spellings.contains(&arg) => values.extend(args.next()),
-            _ => {}
-        }
-    }
-    values
-}
-
-/// The model that an agent's arguments name.
-pub fn model_in(args: &[String]) -> Option<&str> {
-    option_values(args, &["--model", "-m"]).pop()
 }
 
 pub fn prepare_in(
     agent: Agent,
     invocation: &Invocation,
     inherited: impl IntoIterator<Item = (OsString, OsString)>,
-) -> anyhow::Result<Prepared> {
+) -> anyhow::Result<PreparedCommand> {
     let Invocation { settings, root, env_passthrough, .. } = *invocation;
     let mut environment = Environment::new(inherited, settings, env_passthrough);
     let workspace = Workspace::outside(root, &environment)?;
@@ -158,14 +64,14 @@ pub fn prepare_in(
         env: environment.allowed(),
         stdin: Some(invocation.prompt.to_owned()),
     };
-    Ok(Prepared { command, _workspace: workspace })
+    Ok(PreparedCommand { command, _workspace: Some(workspace) })
 }
 
 /// The agent's program, by an absolute path. A bare name never finds a file of the repository.
 pub fn locate(agent: Agent, settings: &AgentSettings, root: &Path) -> anyhow::Result<PathBuf> {
     let name = settings.command.as_deref().unwrap_or(agent.program());
     let key = agent.provider().to_string().replace('-', "_");
-    let install = format!("install it with `npm install -g {}`", Requirements::of(agent).package);
+    let install = format!("install it with `npm install -g {}`", requirements(agent).package);
     find_program(name, settings, root).ok_or_else(|| {
         if name.contains('/') {
             let shown = root.join(name).components().collect::<PathBuf>();
@@ -197,8 +103,4 @@ pub fn defuse(agent: Agent, mut prompt: String) -> String {
         prompt.insert(0, ' ');
     }
     prompt
-}
-
-fn is_within(path: &Path, folder: &Path) -> bool {
-    source::locations(path).any(|place| place.starts_with(folder))
 }

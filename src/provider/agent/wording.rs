@@ -8,7 +8,7 @@ use regex::Regex;
 use super::reset_time;
 use crate::contract::{Ending, Outcome};
 use crate::provider::retry_after::{self, pattern};
-use crate::support::text::{clip, printable, squeeze};
+use crate::support::text::{clip, printable, squeeze, strip_ansi};
 
 const DETAIL_LIMIT: usize = 400;
 /// An error names its cause early; the rest may be a whole web page.
@@ -94,8 +94,6 @@ static STATUS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i-u)\b(?:status(?:_? ?code)?|error|http|code|rejected)[":=( ]{1,3}([45]\d\d)\b"#)
 });
 
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
-
 /// Each line of a source is one more alternative.
 fn kinds(sources: &[(Outcome, &str)]) -> Kinds {
     let compile = |source: &str| {
@@ -162,6 +160,6 @@ pub fn is_throttle(outcome: Outcome) -> bool {
 
 /// `text` as a short line that is safe to show.
 pub fn one_line(text: &str) -> String {
-    let words = squeeze(&COLOUR.replace_all(&clip(text, READ_LIMIT), ""));
+    let words = squeeze(&strip_ansi(&clip(text, READ_LIMIT)));
     clip(&printable(&words), DETAIL_LIMIT).into_owned()
 }

@@ -15,8 +15,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::COPIES_VARIABLE;
-use super::wire::{self, Frame, HEARTBEAT, LONGEST_SILENCE, Request, VERSION};
+use super::wire::{self, COPIES_VARIABLE, Frame, HEARTBEAT, LONGEST_SILENCE, Request, VERSION};
 use crate::process::{self, CutShort, Exit, Progress, Status, Stream, WorkerCommand};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -60,7 +59,7 @@ fn serve() -> anyhow::Result<()> {
     let prompt_path = scratch.path().join("prompt.md");
     fs::write(&prompt_path, prompt).context("cannot save the prompt")?;
     let timeout = job.timeout;
-    let launchable = job.prepare(scratch.path(), &prompt_path)?;
+    let prepared = job.prepare(scratch.path(), &prompt_path)?;
 
     // On a thread, since a write to a broken network blocks, and the worker must end all the same.
     let (last_frame, end) = mpsc::channel();
@@ -68,7 +67,7 @@ fn serve() -> anyhow::Result<()> {
     let forwarder = thread::spawn(move || forward(&logs, &end));
     let is_signalled = || signalled.load(Ordering::Relaxed);
     let is_wanted = || lifeline.holds() && !is_signalled();
-    let exit = work(launchable.command(), scratch.path(), timeout, is_wanted)?;
+    let exit = work(&prepared.command, scratch.path(), timeout, is_wanted)?;
     // A cluster signals each process of a job, and may get to the worker first.
     if exit.status != Status::Exited(0) {
         thread::sleep(TICK);

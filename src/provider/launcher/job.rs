@@ -10,11 +10,11 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::process::WorkerCommand;
-use crate::provider::agent::Brief;
-use crate::provider::agent::launch::{self, environment};
-use crate::provider::{Launchable, Order};
+use crate::provider::agent::AgentJob;
+use crate::provider::agent::launch::{self, PreparedCommand, environment};
+use crate::provider::backend::Request;
 
-/// Has no `Debug`, since it holds secrets.
+/// This has no `Debug`, since it holds secrets.
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     work: Work,
@@ -29,39 +29,39 @@ pub enum Work {
     Template {
         argv: Vec<String>,
         env: BTreeMap<String, String>,
-        /// The run's folder, if the command names a file in it.
+        /// The attempt's folder, if the command names a file in it.
         shared_folder: Option<PathBuf>,
     },
     /// Its command is built on the far side, as it must switch off what the settings there add.
-    Agent(Box<Brief>),
+    Agent(Box<AgentJob>),
 }
 
 impl Job {
-    pub fn new(work: Work, order: &Order) -> Self {
+    pub fn new(work: Work, request: &Request) -> Self {
         let mut variables: BTreeMap<_, _> = env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-            .filter(|(name, _)| environment::is_named(name, &order.settings.env_passthrough))
+            .filter(|(name, _)| environment::is_named(name, &request.settings.env_passthrough))
             .collect();
         // An agent prints its reset times in its local zone, and they are read in ours.
         if let (Work::Agent(_), Some(zone)) = (&work, TimeZone::system().iana_name()) {
             variables.insert("TZ".to_owned(), zone.to_owned());
         }
-        Self { work, root: order.root.to_owned(), variables, timeout: order.settings.timeout }
+        Self { work, root: request.root.to_owned(), variables, timeout: request.settings.timeout }
     }
 
     /// Checks this machine, and builds the worker's command for it. `scratch` is a private folder.
-    pub fn prepare(self, scratch: &Path, prompt: &Path) -> anyhow::Result<Launchable> {
+    pub fn prepare(self, scratch: &Path, prompt: &Path) -> anyhow::Result<PreparedCommand> {
         let Self { work, root, variables, .. } = self;
         ensure_shared("the repository", &root)?;
         let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
         match work {
             Work::Template { argv, env, shared_folder } => {
                 if let Some(folder) = shared_folder {
-                    ensure_shared("the run's folder", &folder)?;
+                    ensure_shared("the attempt's folder", &folder)?;
                 }
                 let (program, args) = argv.split_first().context("the command is empty")?;
                 let own = env.into_iter().map(|(name, value)| (name.into(), value.into()));
-                Ok(Launchable::Plain(WorkerCommand {
+                Ok(PreparedCommand::from(WorkerCommand {
                     program: program.into(),
                     args: args.iter().map(Into::into).collect(),
                     cwd: root,
@@ -70,13 +70,12 @@ impl Job {
                     stdin: Some(prompt.to_owned()),
                 }))
             }
-            Work::Agent(brief) => {
-                let Brief { agent, settings, env_passthrough, .. } = &*brief;
+            Work::Agent(job) => {
+                let AgentJob { agent, settings, env_passthrough, .. } = &*job;
                 let program = launch::locate(*agent, settings, &root)?;
                 launch::check_version(*agent, &program, settings, env_passthrough)?;
-                let invocation = brief.invocation(&program, &root, scratch, prompt);
+                let invocation = job.invocation(&program, &root, scratch, prompt);
                 launch::prepare_in(*agent, &invocation, env::vars_os().chain(variables))
-                    .map(Launchable::Agent)
             }
         }
     }

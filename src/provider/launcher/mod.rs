@@ -12,7 +12,7 @@ mod contact;
 mod far;
 mod job;
 mod near;
-mod passage;
+mod stage;
 mod wire;
 
 use std::ffi::OsString;
@@ -28,9 +28,10 @@ use jiff::Timestamp;
 use self::contact::Contact;
 use self::job::Job;
 pub(super) use self::job::Work;
-pub use self::passage::Passage;
-use super::Order;
+pub use self::stage::LaunchStage;
+use self::wire::JOB_VARIABLE;
 use super::agent::launch;
+use super::backend::Request;
 use crate::config::{AgentSettings, LaneSettings, Placeholder, Settings, Template};
 use crate::contract::{Ending, Outcome};
 use crate::process::{self, WorkerCommand};
@@ -38,11 +39,7 @@ use crate::store::AttemptDir;
 
 const NEAR_ARGUMENT: &str = "--run-launcher";
 const FAR_ARGUMENT: &str = "--serve-launcher";
-/// Carries the job to the near end. It may hold keys, so it is in no argument and no file.
-const JOB_VARIABLE: &str = "AUDIT_CODE_JOB";
-/// Where `srun` tells its command how many copies of it there are.
-const COPIES_VARIABLE: &str = "SLURM_STEP_NUM_TASKS";
-/// For the far end to check its agent, and to report a worker that ran into its deadline.
+/// The far end has this long to check its agent, and to report a worker that ran out of time.
 const OVERHEAD: Duration = Duration::from_secs(60);
 
 /// Does the whole work of an end, if this process was started as one.
@@ -65,7 +62,7 @@ pub struct Launcher {
     program: PathBuf,
     arguments: Template,
     remote_program: String,
-    /// Shared by the lane's clones.
+    /// The lane's clones share this.
     contact: Arc<Mutex<Contact>>,
 }
 
@@ -99,13 +96,13 @@ impl Launcher {
         Ok(())
     }
 
-    /// The command of the near end, which sends the run folder's prompt along with the work.
-    pub(super) fn prepare(&self, work: Work, order: &Order) -> anyhow::Result<WorkerCommand> {
-        let folder = order.folder();
-        let job = serde_json::to_string(&Job::new(work, order))?;
+    /// The command of the near end, which sends the attempt's folder's prompt along with the work.
+    pub(super) fn prepare(&self, work: Work, request: &Request) -> anyhow::Result<WorkerCommand> {
+        let folder = request.folder();
+        let job = serde_json::to_string(&Job::new(work, request))?;
         let arguments = self.arguments.expand(|placeholder| match placeholder {
-            Placeholder::RepoRoot => order.root.display().to_string(),
-            Placeholder::RunId => order.attempt.attempt_id.clone(),
+            Placeholder::RepoRoot => request.root.display().to_string(),
+            Placeholder::RunId => request.attempt.attempt_id.clone(),
             _ => String::new(),
         });
         let mut args: Vec<OsString> =
@@ -134,8 +131,8 @@ impl Launcher {
     }
 
     /// Makes an ending close the lane, once the far side has been out of reach for too long.
-    pub fn reconsider(&self, ending: &mut Ending, folder: &AttemptDir, now: Timestamp) {
-        let is_unreached = Passage::read(folder.path()) == Some(Passage::Waiting);
+    pub fn close_if_unreachable(&self, ending: &mut Ending, folder: &AttemptDir, now: Timestamp) {
+        let is_unreached = LaunchStage::read(folder.path()) == Some(LaunchStage::Waiting);
         if is_unreached && ending.outcome == Outcome::Network {
             self.contact().on_unreached(ending, now);
         }

@@ -16,25 +16,26 @@ use anyhow::{Context, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::passage::{LOG, Passage};
-use super::wire::{self, Frame, HEARTBEAT, LONGEST_SILENCE, Request, VERSION};
-use super::{COPIES_VARIABLE, JOB_VARIABLE};
+use super::stage::{LOG, LaunchStage};
+use super::wire::{
+    self, COPIES_VARIABLE, Frame, HEARTBEAT, JOB_VARIABLE, LONGEST_SILENCE, Request, VERSION,
+};
 use crate::process::Stream;
 
 /// How often to look for the end of a launcher whose children hold its stdout open.
 const RECHECK: Duration = Duration::from_secs(1);
-/// For the launcher to give back what it holds, such as an allocation, before the keeper ends it.
+/// The launcher has this long to give back an allocation before the keeper ends it.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 const EXIT_RECHECK: Duration = Duration::from_millis(5);
 
-/// `arguments` are the run folder and the launcher's whole command.
+/// `arguments` are the attempt's folder and the launcher's whole command.
 pub fn run(mut arguments: impl Iterator<Item = OsString>) -> anyhow::Result<ExitCode> {
     let (Some(folder), Some(program), Ok(job)) =
         (arguments.next().map(PathBuf::from), arguments.next(), env::var(JOB_VARIABLE))
     else {
         bail!("this argument is for audit-code's own use; see `audit-code --help`");
     };
-    Passage::Waiting.write(&folder)?;
+    LaunchStage::Waiting.write(&folder)?;
     let request =
         Request { job: serde_json::from_str(&job)?, prompt: io::read_to_string(io::stdin())? };
     let mut log = File::options().append(true).create_new(true).open(folder.join(LOG))?;
@@ -42,46 +43,46 @@ pub fn run(mut arguments: impl Iterator<Item = OsString>) -> anyhow::Result<Exit
     // The run may itself be one of several tasks, which says nothing of its launcher.
     command.args(arguments).env_remove(JOB_VARIABLE).env_remove(COPIES_VARIABLE);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
-    let passage = match command.spawn() {
+    let stage = match command.spawn() {
         Ok(mut launcher) => {
-            let passage = converse(&mut launcher, &request, &folder, &mut log)?;
-            passage.write(&folder)?;
+            let stage = relay(&mut launcher, &request, &folder, &mut log)?;
+            stage.write(&folder)?;
             let is_silent = log.metadata().is_ok_and(|it| it.len() == 0);
             if let Some(status) = await_exit(&mut launcher).filter(|it| is_silent && !it.success())
             {
                 writeln!(log, "{status}")?;
             }
-            passage
+            stage
         }
         Err(error) => {
-            let passage = Passage::Refused(format!("cannot run {}: {error}", program.display()));
-            passage.write(&folder)?;
-            passage
+            let stage = LaunchStage::Refused(format!("cannot run {}: {error}", program.display()));
+            stage.write(&folder)?;
+            stage
         }
     };
-    // Without a word, since any line would pass for the worker's.
-    Ok(if matches!(passage, Passage::Ended(_)) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    // Nothing is printed here, since any line would pass for the worker's.
+    Ok(if matches!(stage, LaunchStage::Ended(_)) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// Passes on the worker's output as its own. The launcher's stdin closes when this returns.
-fn converse(
+fn relay(
     launcher: &mut Child,
     request: &Request,
     folder: &Path,
     log: &mut File,
-) -> anyhow::Result<Passage> {
+) -> anyhow::Result<LaunchStage> {
     let lines = wire::lines(launcher.stdout.take().context("the launcher has no stdout")?);
     let lifeline = hold(launcher.stdin.take().context("the launcher has no stdin")?);
-    let refused = |why: &str| Ok(Passage::Refused(why.to_owned()));
-    let mut passage = Passage::Waiting;
+    let refused = |why: &str| Ok(LaunchStage::Refused(why.to_owned()));
+    let mut stage = LaunchStage::Waiting;
     loop {
         // A queue may take hours to start the far end, which is then never silent for long.
-        let patience = if passage == Passage::Waiting { Duration::MAX } else { LONGEST_SILENCE };
-        let Some(line) = next_line(&lines, launcher, patience) else { return Ok(passage) };
+        let patience = if stage == LaunchStage::Waiting { Duration::MAX } else { LONGEST_SILENCE };
+        let Some(line) = next_line(&lines, launcher, patience) else { return Ok(stage) };
         match Frame::parse(&line) {
             None => log.write_all(&line)?,
             Some(Err(_)) => return refused("it must pass on stdout unchanged, without labels"),
-            Some(Ok(Frame::Hello { .. })) if passage == Passage::Sent => {
+            Some(Ok(Frame::Hello { .. })) if stage == LaunchStage::Sent => {
                 return refused("it starts several copies of its command; give srun --ntasks=1");
             }
             Some(Ok(Frame::Hello { version })) if version != VERSION => {
@@ -90,8 +91,8 @@ fn converse(
                 ));
             }
             Some(Ok(Frame::Hello { .. })) => {
-                passage = Passage::Sent;
-                passage.write(folder)?;
+                stage = LaunchStage::Sent;
+                stage.write(folder)?;
                 let _ = lifeline.send(serde_json::to_string(request)?);
                 // The first line of output tells the run that the wait is over.
                 pass_on(Stream::Stderr, b"\n")?;
@@ -100,9 +101,9 @@ fn converse(
             Some(Ok(Frame::Output { stream, base64 })) => {
                 pass_on(stream, &STANDARD.decode(base64)?)?;
             }
-            Some(Ok(Frame::Ended(exit))) => return Ok(Passage::Ended(exit)),
+            Some(Ok(Frame::Ended(exit))) => return Ok(LaunchStage::Ended(exit)),
             Some(Ok(Frame::Refused(why))) => return refused(&format!("on the far side, {why}")),
-            Some(Ok(Frame::Interrupted)) => return Ok(passage),
+            Some(Ok(Frame::Interrupted)) => return Ok(stage),
         }
     }
 }

@@ -19,6 +19,11 @@ pub const HEARTBEAT: Duration = Duration::from_secs(5);
 /// After this the other end counts as gone: a broken network closes no stream.
 pub const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
+/// This carries the job to the near end. It may hold keys, so it is in no argument and no file.
+pub const JOB_VARIABLE: &str = "AUDIT_CODE_JOB";
+/// Where `srun` tells its command how many copies of it there are.
+pub const COPIES_VARIABLE: &str = "SLURM_STEP_NUM_TASKS";
+
 /// Sets frames apart from what a login script or the launcher prints.
 const MARK: &[u8] = b"@audit-code ";
 const MAX_LINE_BYTES: u64 = 256 << 20;

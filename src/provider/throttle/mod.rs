@@ -1,5 +1,6 @@
 //! Tells from a failed worker's own output whether its provider turned it away.
 
+mod sign;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -9,6 +10,7 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use regex::Regex;
 
+use self::sign::Sign;
 use super::answer;
 use super::retry_after::{self, pattern};
 use crate::contract::{Ending, Outcome};
@@ -26,13 +28,6 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
           | 529 | 503 | overloaded_error ) \b"#,
     )
 });
-
-/// A sign of a throttle, and where it is.
-#[derive(Clone, Copy)]
-struct Sign {
-    outcome: Outcome,
-    at: usize,
-}
 
 /// The throttle that a failed worker reports, if any.
 ///
@@ -67,18 +62,6 @@ fn weightiest(signs: impl Iterator<Item = Sign>) -> Option<Sign> {
 
 fn field_signs(text: &str) -> impl Iterator<Item = Sign> {
     FIELD.captures_iter(text).map(|found| Sign::of(&found, 0))
-}
-
-impl Sign {
-    /// `found` names its kind by a group, `cap` or `rate`, and was found in text that is `offset` in.
-    fn of(found: &regex::Captures, offset: usize) -> Self {
-        let outcome = match (found.name("cap"), found.name("rate")) {
-            (Some(_), _) => Outcome::UsageCap,
-            (_, Some(_)) => Outcome::RateLimited,
-            _ => Outcome::Overloaded,
-        };
-        Self { outcome, at: offset + found.get_match().start() }
-    }
 }
 
 /// The line around `at`. A long one loses its start rather than the sign.

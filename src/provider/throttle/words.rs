@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Sign;
+use super::sign::Sign;
 use crate::provider::retry_after::pattern;
+use crate::support::text::strip_ansi;
 
 static WORDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -84,7 +85,8 @@ fn means_throttle(line: &str, found: &regex::Captures) -> bool {
     }
     // The name of an error may carry its package or its maker: `openai.RateLimitError`.
     let names_error = found.name("class").is_some() || after.starts_with(": ");
-    let before = strip_colour(before);
+    // A colour code ends in a letter, which is no part of the word after it.
+    let before = &strip_ansi(before);
     let joined = before.ends_with(|last: char| last.is_alphanumeric() || matches!(last, '_' | '.'));
     if found.name("number").is_none() {
         let qualified = found.name("class").is_some() && !before.ends_with('/');
@@ -95,17 +97,4 @@ fn means_throttle(line: &str, found: &regex::Captures) -> bool {
         || OTHER_SENSE_BEFORE.is_match(before)
         || FIGURE_BEFORE.is_match(before);
     !is_figure || STATUS_BEFORE.is_match(before)
-}
-
-/// A colour code ends in a letter, which is no part of the word after it.
-fn strip_colour(before: &str) -> &str {
-    let is_colour = |code: &str| {
-        let numbers = code.strip_suffix('m');
-        numbers
-            .is_some_and(|numbers| numbers.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b';')))
-    };
-    match before.rsplit_once("\x1b[") {
-        Some((plain, code)) if is_colour(code) => strip_colour(plain),
-        _ => before,
-    }
 }

@@ -36,7 +36,7 @@ impl Dispatcher {
         // Lanes of unknown price take turns, so that a broken one does not shut out the others.
         offers.sort_by_key(|offer| {
             let lane = &self.lanes[offer.lane];
-            (offer.rank, if self.is_unpriced(lane) { lane.tariff.tries } else { 0 })
+            (offer.rank, if self.is_unpriced(lane) { lane.costs.tries } else { 0 })
         });
         offers.into_iter().find_map(|offer| self.launch(&offer, now))
     }
@@ -119,7 +119,7 @@ impl Dispatcher {
         if let Some(deadline) = self.missed_deadline(lane, ready_at.max(now)) {
             return Err(Hold::Budget(StopReason::Deadline(deadline)));
         }
-        if lane.spec.metered && self.policy.budget.caps_spending() {
+        if self.policy.budget.caps_spending() {
             self.afford(index, &entry, now)?;
         }
         Ok(Offer { lane: index, rank, entry, ready_at })
@@ -153,9 +153,8 @@ impl Dispatcher {
         {
             return Err(Hold::Unavailable);
         }
-        let in_flight = self.running.values().filter_map(|attempt| {
-            let lane = &self.lanes[attempt.lane];
-            lane.spec.metered.then(|| lane.tariff.at_worst(attempt.entry.job.input_tokens as f64))
+        let in_flight = self.running.values().map(|attempt| {
+            self.lanes[attempt.lane].costs.at_worst(attempt.entry.job.input_tokens as f64)
         });
         // A lane in doubt takes a job out of turn, but only while the first in line fits too.
         let first = self.peek(index, false, now).map_or(entry.job, |(_, first)| first.job);
@@ -163,8 +162,8 @@ impl Dispatcher {
         let riskier = riskier.map(|(tier, tokens)| self.cheapest(tier, tokens, now));
         let estimate = first.input_tokens.max(entry.job.input_tokens) as f64;
         let needed = match self.running.is_empty() {
-            true => lane.tariff.at_best(estimate),
-            false => lane.tariff.expected(estimate),
+            true => lane.costs.at_best(estimate),
+            false => lane.costs.expected(estimate),
         };
         let shortfall =
             self.policy.budget.shortfall(self.spent, in_flight.chain(riskier).sum(), needed);
@@ -174,12 +173,12 @@ impl Dispatcher {
     /// The least that this much work is expected to take. Nothing, if no lane can do it.
     fn cheapest(&self, tier: Tier, tokens: f64, now: Timestamp) -> Amount {
         let lanes = self.lanes.iter().filter(|it| it.spec.takes(tier) && self.can_serve(it, now));
-        let prices = lanes.map(|it| it.tariff.expected(if it.spec.metered { tokens } else { 0.0 }));
+        let prices = lanes.map(|it| it.costs.expected(tokens));
         prices.reduce(Amount::least).unwrap_or_default()
     }
 
     fn is_unpriced(&self, lane: &Lane) -> bool {
-        lane.spec.metered && !lane.tariff.is_known(&self.policy.budget)
+        !lane.costs.is_known(&self.policy.budget)
     }
 
     fn is_in_service(&self, lane: &Lane, now: Timestamp) -> bool {
@@ -211,14 +210,14 @@ impl Dispatcher {
         self.queue.remove(rank, &entry.job);
         lane.running += 1;
         lane.health.on_launch(id);
-        let ticket = lane.window.on_launch(lane.running, now);
+        let mark = lane.window.on_launch(lane.running, now);
         self.accounts[lane.account].on_launch(id, &lane.timing, now);
         let attempt = Attempt {
             id,
             entry,
             lane: index,
             started: now,
-            ticket,
+            mark,
             reservation,
             setback: None,
             has_cut: false,

@@ -24,7 +24,6 @@ impl Dispatcher {
         now: Timestamp,
     ) -> Option<Disposition> {
         let attempt = self.running.remove(&id)?;
-        self.last_split = None;
         self.pay(&attempt, ending);
         let lane = &mut self.lanes[attempt.lane];
         let disposition = match ending.outcome {
@@ -39,7 +38,7 @@ impl Dispatcher {
             }
             Outcome::ContextTooLong => {
                 lane.rates.refund(attempt.reservation, ending.usage, now);
-                self.give_up(attempt.entry)
+                self.give_up()
             }
             Outcome::Refused => self.charge(&attempt, ending, 1, now),
             Outcome::BadOutput
@@ -74,11 +73,8 @@ impl Dispatcher {
 
     fn pay(&mut self, attempt: &Attempt, ending: &Ending) {
         let lane = &mut self.lanes[attempt.lane];
-        if !lane.spec.metered {
-            return;
-        }
-        self.spent = self.spent + lane.tariff.settle(attempt.entry.job.input_tokens, ending);
-        let hides_cost = ending.outcome == Outcome::Success && !lane.tariff.reports_cost();
+        self.spent = self.spent + lane.costs.settle(attempt.entry.job.input_tokens, ending);
+        let hides_cost = ending.outcome == Outcome::Success && !lane.costs.reports_cost();
         if hides_cost && self.policy.budget.cost_usd.is_some() {
             lane.closed.get_or_insert_with(|| NO_COST_REPORTED.to_owned());
         }
@@ -111,12 +107,13 @@ impl Dispatcher {
             attempt.has_cut = true;
             let others = lane.running - 1;
             if is_pause {
-                lane.window.on_pause(attempt.ticket, others, now);
+                lane.window.on_pause(attempt.mark, others, now);
             } else {
-                lane.window.on_throttle(attempt.ticket, others, now);
+                lane.window.on_throttle(attempt.mark, others, now);
             }
         }
-        let setback = Setback { attempt: attempt.id, stated_wait, is_pause, dice: self.dice.f64() };
+        let setback =
+            Setback { attempt: attempt.id, stated_wait, is_pause, jitter: self.rng.f64() };
         self.accounts[lane.account].on_setback(setback, &lane.timing, now);
     }
 
@@ -127,7 +124,7 @@ impl Dispatcher {
         lane.rates.settle(attempt.reservation, ending.usage, now);
         lane.rates.calibrate(attempt.reservation, ending.usage);
         if lane.adaptive {
-            lane.window.on_success(attempt.ticket, lane.running, &lane.timing, now);
+            lane.window.on_success(attempt.mark, lane.running, &lane.timing, now);
         }
         self.accounts[lane.account].on_success(attempt.setback.is_some(), &lane.timing, now);
         self.note_progress();
@@ -147,7 +144,7 @@ impl Dispatcher {
         lane.health.on_failure(attempt.id, &attempt.entry, &explain(ending));
         let failures = attempt.entry.failures + 1;
         if failures >= most {
-            return self.give_up(attempt.entry);
+            return self.give_up();
         }
         self.note_progress();
         let retry_at = after(now, retry_delay(failures));
@@ -155,13 +152,9 @@ impl Dispatcher {
         Disposition::Requeued { retry_at: Some(retry_at) }
     }
 
-    fn give_up(&mut self, entry: Entry) -> Disposition {
+    fn give_up(&mut self) -> Disposition {
         self.note_progress();
-        if !entry.job.splittable {
-            return Disposition::SetAside;
-        }
-        self.last_split = Some(entry.packet);
-        Disposition::Split
+        Disposition::GivenUp
     }
 
     /// A charged failure is progress too: a job can have only so many.

@@ -16,7 +16,7 @@ use super::rates::Reservation;
 use super::spec::{AttemptId, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
 use super::spending::Amount;
 use super::status::LaneStatus;
-use super::window::Ticket;
+use super::window::LaunchMark;
 use crate::contract::{Outcome, Usage};
 use crate::support::time::between;
 
@@ -35,9 +35,8 @@ pub enum Disposition {
     Requeued {
         retry_at: Option<Timestamp>,
     },
-    /// The job is gone. The caller submits its halves before it settles another attempt.
-    Split,
-    SetAside,
+    /// The job has left the queue, since another attempt at it as it stands would not help.
+    GivenUp,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +45,7 @@ struct Attempt {
     entry: Entry,
     lane: usize,
     started: Timestamp,
-    ticket: Ticket,
+    mark: LaunchMark,
     reservation: Reservation,
     /// The latest setback that it reported while it ran.
     setback: Option<Outcome>,
@@ -54,7 +53,7 @@ struct Attempt {
     has_cut: bool,
 }
 
-/// The queue and the quota of one run.
+/// Decides which queued job launches on which lane, and when.
 pub struct Dispatcher {
     policy: Policy,
     lanes: Vec<Lane>,
@@ -63,10 +62,8 @@ pub struct Dispatcher {
     running: BTreeMap<AttemptId, Attempt>,
     attempts_begun: u64,
     attempts_withdrawn: u64,
-    /// The packet that was split last. Jobs submitted since are taken to be its parts.
-    last_split: Option<JobId>,
     spent: Amount,
-    dice: fastrand::Rng,
+    rng: fastrand::Rng,
 }
 
 impl Dispatcher {
@@ -81,7 +78,7 @@ impl Dispatcher {
             lanes.push(Lane::new(spec, account, &policy, learned, now));
         }
         let mut dispatcher = Self {
-            dice: fastrand::Rng::with_seed(policy.seed),
+            rng: fastrand::Rng::with_seed(policy.seed),
             policy,
             lanes,
             accounts,
@@ -89,15 +86,14 @@ impl Dispatcher {
             running: BTreeMap::new(),
             attempts_begun: 0,
             attempts_withdrawn: 0,
-            last_split: None,
             spent: Amount::default(),
         };
         dispatcher.observe(learned, now);
         dispatcher
     }
 
-    pub fn submit(&mut self, job: Job) {
-        let packet = self.last_split.unwrap_or(job.id);
+    /// `packet` is the planned job that this one is a part of, or else its own id.
+    pub fn submit(&mut self, job: Job, packet: JobId) {
         self.queue.push(Entry { job, packet, failures: 0, setbacks: 0 });
     }
 
@@ -135,14 +131,13 @@ impl Dispatcher {
         let status = |lane: &Lane| LaneStatus {
             name: lane.spec.name.clone(),
             window: lane.window.size(),
-            running: lane.running,
             resumes_at: Some(self.accounts[lane.account].cool_at()).filter(|&time| time > now),
             closed: lane.closed.clone(),
         };
         self.lanes.iter().map(status).collect()
     }
 
-    /// An estimate at today's windows, once a job has been timed.
+    /// Estimates the time to finish at the present windows, once a job has been timed.
     pub fn time_left(&self, now: Timestamp) -> Option<Duration> {
         let mut lanes: Vec<(f64, f64)> = self
             .open_lanes()
@@ -167,7 +162,7 @@ impl Dispatcher {
     /// What is known of this run's lanes. It compares equal until something new is learned.
     pub fn learned(&self, now: Timestamp) -> Learned {
         let mut learned = Learned::default();
-        for lane in self.lanes.iter().filter(|lane| lane.spec.metered) {
+        for lane in &self.lanes {
             let account = &self.accounts[lane.account];
             learned.lanes.extend(lane.window.record().map(|it| (window_key(&lane.spec), it)));
             learned.limits.extend(lane.discovered.map(|it| (window_key(&lane.spec), it)));

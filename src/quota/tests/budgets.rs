@@ -101,7 +101,7 @@ fn a_small_job_does_not_jump_a_riskier_one_that_does_not_fit() {
     for lanes in [vec![lane("a", 4, 4)], apart] {
         let mut rig = rig(lanes, tokens(5000), 3);
         let (priority, tier) = (Priority::High, Tier::Deep);
-        rig.0.submit(Job { priority, tier, input_tokens: 6000, ..job(3) });
+        rig.submit(Job { priority, tier, input_tokens: 6000, ..job(3) });
         assert_eq!(rig.launch(0.0), []);
         assert!(rig.stop_message(0.0).contains("needs about 6000 tokens"));
     }
@@ -111,7 +111,7 @@ fn a_small_job_does_not_jump_a_riskier_one_that_does_not_fit() {
 fn a_cheap_lane_leaves_enough_for_the_riskier_work_of_a_paused_one() {
     let lanes = vec![lane_for(Tier::Standard, "a", 4), lane_for(Tier::Deep, "b", 1)];
     let mut rig = rig(lanes, tokens(10_000), 20);
-    rig.0.submit(Job { priority: Priority::High, tier: Tier::Deep, input_tokens: 6000, ..job(20) });
+    rig.submit(Job { priority: Priority::High, tier: Tier::Deep, input_tokens: 6000, ..job(20) });
     let risky = rig.launch(0.0)[0];
     rig.throttle(risky, HOUR, 0.0);
     assert_eq!(waves(&mut rig, Usage::default()).iter().sum::<usize>(), 4);
@@ -133,13 +133,6 @@ fn one_missing_cost_is_estimated_from_the_tokens() {
         rig.end_using(launch, Outcome::Success, used, 0.0);
     }
     assert!(rig.stop_message(0.0).contains("with $3.00 spent"));
-}
-
-#[test]
-fn an_unmetered_lane_ignores_cost_and_tokens() {
-    let free = LaneSpec { metered: false, ..lane("a", 8, 8) };
-    let mut rig = rig(vec![free], Budget { tokens: Some(0), ..cost(0.0) }, 16);
-    assert_eq!(waves(&mut rig, Usage::default()), [8, 8]);
 }
 
 #[test]

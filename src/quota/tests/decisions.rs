@@ -15,8 +15,8 @@ fn rig(spec: LaneSpec, policy: Policy, jobs: u64) -> Rig {
 #[test]
 fn the_riskiest_job_goes_first_and_among_equals_the_largest() {
     let mut rig = rig(lane("a", 3, 3), policy(), 1);
-    rig.0.submit(Job { input_tokens: 9000, ..job(1) });
-    rig.0.submit(Job { priority: Priority::High, input_tokens: 1, ..job(2) });
+    rig.submit(Job { input_tokens: 9000, ..job(1) });
+    rig.submit(Job { priority: Priority::High, input_tokens: 1, ..job(2) });
     assert_eq!(rig.launch(0.0).iter().map(|it| it.job.0).collect::<Vec<_>>(), [2, 1, 0]);
 }
 
@@ -109,35 +109,29 @@ fn a_window_grows_only_when_full_and_allowed_to() {
 
 #[test]
 fn without_a_quota_the_window_is_the_ceiling_and_cooldowns_hold() {
-    for (enabled, metered) in [(false, true), (true, false)] {
-        let spec = LaneSpec { metered, ..lane("a", 3, 8) };
-        let mut rig = rig(spec, Policy { enabled, ..policy() }, 100);
-        let launches = rig.launch(0.0);
-        rig.throttle(launches[0], 10.0, 1.0);
-        assert_eq!((launches.len(), rig.window(), rig.launch(5.0).len()), (8, 8, 0));
-        assert_eq!(rig.0.learned(at(5.0)) == Learned::default(), !metered);
-    }
+    let mut rig = rig(lane("a", 3, 8), Policy { enabled: false, ..policy() }, 100);
+    let launches = rig.launch(0.0);
+    rig.throttle(launches[0], 10.0, 1.0);
+    assert_eq!((launches.len(), rig.window(), rig.launch(5.0).len()), (8, 8, 0));
+    assert_ne!(rig.0.learned(at(5.0)), Learned::default());
 }
 
 #[test]
-fn a_failing_job_is_tried_three_times_and_then_split_or_set_aside() {
+fn a_failing_job_is_tried_three_times_and_then_given_up_on() {
     use Outcome::*;
     let retried = [BadOutput, Crash, Timeout, Killed, RunCap].map(|it| (it, &[1.0, 2.0][..]));
     for (outcome, delays) in retried.into_iter().chain([(Refused, &[][..]), (ContextTooLong, &[])])
     {
-        for (splittable, last) in [(true, Disposition::Split), (false, Disposition::SetAside)] {
-            let (mut rig, mut now) = (rig(lane("a", 1, 1), policy(), 0), 0.0);
-            rig.0.submit(Job { splittable, ..job(0) });
-            for &delay in delays {
-                let launch = rig.launch(now)[0];
-                assert!(matches!(rig.end(launch, outcome, now), Disposition::Requeued { .. }));
-                assert_jittered(rig.wait(now), delay);
-                now += delay * 1.01;
-            }
+        let (mut rig, mut now) = (rig(lane("a", 1, 1), policy(), 1), 0.0);
+        for &delay in delays {
             let launch = rig.launch(now)[0];
-            assert_eq!(rig.end(launch, outcome, now), last);
-            assert!(rig.0.is_finished());
+            assert!(matches!(rig.end(launch, outcome, now), Disposition::Requeued { .. }));
+            assert_jittered(rig.wait(now), delay);
+            now += delay * 1.01;
         }
+        let launch = rig.launch(now)[0];
+        assert_eq!(rig.end(launch, outcome, now), Disposition::GivenUp);
+        assert!(rig.0.is_finished());
     }
 }
 
@@ -156,10 +150,10 @@ fn a_job_that_is_always_throttled_lets_the_others_pass() {
 fn a_job_that_failed_in_earlier_runs_keeps_its_priority_unless_it_is_suspect() {
     let mut rig = rig(lane("a", 4, 4), policy(), 0);
     let failed = |id| Job { failed_runs: 1, priority: Priority::High, ..job(id) };
-    rig.0.submit(Job { is_suspect: true, ..failed(0) });
-    rig.0.submit(Job { priority: Priority::Low, ..job(1) });
-    rig.0.submit(failed(2));
-    rig.0.submit(Job { priority: Priority::High, ..job(3) });
+    rig.submit(Job { is_suspect: true, ..failed(0) });
+    rig.submit(Job { priority: Priority::Low, ..job(1) });
+    rig.submit(failed(2));
+    rig.submit(Job { priority: Priority::High, ..job(3) });
     assert_eq!(rig.launch(0.0).iter().map(|it| it.job.0).collect::<Vec<_>>(), [3, 2, 1, 0]);
 }
 
@@ -168,7 +162,7 @@ fn a_lane_tries_another_origin_before_it_closes() {
     const SOUND: u64 = 50;
     for window in [1, 3, 32] {
         let mut rig = rig(lane("a", window, window), policy(), 0);
-        (0..100).for_each(|id| rig.0.submit(Job { origin: usize::from(id == SOUND), ..job(id) }));
+        (0..100).for_each(|id| rig.submit(Job { origin: usize::from(id == SOUND), ..job(id) }));
         let mut tried = Vec::new();
         while rig.0.stop_reason(at(0.0)).is_none() && !tried.contains(&SOUND) {
             for launch in rig.launch(0.0) {

@@ -5,7 +5,7 @@ use crate::quota::spec::LaneId;
 
 fn rig(lanes: Vec<LaneSpec>, tiers: &[Tier]) -> Rig {
     let mut rig = Rig::new(lanes, policy(), &Learned::default(), 0);
-    (0..).zip(tiers).for_each(|(id, &tier)| rig.0.submit(Job { tier, ..job(id) }));
+    (0..).zip(tiers).for_each(|(id, &tier)| rig.submit(Job { tier, ..job(id) }));
     rig
 }
 
@@ -13,7 +13,7 @@ fn rig(lanes: Vec<LaneSpec>, tiers: &[Tier]) -> Rig {
 fn each_lane_takes_the_riskiest_job_of_its_tiers() {
     let lanes = vec![lane_for(Tier::Small, "a", 1), lane("b", 2, 2)];
     let mut rig = rig(lanes, &[Tier::Deep, Tier::Standard, Tier::Small, Tier::Small]);
-    rig.0.submit(Job { tier: Tier::Deep, priority: Priority::High, ..job(4) });
+    rig.submit(Job { tier: Tier::Deep, priority: Priority::High, ..job(4) });
     assert_eq!(routes(&rig.launch(0.0)), [(4, 1), (0, 1), (2, 0)]);
 }
 
@@ -49,7 +49,7 @@ fn a_second_opinion_waits_for_another_lane_unless_that_is_closed_or_paused() {
         let lanes = vec![lane_for(Tier::Standard, "a", 1), lane("b", 1, 1)];
         let mut rig = rig(lanes, &[Tier::Deep]);
         let busy = rig.launch(0.0)[0];
-        rig.0.submit(Job { avoid: Some(LaneId(0)), priority: Priority::High, ..job(1) });
+        rig.submit(Job { avoid: Some(LaneId(0)), priority: Priority::High, ..job(1) });
         assert_eq!(rig.launch(0.0), []);
         rig.0.settle(busy.attempt, &ending(outcome, Some(10.0)), at(1.0));
         let launches = [rig.launch(1.0), rig.launch(20.0)].concat();
@@ -60,7 +60,7 @@ fn a_second_opinion_waits_for_another_lane_unless_that_is_closed_or_paused() {
 #[test]
 fn a_second_opinion_stays_on_the_only_lane_for_its_tier() {
     let mut rig = rig(vec![lane("a", 1, 1), lane_for(Tier::Small, "b", 1)], &[]);
-    rig.0.submit(Job { avoid: Some(LaneId(0)), ..job(0) });
+    rig.submit(Job { avoid: Some(LaneId(0)), ..job(0) });
     assert_eq!(routes(&rig.launch(0.0)), [(0, 0)]);
 }
 

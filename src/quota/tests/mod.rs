@@ -1,4 +1,4 @@
-//! The dispatcher in simulated time: single decisions, whole runs, and the state file.
+//! The scheduler in simulated time: single decisions, whole runs, and the state file.
 
 mod budgets;
 mod decisions;
@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::dispatcher::{Dispatcher, Disposition, Launch};
 use super::*;
 use crate::contract::{Ending, Outcome, Priority, Tier, Usage};
 use crate::support::time::{after, between};
@@ -49,7 +50,6 @@ fn lane(account: &str, opening: u32, ceiling: u32) -> LaneSpec {
         ceiling,
         opening,
         limits: RateLimits::default(),
-        metered: true,
         tiers: Vec::new(),
     }
 }
@@ -59,7 +59,6 @@ fn job(id: u64) -> Job {
         id: JobId(id),
         priority: Priority::Low,
         input_tokens: 1000,
-        splittable: false,
         tier: Tier::Standard,
         avoid: None,
         origin: 0,
@@ -96,8 +95,12 @@ impl Rig {
 
     fn new(lanes: Vec<LaneSpec>, policy: Policy, learned: &Learned, jobs: u64) -> Self {
         let mut dispatcher = Dispatcher::new(lanes, policy, learned, at(0.0));
-        (0..jobs).for_each(|id| dispatcher.submit(job(id)));
+        (0..jobs).for_each(|id| dispatcher.submit(job(id), JobId(id)));
         Self(dispatcher)
+    }
+
+    fn submit(&mut self, job: Job) {
+        self.0.submit(job, job.id);
     }
 
     fn launch(&mut self, now: f64) -> Vec<Launch> {

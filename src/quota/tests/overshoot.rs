@@ -20,21 +20,21 @@ struct Agent {
 }
 
 impl Agent {
-    fn random(dice: &mut Rng) -> Self {
+    fn random(rng: &mut Rng) -> Self {
         Self {
-            overhead: dice.f64() * 20_000.0,
-            rereads: 1.0 + dice.f64() * 29.0,
-            spread: dice.f64() * 0.7,
-            price: 1e-6 * (1.0 + dice.f64() * 9.0),
-            flaky: dice.f64() / 5.0,
+            overhead: rng.f64() * 20_000.0,
+            rereads: 1.0 + rng.f64() * 29.0,
+            spread: rng.f64() * 0.7,
+            price: 1e-6 * (1.0 + rng.f64() * 9.0),
+            flaky: rng.f64() / 5.0,
         }
     }
 
     /// How an attempt ends, and the seconds it takes. The dearest come back last.
-    fn attempt(&self, estimate: u64, dice: &mut Rng) -> (Ending, f64) {
-        let normal = (0..12).map(|_| dice.f64()).sum::<f64>() - 6.0;
-        let failed = dice.f64() < self.flaky;
-        let effort = (self.spread * normal).exp() * if failed { dice.f64() } else { 1.0 };
+    fn attempt(&self, estimate: u64, rng: &mut Rng) -> (Ending, f64) {
+        let normal = (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0;
+        let failed = rng.f64() < self.flaky;
+        let effort = (self.spread * normal).exp() * if failed { rng.f64() } else { 1.0 };
         let tokens = (self.overhead + estimate as f64 * self.rereads) * effort + 1.0;
         let outcome = if failed { Outcome::Crash } else { Outcome::Success };
         let usage = usage(tokens as u64, Some(tokens * self.price));
@@ -43,20 +43,20 @@ impl Agent {
 }
 
 /// Runs until the budget stops it. Returns what each attempt used.
-fn spend(budget: Budget, dice: &mut Rng) -> Option<Vec<Usage>> {
-    let agents: Vec<_> = (0..dice.u8(1..4)).map(|_| Agent::random(dice)).collect();
+fn spend(budget: Budget, rng: &mut Rng) -> Option<Vec<Usage>> {
+    let agents: Vec<_> = (0..rng.u8(1..4)).map(|_| Agent::random(rng)).collect();
     let lanes = (0..agents.len()).map(|index| lane(&index.to_string(), 32, 32)).collect();
     let mut rig = Rig::new(lanes, Policy { budget, ..policy() }, &Learned::default(), 0);
-    let estimates: Vec<_> = (0..JOBS).map(|_| dice.u64(500..30_000)).collect();
+    let estimates: Vec<_> = (0..JOBS).map(|_| rng.u64(500..30_000)).collect();
     for (id, &input_tokens) in (0..).zip(&estimates) {
-        let priority = dice.choice([Priority::Low, Priority::Medium, Priority::High]).unwrap();
-        rig.0.submit(Job { priority, input_tokens, ..job(id) });
+        let priority = rng.choice([Priority::Low, Priority::Medium, Priority::High]).unwrap();
+        rig.submit(Job { priority, input_tokens, ..job(id) });
     }
     let (mut now, mut running, mut used) = (at(0.0), BTreeMap::new(), Vec::new());
     loop {
         while let Some(launch) = rig.0.poll_launch(now) {
             let (ending, took) =
-                agents[launch.lane.0].attempt(estimates[launch.job.0 as usize], dice);
+                agents[launch.lane.0].attempt(estimates[launch.job.0 as usize], rng);
             used.push(ending.usage);
             running.insert((after(now, secs(took)), launch.attempt), ending);
         }
@@ -78,9 +78,9 @@ fn spend(budget: Budget, dice: &mut Rng) -> Option<Vec<Usage>> {
 fn check(name: &str, most: f64, budget: fn(f64) -> Budget, amount: fn(&Usage) -> f64) {
     let (mut stopped, mut over, mut share) = (0, 0, 0.0);
     for seed in 0..SEEDS {
-        let dice = &mut Rng::with_seed(seed);
-        let limit = most * (0.02 + dice.f64());
-        let Some(used) = spend(budget(limit), dice) else { continue };
+        let rng = &mut Rng::with_seed(seed);
+        let limit = most * (0.02 + rng.f64());
+        let Some(used) = spend(budget(limit), rng) else { continue };
         let (total, dearest) =
             (used.iter().map(amount).sum::<f64>(), used.iter().map(amount).fold(0.0, f64::max));
         assert!(total - limit < dearest, "seed {seed}: {total} of {limit}, the dearest {dearest}");

@@ -1,9 +1,9 @@
-//! Runs a dispatcher against simulated providers, checking its promises at every launch.
+//! Runs the scheduler against simulated providers, checking its promises at every step.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
-use crate::quota::status::LaneStatus;
+use std::ops::Range;
 
 /// A provider with limits that the dispatcher is not told. Times are in seconds.
 #[derive(Debug, Clone)]
@@ -27,6 +27,8 @@ pub struct Provider {
     pub flaky: f64,
     /// Every attempt ends this way.
     pub broken: Option<Outcome>,
+    /// The share of answers that cover only one task.
+    pub partial: f64,
 }
 
 impl Provider {
@@ -42,6 +44,7 @@ impl Provider {
             storms: Vec::new(),
             flaky: 0.0,
             broken: None,
+            partial: 0.0,
         }
     }
 
@@ -98,6 +101,10 @@ pub struct Simulation {
     pub files_per_job: u64,
     /// A job crashes if it holds one of these files.
     pub poison: BTreeSet<u64>,
+    /// A job overflows the context if it holds one of these files, unless it is shortened.
+    pub long: BTreeSet<u64>,
+    /// When the run is interrupted.
+    pub halt_at: Option<f64>,
 }
 
 #[derive(Debug, Default)]
@@ -106,6 +113,8 @@ pub struct Report {
     pub refused: u32,
     pub files_done: u64,
     pub files_set_aside: u64,
+    /// The files whose failures count against them.
+    pub counted: BTreeSet<u64>,
     pub stop: Option<StopReason>,
     pub seconds: f64,
     pub learned: Learned,
@@ -116,23 +125,58 @@ pub struct Report {
     drained: f64,
 }
 
-enum Event {
-    Arrives,
-    Ends(Ending),
+const TASKS: usize = 3;
+
+#[derive(Debug, Clone, PartialEq)]
+struct Files {
+    range: Range<u64>,
+    tasks: usize,
+    is_shortened: bool,
+}
+
+impl Work for Files {
+    fn job(&self, id: JobId) -> Job {
+        // Earlier files go first, so that the halves of a job overtake the jobs behind it.
+        Job { input_tokens: 1_000_000 - self.range.start, ..job(id.0) }
+    }
+
+    fn open_tasks(&self) -> usize {
+        self.tasks
+    }
+
+    fn halves(&self) -> Option<[Self; 2]> {
+        let Range { start, end } = self.range;
+        let middle = start.midpoint(end);
+        (middle > start).then(|| [start..middle, middle..end].map(|range| Self { range, ..*self }))
+    }
+
+    fn shortened(&self, _: LaneId) -> Option<Self> {
+        (!self.is_shortened).then(|| Self { is_shortened: true, ..self.clone() })
+    }
+}
+
+struct InFlight {
+    lane: usize,
+    work: Files,
+    /// How it will end and how many tasks it answers, once it has reached its provider.
+    end: Option<(Ending, usize)>,
 }
 
 struct Run<'a> {
     setup: &'a Simulation,
-    dispatcher: Dispatcher,
     servers: Vec<Server>,
-    events: BTreeMap<(Timestamp, AttemptId), (Launch, Event)>,
-    /// The files of each job that has not ended.
-    files: BTreeMap<JobId, std::ops::Range<u64>>,
-    submitted: u64,
-    tried: BTreeSet<JobId>,
+    /// The running attempts, by the time of their arrival or their end.
+    in_flight: BTreeMap<(Timestamp, AttemptId), InFlight>,
+    /// The number of tasks that each file still needs. A file leaves when it is done or set aside.
+    open: BTreeMap<u64, usize>,
+    tried: BTreeSet<(u64, u64)>,
     /// The latest time that each account was told to wait for.
     stated: BTreeMap<&'a str, Timestamp>,
-    dice: fastrand::Rng,
+    working_lanes: BTreeSet<usize>,
+    last_lane: usize,
+    /// The lane on which each file was set aside.
+    set_aside: BTreeMap<u64, usize>,
+    rng: fastrand::Rng,
     report: Report,
 }
 
@@ -145,6 +189,8 @@ impl Simulation {
             jobs,
             files_per_job: 1,
             poison: BTreeSet::new(),
+            long: BTreeSet::new(),
+            halt_at: None,
         }
     }
 
@@ -157,22 +203,25 @@ impl Simulation {
             admitted_by_period: BTreeMap::new(),
         };
         let policy = Policy { seed, ..self.policy.clone() };
-        let mut run = Run {
+        let planned = (0..self.jobs).map(|index| Files {
+            range: index * self.files_per_job..(index + 1) * self.files_per_job,
+            tasks: TASKS,
+            is_shortened: false,
+        });
+        let run = Run {
             setup: self,
-            dispatcher: Dispatcher::new(specs, policy, &self.learned, at(0.0)),
             servers: self.lanes.iter().map(server).collect(),
-            events: BTreeMap::new(),
-            files: BTreeMap::new(),
-            submitted: 0,
+            in_flight: BTreeMap::new(),
+            open: (0..self.jobs * self.files_per_job).map(|file| (file, TASKS)).collect(),
             tried: BTreeSet::new(),
             stated: BTreeMap::new(),
-            dice: fastrand::Rng::with_seed(seed),
+            working_lanes: BTreeSet::new(),
+            last_lane: 0,
+            set_aside: BTreeMap::new(),
+            rng: fastrand::Rng::with_seed(seed),
             report: Report::default(),
         };
-        for first in (0..self.jobs).map(|index| index * self.files_per_job) {
-            run.submit(first..first + self.files_per_job);
-        }
-        run.finish()
+        run.finish(Scheduler::new(specs, policy, &self.learned, Usage::default(), planned, at(0.0)))
     }
 
     /// The share of the first provider's capacity in use, until every job had been started.
@@ -199,79 +248,119 @@ impl Simulation {
 }
 
 impl Run<'_> {
-    fn submit(&mut self, files: std::ops::Range<u64>) {
-        self.submitted += 1;
-        // Earlier files go first, so that the halves of a job overtake the jobs behind it.
-        let (input_tokens, splittable) = (1_000_000 - files.start, files.end - files.start > 1);
-        self.dispatcher.submit(Job { input_tokens, splittable, ..job(self.submitted) });
-        self.files.insert(JobId(self.submitted), files);
-    }
-
-    fn finish(mut self) -> Report {
-        let mut now = at(0.0);
+    fn finish(mut self, mut scheduler: Scheduler<Files>) -> Report {
+        let (mut now, mut event) = (at(0.0), Event::Wake);
+        let mut halt = self.setup.halt_at.map(at);
         loop {
-            while let Some(launch) = self.dispatcher.poll_launch(now) {
-                self.start(launch, now);
-            }
-            self.report.stop = self.dispatcher.stop_reason(now);
-            if self.dispatcher.is_finished() || self.report.stop.is_some() {
-                assert!(self.events.is_empty());
-                assert_eq!(self.files.is_empty(), self.report.stop.is_none());
-                return Report {
-                    seconds: between(at(0.0), now).as_secs_f64(),
-                    learned: self.dispatcher.learned(now),
-                    lanes: self.dispatcher.status(now),
-                    ..self.report
-                };
-            }
-            let wake = self.dispatcher.next_wake(now);
-            assert!(wake.is_none_or(|wake| wake > now), "a wake-up that allows no launch");
-            let event = self.events.first_key_value().map(|(&(time, _), _)| time);
-            now = wake.into_iter().chain(event).min().expect("work remains, but nothing is due");
-            if event == Some(now) {
-                match self.events.pop_first().unwrap().1 {
-                    (launch, Event::Arrives) => self.arrive(launch, now),
-                    (launch, Event::Ends(ending)) => self.end(launch, &ending, now),
+            let mut wake = None;
+            for effect in scheduler.on(event, now) {
+                match effect {
+                    Effect::WakeAt(time) => wake = Some(time),
+                    Effect::Idle(stop) => return self.conclude(stop, now),
+                    Effect::Launch { .. } if halt != self.setup.halt_at.map(at) => {
+                        panic!("a launch after the halt")
+                    }
+                    effect => self.perform(effect, now),
                 }
             }
+            assert!(wake.is_none_or(|wake| wake > now), "a wake-up that allows no launch");
+            event = loop {
+                let next = self.in_flight.first_key_value().map(|(&(time, _), _)| time);
+                now = wake.into_iter().chain(next).min().expect("work remains, but nothing is due");
+                if let Some(time) = halt.take_if(|time| *time < now) {
+                    now = time;
+                    break Event::Halt;
+                }
+                if next != Some(now) {
+                    break Event::Wake;
+                }
+                let ((_, attempt), flight) = self.in_flight.pop_first().unwrap();
+                match flight.end.clone() {
+                    None => self.arrive(attempt, flight, now),
+                    Some((ending, tasks)) => break self.end(attempt, flight, ending, tasks, now),
+                }
+            };
         }
     }
 
-    fn start(&mut self, launch: Launch, now: Timestamp) {
-        let (spec, provider) = &self.setup.lanes[launch.lane.0];
-        let running = self.events.values().filter(|(other, _)| other.lane == launch.lane).count();
+    fn conclude(self, stop: Option<StopReason>, now: Timestamp) -> Report {
+        assert!(self.in_flight.is_empty());
+        assert!(self.setup.halt_at.is_some() || self.open.is_empty() == stop.is_none());
+        let at_fault = self.set_aside.iter().filter(|(_, lane)| self.working_lanes.contains(lane));
+        let at_fault: BTreeSet<_> = at_fault.map(|(&file, _)| file).collect();
+        assert_eq!(self.report.counted, at_fault, "a failure counts only if its lane worked");
+        Report { stop, seconds: between(at(0.0), now).as_secs_f64(), ..self.report }
+    }
+
+    fn perform(&mut self, effect: Effect<Files>, now: Timestamp) {
+        match effect {
+            Effect::Launch { attempt, lane, work } => self.start(attempt, lane.0, work, now),
+            Effect::SetAside { work: Files { range, .. }, counts, .. } => {
+                assert_eq!(range.end - range.start, 1, "only a single file is set aside");
+                self.open.remove(&range.start).expect("a file ended twice");
+                self.set_aside.insert(range.start, self.last_lane);
+                self.report.files_set_aside += 1;
+                self.report.counted.extend(counts.then_some(range.start));
+            }
+            Effect::CountFailure(work) => assert!(self.report.counted.insert(work.range.start)),
+            Effect::Save(learned) => self.report.learned = learned,
+            Effect::LaneChanged(status) => {
+                match self.report.lanes.iter_mut().find(|it| it.name == status.name) {
+                    Some(known) => *known = status,
+                    None => self.report.lanes.push(status),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, attempt: AttemptId, lane: usize, work: Files, now: Timestamp) {
+        let (spec, provider) = &self.setup.lanes[lane];
+        let running = self.in_flight.values().filter(|other| other.lane == lane).count();
         assert!(running < spec.ceiling as usize, "above the ceiling");
-        assert!(self.events.values().all(|(other, _)| other.job != launch.job), "bought twice");
+        for file in work.range.clone() {
+            assert_eq!(self.open.get(&file), Some(&work.tasks), "answered, or lost a task");
+            assert!(self.in_flight.values().all(|it| !it.work.range.contains(&file)), "paid twice");
+        }
         assert!(self.stated.get(&*spec.account).is_none_or(|&until| until <= now), "in a cooldown");
         self.report.launches += 1;
-        assert!(u64::from(self.report.launches) < 2000 + 50 * self.submitted, "the run spins");
+        let files = self.setup.jobs * self.setup.files_per_job;
+        assert!(u64::from(self.report.launches) < 2000 + 50 * files, "the run spins");
         let (least, most) = provider.launch;
-        let arrival = after(now, secs(least + self.dice.f64() * (most - least)));
-        self.events.insert((arrival, launch.attempt), (launch, Event::Arrives));
+        let arrival = after(now, secs(least + self.rng.f64() * (most - least)));
+        self.in_flight.insert((arrival, attempt), InFlight { lane, work, end: None });
     }
 
-    fn arrive(&mut self, launch: Launch, time: Timestamp) {
+    fn arrive(&mut self, attempt: AttemptId, flight: InFlight, time: Timestamp) {
         let now = between(at(0.0), time).as_secs_f64();
-        let server = &mut self.servers[launch.lane.0];
+        let server = &mut self.servers[flight.lane];
         if let Some(refusal) = server.refusal(now) {
             self.report.refused += 1;
-            return self.end(launch, &refusal, time);
+            self.in_flight.insert((time, attempt), InFlight { end: Some((refusal, 0)), ..flight });
+            return;
         }
-        let (provider, dice) = (&server.provider, &mut self.dice);
-        let normal = (0..12).map(|_| dice.f64()).sum::<f64>() - 6.0;
+        let (provider, rng, work) = (&server.provider, &mut self.rng, &flight.work);
+        let holds = |files: &BTreeSet<u64>| files.range(work.range.clone()).next().is_some();
+        let normal = (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0;
         let mut end = now + provider.job * (provider.spread * normal).exp();
-        let first_try = self.tried.insert(launch.job);
-        let mut outcome = provider.broken.unwrap_or(Outcome::Success);
+        let first_try = self.tried.insert((work.range.start, work.range.end));
+        let (mut outcome, mut answered) = (provider.broken.unwrap_or(Outcome::Success), 0);
         if let Some(&storm) = provider.storms.iter().find(|&&storm| now < storm && storm < end) {
             (outcome, end) = (Outcome::RateLimited, storm);
-        } else if self.setup.poison.range(self.files[&launch.job].clone()).next().is_some() {
+        } else if holds(&self.setup.poison) {
             outcome = Outcome::Crash;
-        } else if first_try && dice.f64() < provider.flaky {
-            (outcome, end) = match dice.u8(0..8) {
+        } else if holds(&self.setup.long) && !work.is_shortened {
+            outcome = Outcome::ContextTooLong;
+        } else if first_try && rng.f64() < provider.flaky {
+            (outcome, end) = match rng.u8(0..8) {
                 0 => (Outcome::Timeout, now + 5.0 * provider.job),
                 1..4 => (Outcome::BadOutput, end),
                 _ => (Outcome::Crash, end),
             };
+        } else if outcome == Outcome::Success {
+            let is_partial = provider.partial > 0.0 && rng.f64() < provider.partial;
+            (outcome, answered) =
+                if is_partial { (Outcome::BadOutput, 1) } else { (outcome, work.tasks) };
         }
         server.busy_until.push(end);
         self.report.spans.push((now, end));
@@ -279,29 +368,32 @@ impl Run<'_> {
             self.report.drained = now;
         }
         let stated = provider.retry_after.filter(|_| outcome == Outcome::RateLimited);
-        let event = Event::Ends(ending(outcome, stated));
-        self.events.insert((at(end).max(time), launch.attempt), (launch, event));
+        let flight = InFlight { end: Some((ending(outcome, stated), answered)), ..flight };
+        self.in_flight.insert((at(end).max(time), attempt), flight);
     }
 
-    fn end(&mut self, launch: Launch, ending: &Ending, now: Timestamp) {
+    fn end(
+        &mut self,
+        attempt: AttemptId,
+        InFlight { lane, work, .. }: InFlight,
+        ending: Ending,
+        answered: usize,
+        now: Timestamp,
+    ) -> Event<Files> {
         if let Some(wait) = ending.retry_after {
-            let account = &self.setup.lanes[launch.lane.0].0.account;
-            let until = self.stated.entry(account).or_insert(now);
+            let until = self.stated.entry(&self.setup.lanes[lane].0.account).or_insert(now);
             *until = after(now, wait).max(*until);
         }
-        let disposition = self.dispatcher.settle(launch.attempt, ending, now).unwrap();
-        if matches!(disposition, Disposition::Requeued { .. }) {
-            return;
+        if answered > 0 || matches!(ending.outcome, Outcome::Refused | Outcome::ContextTooLong) {
+            self.working_lanes.insert(lane);
         }
-        let files = self.files.remove(&launch.job).expect("a job ended twice");
-        match disposition {
-            Disposition::Split => {
-                let middle = files.start.midpoint(files.end);
-                self.submit(files.start..middle);
-                self.submit(middle..files.end);
-            }
-            Disposition::SetAside => self.report.files_set_aside += files.end - files.start,
-            _ => self.report.files_done += files.end - files.start,
+        self.last_lane = lane;
+        let rest = Files { tasks: work.tasks - answered, ..work };
+        for file in rest.range.clone() {
+            self.open.remove(&file).expect("a file ended twice");
+            self.open.extend((rest.tasks > 0).then_some((file, rest.tasks)));
+            self.report.files_done += u64::from(rest.tasks == 0);
         }
+        Event::Ended { attempt, ending, rest, follow_ups: Vec::new() }
     }
 }

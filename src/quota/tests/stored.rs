@@ -2,11 +2,8 @@
 
 use std::fs;
 
-use serde_json::json;
-
 use super::*;
 use crate::quota::status::LaneOutlook;
-use crate::support::time::iso;
 
 /// What a run learns when the last of `window + 1` attempts is told to wait for a minute.
 fn throttled_at(account: &str, window: u32, now: f64) -> Learned {
@@ -141,29 +138,6 @@ fn work_within_a_learned_window_teaches_nothing() {
 }
 
 #[test]
-fn the_older_tools_file_is_a_hint_and_stays_untouched() {
-    let bucket = |good: f64, bad: f64| json!({"success_weight": good, "failure_weight": bad});
-    for (version, hint) in [(1, Some(2)), (2, Some(2)), (3, None)] {
-        let (folder, file) = scratch_file();
-        let entry = json!({
-            "updated_at": iso(at(0.0)),
-            "buckets": {"1": bucket(9.0, 0.0), "2": bucket(4.0, 1.0), "3": bucket(1.0, 2.0)},
-            "cooldown_until": iso(at(60.0)),
-            "last_429_at": null,
-        });
-        let old = json!({"version": version, "entries": {"a/*": entry}}).to_string();
-        let old_path = folder.path().join("quota-state.json");
-        fs::write(&old_path, &old).unwrap();
-        let seen = outlook("a", &file.load().unwrap(), 1.0);
-        assert_eq!((seen.learned_window, seen.cooldown_until), (hint, hint.map(|_| at(60.0))));
-
-        file.merge_and_save(&throttled_at("a", 6, 1.0)).unwrap();
-        assert_eq!(outlook("a", &file.load().unwrap(), 2.0).learned_window, Some(6));
-        assert_eq!(fs::read_to_string(old_path).unwrap(), old);
-    }
-}
-
-#[test]
 fn limits_from_headers_are_stored_and_kept_to_until_they_are_old() {
     let (_folder, file) = scratch_file();
     let requests = RateLimits { requests_per_minute: Some(5), ..RateLimits::default() };
@@ -182,16 +156,4 @@ fn limits_from_headers_are_stored_and_kept_to_until_they_are_old() {
     assert_eq!((seen.discovered, seen.limits), (Some(both), both));
     assert_eq!(outlook("a", &stored, 31.0 * 24.0 * HOUR).limits, RateLimits::default());
     assert_eq!(Rig::new(vec![lane("a", 3, 3)], policy(), &stored, 9).launch(9.0).len(), 1);
-}
-
-#[test]
-fn the_older_tools_discovered_limits_are_a_hint() {
-    let (folder, file) = scratch_file();
-    let entry =
-        json!({"requests_per_minute": 50, "discovered_at": iso(at(0.0)), "source": "header"});
-    for (version, limit) in [(1, Some(50)), (2, None)] {
-        let text = json!({"version": version, "entries": {"a/*": entry}}).to_string();
-        fs::write(folder.path().join("discovered-limits.json"), text).unwrap();
-        assert_eq!(outlook("a", &file.load().unwrap(), 1.0).limits.requests_per_minute, limit);
-    }
 }

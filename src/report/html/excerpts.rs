@@ -12,7 +12,8 @@ use crate::rules::{self, KnownSecrets};
 use crate::source;
 use crate::support::text;
 
-/// Each file is read and searched for secrets, even by a run that had nothing to review.
+/// The files are limited because each is read and searched for secrets, even by a run that reviews
+/// nothing.
 const MAX_FILES: usize = 500;
 const CONTEXT_LINES: usize = 3;
 const MAX_LINES: usize = 24;
@@ -26,8 +27,8 @@ pub struct Excerpt {
     lines: Vec<String>,
 }
 
-/// One for each of `defects`, with secrets masked. Where there is none, the quote must do.
-/// The most severe defects come first, so theirs are the files that are read.
+/// Gives an excerpt for each of `defects`, with secrets masked. A defect that gets `None` is shown
+/// with its quote. The most severe defects come first, so their files are the ones that are read.
 pub fn read(root: &Path, defects: &[Defect]) -> Vec<Option<Excerpt>> {
     let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (index, defect) in defects.iter().enumerate() {
@@ -53,7 +54,8 @@ pub fn read(root: &Path, defects: &[Defect]) -> Vec<Option<Excerpt>> {
     let cuts: BTreeMap<_, _> = cuts.into_iter().flatten().collect();
     let masked = |(index, defect)| {
         let (excerpt, holds_secrets) = cuts.get(&index)?;
-        // The rules are costly line by line, and have already seen the file as a whole.
+        // Running the secret rules on each line is slow, so it is done only if the whole file has a
+        // secret.
         mask(excerpt, defect, |line| match holds_secrets {
             true => secrets.mask(line),
             false => secrets.mask_known(line).into_owned(),
@@ -72,12 +74,13 @@ fn cut(lines: &[&str], defect: &Defect) -> Option<Excerpt> {
     (start <= lines.len()).then(|| Excerpt { first_line: skipped + 1, lines: shown.collect() })
 }
 
-/// Line by line, so that the numbers hold.
+/// Masks each line separately, so that the line numbers stay right.
 fn mask(excerpt: &Excerpt, defect: &Defect, hide: impl Fn(&str) -> String) -> Option<Excerpt> {
     let lines = excerpt.lines.iter().map(|it| text::clip(&hide(it), MAX_LINE_CHARS).into());
     let lines: Vec<String> = lines.collect();
     let masks_in = |text: &str| text.matches(rules::MASK).count();
-    // The quote was masked with what every file of its packet gave away, which may be more.
+    // The quote was masked with the secrets of its whole packet, so it may hide more than this file
+    // reveals.
     let quote = defect.finding.affected_files.first()?.quote.as_deref().unwrap_or_default();
     let hides_as_much = lines.iter().map(|line| masks_in(line)).sum::<usize>() >= masks_in(quote);
     hides_as_much.then_some(Excerpt { first_line: excerpt.first_line, lines })

@@ -22,7 +22,7 @@ const STYLES: [&str; 3] = [
     include_str!("page/findings.css"),
     include_str!("page/charts.css"),
 ];
-/// Each comes after those that it imports.
+/// The page's scripts. Each comes after those that it imports.
 const MODULES: [&str; 10] = [
     include_str!("page/data.js"),
     include_str!("page/route.js"),
@@ -51,7 +51,7 @@ struct Data<'a> {
     findings: Vec<Entry<'a>>,
     resolved: &'a [Defect],
     work_blocks: &'a [WorkBlock],
-    /// How many files in each folder. Their names would be most of a large page.
+    /// The number of reviewed files in each folder. Their names would be most of a large page.
     reviewed: BTreeMap<&'a str, usize>,
     not_reviewed: Vec<(&'a str, Vec<&'a str>)>,
     excluded: Vec<(&'a str, Vec<&'a str>)>,
@@ -97,7 +97,8 @@ pub fn publish(report: &Report, root: &Path, artifacts: &Artifacts) -> anyhow::R
 }
 
 fn page(data: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
-    // Only what bears the nonce may run, and no text in the data can hold the data's own hash.
+    // Only elements with the nonce may run. The nonce is the data's hash, so no text in the data
+    // can hold it.
     let mut hasher = BufWriter::new(blake3::Hasher::new());
     serde_json::to_writer(&mut hasher, data)?;
     let nonce = hasher.into_inner()?.finalize().to_hex();
@@ -107,14 +108,14 @@ fn page(data: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
         .replace("/* script */", &MODULES.map(without_imports).concat());
     let (above, below) = frame.split_once("\"{data}\"").unwrap_or((&frame, ""));
     out.write_all(above.as_bytes())?;
-    data.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Tagless))?;
+    data.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, ScriptSafeJson))?;
     out.write_all(below.as_bytes())
 }
 
 /// JSON without `<`, which therefore cannot end the element that holds it.
-struct Tagless;
+struct ScriptSafeJson;
 
-impl serde_json::ser::Formatter for Tagless {
+impl serde_json::ser::Formatter for ScriptSafeJson {
     fn write_string_fragment<W>(&mut self, out: &mut W, text: &str) -> io::Result<()>
     where
         W: Write + ?Sized,

@@ -13,7 +13,7 @@ use crate::contract::{Event, EventRecord, LaneState, Outcome, Spending};
 use crate::support::text;
 use crate::support::time::{self, IsoTime};
 
-// Within a string the quotes would be escaped, so no text can pass for these.
+// Quotes inside a JSON string are escaped, so no logged text can match these markers.
 const RUN_STARTED: &str = r#""event":"run_started""#;
 const ATTEMPT_STARTED: &str = r#""event":"attempt_started""#;
 
@@ -21,7 +21,7 @@ const FIRST_READ_BYTES: u64 = 256 << 10;
 const MAX_READ_BYTES: u64 = 256 << 20;
 const MAX_DETAIL_CHARS: usize = 200;
 /// How long the thread that writes the journal is given to catch up.
-const PATIENCE: Duration = Duration::from_millis(500);
+const JOURNAL_WAIT: Duration = Duration::from_millis(500);
 
 /// Times are milliseconds since `started_at`.
 #[derive(Serialize)]
@@ -44,7 +44,7 @@ struct Lane {
 struct Attempt {
     packet: String,
     start: u128,
-    /// Absent, like the outcome, if the journal does not tell.
+    /// The end and the outcome are absent if the journal does not record them.
     end: Option<u128>,
     outcome: Option<Outcome>,
     detail: String,
@@ -61,7 +61,7 @@ struct State {
 /// `launches` is how many attempts the store has for this run. A journal that is missing or
 /// damaged costs the page its timeline, and nothing else.
 pub fn latest(journal: &Path, launches: u64) -> Option<Timeline> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + JOURNAL_WAIT;
     loop {
         let lines = last_run(journal).or_else(|| last_run(&journal.with_added_extension("1")));
         let timeline = lines.and_then(|lines| replay(&lines));

@@ -13,7 +13,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use self::wire::{
     Alert, AlertProperties, ArtifactLocation, BaselineState, Configuration, Driver, Fingerprints,
-    Gravity, Invocation, Level, Location, Log, Notification, PhysicalLocation, Region, Rule,
+    GitHubSeverity, Invocation, Level, Location, Log, Notification, PhysicalLocation, Region, Rule,
     RuleProperties, Run, Snippet, Suppression, Tool,
 };
 use super::{Gate, Report, Since, Status};
@@ -31,7 +31,7 @@ const MAX_BYTES: usize = 9_900_000;
 const MAX_TAGS: usize = 10;
 const MAX_LOCATIONS: usize = 100;
 const MAX_SNIPPET_BYTES: usize = 4096;
-/// Of each kind. The JSON report has them all.
+/// The most notifications of each kind. The JSON report has them all.
 const MAX_NOTIFICATIONS: usize = 200;
 
 const ESCAPED_IN_URIS: &AsciiSet =
@@ -41,7 +41,7 @@ const ESCAPED_IN_URIS: &AsciiSet =
 pub fn sarif(report: &Report, folder: &Path, out: &mut impl Write) -> io::Result<()> {
     let mut invocation = invocation(report, folder);
     let dismissed = report.findings.iter().filter(|it| it.is_credible() && !it.stands());
-    let defects = report.standing().chain(dismissed);
+    let defects = report.active_findings().chain(dismissed);
 
     let (mut fitting, mut bytes) = (0, json::size(&invocation)?);
     for defect in defects.clone() {
@@ -75,7 +75,7 @@ pub fn sarif(report: &Report, folder: &Path, out: &mut impl Write) -> io::Result
 /// opens a new alert when the rule's id changes, as a lens or a CWE may in any review.
 fn rule(defect: &Defect) -> Rule {
     let finding = &defect.finding;
-    let (level, problem, score) = grades(finding.severity);
+    let (level, problem, score) = github_levels(finding.severity);
     let is_security = finding.lens == Lens::Security;
     let mut tags = vec![finding.lens.to_string()];
     for number in finding.cwe.iter().filter_map(|it| it.strip_prefix("CWE-")?.parse::<u32>().ok()) {
@@ -102,13 +102,17 @@ fn rule(defect: &Defect) -> Rule {
         properties: RuleProperties {
             tags,
             precision: finding.confidence,
-            gravity: if is_security { Gravity::Security(score) } else { Gravity::Problem(problem) },
+            severity: if is_security {
+                GitHubSeverity::Security(score)
+            } else {
+                GitHubSeverity::Problem(problem)
+            },
         },
     }
 }
 
 /// The level, GitHub's name for it, and a score within GitHub's band for the severity.
-fn grades(severity: Severity) -> (Level, &'static str, &'static str) {
+fn github_levels(severity: Severity) -> (Level, &'static str, &'static str) {
     match severity {
         Severity::Critical => (Level::Error, "error", "9.5"),
         Severity::High => (Level::Error, "error", "8.0"),
@@ -134,7 +138,7 @@ fn alert<'a>(defect: &'a Defect, rule_index: usize, folder: &Path) -> Alert<'a> 
     Alert {
         rule_id: &finding.id,
         rule_index,
-        level: grades(finding.severity).0,
+        level: github_levels(finding.severity).0,
         message: message::plain(&format!("{title}. {}", finding.summary)),
         locations: places.next().into_iter().collect(),
         related_locations: places.collect(),

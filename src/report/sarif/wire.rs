@@ -58,11 +58,11 @@ pub struct RuleProperties {
     pub tags: Vec<String>,
     pub precision: Confidence,
     #[serde(flatten)]
-    pub gravity: Gravity,
+    pub severity: GitHubSeverity,
 }
 
 #[derive(Serialize)]
-pub enum Gravity {
+pub enum GitHubSeverity {
     #[serde(rename = "security-severity")]
     Security(&'static str),
     #[serde(rename = "problem.severity")]
@@ -90,14 +90,15 @@ pub struct Alert<'a> {
     pub related_locations: Vec<Location<'a>>,
     pub partial_fingerprints: Fingerprints<'a>,
     pub baseline_state: BaselineState,
-    /// Never left out: either every result of a run has this list, or none has.
+    /// This list is written even when empty, since SARIF wants it on every result of a run or on
+    /// none.
     pub suppressions: Vec<Suppression>,
     pub properties: AlertProperties<'a>,
 }
 
 #[derive(Serialize)]
 pub struct Fingerprints<'a> {
-    /// The only one that GitHub reads.
+    /// GitHub reads only this fingerprint.
     #[serde(rename = "primaryLocationLineHash")]
     pub line_hash: &'a str,
     #[serde(rename = "auditCodeId/v1")]

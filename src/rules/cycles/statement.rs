@@ -2,7 +2,6 @@
 
 use memchr::memmem;
 
-use super::Link;
 use crate::source::{Language, SourceFile, is_comment};
 use crate::support::text;
 
@@ -10,22 +9,33 @@ use crate::support::text;
 const MAX_LOOK_BACK_BYTES: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Dialect {
+pub enum ModuleSystem {
     Python,
     JavaScript,
     TypeScript,
     Go,
 }
 
+/// An import, from one module to another. A Go module here is a package, and any other a file.
+#[derive(Clone, Copy)]
+pub struct ModuleImport<'a> {
+    pub file: &'a SourceFile,
+    pub target: &'a SourceFile,
+    pub system: ModuleSystem,
+    pub offset: usize,
+    pub from: usize,
+    pub to: usize,
+}
+
 /// What an import asks of its target.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Force {
+pub enum Requirement {
     /// Python's `import a` is content with a module that is still loading.
     Loads,
     NeedsContents,
 }
 
-impl Dialect {
+impl ModuleSystem {
     /// Declaration files are never loaded.
     pub fn of(file: &SourceFile) -> Option<Self> {
         let declares = [".pyi", ".d.ts", ".d.mts", ".d.cts"];
@@ -62,16 +72,16 @@ impl Dialect {
     }
 }
 
-/// The force of an import that runs at load time, and its line.
-pub(super) fn judge(link: &Link, text: &str) -> Option<(Force, u32)> {
+/// If the import runs at load time, returns what it requires of its target, and its line.
+pub(super) fn judge(link: &ModuleImport, text: &str) -> Option<(Requirement, u32)> {
     let (before, after) = text.split_at_checked(link.offset)?;
-    let force = match link.dialect {
-        Dialect::Python => python(link, before, after)?,
-        Dialect::Go => is_always_built(before).then_some(Force::NeedsContents)?,
-        dialect => script(dialect, before, after)?.then_some(Force::NeedsContents)?,
+    let requirement = match link.system {
+        ModuleSystem::Python => python(link, before, after)?,
+        ModuleSystem::Go => is_always_built(before).then_some(Requirement::NeedsContents)?,
+        system => script(system, before, after)?.then_some(Requirement::NeedsContents)?,
     };
     let breaks = memchr::memchr_iter(b'\n', before.as_bytes()).count();
-    Some((force, u32::try_from(breaks + 1).ok()?))
+    Some((requirement, u32::try_from(breaks + 1).ok()?))
 }
 
 fn last_line(text: &str) -> &str {
@@ -79,7 +89,7 @@ fn last_line(text: &str) -> &str {
 }
 
 /// The text is split at the word `import`. Whatever is indented may be guarded or deferred.
-fn python(link: &Link, before: &str, after: &str) -> Option<Force> {
+fn python(link: &ModuleImport, before: &str, after: &str) -> Option<Requirement> {
     let package = link.target.path.strip_suffix("__init__.py");
     // A package always begins to load before its own modules, so their order is fixed.
     let is_own_package = package.is_some_and(|folder| link.file.path.starts_with(folder));
@@ -91,7 +101,7 @@ fn python(link: &Link, before: &str, after: &str) -> Option<Force> {
     }
     let opening = last_line(before);
     if opening.is_empty() {
-        return (!before.trim_end().ends_with('\\')).then_some(Force::Loads);
+        return (!before.trim_end().ends_with('\\')).then_some(Requirement::Loads);
     }
     let source = opening.strip_prefix("from ")?.trim().rsplit('.').next()?;
     let module =
@@ -99,7 +109,7 @@ fn python(link: &Link, before: &str, after: &str) -> Option<Force> {
     let mut parts = module.rsplit('/');
     // Otherwise the statement names the target's package, and takes the target from it whole.
     let takes_a_name = parts.next() == Some(source) && parts.next() != Some(source);
-    Some(if takes_a_name { Force::NeedsContents } else { Force::Loads })
+    Some(if takes_a_name { Requirement::NeedsContents } else { Requirement::Loads })
 }
 
 /// A build constraint may keep the two halves of a cycle apart, and nothing imports `main`.
@@ -111,7 +121,7 @@ fn is_always_built(header: &str) -> bool {
 }
 
 /// The text is split at the `from`, `import` or `require` that the specifier follows.
-fn script(dialect: Dialect, before: &str, after: &str) -> Option<bool> {
+fn script(system: ModuleSystem, before: &str, after: &str) -> Option<bool> {
     if let Some(rest) = after.strip_prefix("import") {
         return Some(!rest.trim_start().starts_with('('));
     }
@@ -141,7 +151,7 @@ fn script(dialect: Dialect, before: &str, after: &str) -> Option<bool> {
     let parts = clause.split([',', '{', '}']).map(str::trim).filter(|it| !it.is_empty());
     let mut names = parts.filter(|it| !is_type(it)).filter_map(|it| it.rsplit(' ').next());
     // TypeScript also drops an import whose names are only used as types.
-    let may_be_erased = dialect == Dialect::TypeScript && keyword == "import";
+    let may_be_erased = system == ModuleSystem::TypeScript && keyword == "import";
     Some(!is_type(&clause) && names.any(|name| !may_be_erased || is_used_as_value(name, after)))
 }
 
@@ -149,7 +159,7 @@ fn is_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
-/// Goes by the neighbouring characters, and by the custom that the names of types look `LikeThis`.
+/// The guess rests on the neighbouring characters, and on type names looking `LikeThis`.
 fn is_used_as_value(name: &str, code: &str) -> bool {
     let looks_like_type = |word: &str| word.starts_with(char::is_uppercase) && !word.contains('_');
     memmem::find_iter(code.as_bytes(), name).any(|at| {

@@ -43,66 +43,66 @@ pub enum Role {
     String,
     Decorator,
     /// Has the values of these children.
-    Group(Route),
+    Group(NodePath),
     /// Has the value of the last of these children.
-    Block(Route),
+    Block(NodePath),
     /// Runs these children, and has a harmless value.
-    Test(Route),
+    Test(NodePath),
     Member {
-        object: Route,
-        name: Route,
+        object: NodePath,
+        name: NodePath,
     },
     Index {
-        object: Route,
-        index: Route,
+        object: NodePath,
+        index: NodePath,
     },
     /// With an `object`, the `callee` is the name of its method.
     Call {
         #[serde(default)]
-        object: Route,
-        callee: Route,
-        arguments: Route,
+        object: NodePath,
+        callee: NodePath,
+        arguments: NodePath,
     },
     Named {
-        name: Route,
-        value: Route,
+        name: NodePath,
+        value: NodePath,
     },
     Assign {
-        target: Route,
+        target: NodePath,
         #[serde(default)]
-        value: Route,
+        value: NodePath,
     },
     /// One or two operands, and an operator between or before them.
     Operation,
     If {
         #[serde(default)]
-        setup: Route,
-        condition: Route,
-        then: Route,
+        setup: NodePath,
+        condition: NodePath,
+        then: NodePath,
         #[serde(default)]
-        otherwise: Route,
+        otherwise: NodePath,
     },
-    Assert(Route),
+    Assert(NodePath),
     Loop {
         #[serde(default)]
-        target: Route,
+        target: NodePath,
         #[serde(default)]
-        over: Route,
-        body: Route,
+        over: NodePath,
+        body: NodePath,
     },
     Switch {
-        subject: Route,
-        cases: Route,
+        subject: NodePath,
+        cases: NodePath,
         #[serde(default)]
-        binding: Route,
+        binding: NodePath,
     },
     /// Runs if the statements before it fail.
     Handler,
     Function {
         #[serde(default)]
-        name: Route,
-        parameters: Route,
-        body: Route,
+        name: NodePath,
+        parameters: NodePath,
+        body: NodePath,
     },
     Return,
     Throw,
@@ -130,9 +130,9 @@ pub enum Operator {
 /// have `/` between them. A step is a field, `@kind`, `*`, or a place among the named children.
 #[derive(Clone, Default, Deserialize)]
 #[serde(transparent)]
-pub struct Route(String);
+pub struct NodePath(String);
 
-impl Route {
+impl NodePath {
     pub fn all<'t>(&self, node: &Node<'t>) -> Vec<Node<'t>> {
         let follow = |path: &str| {
             path.split('/').fold(vec![node.clone()], |nodes, step| {

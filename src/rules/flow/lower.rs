@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::grammar::{Grammar, Operator, Role, Route, children};
+use super::grammar::{Grammar, NodePath, Operator, Role, children};
 use super::names::{self, Aliases};
 use super::program::{Case, Function, Id, Op, Program};
 use super::strings::unquoted;
@@ -38,7 +38,7 @@ struct Lowering<'t> {
 
 impl<'t> Lowering<'t> {
     fn node(&mut self, node: &Node<'t>) -> Id {
-        // Two routes may lead to one node, and lowering it twice at each level would never end.
+        // Two paths may lead to one node, and lowering it twice at each level would never end.
         if let Some(&id) = self.program.by_node.get(&node.node_id()) {
             return id;
         }
@@ -72,7 +72,7 @@ impl<'t> Lowering<'t> {
         ids
     }
 
-    fn optional(&mut self, node: &Node<'t>, route: &Route) -> Option<Id> {
+    fn optional(&mut self, node: &Node<'t>, route: &NodePath) -> Option<Id> {
         match self.each(&route.all(node))[..] {
             [] => None,
             [only] => Some(only),
@@ -80,7 +80,7 @@ impl<'t> Lowering<'t> {
         }
     }
 
-    fn required(&mut self, node: &Node<'t>, route: &Route) -> Id {
+    fn required(&mut self, node: &Node<'t>, route: &NodePath) -> Id {
         self.optional(node, route).unwrap_or_else(|| self.add(node, Op::Constant))
     }
 
@@ -89,7 +89,7 @@ impl<'t> Lowering<'t> {
         self.add(node, Op::Group(items))
     }
 
-    fn word(&self, node: &Node, route: &Route) -> Option<&'t str> {
+    fn word(&self, node: &Node, route: &NodePath) -> Option<&'t str> {
         route.first(node).map(|it| unquoted(self.program.source(&it)))
     }
 
@@ -176,9 +176,9 @@ impl<'t> Lowering<'t> {
     fn call(
         &mut self,
         node: &Node<'t>,
-        object: &Route,
-        callee: &Route,
-        arguments: &Route,
+        object: &NodePath,
+        callee: &NodePath,
+        arguments: &NodePath,
     ) -> Op<'t> {
         let callee = match self.optional(node, object) {
             Some(object) => {
@@ -190,7 +190,7 @@ impl<'t> Lowering<'t> {
         Op::Call { callee, arguments: self.each(&arguments.all(node)) }
     }
 
-    fn assignment(&mut self, node: &Node<'t>, target: &Route, value: &Route) -> Op<'t> {
+    fn assignment(&mut self, node: &Node<'t>, target: &NodePath, value: &NodePath) -> Op<'t> {
         let target = self.required(node, target);
         let value = self.optional(node, value).filter(|&value| value != target);
         if let Some(value) = value.map(|it| self.program.unwrapped(it))
@@ -208,7 +208,7 @@ impl<'t> Lowering<'t> {
     fn branch(
         &mut self,
         node: &Node<'t>,
-        [setup, condition, then, otherwise]: [&Route; 4],
+        [setup, condition, then, otherwise]: [&NodePath; 4],
     ) -> Op<'t> {
         let setup = self.optional(node, setup);
         let (condition, then) = (self.required(node, condition), self.optional(node, then));
@@ -229,9 +229,9 @@ impl<'t> Lowering<'t> {
     fn switch(
         &mut self,
         node: &Node<'t>,
-        subject: &Route,
-        cases: &Route,
-        binding: &Route,
+        subject: &NodePath,
+        cases: &NodePath,
+        binding: &NodePath,
     ) -> Op<'t> {
         let subject = self.optional(node, subject);
         let nodes = cases.all(node);
@@ -252,7 +252,7 @@ impl<'t> Lowering<'t> {
         &mut self,
         node: &Node<'t>,
         start: usize,
-        [name, parameters, body]: [&Route; 3],
+        [name, parameters, body]: [&NodePath; 3],
     ) -> Op<'t> {
         let header = start..body.first(node).map_or(node.range().end, |it| it.range().start);
         let mut parameters = self.each(&parameters.all(node));

@@ -18,17 +18,17 @@ pub struct Shared<'a> {
 #[derive(Clone, Default)]
 pub struct Common<'a> {
     pub sanitizers: HashSet<Id>,
-    /// By the test: the value that it examines.
+    /// Maps each guard to the value that it examines.
     pub guards: HashMap<Id, Vec<(Id, &'a Selector)>>,
     pub propagators: HashMap<Id, &'a Propagator>,
     pub exits: HashSet<Id>,
 }
 
 pub struct Marks<'a> {
-    /// By the value: the expression that consumes it.
+    /// Maps each value to the sink that consumes it.
     pub sinks: HashMap<Id, Id>,
     pub sources: HashSet<Id>,
-    /// By the call: the arguments that it reads outside data into.
+    /// Maps each call to the arguments that it reads outside data into.
     pub filled: HashMap<Id, Vec<Id>>,
     pub common: Common<'a>,
 }
@@ -85,7 +85,7 @@ impl<'a> Common<'a> {
 }
 
 impl<'a> Marks<'a> {
-    /// Nothing, if the file lacks the rule's sinks or its sources.
+    /// Returns `None` if the file lacks the rule's sinks or its sources.
     pub fn new(shared: &Shared<'a>, pattern: &'a Pattern) -> Option<Self> {
         let program = shared.program;
         let sinks = select(program, &pattern.sinks);

@@ -21,7 +21,7 @@ mod walk;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use super::rule::{Detector, Hit, Rule, Trail};
+use super::rule::{Detector, FlowTrace, Hit, Rule};
 use super::structural::{Dialect, Skipped, Tree};
 use marks::{Marks, Shared};
 pub use pattern::{Pattern, Tables};
@@ -56,7 +56,7 @@ pub fn find<'r>(
         hits.extend(walk.reached.into_iter().map(|(sink, (value, taint))| Hit {
             rule,
             span: span(sink),
-            trail: Some(Trail {
+            trace: Some(FlowTrace {
                 source: span(taint.source),
                 value: span(value),
                 assigned_at: assigned_at(value),

@@ -7,9 +7,8 @@ use serde::Deserialize;
 
 use super::grammar::Grammar;
 use super::selector::{Position, Selector};
-use crate::rules::files::RuleFile;
+use crate::rules::invalid::InvalidRule;
 use crate::rules::lazy_regex::{LazyRegex, WholeRegex};
-use crate::rules::rule::InvalidRule;
 use crate::rules::structural::Dialect;
 use crate::support::text;
 
@@ -24,7 +23,7 @@ pub struct Pattern {
     pub(super) built_after: Option<LazyRegex>,
     /// A value that joins a string after this text does no harm.
     pub(super) harmless_after: Option<LazyRegex>,
-    /// What is known of the string at the sink must hold this.
+    /// The known text of the string at the sink must match this expression.
     pub(super) text: Option<LazyRegex>,
     pub(super) sinks: Vec<Selector>,
     pub(super) sanitizers: Vec<Selector>,
@@ -58,7 +57,7 @@ pub struct Propagator {
     pub builds: Option<Style>,
     /// The format string. The arguments after it fill it in.
     pub template: Option<Position>,
-    /// What the call adds its inputs to.
+    /// The value to which the call adds its inputs.
     pub into: Option<Position>,
 }
 
@@ -71,17 +70,13 @@ pub enum Style {
 }
 
 pub struct Tables {
-    pub(super) grammar: Grammar,
-    pub(super) vocabulary: Vocabulary,
-    places: [String; 2],
+    pub grammar: Grammar,
+    pub vocabulary: Vocabulary,
+    /// The paths of the two files, for error messages.
+    pub places: [String; 2],
 }
 
 impl Tables {
-    pub fn read(grammar: &RuleFile, vocabulary: &RuleFile) -> Result<Self, InvalidRule> {
-        let places = [grammar.place.clone(), vocabulary.place.clone()];
-        Ok(Self { grammar: grammar.parse()?, vocabulary: vocabulary.parse()?, places })
-    }
-
     pub fn validate(&self, dialect: Dialect) -> Result<(), InvalidRule> {
         let imports = self.grammar.imports.iter().try_for_each(|it| it.matcher(dialect).map(drop));
         imports.map_err(|error| InvalidRule::new(&self.places[0], error))?;

@@ -16,14 +16,14 @@ pub struct Program<'t> {
     pub expressions: Vec<Expression<'t>>,
     pub root: Id,
     pub by_node: HashMap<usize, Id>,
-    /// Nothing, for a name that several functions have.
+    /// The functions by name. A name that several functions share maps to `None`.
     pub functions: HashMap<&'t str, Option<Id>>,
 }
 
 pub struct Expression<'t> {
     pub node: Node<'t>,
     pub op: Op<'t>,
-    /// What selectors know it by, with imports resolved: `os.path.join`, `db.cursor().rows[]`.
+    /// The name that selectors match, with imports resolved: `os.path.join`, `db.cursor().rows[]`.
     pub name: Option<String>,
     /// Where its value is kept, if it can be assigned to or tested: `user.name`.
     pub place: Option<String>,
@@ -59,7 +59,7 @@ pub struct Case {
 
 pub struct Function {
     pub is_named: bool,
-    /// From its decorators to its body.
+    /// The header, which runs from the function's decorators to its body.
     pub header: Range<usize>,
     pub parameters: Vec<Id>,
     pub body: Id,

@@ -20,7 +20,7 @@ pub struct Selector {
     name: Option<WholeRegex>,
     assign: Option<WholeRegex>,
     parameter: Option<LazyRegex>,
-    /// Searched for in the header of a `parameter`'s function. Its group `name`, if it has one,
+    /// The header of a `parameter`'s function must match this. Its group `name`, if it has one,
     /// must take the parameter's name.
     function: Option<LazyRegex>,
     /// For a `parameter`: nothing in the file calls its function.
@@ -49,7 +49,7 @@ pub enum Proof {
     #[default]
     Passes,
     Fails,
-    /// It throws otherwise.
+    /// The guard throws unless the value is harmless.
     Returns,
 }
 
@@ -101,7 +101,7 @@ impl Selector {
         self.syntax.iter().chain(&self.within).try_for_each(|it| it.matcher(dialect).map(drop))
     }
 
-    /// As [`Selector::validate`], for one that is about a value which goes in.
+    /// Validates a sink or a guard, which must select a value that is passed in.
     pub fn validate_input(&self, dialect: Dialect) -> anyhow::Result<()> {
         ensure!(
             self.call.is_none() || !self.arguments.is_empty(),

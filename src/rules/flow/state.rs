@@ -9,13 +9,13 @@ use super::program::Id;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Taint {
     pub source: Id,
-    /// Where it first became part of a string.
+    /// Where the value first became part of a string.
     pub built: Option<Id>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Origin {
-    /// Constant, or sanitized.
+    /// The value is constant, or has been sanitized.
     Clean,
     #[default]
     Unknown,
@@ -96,7 +96,7 @@ impl<'a> State<'a> {
         self.places.values().filter(|value| value.taint().is_some()).count()
     }
 
-    /// Where two paths meet. `outer` are the states of the functions around this one.
+    /// Joins the states of two paths. `outer` are the states of the functions around this one.
     pub fn merge(&mut self, mut other: Self, outer: &[Self]) {
         if other.is_dead {
             return;

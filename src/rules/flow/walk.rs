@@ -204,7 +204,7 @@ impl<'a> Walk<'a> {
         operator: Option<Operator>,
     ) -> Value {
         let Some(from) = from else {
-            // It may be set elsewhere, but as a builder it starts empty.
+            // The variable may be set elsewhere, but as a builder it starts empty.
             self.bind(target, &Value { text: Some("".into()), ..Value::UNKNOWN });
             return Value::CLEAN;
         };

@@ -1,23 +1,22 @@
 //! C and C++: includes, and the implementation of a header.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
+use memchr::memmem;
 use rayon::prelude::*;
 
+use super::edge::{EdgeKind, EdgeList, FileId};
 use super::files::Files;
 use super::lexer::Lexer;
-use super::names::{Index, Lines, Name, Symbol};
-use super::{EdgeKind, FileId, Links, Scan};
+use super::names::{Definitions, Name, QualifiedName};
+use super::scans::{Mentions, Scan};
 use crate::source::Language;
 use crate::source::path::{Parts, Words, words};
 
 /// Files are indexed by this many of their path's last parts.
 const SUFFIX_PARTS: usize = 3;
 const IMPLEMENTATIONS: Words = words!("c cc cpp cxx c++");
-/// Included, though not counted as C.
+/// Files with these endings can be included, though they do not count as C.
 const FRAGMENTS: [&str; 3] = [".def", ".inc", ".tcc"];
-/// Where `<a.h>` may be the project's own.
+/// A header in one of these folders is the project's own, even when included as `<a.h>`.
 const INCLUDE_FOLDERS: Words = words!("include includes inc public");
 /// Projects have headers of these names too, but a distant one is not what is meant.
 const SYSTEM_HEADERS: Words = words!(
@@ -25,12 +24,11 @@ const SYSTEM_HEADERS: Words = words!(
      signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h unistd.h",
 );
 
-/// Each include, after its opening `"` or `<`.
-pub fn scan(text: &str) -> Lines {
-    static INCLUDE: LazyLock<Finder> = LazyLock::new(|| Finder::new("include"));
-    let mut includes = Lines::default();
+/// Returns the path of each include, with its opening `"` or `<`.
+pub fn scan(text: &str) -> Mentions {
+    let mut includes = Mentions::default();
     let mut lexer = Lexer::new(text, Language::C);
-    for offset in INCLUDE.find_iter(text.as_bytes()) {
+    for offset in memmem::find_iter(text.as_bytes(), "include") {
         let Some((before, after)) = text.split_at_checked(offset) else { continue };
         if before.trim_end().ends_with('#') && lexer.seek_word(offset, "include".len()) {
             let target = after.trim_start_matches("include").trim_start();
@@ -47,8 +45,8 @@ pub fn scan(text: &str) -> Lines {
 
 pub struct Resolver<'a> {
     files: &'a Files<'a>,
-    by_suffix: Index,
-    implementations: Index,
+    by_suffix: Definitions,
+    implementations: Definitions,
 }
 
 impl<'a> Resolver<'a> {
@@ -62,16 +60,16 @@ impl<'a> Resolver<'a> {
             .flat_map_iter(|id| suffixes(files.path(id)).map(move |suffix| (suffix, id)));
         let implementations = ours().filter_map(|(id, _)| {
             let file = Parts::of(files.path(id));
-            IMPLEMENTATIONS.has(file.extension).then(|| (Symbol::at(file.stem, '/'), id))
+            IMPLEMENTATIONS.has(file.extension).then(|| (QualifiedName::at(file.stem, '/'), id))
         });
         Self {
             files,
-            by_suffix: Index::new(by_suffix),
-            implementations: Index::new(implementations),
+            by_suffix: Definitions::new(by_suffix),
+            implementations: Definitions::new(implementations),
         }
     }
 
-    pub fn link(&self, from: FileId, includes: &Lines, links: &mut Links) {
+    pub fn link(&self, from: FileId, includes: &Mentions, links: &mut EdgeList) {
         links.add(EdgeKind::Import, includes.iter().filter_map(|it| self.resolve(from, it)));
         links.add(EdgeKind::Reference, self.implementation(from));
     }
@@ -95,7 +93,7 @@ impl<'a> Resolver<'a> {
     /// The nearest source file that has the header's name and includes it.
     fn implementation(&self, header: FileId) -> Option<FileId> {
         let file = Parts::of(self.files.path(header));
-        let namesakes = self.implementations.find(Symbol::at(file.stem, '/'));
+        let namesakes = self.implementations.find(QualifiedName::at(file.stem, '/'));
         let found = self.files.nearest(header, namesakes).filter(|&found| found != header)?;
         let Scan::C(includes) = self.files.scan(found)? else { return None };
         let mut named = includes.iter().take(256).filter(|include| include.ends_with(file.name));
@@ -103,10 +101,10 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// The keys of `c`, `b/c` and `a/b/c`.
-fn suffixes(path: &str) -> impl Iterator<Item = Symbol> {
+/// For the path `a/b/c`, returns the keys of `c`, `b/c` and `a/b/c`.
+fn suffixes(path: &str) -> impl Iterator<Item = QualifiedName> {
     path.rsplit('/').take(SUFFIX_PARTS).scan(Name::default(), |chain, part| {
-        let symbol = Symbol::new(*chain, part);
+        let symbol = QualifiedName::new(*chain, part);
         *chain = chain.join(symbol.name);
         Some(symbol)
     })

@@ -2,16 +2,17 @@
 
 use rayon::prelude::*;
 
+use super::edge::{EdgeList, FileId};
 use super::files::{Files, ancestors};
 use super::lexer::{Lexer, Token};
-use super::names::{Map, Name, Symbol, Uses, distinct, is_capitalised};
-use super::namespaces::{self, MAX_OPEN, Unit};
-use super::{FileId, Links, Scan};
+use super::names::{Map, Name, QualifiedName, Uses, distinct, is_capitalised};
+use super::namespaces::{self, MAX_OPEN};
+use super::scans::{NamespaceScan, Scan};
 use crate::source::Language;
 
-pub fn scan(text: &str) -> Unit {
-    let mut unit = Unit::default();
-    let mut uses = Uses::new();
+pub fn scan(text: &str) -> NamespaceScan {
+    let mut unit = NamespaceScan::default();
+    let mut uses = Uses::default();
     let mut lexer = Lexer::new(text, Language::CSharp);
     // The namespaces entered, each with the depth of its members.
     let mut entered: Vec<(Name, usize)> = Vec::new();
@@ -43,7 +44,7 @@ pub fn scan(text: &str) -> Unit {
                 {
                     uses.shadow(name);
                     if depth == member_depth {
-                        unit.defines.push(Symbol::new(namespace, name));
+                        unit.defines.push(QualifiedName::new(namespace, name));
                     }
                     if keyword == "enum" {
                         lexer.find(|&token| token == Token::Mark(b'}'));
@@ -53,7 +54,7 @@ pub fn scan(text: &str) -> Unit {
             Token::Word(word) if is_capitalised(word) => match (previous, lexer.ahead()) {
                 (Token::Word("new"), _) => note_type(word, &mut lexer, &mut unit, &mut uses),
                 (Token::Mark(b'['), [b'(' | b']', ..]) => uses.add(&format!("{word}Attribute")),
-                // A method, or a member that is set.
+                // The word is a method, or a member that is assigned to.
                 (_, [b'(' | b'=', ..]) => {}
                 (_, ahead) if ahead.starts_with(b"{ get") => {}
                 _ => note_type(word, &mut lexer, &mut unit, &mut uses),
@@ -64,33 +65,33 @@ pub fn scan(text: &str) -> Unit {
     }
     unit.within.reverse();
     unit.within.push(Name::default());
-    Unit { uses: uses.finish(), imports: distinct(unit.imports), ..unit }
+    NamespaceScan { uses: uses.finish(), imports: distinct(unit.imports), ..unit }
 }
 
-fn note_type(word: &str, lexer: &mut Lexer, unit: &mut Unit, uses: &mut Uses) {
+fn note_type(word: &str, lexer: &mut Lexer, unit: &mut NamespaceScan, uses: &mut Uses) {
     uses.add(word);
     let path = lexer.extend(word, ".");
     // `A.B.C` may name the type `C`, or a member of the type `B`.
     let owner = path.rsplit_once('.').map_or("", |(owner, _)| owner);
     let qualified = [path, owner].into_iter().filter(|path| path.contains('.'));
-    unit.imports.extend(qualified.map(|path| Symbol::at(path, '.')));
+    unit.imports.extend(qualified.map(|path| QualifiedName::at(path, '.')));
 }
 
-fn read_using(lexer: &mut Lexer, is_global: bool, unit: &mut Unit, uses: &mut Uses) {
+fn read_using(lexer: &mut Lexer, is_global: bool, unit: &mut NamespaceScan, uses: &mut Uses) {
     let is_static = lexer.eat_word("static");
     let Some(path) = lexer.path(".") else { return };
     if is_static {
-        unit.imports.push(Symbol::at(path, '.'));
+        unit.imports.push(QualifiedName::at(path, '.'));
     } else if lexer.eat(b'=') {
         uses.shadow(path);
-        unit.imports.extend(lexer.path(".").map(|target| Symbol::at(target, '.')));
+        unit.imports.extend(lexer.path(".").map(|target| QualifiedName::at(target, '.')));
     } else if lexer.eat(b';') {
         let list = if is_global { &mut unit.opened_for_all } else { &mut unit.opened };
         list.push(Name::chain(path, '.'));
     }
 }
 
-fn unit_of(scan: &Scan) -> Option<&Unit> {
+fn unit_of(scan: &Scan) -> Option<&NamespaceScan> {
     if let Scan::CSharp(unit) = scan { Some(unit) } else { None }
 }
 
@@ -118,10 +119,10 @@ impl<'a> Resolver<'a> {
         Self { files, types: namespaces::Resolver::new(files, unit_of), projects }
     }
 
-    pub fn link(&self, from: FileId, unit: &Unit, links: &mut Links) {
+    pub fn link(&self, from: FileId, unit: &NamespaceScan, links: &mut EdgeList) {
         let global = ancestors(self.files.folder(from)).find_map(|it| self.projects.get(it));
         self.types.link(from, unit, global.map_or(&[], Vec::as_slice), links);
-        // The other parts of a partial class.
+        // A partial class also refers to its other parts.
         for &symbol in &unit.defines {
             let parts = self.types.find(symbol);
             let first =

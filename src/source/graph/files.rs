@@ -5,34 +5,25 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::ids::Ids;
-use super::{FileId, Mentions, Scan};
-use crate::source::path::split_last;
+use super::edge::FileId;
+use super::names::Map;
+use super::scans::Scan;
 use crate::source::{self, FileKind, SourceFile};
 
 pub struct Files<'a> {
-    root: &'a Path,
-    files: &'a [Arc<SourceFile>],
-    mentions: &'a [Mentions],
-    ids: &'a Ids,
+    pub root: &'a Path,
+    pub files: &'a [Arc<SourceFile>],
+    pub scans: &'a [Option<Scan>],
+    pub ids: &'a Map<String, FileId>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(
-        root: &'a Path,
-        files: &'a [Arc<SourceFile>],
-        mentions: &'a [Mentions],
-        ids: &'a Ids,
-    ) -> Self {
-        Self { root, files, mentions, ids }
-    }
-
     pub fn root_name(&self) -> Option<&'a str> {
         self.root.file_name()?.to_str()
     }
 
     pub fn id(&self, path: &str) -> Option<FileId> {
-        self.ids.get(path)
+        self.ids.get(path).copied()
     }
 
     /// The file that `relative` leads to from `folder`.
@@ -53,7 +44,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn scan(&self, id: FileId) -> Option<&'a Scan> {
-        self.mentions.get(id.0 as usize)?.0.as_ref()
+        self.scans.get(id.0 as usize)?.as_ref()
     }
 
     pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = (FileId, &'a str)> {
@@ -62,8 +53,8 @@ impl<'a> Files<'a> {
     }
 
     pub fn scans(&self) -> impl ParallelIterator<Item = (FileId, &'a Scan)> {
-        let numbered = (0..u32::MAX).into_par_iter().zip(self.mentions);
-        numbered.filter_map(|(id, mentions)| Some((FileId(id), mentions.0.as_ref()?)))
+        let numbered = (0..u32::MAX).into_par_iter().zip(self.scans);
+        numbered.filter_map(|(id, scan)| Some((FileId(id), scan.as_ref()?)))
     }
 
     /// The text of each readable file called `name`.
@@ -98,9 +89,9 @@ impl<'a> Files<'a> {
     }
 }
 
-/// The root is the empty path.
+/// Returns the folder of `path`. The root is the empty path.
 pub fn parent(path: &str) -> &str {
-    split_last(path, b'/').map_or("", |(folder, _)| folder)
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// `folder` and each one above it, ending with the root.
@@ -108,7 +99,7 @@ pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))
 }
 
-/// None if `relative` is absolute or leaves the root.
+/// Joins two paths. The result is `None` if `relative` is absolute or leaves the root.
 pub fn join(folder: &str, relative: &str) -> Option<String> {
     if relative.starts_with('/') {
         return None;

@@ -2,56 +2,23 @@
 
 use rayon::prelude::*;
 
+use super::edge::{EdgeKind, EdgeList, FileId, Import, MAX_OUTGOING};
 use super::files::{Files, ancestors, join};
 use super::lexer::{Lexer, Token};
-use super::names::{Index, Map, Name, Symbol, Uses, distinct, is_capitalised};
-use super::{EdgeKind, FileId, Import, Imports, Links, Scan};
+use super::names::{Definitions, Map, Name, QualifiedName, Uses, distinct, is_capitalised};
+use super::scans::{GoScan, Platform, Scan};
 use crate::source::Language;
-use crate::source::path::{Parts, Words, words};
+use crate::source::path::Parts;
 
 /// A name may be defined once for each platform.
 const MAX_VARIANTS: usize = 4;
 
-const SYSTEMS: Words =
-    words!("aix darwin dragonfly freebsd js linux netbsd openbsd plan9 solaris wasip1 windows");
-const ARCHITECTURES: Words = words!(
-    "386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm",
-);
-
-/// The system and the architecture to which a name such as `a_linux_arm.go` confines a file.
-#[derive(Debug, Default, Clone, Copy)]
-struct Platform([Option<Name>; 2]);
-
-impl Platform {
-    fn of(path: &str) -> Self {
-        let (_, tags) = Parts::of(path).stem.split_once('_').unwrap_or_default();
-        let mut tags = tags.trim_end_matches("_test").rsplit('_').peekable();
-        Self([ARCHITECTURES, SYSTEMS].map(|known| tags.next_if(|it| known.has(it)).map(Name::of)))
-    }
-
-    fn overlaps(self, other: Self) -> bool {
-        self.0.into_iter().zip(other.0).all(|(a, b)| a.zip(b).is_none_or(|(a, b)| a == b))
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct Unit {
-    package: Name,
-    platform: Platform,
-    /// The alias, which may be empty, a blank and the path.
-    imports: Imports,
-    defines: Vec<Name>,
-    uses: Vec<Name>,
-    /// Each `a.B`, sorted.
-    selections: Vec<Symbol>,
-}
-
-pub fn scan(path: &str, text: &str) -> Unit {
-    let mut unit = Unit { platform: Platform::of(path), ..Unit::default() };
-    let mut uses = Uses::new();
+pub fn scan(path: &str, text: &str) -> GoScan {
+    let mut unit = GoScan { platform: Platform::of(path), ..GoScan::default() };
+    let mut uses = Uses::default();
     let mut lexer = Lexer::new(text, Language::Go);
     let mut depth = 0_usize;
-    // Within the brackets of a top-level `const (…)`, `var (…)` or `type (…)`.
+    // This is true within the brackets of a top-level `const (…)`, `var (…)` or `type (…)`.
     let mut in_group = false;
     while let Some(token) = lexer.next_in_outline() {
         match token {
@@ -93,7 +60,7 @@ fn is_predeclared(word: &str) -> bool {
     ) || word.starts_with(|c: char| c.is_ascii_digit())
 }
 
-impl Unit {
+impl GoScan {
     fn read_imports(&mut self, lexer: &mut Lexer) {
         let is_group = lexer.eat(b'(');
         loop {
@@ -129,11 +96,11 @@ impl Unit {
                 uses.add(word);
                 let path = lexer.extend(word, ".");
                 let member = path.split('.').nth(1).unwrap_or_default();
-                self.selections.push(Symbol::new(Name::of(word), member));
+                self.selections.push(QualifiedName::new(Name::of(word), member));
             }
             [b':', b'=', ..] => uses.shadow(word),
             [b',', rest @ ..] if declares(rest) => uses.shadow(word),
-            // The key of a field.
+            // The word is the key of a field.
             [b':', ..] if !before.ends_with(b"case ") => {}
             // A type follows, so this names a field, a parameter or a variable.
             [b'a'..=b'z' | b'A'..=b'Z', ..]
@@ -143,7 +110,7 @@ impl Unit {
                     uses.shadow(word);
                 }
             }
-            // The name of a method.
+            // The word is the name of a method.
             [b'(', ..] if before.ends_with(b") ") => {}
             _ => uses.add(word),
         }
@@ -160,10 +127,10 @@ fn declares(rest: &[u8]) -> bool {
 pub struct Resolver<'a> {
     files: &'a Files<'a>,
     /// Each `go.mod`, by its module's path.
-    modules: Index,
-    /// By folder: the name of the package that others import, and its leading file.
+    modules: Definitions,
+    /// For each folder, the name of the package that others import, and the package's main file.
     packages: Map<&'a str, (Name, FileId)>,
-    definitions: Index,
+    definitions: Definitions,
 }
 
 impl<'a> Resolver<'a> {
@@ -180,8 +147,8 @@ impl<'a> Resolver<'a> {
         });
         let units: Vec<_> = units.collect();
         let definitions = units.par_iter().flat_map_iter(|&(id, unit)| {
-            let scope = scope(files.folder(id), unit.package, is_test(files.path(id)));
-            unit.defines.iter().map(move |&name| (Symbol { scope, name }, id))
+            let container = container(files.folder(id), unit.package, is_test(files.path(id)));
+            unit.defines.iter().map(move |&name| (QualifiedName { container, name }, id))
         });
         let mut packages = Map::default();
         for &(id, unit) in &units {
@@ -193,39 +160,44 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        Self { files, modules: Index::new(modules), packages, definitions: Index::new(definitions) }
+        Self {
+            files,
+            modules: Definitions::new(modules),
+            packages,
+            definitions: Definitions::new(definitions),
+        }
     }
 
-    pub fn link(&self, from: FileId, unit: &Unit, links: &mut Links) {
+    pub fn link(&self, from: FileId, unit: &GoScan, links: &mut EdgeList) {
         let folder = self.files.folder(from);
-        let own = scope(folder, unit.package, false);
+        let own = container(folder, unit.package, false);
         self.link_names(own, unit.uses.iter().copied(), EdgeKind::Reference, links);
         if is_test(self.files.path(from)) {
-            let helpers = scope(folder, unit.package, true);
+            let helpers = container(folder, unit.package, true);
             self.link_names(helpers, unit.uses.iter().copied(), EdgeKind::Reference, links);
         }
         let imports = unit.imports.iter().filter_map(|(at, it)| Some((at, it.split_once(' ')?)));
-        for (offset, (alias, path)) in imports.take(super::MAX_OUTGOING) {
+        for (offset, (alias, path)) in imports.take(MAX_OUTGOING) {
             let Some(folder) = self.folder_of(from, path) else { continue };
             let Some(&(package, leader)) = self.packages.get(folder.as_str()) else { continue };
-            links.1.push(Import { target: leader, offset });
-            let scope = scope(&folder, package, false);
-            let known = links.0.len();
+            links.imports.push(Import { target: leader, offset });
+            let container = container(&folder, package, false);
+            let known = links.edges.len();
             if alias == "." {
-                self.link_names(scope, unit.uses.iter().copied(), EdgeKind::Import, links);
+                self.link_names(container, unit.uses.iter().copied(), EdgeKind::Import, links);
             } else {
                 let qualifier = if alias.is_empty() { package } else { Name::of(alias) };
-                let start = unit.selections.partition_point(|it| it.scope < qualifier);
+                let start = unit.selections.partition_point(|it| it.container < qualifier);
                 let used = unit.selections.iter().skip(start);
-                let used = used.take_while(|it| it.scope == qualifier).map(|it| it.name);
-                self.link_names(scope, used, EdgeKind::Import, links);
+                let used = used.take_while(|it| it.container == qualifier).map(|it| it.name);
+                self.link_names(container, used, EdgeKind::Import, links);
             }
-            if alias == "_" && links.0.len() == known {
+            if alias == "_" && links.edges.len() == known {
                 links.add(EdgeKind::Import, [leader]);
             }
         }
         if unit.platform.0 != [None; 2] {
-            links.0.retain(|edge| match self.files.scan(edge.other) {
+            links.edges.retain(|edge| match self.files.scan(edge.other) {
                 Some(Scan::Go(other)) => unit.platform.overlaps(other.platform),
                 _ => true,
             });
@@ -234,18 +206,18 @@ impl<'a> Resolver<'a> {
 
     fn link_names(
         &self,
-        scope: Name,
+        container: Name,
         names: impl Iterator<Item = Name>,
         kind: EdgeKind,
-        links: &mut Links,
+        links: &mut EdgeList,
     ) {
-        if let Some(scope) = self.definitions.scope(scope) {
-            let found = names.map(|name| scope.find(name));
+        if let Some(container) = self.definitions.container(container) {
+            let found = names.map(|name| container.find(name));
             links.add(kind, found.filter(|files| files.len() <= MAX_VARIANTS).flatten().copied());
         }
     }
 
-    /// By the module whose path is the longest prefix of `import`.
+    /// Resolves `import` in the module whose path is its longest prefix.
     fn folder_of(&self, from: FileId, import: &str) -> Option<String> {
         ancestors(import).find_map(|module| {
             let manifest = self.files.nearest(from, self.modules.find(module_key(module)))?;
@@ -254,8 +226,8 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn module_key(path: &str) -> Symbol {
-    Symbol::new(Name::default(), path)
+fn module_key(path: &str) -> QualifiedName {
+    QualifiedName::new(Name::default(), path)
 }
 
 fn is_test(path: &str) -> bool {
@@ -263,7 +235,7 @@ fn is_test(path: &str) -> bool {
 }
 
 /// What tests define is hidden from the rest of their package.
-fn scope(folder: &str, package: Name, of_tests: bool) -> Name {
-    let scope = Name::of(folder).join(package);
-    if of_tests { scope.join(package) } else { scope }
+fn container(folder: &str, package: Name, of_tests: bool) -> Name {
+    let container = Name::of(folder).join(package);
+    if of_tests { container.join(package) } else { container }
 }

@@ -1,11 +1,9 @@
 //! JavaScript and TypeScript: the specifiers that a file imports. `node` resolves them.
 
-use std::sync::LazyLock;
+use memchr::memmem;
 
-use memchr::memmem::Finder;
-
-use super::Imports;
 use super::lexer::Lexer;
+use super::scans::Imports;
 use crate::source::Language;
 
 pub fn is_component(path: &str) -> bool {
@@ -32,22 +30,21 @@ pub fn scan_component(text: &str) -> Imports {
 
 /// `text` begins at `start` in its file.
 fn gather(text: &str, start: usize, specifiers: &mut Imports) {
-    static KEYWORDS: LazyLock<[Finder; 3]> =
-        LazyLock::new(|| ["from", "import", "require"].map(Finder::new));
     let bytes = text.as_bytes();
     let mut places = Vec::new();
-    for finder in KEYWORDS.iter() {
-        let keyword = finder.needle();
-        // Most are ruled out here, which spares following the text that far.
+    for keyword in ["from", "import", "require"] {
+        // A keyword that no string follows is dropped before the lexer has to reach it.
         let leads_to_string = |&offset: &usize| {
             let after = bytes.get(offset + keyword.len()..).unwrap_or_default();
             match after.trim_ascii_start().first() {
                 Some(b'"' | b'\'') => true,
-                Some(b'(') => keyword != b"from",
+                Some(b'(') => keyword != "from",
                 _ => false,
             }
         };
-        places.extend(finder.find_iter(bytes).filter(leads_to_string).map(|at| (at, keyword)));
+        places.extend(
+            memmem::find_iter(bytes, keyword).filter(leads_to_string).map(|at| (at, keyword)),
+        );
     }
     places.sort_unstable();
 

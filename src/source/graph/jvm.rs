@@ -1,23 +1,23 @@
 //! Java and Kotlin: imports, and the names of a file's own package.
 
-use super::Scan;
 use super::files::Files;
 use super::lexer::{Lexer, Token};
-use super::names::{Name, Symbol, Uses, distinct, is_capitalised};
-use super::namespaces::{Resolver, Unit};
+use super::names::{Name, QualifiedName, Uses, distinct, is_capitalised};
+use super::namespaces::Resolver;
+use super::scans::{NamespaceScan, Scan};
 use crate::source::Language;
 
-/// How a type that is written in full begins.
+/// A fully qualified type name begins with one of these words.
 const TOP_PACKAGES: [&str; 4] = ["com", "org", "net", "io"];
 
 pub fn resolver<'a>(files: &'a Files<'a>) -> Resolver<'a> {
     Resolver::new(files, |scan| if let Scan::Jvm(unit) = scan { Some(unit) } else { None })
 }
 
-pub fn scan(text: &str, language: Language) -> Unit {
+pub fn scan(text: &str, language: Language) -> NamespaceScan {
     let kotlin = language == Language::Kotlin;
-    let mut unit = Unit::default();
-    let mut uses = Uses::new();
+    let mut unit = NamespaceScan::default();
+    let mut uses = Uses::default();
     let mut lexer = Lexer::new(text, language);
     let mut package = Name::default();
     let mut depth = 0_usize;
@@ -62,21 +62,26 @@ pub fn scan(text: &str, language: Language) -> Unit {
         if let Some(name) = declared {
             uses.shadow(name);
             if depth == 0 && !before.ends_with(b"private ") {
-                unit.defines.push(Symbol::new(package, name));
+                unit.defines.push(QualifiedName::new(package, name));
             }
         }
     }
-    Unit { within: vec![package], uses: uses.finish(), imports: distinct(unit.imports), ..unit }
+    NamespaceScan {
+        within: vec![package],
+        uses: uses.finish(),
+        imports: distinct(unit.imports),
+        ..unit
+    }
 }
 
-fn read_import(lexer: &mut Lexer, unit: &mut Unit, uses: &mut Uses) {
+fn read_import(lexer: &mut Lexer, unit: &mut NamespaceScan, uses: &mut Uses) {
     lexer.eat_word("static");
     let Some(path) = lexer.path(".") else { return };
     let is_wildcard = lexer.ahead().starts_with(b".*");
     match outer_type(path) {
         Some(symbol) => unit.imports.push(symbol),
         None if is_wildcard => unit.opened.push(Name::chain(path, '.')),
-        None => unit.imports.push(Symbol::at(path, '.')),
+        None => unit.imports.push(QualifiedName::at(path, '.')),
     }
     if !is_wildcard {
         let alias = lexer.eat_word("as").then(|| lexer.word()).flatten();
@@ -84,14 +89,14 @@ fn read_import(lexer: &mut Lexer, unit: &mut Unit, uses: &mut Uses) {
     }
 }
 
-/// `a.b.C` of `a.b.C.D.e`.
-fn outer_type(path: &str) -> Option<Symbol> {
-    let mut scope = Name::default();
+/// Cuts a dotted path after its first type, so `a.b.C.D.e` gives `a.b.C`.
+fn outer_type(path: &str) -> Option<QualifiedName> {
+    let mut container = Name::default();
     for part in path.split('.') {
         if is_capitalised(part) {
-            return Some(Symbol::new(scope, part));
+            return Some(QualifiedName::new(container, part));
         }
-        scope = scope.join(Name::of(part));
+        container = container.join(Name::of(part));
     }
     None
 }

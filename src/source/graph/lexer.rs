@@ -13,14 +13,14 @@ pub enum Token<'a> {
     Mark(u8),
 }
 
-/// The least telling comes first.
+/// The classes are ordered, so that the lexer can skip all bytes up to a given class.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 enum Class {
     Space,
     Mark,
     Bracket,
     Word,
-    /// May open a comment or a literal.
+    /// The byte may open a comment or a literal.
     Opener,
 }
 
@@ -61,7 +61,6 @@ pub struct Lexer<'a> {
 impl<'a> Iterator for Lexer<'a> {
     type Item = Token<'a>;
 
-    #[inline(always)]
     fn next(&mut self) -> Option<Token<'a>> {
         self.next_above(Class::Space)
     }
@@ -85,13 +84,11 @@ impl<'a> Lexer<'a> {
         lexer
     }
 
-    /// As `next`, but it passes over most marks that are not brackets, which is quicker.
-    #[inline(always)]
+    /// Returns the next token, skipping most marks that are not brackets.
     pub fn next_in_outline(&mut self) -> Option<Token<'a>> {
         self.next_above(Class::Mark)
     }
 
-    #[inline(always)]
     fn next_above(&mut self, skipped: Class) -> Option<Token<'a>> {
         loop {
             let mut start = self.at;
@@ -139,7 +136,6 @@ impl<'a> Lexer<'a> {
     }
 
     /// The text not yet read, from its first byte that is not a blank or a tab.
-    #[inline]
     pub fn ahead(&self) -> &'a [u8] {
         let mut rest = self.rest(self.at);
         while let [b' ' | b'\t', tail @ ..] = rest {
@@ -160,7 +156,6 @@ impl<'a> Lexer<'a> {
     }
 
     /// Takes the next token if `choose` wants it.
-    #[inline]
     fn take_if<T>(&mut self, choose: impl FnOnce(Token<'a>) -> Option<T>) -> Option<T> {
         let mut ahead = *self;
         let chosen = choose(ahead.next()?)?;
@@ -190,7 +185,6 @@ impl<'a> Lexer<'a> {
     }
 
     /// Extends `word`, which was just read, over any `separator` and word that follow with no gap.
-    #[inline]
     pub fn extend(&mut self, word: &str, separator: &str) -> &'a str {
         let start = self.at.saturating_sub(word.len());
         while self.rest(self.at).starts_with(separator.as_bytes()) {
@@ -209,27 +203,22 @@ impl<'a> Lexer<'a> {
         Some(self.extend(first, separator))
     }
 
-    #[inline(always)]
     fn byte(&self, at: usize) -> Option<u8> {
         self.text.as_bytes().get(at).copied()
     }
 
-    #[inline(always)]
     fn class(&self, byte: u8) -> Class {
         self.classes[usize::from(byte)]
     }
 
-    #[inline(always)]
     fn rest(&self, at: usize) -> &'a [u8] {
         self.text.as_bytes().get(at..).unwrap_or_default()
     }
 
-    #[inline(always)]
     fn since(&self, start: usize) -> &'a str {
         self.text.get(start..self.at).unwrap_or_default()
     }
 
-    #[inline(always)]
     fn end_of(&self, class: Class, mut at: usize) -> usize {
         while self.byte(at).is_some_and(|byte| self.class(byte) == class) {
             at += 1;
@@ -298,7 +287,7 @@ impl<'a> Lexer<'a> {
         Some(match (self.language, self.rest(at)) {
             (Rust, [b'\'', b'\\', ..]) => self.quoted_end(at),
             (Rust, [b'\'', ..]) => {
-                // Anything but one character in quotes is a lifetime.
+                // A quote starts a lifetime unless it encloses exactly one character.
                 let end = at + 1 + self.text.get(at + 1..)?.chars().next()?.len_utf8();
                 (self.byte(end)? == b'\'').then_some(end + 1)?
             }

@@ -2,64 +2,64 @@
 
 use rayon::prelude::*;
 
+use super::edge::{EdgeKind, EdgeList, FileId};
 use super::files::Files;
-use super::names::{Index, Name, Symbol};
-use super::{EdgeKind, FileId, Links, Scan};
+use super::names::{Definitions, Name, QualifiedName};
+use super::scans::{NamespaceScan, Scan};
 
 /// How many namespaces are searched for a bare name.
 pub const MAX_OPEN: usize = 48;
 /// A partial class or an overloaded function may lie in several files of a folder.
 const MAX_PARTS: usize = 4;
 
-#[derive(Debug, Default)]
-pub struct Unit {
-    pub defines: Vec<Symbol>,
-    /// Imported one by one, or written in full.
-    pub imports: Vec<Symbol>,
-    /// The namespaces that the file is in, innermost first.
-    pub within: Vec<Name>,
-    /// The namespaces that it imports whole.
-    pub opened: Vec<Name>,
-    /// Those that it imports for its whole project.
-    pub opened_for_all: Vec<Name>,
-    pub uses: Vec<Name>,
-}
-
 pub struct Resolver<'a> {
     files: &'a Files<'a>,
-    definitions: Index,
+    definitions: Definitions,
 }
 
 impl<'a> Resolver<'a> {
     /// `select` picks the files of one language.
-    pub fn new(files: &'a Files<'a>, select: fn(&Scan) -> Option<&Unit>) -> Self {
+    pub fn new(files: &'a Files<'a>, select: fn(&Scan) -> Option<&NamespaceScan>) -> Self {
         let definitions = files.scans().flat_map_iter(|(id, scan)| {
             select(scan).into_iter().flat_map(|unit| &unit.defines).map(move |&symbol| (symbol, id))
         });
-        Self { files, definitions: Index::new(definitions) }
+        Self { files, definitions: Definitions::new(definitions) }
     }
 
     /// `inherited` are the namespaces that other files open for this one.
-    pub fn link(&self, from: FileId, unit: &Unit, inherited: &[Name], links: &mut Links) {
+    pub fn link(
+        &self,
+        from: FileId,
+        unit: &NamespaceScan,
+        inherited: &[Name],
+        links: &mut EdgeList,
+    ) {
         for &symbol in &unit.imports {
             self.choose(from, self.definitions.find(symbol), EdgeKind::Import, links);
         }
         let own = unit.within.iter().map(|&name| (name, EdgeKind::Reference));
         let opened = unit.opened.iter().chain(inherited).map(|&name| (name, EdgeKind::Import));
-        let scopes: Vec<_> = own
+        let containers: Vec<_> = own
             .chain(opened)
-            .filter_map(|(name, kind)| Some((self.definitions.scope(name)?, kind)))
+            .filter_map(|(name, kind)| Some((self.definitions.container(name)?, kind)))
             .take(MAX_OPEN)
             .collect();
         for &name in &unit.uses {
-            let mut found = scopes.iter().map(|&(scope, kind)| (scope.find(name), kind));
+            let mut found =
+                containers.iter().map(|&(container, kind)| (container.find(name), kind));
             if let Some((candidates, kind)) = found.find(|(files, _)| !files.is_empty()) {
                 self.choose(from, candidates, kind, links);
             }
         }
     }
 
-    pub fn choose(&self, from: FileId, candidates: &[FileId], kind: EdgeKind, links: &mut Links) {
+    pub fn choose(
+        &self,
+        from: FileId,
+        candidates: &[FileId],
+        kind: EdgeKind,
+        links: &mut EdgeList,
+    ) {
         let are_parts = || match candidates {
             [first, rest @ ..] if candidates.len() <= MAX_PARTS => {
                 rest.iter().all(|&id| self.files.folder(id) == self.files.folder(*first))
@@ -73,7 +73,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub fn find(&self, symbol: Symbol) -> &[FileId] {
+    pub fn find(&self, symbol: QualifiedName) -> &[FileId] {
         self.definitions.find(symbol)
     }
 }

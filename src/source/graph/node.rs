@@ -3,19 +3,20 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::edge::{EdgeList, FileId};
 use super::files::{Files, ancestors, join, parent};
-use super::names::{Index, Map, Name, Symbol};
-use super::{FileId, Imports, Links, Scan};
+use super::names::{Definitions, Map, Name, QualifiedName};
+use super::scans::{Imports, Scan};
 use crate::source::path::{Parts, Words, words};
 
-/// In the order of preference.
+/// Extensions are tried in this order.
 const EXTENSIONS: [&str; 11] =
     [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".vue", ".svelte", ".d.ts"];
 /// Manifests point at build output, whose source is what the inventory holds.
 const OUTPUT_FOLDERS: Words = words!("dist build lib out esm cjs es types");
-/// Packages here borrow the names of real ones.
+/// Packages in these folders borrow the names of real ones.
 const SAMPLE_FOLDERS: Words = words!("example examples fixture fixtures template templates");
-/// A folder's settings may be spread over these.
+/// A folder's compiler settings may be spread over these files.
 const CONFIG_NAMES: [&str; 4] =
     ["tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json"];
 const MAX_CONFIGS: usize = 16;
@@ -25,7 +26,7 @@ const MAX_TARGETS: usize = 8;
 #[derive(Default)]
 struct Aliases {
     exact: Map<String, Vec<String>>,
-    /// By what precedes the `*`: what follows it, and the targets.
+    /// Maps the text before the `*` to the text after it and the targets.
     patterns: Map<String, (String, Vec<String>)>,
 }
 
@@ -43,7 +44,7 @@ impl Aliases {
         aliases
     }
 
-    /// By the exact key, else by the pattern with the longest prefix.
+    /// Looks a specifier up by its exact key, or else by the pattern with the longest prefix.
     fn expand(&self, specifier: &str) -> Vec<String> {
         let by_pattern = |length: usize| {
             let (prefix, rest) = specifier.split_at_checked(length)?;
@@ -70,7 +71,7 @@ fn strings(value: &Value) -> Vec<String> {
 }
 
 struct Package {
-    name: Option<Symbol>,
+    name: Option<QualifiedName>,
     entries: Vec<String>,
     exports: Aliases,
     imports: Aliases,
@@ -86,7 +87,7 @@ impl Package {
         let main_export = if has_subpaths { exports.get(".") } else { Some(exports) };
         let entries = main_export.into_iter().chain(["source", "module", "main"].map(field));
         Some(Self {
-            name: field("name").as_str().map(|name| Symbol::new(Name::default(), name)),
+            name: field("name").as_str().map(|name| QualifiedName::new(Name::default(), name)),
             entries: entries.flat_map(strings).chain(["index", "src"].map(String::from)).collect(),
             exports: Aliases::new(exports),
             imports: Aliases::new(field("imports")),
@@ -122,10 +123,10 @@ struct Project {
 
 pub struct Resolver<'a> {
     files: &'a Files<'a>,
-    /// By path without extension, and index files by their folder too; with the rank of the match.
+    /// Files by their path without extension, with a rank. An index file is also under its folder.
     modules: Map<&'a str, (usize, FileId)>,
     packages: Map<&'a str, Package>,
-    by_name: Index,
+    by_name: Definitions,
     configs: Map<FileId, Config>,
     projects: Map<&'a str, Project>,
 }
@@ -142,7 +143,7 @@ impl<'a> Resolver<'a> {
         let mut resolver = Self {
             files,
             modules: modules(files),
-            by_name: Index::new(named),
+            by_name: Definitions::new(named),
             packages: packages.into_iter().map(|(id, it)| (files.folder(id), it)).collect(),
             configs: Map::default(),
             projects: Map::default(),
@@ -186,7 +187,7 @@ impl<'a> Resolver<'a> {
         endings.find_map(|ending| self.files.at(folder, &format!("./{path}{ending}")))
     }
 
-    pub fn link(&self, from: FileId, specifiers: &Imports, links: &mut Links) {
+    pub fn link(&self, from: FileId, specifiers: &Imports, links: &mut EdgeList) {
         let folder = self.files.folder(from);
         let project = ancestors(folder).find_map(|folder| self.projects.get(folder));
         let resolve = |specifier: &str| {
@@ -198,7 +199,7 @@ impl<'a> Resolver<'a> {
                 .or_else(|| self.by_own_package(folder, specifier))
                 .or_else(|| self.by_package(from, specifier))
         };
-        links.add_imports(specifiers, resolve);
+        links.add_imports(specifiers.iter(), resolve);
     }
 
     fn by_path(&self, folder: &str, relative: &str) -> Option<FileId> {
@@ -230,7 +231,7 @@ impl<'a> Resolver<'a> {
         aliased.or_else(|| self.module(&join(base_url?, specifier)?))
     }
 
-    /// `#name`, and the aliases that frameworks set up outside `tsconfig.json`.
+    /// Resolves `#name`, and the aliases that frameworks set up outside `tsconfig.json`.
     fn by_own_package(&self, folder: &str, specifier: &str) -> Option<FileId> {
         let own = || ancestors(folder).find_map(|folder| self.packages.get_key_value(folder));
         if specifier.starts_with('#') {
@@ -258,7 +259,7 @@ impl<'a> Resolver<'a> {
     fn package_of<'s>(&self, from: FileId, specifier: &'s str) -> Option<(&'a str, &'s str)> {
         let slash = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
         let (name, rest) = specifier.split_at(slash.map_or(specifier.len(), |(at, _)| at));
-        let manifests = self.by_name.find(Symbol::new(Name::default(), name));
+        let manifests = self.by_name.find(QualifiedName::new(Name::default(), name));
         let manifest = self.files.nearest(from, manifests)?;
         Some((self.files.folder(manifest), rest.trim_start_matches('/')))
     }

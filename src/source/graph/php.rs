@@ -1,24 +1,17 @@
 //! PHP: classes by their namespaces, and included files.
 
+use super::edge::{EdgeKind, EdgeList, FileId};
 use super::files::{Files, ancestors};
 use super::lexer::{Lexer, Token};
-use super::names::{Lines, Map, Name, Symbol, distinct, is_capitalised};
-use super::{EdgeKind, FileId, Links, Scan, namespaces};
+use super::names::{Map, Name, QualifiedName, distinct, is_capitalised};
+use super::namespaces;
+use super::scans::{Mentions, PhpScan, Scan};
 use crate::source::Language;
 
 const SEPARATOR: char = '\\';
 
-#[derive(Debug, Default)]
-pub struct Unit {
-    types: namespaces::Unit,
-    /// Classes that are named without an import.
-    references: Vec<Symbol>,
-    /// Each starts with `./` if it is known to be relative to the file.
-    includes: Lines,
-}
-
-pub fn scan(text: &str) -> Unit {
-    let mut unit = Unit::default();
+pub fn scan(text: &str) -> PhpScan {
+    let mut unit = PhpScan::default();
     let mut lexer = Lexer::new(text, Language::Php);
     let mut namespace = Name::default();
     let mut aliases: Map<&str, Name> = Map::default();
@@ -37,7 +30,7 @@ pub fn scan(text: &str) -> Unit {
                 if previous != Token::Word("new")
                     && let Some(name) = lexer.word()
                 {
-                    unit.types.defines.push(Symbol::new(namespace, name));
+                    unit.types.defines.push(QualifiedName::new(namespace, name));
                     in_header = false;
                 }
             }
@@ -48,28 +41,31 @@ pub fn scan(text: &str) -> Unit {
             Token::Word(word) if is_capitalised(word) => {
                 let is_absolute = lexer.before(word).ends_with(b"\\");
                 let path = lexer.extend(word, "\\");
-                let (scope, name) = path.rsplit_once(SEPARATOR).unwrap_or(("", path));
+                let (container, name) = path.rsplit_once(SEPARATOR).unwrap_or(("", path));
                 let is_call = lexer.ahead().starts_with(b"(") && previous != Token::Word("new");
-                let scope = match aliases.get(word) {
-                    _ if is_absolute => Some(Name::chain(scope, SEPARATOR)),
-                    Some(alias) => scope.strip_prefix(word).map(|it| alias.along(it, SEPARATOR)),
-                    None => (!is_call).then(|| namespace.along(scope, SEPARATOR)),
+                let container = match aliases.get(word) {
+                    _ if is_absolute => Some(Name::chain(container, SEPARATOR)),
+                    Some(alias) => {
+                        container.strip_prefix(word).map(|it| alias.along(it, SEPARATOR))
+                    }
+                    None => (!is_call).then(|| namespace.along(container, SEPARATOR)),
                 };
-                unit.references.extend(scope.map(|scope| Symbol::new(scope, name)));
+                unit.references
+                    .extend(container.map(|container| QualifiedName::new(container, name)));
             }
             _ => {}
         }
         previous = token;
     }
-    Unit { references: distinct(unit.references), ..unit }
+    PhpScan { references: distinct(unit.references), ..unit }
 }
 
 fn is_member(before: &[u8]) -> bool {
     before.ends_with(b"->") || before.ends_with(b"::")
 }
 
-/// `use A\B as C, D;` and `use A\{B, C\D};`.
-fn read_use<'a>(lexer: &mut Lexer<'a>, unit: &mut Unit, aliases: &mut Map<&'a str, Name>) {
+/// Reads clauses such as `use A\B as C, D;` and `use A\{B, C\D};`.
+fn read_use<'a>(lexer: &mut Lexer<'a>, unit: &mut PhpScan, aliases: &mut Map<&'a str, Name>) {
     let mut group = Name::default();
     loop {
         lexer.eat(b'\\');
@@ -78,10 +74,10 @@ fn read_use<'a>(lexer: &mut Lexer<'a>, unit: &mut Unit, aliases: &mut Map<&'a st
             group = Name::chain(path, SEPARATOR);
             continue;
         }
-        let (scope, name) = path.rsplit_once(SEPARATOR).unwrap_or(("", path));
-        let symbol = Symbol::new(group.along(scope, SEPARATOR), name);
+        let (container, name) = path.rsplit_once(SEPARATOR).unwrap_or(("", path));
+        let symbol = QualifiedName::new(group.along(container, SEPARATOR), name);
         let alias = lexer.eat_word("as").then(|| lexer.word()).flatten();
-        aliases.insert(alias.unwrap_or(name), symbol.scope.join(symbol.name));
+        aliases.insert(alias.unwrap_or(name), symbol.container.join(symbol.name));
         unit.types.imports.push(symbol);
         if !lexer.eat(b',') {
             return;
@@ -89,8 +85,8 @@ fn read_use<'a>(lexer: &mut Lexer<'a>, unit: &mut Unit, aliases: &mut Map<&'a st
     }
 }
 
-/// A literal path, alone or after `__DIR__`, `dirname(…)` or a constant.
-fn read_include(lexer: &mut Lexer, includes: &mut Lines) {
+/// Reads a literal path, alone or after `__DIR__`, `dirname(…)` or a constant.
+fn read_include(lexer: &mut Lexer, includes: &mut Mentions) {
     lexer.eat(b'(');
     let mut levels = 0_usize;
     while lexer.eat_word("dirname") && lexer.eat(b'(') {
@@ -125,7 +121,7 @@ impl<'a> Resolver<'a> {
         Self { files, types }
     }
 
-    pub fn link(&self, from: FileId, unit: &Unit, links: &mut Links) {
+    pub fn link(&self, from: FileId, unit: &PhpScan, links: &mut EdgeList) {
         self.types.link(from, &unit.types, &[], links);
         for &symbol in &unit.references {
             self.types.choose(from, self.types.find(symbol), EdgeKind::Reference, links);

@@ -1,14 +1,13 @@
 //! Python: absolute and relative imports.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
+use memchr::memmem;
 use rayon::prelude::*;
 
+use super::edge::{EdgeList, FileId};
 use super::files::{Files, parent};
 use super::lexer::Lexer;
-use super::names::{Index, Map, Name, Symbol};
-use super::{FileId, Imports, Links, Scan};
+use super::names::{Definitions, Map, Name, QualifiedName};
+use super::scans::{Imports, Scan};
 use crate::source::Language;
 use crate::source::path::{Parts, Words, words};
 
@@ -25,10 +24,9 @@ const STANDARD: Words = words!(
 
 /// `import a.b` gives `a.b`, and `from .a import b, c` gives `.a b` and `.a c`.
 pub fn scan(text: &str) -> Imports {
-    static IMPORT: LazyLock<Finder> = LazyLock::new(|| Finder::new("import"));
     let mut imports = Imports::default();
     let mut lexer = Lexer::new(text, Language::Python);
-    for offset in IMPORT.find_iter(text.as_bytes()) {
+    for offset in memmem::find_iter(text.as_bytes(), "import") {
         if !lexer.seek_word(offset, "import".len()) {
             continue;
         }
@@ -72,7 +70,7 @@ pub struct Resolver<'a> {
     /// Each folder with Python below it, and whether it has an `__init__`.
     folders: Map<Name, bool>,
     /// The `__init__` of each top-level package that a project offers to others.
-    offered: Index,
+    offered: Definitions,
 }
 
 impl<'a> Resolver<'a> {
@@ -105,12 +103,12 @@ impl<'a> Resolver<'a> {
                 && !files.is_test(id)
                 && (SOURCE_FOLDERS.contains(&Parts::of(base).name)
                     || PROJECT_FILES.iter().any(|name| files.at(base, name).is_some()));
-            is_offered.then(|| (Symbol::at(Parts::of(files.folder(id)).name, '.'), id))
+            is_offered.then(|| (QualifiedName::at(Parts::of(files.folder(id)).name, '.'), id))
         });
-        Self { files, offered: Index::new(offered), modules, folders }
+        Self { files, offered: Definitions::new(offered), modules, folders }
     }
 
-    pub fn link(&self, from: FileId, imports: &Imports, links: &mut Links) {
+    pub fn link(&self, from: FileId, imports: &Imports, links: &mut EdgeList) {
         let above = Name::enclosing(self.files.folder(from), '/');
         let roots = self.roots(&above);
         let resolve = |import: &str| {
@@ -138,11 +136,11 @@ impl<'a> Resolver<'a> {
                 }
             }
         };
-        links.add_imports(imports, resolve);
+        links.add_imports(imports.iter(), resolve);
     }
 
     /// Where absolute imports start, nearest first: the folders above that are not packages, and
-    /// their source folders. With each, whether it lies inside a package.
+    /// their source folders. Each comes with whether it lies inside a package.
     fn roots(&self, above: &[Name]) -> Vec<(Name, bool)> {
         let mut roots = Vec::new();
         let mut in_package = false;
@@ -161,7 +159,7 @@ impl<'a> Resolver<'a> {
 
     /// The folder of another project that holds the package `top`.
     fn offering(&self, from: FileId, top: &str) -> Option<Name> {
-        let found = self.files.nearest(from, self.offered.find(Symbol::at(top, '.')))?;
+        let found = self.files.nearest(from, self.offered.find(QualifiedName::at(top, '.')))?;
         (!STANDARD.has(top)).then(|| Name::chain(parent(self.files.folder(found)), '/'))
     }
 

@@ -2,27 +2,18 @@
 
 use rayon::prelude::*;
 
+use super::edge::{EdgeKind, EdgeList, FileId};
 use super::files::Files;
 use super::lexer::{Lexer, Token};
-use super::names::{Index, Lines, Name, Symbol, distinct, is_capitalised};
-use super::{EdgeKind, FileId, Links, Scan};
+use super::names::{Definitions, Name, QualifiedName, distinct, is_capitalised};
+use super::scans::{RubyScan, Scan};
 use crate::source::Language;
 use crate::source::path::Parts;
 
 const LOAD_FOLDERS: [&str; 3] = ["lib", "spec", "test"];
 
-#[derive(Debug, Default)]
-pub struct Unit {
-    /// Each starts with `./` if it is relative to the file.
-    requires: Lines,
-    /// With `::` as `/`, and folded.
-    constants: Lines,
-    /// Whether it opens the class or module that it is named after.
-    is_home: bool,
-}
-
-pub fn scan(path: &str, text: &str) -> Unit {
-    let mut unit = Unit::default();
+pub fn scan(path: &str, text: &str) -> RubyScan {
+    let mut unit = RubyScan::default();
     let own_name = fold(Parts::of(path).stem);
     let mut constants = Vec::new();
     let mut lexer = Lexer::new(text, Language::Ruby);
@@ -83,9 +74,9 @@ fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
 
 pub struct Resolver<'a> {
     files: &'a Files<'a>,
-    /// By the path below a folder that is on the load path by custom.
-    loadable: Index,
-    constants: Index,
+    /// Files by their path below a folder that is conventionally on the load path.
+    loadable: Definitions,
+    constants: Definitions,
 }
 
 impl<'a> Resolver<'a> {
@@ -98,34 +89,35 @@ impl<'a> Resolver<'a> {
         let loadable = ours.par_iter().flat_map_iter(|&(id, _)| {
             let path = files.path(id);
             let paths = LOAD_FOLDERS.iter().filter_map(move |folder| below(path, folder));
-            paths.chain([path]).map(move |path| (Symbol::at(path, '/'), id))
+            paths.chain([path]).map(move |path| (QualifiedName::at(path, '/'), id))
         });
         let homes = ours.par_iter().filter(|&&(id, is_home)| is_home && !files.is_test(id));
-        let constants =
-            homes.filter_map(|&(id, _)| Some((Symbol::at(&constant_of(files.path(id))?, '/'), id)));
-        Self { files, loadable: Index::new(loadable), constants: Index::new(constants) }
+        let constants = homes.filter_map(|&(id, _)| {
+            Some((QualifiedName::at(&constant_of(files.path(id))?, '/'), id))
+        });
+        Self { files, loadable: Definitions::new(loadable), constants: Definitions::new(constants) }
     }
 
-    pub fn link(&self, from: FileId, unit: &Unit, links: &mut Links) {
+    pub fn link(&self, from: FileId, unit: &RubyScan, links: &mut EdgeList) {
         let required = unit.requires.iter().filter_map(|path| match path.starts_with('.') {
             true => self.files.at(self.files.folder(from), path),
-            false => self.files.nearest(from, self.loadable.find(Symbol::at(path, '/'))),
+            false => self.files.nearest(from, self.loadable.find(QualifiedName::at(path, '/'))),
         });
         links.add(EdgeKind::Import, required);
 
         let nesting = Name::enclosing(&constant_of(self.files.path(from)).unwrap_or_default(), '/');
         let resolve =
-            |path: &str| nesting.iter().find_map(|&scope| self.deepest(from, scope, path));
+            |path: &str| nesting.iter().find_map(|&container| self.deepest(from, container, path));
         links.add(EdgeKind::Reference, unit.constants.iter().filter_map(resolve));
     }
 
-    /// The file of the longest start of `path` that has one.
-    fn deepest(&self, from: FileId, mut scope: Name, path: &str) -> Option<FileId> {
+    /// Returns the file of the longest prefix of `path` that has a file.
+    fn deepest(&self, from: FileId, mut container: Name, path: &str) -> Option<FileId> {
         let mut found = None;
         for part in path.split('/') {
-            let symbol = Symbol::new(scope, part);
+            let symbol = QualifiedName::new(container, part);
             found = self.files.nearest(from, self.constants.find(symbol)).or(found);
-            scope = scope.join(symbol.name);
+            container = container.join(symbol.name);
         }
         found
     }

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use foldhash::fast::RandomState;
 use rayon::prelude::*;
 
+use super::edge::{Edge, FileId};
 use super::files::Files;
-use super::names::{Index, Name, Symbol};
-use super::{Edge, FileId, Scan};
+use super::names::{Definitions, Name, QualifiedName};
+use super::scans::Scan;
 use crate::source::path::{Parts, Words, words};
 
 const ENDINGS: [&str; 11] = [
@@ -23,7 +24,7 @@ const ENDINGS: [&str; 11] = [
     "Spec",
     "IT",
 ];
-/// Too common to mean anything in another folder.
+/// These file names are too common to link a test to a file in another folder.
 const VAGUE: Words =
     words!("__init__ base common core helper helpers index lib main mod util utils");
 
@@ -31,7 +32,7 @@ pub struct Resolver<'a> {
     files: &'a Files<'a>,
     /// Each file that a test may be named after, under its language, and under that and its
     /// folder's name.
-    by_stem: Index,
+    by_stem: Definitions,
 }
 
 impl<'a> Resolver<'a> {
@@ -46,13 +47,13 @@ impl<'a> Resolver<'a> {
             let file = Parts::of(files.path(id));
             // A header would tie with its implementation.
             let count = if matches!(file.extension, "h" | "hh" | "hpp") { 0 } else { 2 };
-            let scopes = scopes(scan, file).into_iter().take(count);
-            scopes.map(move |scope| (Symbol::new(scope, file.stem), id))
+            let containers = containers(scan, file).into_iter().take(count);
+            containers.map(move |container| (QualifiedName::new(container, file.stem), id))
         });
-        Self { files, by_stem: Index::new(by_stem) }
+        Self { files, by_stem: Definitions::new(by_stem) }
     }
 
-    /// `known` are the edges that the test's text gave.
+    /// Finds the file that `test` is named after. `known` are the edges that its text gave.
     pub fn of(&self, test: FileId, known: &[Edge]) -> Option<FileId> {
         let scan = self.files.scan(test).filter(|_| self.files.is_test(test))?;
         let file = Parts::of(self.files.path(test));
@@ -72,7 +73,7 @@ impl<'a> Resolver<'a> {
             return None;
         }
         let [anywhere, alike] =
-            scopes(scan, file).map(|it| self.by_stem.find(Symbol::new(it, stem)));
+            containers(scan, file).map(|it| self.by_stem.find(QualifiedName::new(it, stem)));
         self.files.nearest(test, alike).or_else(|| {
             let found = self.files.nearest(test, anywhere).filter(|_| !VAGUE.has(stem))?;
             // Without a test's prefix or ending, it may be a fixture deep among the tests.
@@ -96,7 +97,7 @@ fn named_after(stem: &str) -> Option<&str> {
     shortened.or_else(|| stem.strip_prefix("test_"))
 }
 
-fn scopes(scan: &Scan, file: Parts) -> [Name; 2] {
+fn containers(scan: &Scan, file: Parts) -> [Name; 2] {
     let language = Name::of(match scan {
         Scan::C(_) => "c",
         Scan::CSharp(_) => "c#",

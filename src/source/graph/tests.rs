@@ -1,9 +1,11 @@
 //! Small repositories and every edge that they give.
 
 use std::fs;
+use std::sync::Arc;
 
+use super::edge::MAX_OUTGOING;
 use super::*;
-use crate::source::{ContentHash, FileKind};
+use crate::source::{ContentHash, FileKind, Language, SourceFile};
 
 /// In a fixture, `=== path` opens a file.
 fn build(fixture: &str) -> (Vec<Arc<SourceFile>>, Graph) {
@@ -25,7 +27,7 @@ fn build(fixture: &str) -> (Vec<Arc<SourceFile>>, Graph) {
             bytes: 1,
             signals: Default::default(),
         };
-        (Arc::new(file), Mentions::scan(path, language, text))
+        (Arc::new(file), scan_file(path, language, text))
     };
     let (files, mentions): (Vec<_>, Vec<_>) = texts.into_iter().map(examine).unzip();
     let graph = Graph::build(root.path(), &files, mentions);
@@ -65,7 +67,8 @@ pub use r#type::Thing;
 fn f<'a>(c: &'a str) { let _ = ('"', r#"" use crate::moved; "#); super::super::net::open(); }
 === core/src/net.rs
 pub mod tcp; /* /* */ use crate::moved; */
-mod tests { use super::*; }
+mod tests { use super::edge::MAX_OUTGOING;
+use super::*; }
 use crate::gone::Thing;
 === core/src/net/tcp.rs
 use crate::Thing; use std::net; fn f() { net::connect() }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::REACH;
+use super::line::REACH;
 
 /// The HTTP methods after which frameworks name their functions, in any letter case.
 pub const VERBS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
@@ -13,9 +13,9 @@ const FOR_ANY_VERB: [&str; 3] = ["all", "Any", "route"];
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 const CLIENTS: &[&str] = &["axios", "http", "request", "requests", "session", "cy"];
-/// How the names of routers end.
+/// The name of a router ends with one of these words.
 const ROUTERS: &[&str] = &["app", "router", "route", "routes", "server", "fastify"];
-/// Nobody waits for a declaration.
+/// A call after one of these words sends a request, since nobody awaits a route's declaration.
 const USES_OF_AN_ANSWER: &[&str] = &["await", "return", "yield", "=>"];
 
 fn pattern(source: &str) -> Regex {
@@ -38,7 +38,7 @@ static SERVER_FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
 
 /// `receiver.verb('/path', rest`, as in Express, Fastify, gin, chi, axum, ASP.NET and Laravel.
 pub struct Call<'a> {
-    /// What precedes it in the code that was searched.
+    /// What precedes the call in the code that was searched.
     pub before: &'a str,
     receiver: &'a str,
     pub verb: Option<&'a str>,
@@ -47,7 +47,7 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    /// Code that uses an API is full of these, and a pattern's captures would be slow for them.
+    /// Finds the calls in `code` that have a path as their first argument.
     pub fn all_in(code: &'a str) -> impl Iterator<Item = Self> {
         memchr::memchr_iter(b'(', code.as_bytes())
             .filter_map(|at| Self::around(code.get(..at)?, code.get(at + 1..)?))
@@ -78,7 +78,7 @@ fn split_last_word(code: &str) -> (&str, &str) {
 /// Judges the calls of one file.
 pub struct Calls<'a> {
     text: &'a str,
-    /// Looked for only once a call is in doubt, which it is in few files.
+    /// The file is searched for a server framework only when a call is in doubt.
     uses_framework: OnceCell<bool>,
 }
 

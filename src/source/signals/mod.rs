@@ -1,59 +1,28 @@
 //! Evidence in a file's content of what can go wrong in it.
 
 mod calls;
-mod clues;
-mod finder;
+mod indicators;
+mod line;
 mod routes;
+mod signal;
 #[cfg(test)]
 mod tests;
 
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, VariantArray};
 
 use super::Language;
-use clues::Clue;
-use finder::Finder;
+use indicators::Indicator;
+pub use line::is_comment;
+use line::line_around;
 pub use routes::Route;
+pub use signal::Signal;
 
 /// From this many lines on, a signal is what a file is about and not a passing mention.
 const REPEATED_LINES: u8 = 3;
-/// How far a line is read on each side of a clue, so that a huge line costs no more than others.
-const REACH: usize = 240;
-
-/// A variant's position is its bit in saved files: add new ones at the end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(strum::Display, EnumCount, VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum Signal {
-    /// Declares an HTTP route.
-    Route,
-    RequestInput,
-    Auth,
-    Sql,
-    Process,
-    /// Runs or loads code that is chosen at run time.
-    DynamicCode,
-    Deserialization,
-    Crypto,
-    UnsafeCode,
-    /// Writes HTML past the escaping.
-    RawMarkup,
-    FileAccess,
-    Network,
-    Concurrency,
-    Transaction,
-    /// Defines a program's main function.
-    Main,
-}
-
-impl Signal {
-    fn bit(self) -> u32 {
-        1 << self as u32
-    }
-}
-
 /// Two sets of [`Signal`]s. Bits that this version does not know are kept and ignored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[derive(schemars::JsonSchema)]
@@ -63,40 +32,44 @@ pub struct Signals {
     repeated: u32,
 }
 
-static CLUES: LazyLock<Vec<Clue>> = LazyLock::new(|| clues::all().collect());
+static INDICATORS: LazyLock<Vec<Indicator>> = LazyLock::new(|| indicators::all().collect());
 
-static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(CLUES.iter().map(|clue| clue.text)));
+static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let texts = INDICATORS.iter().map(|indicator| indicator.text);
+    let finder = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(texts);
+    finder.expect("the table is a valid constant")
+});
 
 impl Signals {
-    /// One pass over the text. Lines that are comments do not count.
+    /// Finds the signals of `text` in one pass. Comment lines do not count.
     pub fn scan(language: Language, text: &str) -> Self {
         let mut signals = Self::default();
         if matches!(language, Language::Json | Language::Toml | Language::Yaml) {
             return signals;
         }
-        let mut tallies = [Tally::default(); Signal::COUNT];
+        let mut by_signal = [Matches::default(); Signal::COUNT];
         let routes = routes::Reader::new("", text);
-        FINDER.each(text.as_bytes(), |start, number| {
-            let clue = &CLUES[number];
-            let tally = &mut tallies[clue.signal as usize];
-            if tally.lines >= REPEATED_LINES
-                || start < tally.judged_until
-                || !clue.holds(language, &text.as_bytes()[..start])
+        for found in FINDER.find_overlapping_iter(text) {
+            let (start, indicator) = (found.start(), &INDICATORS[found.pattern()]);
+            let matches = &mut by_signal[indicator.signal as usize];
+            if matches.lines >= REPEATED_LINES
+                || start < matches.judged_until
+                || !indicator.holds(language, &text.as_bytes()[..start])
             {
-                return;
+                continue;
             }
             let (line, end) = line_around(text, start);
-            tally.judged_until = end;
+            matches.judged_until = end;
             let has_no_route = || routes.on(end - line.len()..end).is_empty();
-            if is_comment(line) || (clue.signal == Signal::Route && has_no_route()) {
-                return;
+            if is_comment(line) || (indicator.signal == Signal::Route && has_no_route()) {
+                continue;
             }
-            tally.lines += 1;
-            signals.seen |= clue.signal.bit();
-            if tally.lines == REPEATED_LINES {
-                signals.repeated |= clue.signal.bit();
+            matches.lines += 1;
+            signals.seen |= indicator.signal.bit();
+            if matches.lines == REPEATED_LINES {
+                signals.repeated |= indicator.signal.bit();
             }
-        });
+        }
         signals
     }
 
@@ -110,33 +83,12 @@ impl Signals {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Signal> {
-        let mut left = self.seen;
-        std::iter::from_fn(move || {
-            let signal = *Signal::VARIANTS.get(left.trailing_zeros() as usize)?;
-            left ^= signal.bit();
-            Some(signal)
-        })
+        Signal::VARIANTS.iter().copied().filter(move |&signal| self.has(signal))
     }
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Matches {
     lines: u8,
     judged_until: usize,
-}
-
-/// The line that holds the byte `at`, and where it ends.
-fn line_around(text: &str, at: usize) -> (&str, usize) {
-    let first = text.floor_char_boundary(at.saturating_sub(REACH));
-    let last = text.floor_char_boundary(at + REACH);
-    let start = text[first..at].rfind('\n').map_or(first, |offset| first + offset + 1);
-    let end = text[at..last].find('\n').map_or(last, |offset| at + offset);
-    (&text[start..end], end)
-}
-
-pub fn is_comment(line: &str) -> bool {
-    let line = line.trim_start();
-    ["//", "/*", "* ", "# ", "## ", "-- ", "<!--", "\"\"\"", ">>> "]
-        .iter()
-        .any(|mark| line.starts_with(mark))
 }

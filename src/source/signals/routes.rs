@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex, RegexBuilder, RegexSet, RegexSetBuilder};
 
-use super::REACH;
 use super::calls::{Call, Calls, VERBS};
+use super::line::{REACH, is_comment};
 use crate::support::text;
 
 const MAX_PATH_CHARS: usize = 120;
@@ -15,12 +15,13 @@ const MAX_PATH_CHARS: usize = 120;
 /// The path is as written: a prefix from a router or a class is not added.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Route {
-    /// In capitals. `None` when the route takes any method, or names them elsewhere.
+    /// The method in capitals, or `None` if the route takes any method or names them elsewhere.
     pub method: Option<String>,
     pub path: String,
 }
 
-/// Those beside [`Call`]. `VERB` stands for an HTTP method and `PATH` for the inside of a string.
+/// These forms declare routes without a [`Call`].
+/// `VERB` stands for an HTTP method and `PATH` for the inside of a string.
 const FORMS: &[&str] = &[
     // Decorators and attributes: Flask, FastAPI, actix, Rocket, Symfony, NestJS, JAX-RS.
     r#"^\s*(?:@(?:\w+\.)+|#\[)(?:VERB|(?i:route)|api_route|websocket)\(\s*(?:path\s*[=:]\s*)?["']PATH["']"#,
@@ -54,16 +55,11 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     FORMS.iter().filter_map(compile).collect()
 });
 
-/// Most lines have none of the forms, which this tells in one pass.
+/// This set rules out, in one pass, the many lines that have none of the forms.
 static ANY_PATTERN: LazyLock<RegexSet> = LazyLock::new(|| {
     let patterns = PATTERNS.iter().map(Regex::as_str);
     RegexSetBuilder::new(patterns).unicode(false).build().unwrap_or_default()
 });
-
-thread_local! {
-    /// Threads that share one would contend for its scratch space on every line.
-    static OWN_ANY_PATTERN: RegexSet = ANY_PATTERN.clone();
-}
 
 impl Route {
     fn new(verb: Option<&str>, path: &str) -> Self {
@@ -87,7 +83,7 @@ impl Route {
 
 /// Reads the routes of one file.
 pub struct Reader<'a> {
-    /// Empty if it is not known.
+    /// The file's path, or empty if it is not known.
     file: &'a str,
     text: &'a str,
     calls: Calls<'a>,
@@ -104,8 +100,7 @@ impl<'a> Reader<'a> {
         lines.flat_map(move |(number, line)| {
             end += line.len();
             let may_declare = line.contains(['"', '\'', '`', '@', '[', '(', ':', '=']);
-            let routes =
-                (may_declare && !super::is_comment(line)).then(|| self.on(end - line.len()..end));
+            let routes = (may_declare && !is_comment(line)).then(|| self.on(end - line.len()..end));
             routes.into_iter().flatten().map(move |route| (number, route))
         })
     }
@@ -126,7 +121,7 @@ impl<'a> Reader<'a> {
 
     /// The routes of the first form that has any in the first `bytes` of `code`.
     fn in_forms(&self, code: &str, bytes: usize) -> Vec<Route> {
-        if !OWN_ANY_PATTERN.with(|any| any.is_match(code.as_bytes())) {
+        if !ANY_PATTERN.is_match(code.as_bytes()) {
             return Vec::new();
         }
         let begins_in_time = |found: &Captures| found.get(0).is_some_and(|it| it.start() < bytes);
@@ -165,7 +160,7 @@ fn goes_on(line: &str) -> bool {
         || (line.ends_with(')') && (line.contains(".route(") || line.contains("Route::")))
 }
 
-/// Where files are routes, the folders below the router's own. One in brackets only groups them.
+/// Derives a route from the folders below a file-based router. Folders in brackets are left out.
 fn served_by(file: &str) -> String {
     let (folders, name) = file.rsplit_once('/').unwrap_or_default();
     let tops: &[_] = if name.starts_with('+') { &["routes"] } else { &["app", "routes", "pages"] };

@@ -4,7 +4,7 @@ use super::Signal::{
     Auth, Concurrency, Crypto, Deserialization, DynamicCode, FileAccess, Main, Network, Process,
     RawMarkup, RequestInput, Sql, Transaction, UnsafeCode,
 };
-use super::{Language, Route, Signal, Signals, clues};
+use super::{Language, Route, Signal, Signals, indicators};
 
 fn scan(path: &str, text: &str) -> Signals {
     Signals::scan(Language::of(path, text), text)
@@ -138,7 +138,9 @@ fn saved_signals_may_come_from_another_version() {
 
 #[test]
 fn no_clue_is_short_enough_to_be_everywhere() {
-    assert!(clues::all().all(|clue| clue.text.len() >= 3 && clue.text.is_ascii()));
+    assert!(
+        indicators::all().all(|indicator| indicator.text.len() >= 3 && indicator.text.is_ascii())
+    );
 }
 
 #[test]

@@ -1,10 +1,10 @@
-//! What single lines give away, in any language.
+//! Finds symbols line by line, without parsing, in any language.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{MAX_NAME_CHARS, Symbol, SymbolKind, top_level_kind};
+use super::symbol::{MAX_NAME_CHARS, Symbol, SymbolKind, top_level_kind};
 use crate::source::{Language, Route, is_comment};
 use crate::support::text;
 
@@ -53,7 +53,7 @@ fn first_group(pattern: &Regex, line: &str) -> Option<String> {
     Some(text::clip(group.as_str(), MAX_NAME_CHARS).into_owned())
 }
 
-/// Each is taken to last until the next one that is indented no further.
+/// A declaration is taken to last until the next one that is indented no further.
 pub fn declarations(language: Language, lines: &[&str]) -> Vec<Symbol> {
     let end = u32::try_from(lines.len()).unwrap_or(u32::MAX);
     let mut found: Vec<Symbol> = Vec::new();
@@ -77,7 +77,7 @@ pub fn declarations(language: Language, lines: &[&str]) -> Vec<Symbol> {
     found
 }
 
-/// Imports and lists of exports.
+/// Finds the imports and the lists of exports.
 pub fn connections(lines: &[&str]) -> Vec<Symbol> {
     let mut in_import_block = false;
     let connection = |(number, line): (u32, &str)| {

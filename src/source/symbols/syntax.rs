@@ -4,7 +4,7 @@ use ast_grep_core::AstGrep;
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_language::SupportLang;
 
-use super::{MAX_NAME_CHARS, Symbol, SymbolKind, top_level_kind};
+use super::symbol::{MAX_NAME_CHARS, Symbol, SymbolKind, top_level_kind};
 use crate::source::Language;
 use crate::support::text;
 
@@ -34,7 +34,7 @@ fn grammar(language: Language) -> Option<SupportLang> {
     })
 }
 
-/// `None` if the file has no grammar, is too large or too deep, or is largely syntax errors.
+/// Returns `None` if the file has no grammar, is too large or too deep, or is mostly syntax errors.
 pub fn declarations(language: Language, text: &str, lines: &[&str]) -> Option<Vec<Symbol>> {
     let too_deep = |line: &&str| line.len() - line.trim_start().len() > MAX_INDENT;
     if text.len() > MAX_PARSED_BYTES || lines.iter().any(too_deep) {
@@ -141,7 +141,7 @@ fn receiver(method: &Node) -> Option<String> {
     Some(plain_name(&parameter.field("type")?))
 }
 
-/// Without pointers and type parameters.
+/// Returns a type's name without pointers and type parameters.
 fn plain_name(node: &Node) -> String {
     let written = node.text();
     let name = text::clip(written.trim_start_matches(['*', '&']), MAX_NAME_CHARS);

@@ -165,6 +165,30 @@ impl Sandbox {
         self.stage.launches()
     }
 
+    /// The format of `audit.db`, and the definition and rows of each of its tables.
+    pub fn store_contents(&self) -> Vec<String> {
+        let flags = rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY;
+        let path = self.artifacts.join("audit.db");
+        let store = rusqlite::Connection::open_with_flags(path, flags).unwrap();
+        let mut tables =
+            store.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").unwrap();
+        let tables = tables.query_map([], |row| row.get::<_, String>(0)).unwrap();
+        let mut lines = Vec::new();
+        for table in
+            tables.map(Result::unwrap).chain(["sqlite_schema".into(), "pragma_user_version".into()])
+        {
+            let mut rows = store.prepare(&format!("SELECT * FROM {table}")).unwrap();
+            let width = rows.column_count();
+            let line = |row: &rusqlite::Row| {
+                let cells =
+                    (0..width).map(|index| row.get_unwrap::<_, rusqlite::types::Value>(index));
+                Ok(format!("{table}: {:?}", Vec::from_iter(cells)))
+            };
+            lines.extend(rows.query_map([], line).unwrap().map(Result::unwrap));
+        }
+        lines
+    }
+
     /// Every file in the artifacts directory.
     pub fn artifact_files(&self) -> Vec<PathBuf> {
         fn walk(path: &Path) -> Vec<PathBuf> {

@@ -20,6 +20,8 @@ pub enum Act {
         stderr: String,
         code: i32,
     },
+    /// Answers, and never exits.
+    AnswerThenHang,
     /// Prints this text, with a valid answer in the place of `ANSWER`.
     Print(String),
     /// Answers with these findings, filled up to be valid, and declares these earlier ones fixed.

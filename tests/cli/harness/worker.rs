@@ -98,6 +98,10 @@ fn perform(act: &Act, launch: &Launch) -> i32 {
             eprintln!("{stderr}");
             return *code;
         }
+        Act::AnswerThenHang => {
+            save(&answer);
+            wait_until(|| false);
+        }
         Act::Print(text) => print(&text.replace("ANSWER", &format!("{answer:#}"))),
         Act::Report { findings, resolved } => {
             for result in answer.as_array_mut().unwrap() {

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 
 use crate::actors::Target;
-use crate::audit::blockers;
+use crate::audit::{self, Request, Session, blockers};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::{self, Common};
 use crate::cli::flags::run_flags::RunFlags;
 use crate::cli::flags::survey::SurveyFlags;
-use crate::cli::headless::{self, Orders, Seat};
+use crate::cli::headless::{self, Job};
 use crate::cli::output::envelope::Reporter;
 use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
 use crate::cli::output::terminal;
@@ -88,28 +88,28 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
     }
     telemetry.begin()?;
     let batch = Batch { common, args, telemetry, overrides, lanes, clock };
-    let (mut entries, mut seated, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut entries, mut opened, mut targets) = (Vec::new(), Vec::new(), Vec::new());
     for checkout in checkouts.iter() {
         let is_interrupted = interrupt.borrow().is_some();
-        let seat = (!is_interrupted).then(|| batch.seat(checkout, &own));
-        match seat.context("the batch was interrupted before it began this one").flatten() {
-            Ok((target, seat)) => {
+        let target = (!is_interrupted).then(|| batch.open(checkout, &own));
+        match target.context("the batch was interrupted before it began this one").flatten() {
+            Ok(target) => {
                 targets.push(target);
-                seated.push((checkout, seat));
+                opened.push(checkout);
             }
             Err(error) => entries.push(failed(checkout, &error)),
         }
     }
 
-    let orders = Orders {
+    let job = Job {
         targets,
         lanes: batch.lanes.all.clone(),
         policy: common::policy(&settings),
         fresh: args.run.fresh,
     };
-    let ended = headless::carry_out(orders, &own, telemetry, clock, interrupt)?;
-    for ((checkout, seat), target) in seated.into_iter().zip(&ended.context.targets) {
-        let entry = batch.report(checkout, seat, target, &ended);
+    let ended = headless::run(job, &own, telemetry, clock, interrupt)?;
+    for (checkout, target) in opened.into_iter().zip(&ended.context.targets) {
+        let entry = batch.report(checkout, target, &ended);
         entries.push(entry.unwrap_or_else(|error| failed(checkout, &error)));
     }
     entries.sort_by_key(|entry| checkouts.iter().position(|it| it.name == entry.name));
@@ -129,7 +129,7 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
 }
 
 impl Batch<'_> {
-    fn seat(&self, checkout: &Checkout, own: &Artifacts) -> anyhow::Result<(Target, Seat)> {
+    fn open(&self, checkout: &Checkout, own: &Artifacts) -> anyhow::Result<Target> {
         ensure!(
             checkout.root.is_dir(),
             "cannot open {} as a folder; fix its line in the list",
@@ -144,39 +144,36 @@ impl Batch<'_> {
             layout.report_to(&folder.join("audit-report.md"))?;
         }
         let settings = self.common.settings(&layout, &self.overrides)?;
-        let mut scope = self.args.survey.survey(layout, settings, self.lanes.clone(), &[])?;
-        scope.retry_failed = self.args.run.retry_failed;
+        let request =
+            Request { retry_failed: self.args.run.retry_failed, ..self.args.survey.request(&[]) };
+        let scope = audit::survey(layout, settings, self.lanes.clone(), request)?;
         scope.layout.prepare()?;
-        let progress = scope.layout.artifacts.progress();
-        let seated = Seat::take(scope, self.clock)?;
-        self.args.survey.scope.record(&seated.0.scope.layout, &[], None)?;
+        let session = Session::open(&scope, self.clock.now())?;
+        self.args.survey.scope.record(&scope.layout, &[], None)?;
         // The batch keeps the progress of the whole, so `status` would show an earlier run's.
-        files::remove(&progress)?;
-        Ok(seated)
+        files::remove(&scope.layout.artifacts.progress())?;
+        Ok(Target::new(scope, session))
     }
 
     fn report(
         &self,
         checkout: &Checkout,
-        seat: Seat,
         target: &Target,
         ended: &headless::Ended,
     ) -> anyhow::Result<BatchEntry> {
         let (scope, gate) = (&target.scope, self.args.run.gate.gate());
-        let (report, state) = seat.close(target, &ended.finish)?;
+        let finished = headless::finish(target, &ended.finish)?;
+        let report = &finished.report;
         let commands = Commands::new(&scope.layout, self.common.carried()?)?;
         let reporter = Reporter { common: self.common, commands, gate, has_imported: false };
-        let (_, exit) = reporter.record(scope, &report, &state, None)?;
-        seat.leave(target, ended.exit().unwrap_or(exit))?;
-        self.telemetry.measure(&checkout.name, &report, gate);
-        let entry = BatchEntry::audited(
-            &checkout.name,
-            &checkout.root,
-            &scope.layout.report,
-            &report,
-            gate,
-        );
-        Ok(entry.blocked_by(blockers(&report)))
+        let (_, exit) = reporter.record(scope, report, &finished.state, None)?;
+        if ended.exit().unwrap_or(exit).accepts_findings() {
+            target.session.accept(&finished)?;
+        }
+        self.telemetry.measure(&checkout.name, report, gate);
+        let entry =
+            BatchEntry::audited(&checkout.name, &checkout.root, &scope.layout.report, report, gate);
+        Ok(entry.blocked_by(blockers(report)))
     }
 }
 

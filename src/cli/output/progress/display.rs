@@ -8,8 +8,8 @@ use serde::Serialize;
 use tracing::Level;
 
 use super::Tally;
-use super::sink::Sink;
-use crate::cli::output::terminal::{self, Manner, Tone};
+use super::stderr::LossyStderr;
+use crate::cli::output::terminal::{self, MessageKind, StderrMode};
 use crate::contract::{Event, LaneState, Outcome, Spending};
 use crate::support::{text, time};
 
@@ -21,7 +21,7 @@ const SHOWN_WORKERS: usize = 8;
 pub struct Display {
     began: Timestamp,
     mode: Mode,
-    sink: Sink,
+    stderr: LossyStderr,
 }
 
 enum Mode {
@@ -39,7 +39,7 @@ enum Details<'a> {
 }
 
 impl Display {
-    /// For a run that is already under way, so that the first line is due at once.
+    /// Attaches to a run that is already under way, so the first line is due at once.
     pub fn joining(now: Timestamp) -> Self {
         let mut display = Self::new(now);
         if let Mode::Plain { next_line } = &mut display.mode {
@@ -56,7 +56,7 @@ impl Display {
             }
             _ => Mode::Plain { next_line: time::after(now, FIRST_INTERVAL) },
         };
-        Self { began: now, mode, sink: Sink::default() }
+        Self { began: now, mode, stderr: LossyStderr::default() }
     }
 
     pub fn refresh(&mut self, tally: &Tally, now: Timestamp) {
@@ -64,7 +64,7 @@ impl Display {
         let elapsed = time::between(self.began, now);
         match &mut self.mode {
             Mode::Live(bar)
-                if !tally.lanes.is_empty() && tally.result.is_none() && self.sink.is_open() =>
+                if !tally.lanes.is_empty() && tally.result.is_none() && self.stderr.is_open() =>
             {
                 let workers = tally.running.values().take(SHOWN_WORKERS).map(|attempt| {
                     let age = time::human(time::between(attempt.started_at.0, now));
@@ -86,8 +86,8 @@ impl Display {
                 let message = format!("[{}] {}; {lanes}", time::human(elapsed), totals());
                 let Tally { packets_done, packets_left, findings, usage, .. } = *tally;
                 let details = Details::Progress { packets_done, packets_left, findings, usage };
-                if let Some(line) = terminal::render(Tone::Note, &message, details) {
-                    self.sink.write(&line);
+                if let Some(line) = terminal::render(MessageKind::Note, &message, details) {
+                    self.stderr.write(&line);
                 }
                 *next_line =
                     time::after(now, (elapsed / 4).clamp(FIRST_INTERVAL, LONGEST_INTERVAL));
@@ -104,36 +104,36 @@ impl Display {
         let told = line_for(event, now).filter(|_| !is_repeated);
         let told = told.and_then(|message| render(tone_of(event), &message, event));
         // A JSON line has all of the event's fields already.
-        let is_covered = told.is_some() && Manner::current().is_json;
+        let is_covered = told.is_some() && StderrMode::current().is_json;
         let logged = log_line(event).filter(|_| !is_covered);
         if has_ended {
             self.clear();
         }
         for line in logged.iter().chain(&told) {
             match &self.mode {
-                Mode::Live(_) if !self.sink.is_open() => {}
-                Mode::Live(bar) => bar.suspend(|| self.sink.write(line)),
-                Mode::Plain { .. } => self.sink.write(line),
+                Mode::Live(_) if !self.stderr.is_open() => {}
+                Mode::Live(bar) => bar.suspend(|| self.stderr.write(line)),
+                Mode::Plain { .. } => self.stderr.write(line),
             }
         }
     }
 
     pub fn clear(&mut self) {
         if let Mode::Live(bar) = &self.mode
-            && self.sink.is_open()
+            && self.stderr.is_open()
         {
             bar.finish_and_clear();
         }
     }
 }
 
-fn render(tone: Tone, message: &str, event: &Event) -> Option<String> {
+fn render(kind: MessageKind, message: &str, event: &Event) -> Option<String> {
     match event {
-        Event::Warning { .. } => terminal::render(tone, message, Details::Warning),
+        Event::Warning { .. } => terminal::render(kind, message, Details::Warning),
         Event::WorkerOutput { packet_id, .. } => {
-            terminal::render(tone, message, Details::WorkerOutput { packet_id })
+            terminal::render(kind, message, Details::WorkerOutput { packet_id })
         }
-        _ => terminal::render(tone, message, event),
+        _ => terminal::render(kind, message, event),
     }
 }
 
@@ -141,18 +141,19 @@ fn log_line(event: &Event) -> Option<String> {
     if !(event.is_logged() && tracing::enabled!(target: "audit_code::event", Level::INFO)) {
         return None;
     }
-    let fields = if Manner::current().is_json { None } else { serde_json::to_string(event).ok() };
+    let fields =
+        if StderrMode::current().is_json { None } else { serde_json::to_string(event).ok() };
     let message = text::join(["audit_code::event".to_owned()].into_iter().chain(fields), ": ");
-    render(Tone::Logged(Level::INFO), &message, event)
+    render(MessageKind::Logged(Level::INFO), &message, event)
 }
 
-fn tone_of(event: &Event) -> Tone {
+fn tone_of(event: &Event) -> MessageKind {
     match event {
-        Event::Warning { .. } | Event::ActorFailed { .. } => Tone::Warning,
+        Event::Warning { .. } | Event::ActorFailed { .. } => MessageKind::Warning,
         Event::LaneChanged(_)
         | Event::PacketSetAside { .. }
-        | Event::RunEnded { complete: false, .. } => Tone::Problem,
-        _ => Tone::Note,
+        | Event::RunEnded { complete: false, .. } => MessageKind::Problem,
+        _ => MessageKind::Note,
     }
 }
 

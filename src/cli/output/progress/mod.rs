@@ -1,8 +1,8 @@
 //! The receiving end of the event stream: the display, the metrics, `events.jsonl` and `progress.json`.
 
 mod display;
-mod journal;
-mod sink;
+mod event_log;
+mod stderr;
 mod tally;
 
 use std::path::PathBuf;
@@ -13,14 +13,14 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 
 pub use display::Display;
-pub use sink::Sink;
+pub use stderr::LossyStderr;
 pub use tally::Tally;
 
 use crate::contract::{Event, EventRecord};
 use crate::store::Artifacts;
 use crate::support::files;
 use crate::support::time::Clock;
-use journal::Journal;
+use event_log::EventLog;
 
 const TICK: Duration = Duration::from_millis(250);
 const METRICS_INTERVAL: Duration = Duration::from_secs(1);
@@ -41,8 +41,8 @@ impl Observer {
         metrics: Option<Box<dyn Meter>>,
         clock: Clock,
     ) -> anyhow::Result<Self> {
-        let sinks = Sinks {
-            journal: Some(Journal::open(&artifacts.events())?),
+        let outputs = Outputs {
+            event_log: Some(EventLog::open(&artifacts.events())?),
             display: Display::new(clock.now()),
             tally: Tally::default(),
             metrics,
@@ -51,7 +51,7 @@ impl Observer {
             clock,
         };
         let thread = std::thread::Builder::new().name("events".into());
-        thread.spawn(move || sinks.follow(&stream)).map(Self).context("cannot start a thread")
+        thread.spawn(move || outputs.follow(&stream)).map(Self).context("cannot start a thread")
     }
 
     pub fn join(self) {
@@ -59,9 +59,9 @@ impl Observer {
     }
 }
 
-struct Sinks {
-    /// Absent once it could not be written.
-    journal: Option<Journal>,
+struct Outputs {
+    /// The log is dropped after its first failed write.
+    event_log: Option<EventLog>,
     display: Display,
     tally: Tally,
     metrics: Option<Box<dyn Meter>>,
@@ -70,7 +70,7 @@ struct Sinks {
     clock: Clock,
 }
 
-impl Sinks {
+impl Outputs {
     fn follow(mut self, stream: &Receiver<EventRecord>) {
         let (mut next_tick, mut next_metrics) = (Instant::now(), Instant::now());
         while self.tally.result.is_none() {
@@ -95,9 +95,10 @@ impl Sinks {
 
     fn take(&mut self, record: &EventRecord) {
         if record.event.is_logged()
-            && let Some(Err(error)) = self.journal.as_mut().map(|journal| journal.append(record))
+            && let Some(Err(error)) =
+                self.event_log.as_mut().map(|event_log| event_log.append(record))
         {
-            self.journal = None;
+            self.event_log = None;
             let message = format!("{error:#}; later events are not logged");
             self.display.show(&Event::Warning { message }, record.at.0);
         }
@@ -106,7 +107,7 @@ impl Sinks {
         self.display.show(&record.event, record.at.0);
     }
 
-    /// The file only serves `status`, so a failure to write it is not worth a word.
+    /// The file only serves `status`, so a failure to write it is not reported.
     fn save(&mut self) {
         if self.saved.as_ref() != Some(&self.tally) {
             let _ = files::write_json(&self.progress_path, &self.tally);

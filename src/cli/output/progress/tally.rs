@@ -18,7 +18,7 @@ pub struct Tally {
     pub packets_left: usize,
     pub tasks_planned: usize,
     pub tasks_left: usize,
-    /// Before merging and grounding, so the report may count fewer.
+    /// Findings are counted before merging and grounding, so the report may have fewer.
     pub findings: usize,
     pub usage: Spending,
     pub lanes: BTreeMap<String, LaneState>,

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use nix::fcntl::OFlag;
 
-use crate::cli::output::progress::Sink;
-use crate::cli::output::terminal::{self, Manner};
+use crate::cli::output::progress::LossyStderr;
+use crate::cli::output::terminal::{self, StderrMode};
 use crate::contract::Finding;
-use crate::report::{BatchIndex, Digest, Gate, Report, Status};
+use crate::report::{BatchIndex, Gate, Report, ShortReport, Status};
 use crate::source;
 use crate::support::text;
 
@@ -33,7 +33,7 @@ impl Actions {
     }
 
     pub fn tell(&self, root: &Path, report: &Report, gate: Gate) {
-        self.append(&Digest::of(report, gate));
+        self.append(&ShortReport::of(report, gate));
         // GitHub names files from the top of the checkout, which `--root` may be below.
         let top = source::top_of(root).and_then(|top| root.strip_prefix(top).ok());
         let folder = top.unwrap_or(Path::new(""));
@@ -50,24 +50,24 @@ impl Actions {
 
     /// The findings are not annotated, since their files are not those of the workflow's repository.
     pub fn tell_batch(&self, index: &BatchIndex) {
-        self.append(&Digest::of_batch(index));
+        self.append(&ShortReport::of_batch(index));
         issue((index.status == Status::Incomplete).then(|| remark("warning", &index.headline())));
     }
 
     pub fn tell_failure(&self, error: &anyhow::Error) {
         let message = format!("{error:#}");
-        self.append(&Digest::of_failure(&message));
+        self.append(&ShortReport::of_failure(&message));
         issue([remark("error", &message)]);
     }
 
-    fn append(&self, digest: &Digest) {
+    fn append(&self, report: &ShortReport) {
         let Some(path) = &self.summary else { return };
         let append = || {
             let flags = OFlag::O_NONBLOCK.bits();
             let mut file =
                 OpenOptions::new().append(true).create(true).custom_flags(flags).open(path)?;
             let room = SUMMARY_BYTES.saturating_sub(file.metadata()?.len());
-            let markdown = digest.within(room as usize);
+            let markdown = report.within(room as usize);
             let markdown = markdown.ok_or_else(|| std::io::Error::other("it is full"))?;
             file.write_all(markdown.as_bytes())
         };
@@ -82,8 +82,8 @@ impl Actions {
 
 /// A workflow command is no JSON object, so a JSON log has none.
 fn issue(commands: impl IntoIterator<Item = String>) {
-    if !Manner::current().is_json {
-        let mut sink = Sink::default();
+    if !StderrMode::current().is_json {
+        let mut sink = LossyStderr::default();
         commands.into_iter().for_each(|command| sink.write(&command));
     }
 }

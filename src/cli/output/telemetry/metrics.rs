@@ -17,13 +17,13 @@ pub struct Metrics {
     pub tally: Tally,
     pub exit_code: Option<u8>,
     lanes: BTreeMap<String, LaneWork>,
-    /// Absent for a repository that could not be audited.
+    /// The result is absent for a repository that could not be audited.
     results: BTreeMap<String, Option<Conclusion>>,
 }
 
 #[derive(Default)]
 struct LaneWork {
-    /// In the order of `Outcome::VARIANTS`.
+    /// The counts are in the order of `Outcome::VARIANTS`.
     attempts: [u64; Outcome::VARIANTS.len()],
     seconds: f64,
     spending: Spending,
@@ -45,7 +45,7 @@ impl Metrics {
 
     pub fn count(&mut self, event: &Event) {
         match event {
-            // Its counters then start at zero, so that a rate sees their first step.
+            // A lane's counters start at zero, so that a rate sees their first step.
             Event::LaneChanged(LaneState { lane, .. }) => {
                 self.lanes.entry(lane.clone()).or_default();
             }

@@ -100,7 +100,7 @@ impl Telemetry {
     }
 }
 
-/// Shared with the thread that follows the events.
+/// The metrics file, which is shared with the thread that follows the events.
 #[derive(Clone)]
 struct MetricsFile {
     path: PathBuf,
@@ -139,7 +139,7 @@ impl Meter for MetricsFile {
         self.update(|metrics| metrics.count(event));
     }
 
-    /// A failure is passed over: the last write reports it, if it lasts.
+    /// A failed write is ignored here. The final write reports the failure if it persists.
     fn refresh(&self, tally: &Tally) {
         self.update(|metrics| metrics.tally.clone_from(tally));
         let _ = self.write();

@@ -3,21 +3,20 @@
 mod packets;
 mod queries;
 mod steps;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
+mod tool;
 
 use anyhow::Context;
 use rmcp::model::{self, JsonObject, ToolAnnotations};
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 
-use super::{Target, arguments};
+pub use self::tool::ServerState;
+use self::tool::{Effect, ReportCapability, Tool};
+use super::arguments;
 use crate::support::text;
 
 const TOOLS: [Entry; 12] = [
     Entry::of::<steps::StartAudit>(),
     Entry::of::<steps::ContinueAudit>(),
-    Entry::of::<steps::ReportCapability>(),
+    Entry::of::<ReportCapability>(),
     Entry::of::<packets::GetPacket>(),
     Entry::of::<packets::SubmitPacket>(),
     Entry::of::<steps::MergeAndIngest>(),
@@ -29,42 +28,7 @@ const TOOLS: [Entry; 12] = [
     Entry::of::<queries::ValidateArtifacts>(),
 ];
 
-/// What the server keeps between calls.
-pub struct Session {
-    /// The audit that the server was started for.
-    pub home: Target,
-    capability: Mutex<Option<steps::ReportCapability>>,
-    /// Held by a call that needs the run lock, so that the next one waits instead of failing.
-    turn: Mutex<()>,
-}
-
-impl Session {
-    pub fn new(home: Target) -> Self {
-        Self { home, capability: Mutex::default(), turn: Mutex::default() }
-    }
-
-    fn capability(&self) -> MutexGuard<'_, Option<steps::ReportCapability>> {
-        self.capability.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-trait Tool: DeserializeOwned + JsonSchema {
-    const NAME: &'static str;
-    const EFFECT: Effect;
-
-    fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject>;
-}
-
-#[derive(PartialEq)]
-enum Effect {
-    Reads,
-    /// Leaves an answer in a run's folder, for which no lock is needed.
-    Submits,
-    /// Changes the store, under the run lock.
-    Advances,
-}
-
-type Call = fn(&Session, JsonObject) -> anyhow::Result<JsonObject>;
+type Call = fn(&ServerState, JsonObject) -> anyhow::Result<JsonObject>;
 
 struct Entry {
     name: &'static str,
@@ -102,8 +66,8 @@ fn describe<T: Tool>() -> model::Tool {
         .with_annotations(annotations)
 }
 
-fn call<T: Tool>(session: &Session, given: JsonObject) -> anyhow::Result<JsonObject> {
-    let (tool, place) = arguments::parse::<T>(given)?;
-    let _turn = (T::EFFECT == Effect::Advances).then(|| session.turn.lock());
-    tool.call(session, &session.home.moved_to(place))
+fn call<T: Tool>(server: &ServerState, given: JsonObject) -> anyhow::Result<JsonObject> {
+    let (tool, target_args) = arguments::parse::<T>(given)?;
+    let _advancing = (T::EFFECT == Effect::Advances).then(|| server.advancing.lock());
+    tool.call(server, &server.home.moved_to(target_args))
 }

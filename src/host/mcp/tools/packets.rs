@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::steps::read_prompt;
-use super::{Effect, Session, Tool};
+use super::tool::{Effect, ServerState, Tool};
 use crate::contract::{AuditResult, AuditTask};
 use crate::host::mcp::Target;
 use crate::host::mcp::command::Invocation;
@@ -44,7 +44,7 @@ impl Tool for GetPacket {
     const NAME: &'static str = "get_packet";
     const EFFECT: Effect = Effect::Reads;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         let prompt = self.prompt(target)?;
         let page = Page::of(&prompt, PAGE_BYTES, self.page)?;
         Ok(object(json!({
@@ -58,7 +58,7 @@ impl Tool for GetPacket {
 }
 
 impl GetPacket {
-    /// The ids are only looked up, so neither can lead anywhere.
+    /// Both ids are looked up in lists, so neither can reach a file outside the run.
     fn prompt(&self, target: &Target) -> anyhow::Result<String> {
         let Self { run_id, packet_id, .. } = self;
         let artifacts = target.layout()?.artifacts;
@@ -98,7 +98,7 @@ pub struct SubmitPacket {
     /// The packet's id. In a `single_task_fallback` step, its `task_id`.
     packet_id: String,
     /// One result for each task: the array at the end of the prompt, filled in.
-    // Not parsed here, which would stop at the first error.
+    // The results stay raw JSON, because parsing them here would stop at the first error.
     #[schemars(with = "Vec<AuditResult>")]
     results: Value,
 }
@@ -107,7 +107,7 @@ impl Tool for SubmitPacket {
     const NAME: &'static str = "submit_packet";
     const EFFECT: Effect = Effect::Submits;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         let payload = match self.results {
             // Models often send nested JSON as a string.
             Value::String(json) => json,
@@ -118,7 +118,8 @@ impl Tool for SubmitPacket {
             .flag("packet-id", &self.packet_id)
             .input(payload)
             .run();
-        // A single task has no merge to name its failure, and would be offered for ever.
+        // A single task has no merge to record its failure, so without this it would be offered for
+        // ever.
         if let Err(rejection) = &submitted
             && let Ok(layout) = target.layout()
             && is_single_task(&layout.artifacts, &self.packet_id)

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Effect, Session, Tool};
+use super::tool::{Effect, ServerState, Tool};
 use crate::audit::State;
 use crate::contract::{AuditState, Severity};
 use crate::findings::{Change, Verdict};
@@ -26,7 +26,7 @@ impl Tool for GetStatus {
     const NAME: &'static str = "get_status";
     const EFFECT: Effect = Effect::Reads;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         let layout = target.layout()?;
         let path = layout.artifacts.state();
         let state = path.exists().then(|| files::read_json::<AuditState>(&path)).transpose()?;
@@ -75,15 +75,15 @@ impl Tool for ListFindings {
     const NAME: &'static str = "list_findings";
     const EFFECT: Effect = Effect::Reads;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         let mut listing = Invocation::new("findings", target)
-            .spelled("severity", self.severity)
+            .displayed("severity", self.severity)
             .flags("lens", self.lens)
             .flags("path", self.path)
-            .spelled("change", self.change)
-            .spelled("verdict", self.verdict)
+            .displayed("change", self.change)
+            .displayed("verdict", self.verdict)
             .flags("text", self.text)
-            .spelled("state", self.state)
+            .displayed("state", self.state)
             .switch("all", self.all)
             .run()?;
         if let Some(Value::Array(findings)) = listing.get_mut("findings") {
@@ -108,7 +108,7 @@ impl Tool for ExplainTask {
     const NAME: &'static str = "explain_task";
     const EFFECT: Effect = Effect::Reads;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         Invocation::new("explain-task", target).flag("task-id", self.task_id).run()
     }
 }
@@ -122,8 +122,8 @@ impl Tool for ValidateArtifacts {
     const NAME: &'static str = "validate_artifacts";
     const EFFECT: Effect = Effect::Reads;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
-        // It exits 1 when it has issues to list.
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
+        // `validate` exits 1 when it has issues to list.
         Invocation::new("validate", target).tolerating(&[1]).run()
     }
 }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Effect, Session, Tool};
+use super::tool::{Effect, ReportCapability, ServerState, Tool};
 use crate::contract::AuditTask;
 use crate::host::mcp::Target;
 use crate::host::mcp::command::Invocation;
@@ -32,9 +32,9 @@ impl Tool for StartAudit {
     const NAME: &'static str = "start_audit";
     const EFFECT: Effect = Effect::Advances;
 
-    fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, server: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         let retry = self.retry_failed.unwrap_or(false);
-        take_step(step_command(session, target).switch("retry-failed", retry))
+        take_step(step_command(server, target).switch("retry-failed", retry))
     }
 }
 
@@ -47,34 +47,18 @@ impl Tool for ContinueAudit {
     const NAME: &'static str = "continue_audit";
     const EFFECT: Effect = Effect::Advances;
 
-    fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
-        next_step(session, target)
+    fn call(self, server: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
+        next_step(server, target)
     }
-}
-
-/// Says what you can do with subagents, and returns the next step, fitted to that. It holds for
-/// later calls too.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-pub struct ReportCapability {
-    /// Whether you can start subagents. If not, you are given one task at a time.
-    can_dispatch_subagents: bool,
-    /// Whether you can limit the tools that a subagent has.
-    can_restrict_subagent_tools: Option<bool>,
-    /// Whether you can choose a subagent's model.
-    can_select_subagent_model: Option<bool>,
-    /// The most subagents that you can run at once.
-    max_active_subagents: Option<NonZeroU32>,
-    /// The most packets in one step, if you can take a longer list than the usual.
-    max_packets: Option<NonZeroU32>,
 }
 
 impl Tool for ReportCapability {
     const NAME: &'static str = "report_capability";
     const EFFECT: Effect = Effect::Advances;
 
-    fn call(self, session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
-        *session.capability() = Some(self);
-        next_step(session, target)
+    fn call(self, server: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
+        *server.capability() = Some(self);
+        next_step(server, target)
     }
 }
 
@@ -92,20 +76,20 @@ struct WorkFiles {
     single_task: Option<PathBuf>,
 }
 
-fn next_step(session: &Session, target: &Target) -> anyhow::Result<JsonObject> {
-    take_step(step_command(session, target))
+fn next_step(server: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
+    take_step(step_command(server, target))
 }
 
-fn step_command(session: &Session, target: &Target) -> Invocation {
-    let host = *session.capability();
+fn step_command(server: &ServerState, target: &Target) -> Invocation {
+    let host = *server.capability();
     let most = host.and_then(|it| it.max_packets).map_or(PACKETS_IN_A_STEP, NonZeroU32::get);
-    let mut command = Invocation::new("next-step", target).spelled("max-runs", [most]);
+    let mut command = Invocation::new("next-step", target).displayed("max-runs", [most]);
     if let Some(host) = host {
         command = command
-            .spelled("host-can-dispatch-subagents", [host.can_dispatch_subagents])
-            .spelled("host-can-restrict-subagent-tools", host.can_restrict_subagent_tools)
-            .spelled("host-can-select-subagent-model", host.can_select_subagent_model)
-            .spelled("host-max-active-subagents", host.max_active_subagents);
+            .displayed("host-can-dispatch-subagents", [host.can_dispatch_subagents])
+            .displayed("host-can-restrict-subagent-tools", host.can_restrict_subagent_tools)
+            .displayed("host-can-select-subagent-model", host.can_select_subagent_model)
+            .displayed("host-max-active-subagents", host.max_active_subagents);
     }
     command
 }
@@ -145,9 +129,9 @@ impl Tool for MergeAndIngest {
     const NAME: &'static str = "merge_and_ingest";
     const EFFECT: Effect = Effect::Advances;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         let command = Invocation::new("merge-and-ingest", target).flag("run-id", self.run_id);
-        // When it took only a part, it exits 1, and its stderr repeats the lists in its JSON.
+        // After a partial merge the command exits 1, and its stderr repeats the lists in its JSON.
         let mut merged = command.tolerating(&[1]).run()?;
         merged.shift_remove("diagnostics");
         Ok(merged)
@@ -166,7 +150,7 @@ impl Tool for ImportResults {
     const NAME: &'static str = "import_results";
     const EFFECT: Effect = Effect::Advances;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         Invocation::new("run-to-completion", target)
             .switch("single-step", true)
             .flag("results", target.root.join(self.results_path))
@@ -190,7 +174,7 @@ impl Tool for ImportRuntimeUpdates {
     const NAME: &'static str = "import_runtime_updates";
     const EFFECT: Effect = Effect::Advances;
 
-    fn call(self, _: &Session, target: &Target) -> anyhow::Result<JsonObject> {
+    fn call(self, _: &ServerState, target: &Target) -> anyhow::Result<JsonObject> {
         Invocation::new("run-to-completion", target)
             .switch("single-step", true)
             .flag("updates", target.root.join(self.updates_path))

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::provider::agent::launch::environment::{AWS, AZURE, Environment, GOOGLE_CLOUD};
+use crate::provider::agent::launch::invocation::{CommandLine, Invocation, Requirements};
 use crate::provider::agent::launch::user_config::{self, Table};
 use crate::provider::agent::launch::workspace::Workspace;
-use crate::provider::agent::launch::{CommandLine, Invocation, Requirements};
 use crate::support::files;
 
 pub(in crate::provider::agent) const REQUIREMENTS: Requirements = Requirements {

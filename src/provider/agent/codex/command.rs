@@ -9,9 +9,9 @@ use anyhow::ensure;
 use serde_json::Value;
 
 use crate::provider::agent::launch::environment::{AWS, Environment, GOOGLE_CLOUD};
+use crate::provider::agent::launch::invocation::{CommandLine, Invocation, Requirements};
 use crate::provider::agent::launch::user_config::{self, Table};
 use crate::provider::agent::launch::workspace::Workspace;
-use crate::provider::agent::launch::{CommandLine, Invocation, Requirements};
 use crate::support::{files, text};
 
 pub(in crate::provider::agent) const REQUIREMENTS: Requirements = Requirements {

@@ -5,8 +5,8 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::is_within;
 use crate::config::AgentSettings;
+use crate::source;
 
 /// Lists of names are separated by white space. A final `*` matches any ending.
 const BASICS: &str = "
@@ -30,7 +30,7 @@ pub const AZURE: &str = "
 /// An empty PATH would mean the working directory.
 const SYSTEM_PATH: &str = "/usr/bin:/bin";
 
-/// Has no `Debug`, since it holds secrets.
+/// This has no `Debug`, since it holds secrets.
 pub struct Environment<'a> {
     /// All that could be passed on.
     values: BTreeMap<String, OsString>,
@@ -112,4 +112,8 @@ pub fn is_named(name: &str, patterns: &[String]) -> bool {
         Some(opening) => name.starts_with(opening),
         None => name == pattern,
     })
+}
+
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    source::locations(path).any(|place| place.starts_with(folder))
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 
-use super::Requirements;
 use super::environment::Environment;
+use super::invocation::Requirements;
 use crate::config::AgentSettings;
 use crate::process::{self, Progress, Status, Transcript, WorkerCommand};
-use crate::provider::agent::Agent;
+use crate::provider::agent::{Agent, claude, codex, opencode};
 
 /// opencode needs a second of processor time to print its version.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -23,13 +23,21 @@ pub struct Probe {
     pub notes: Vec<String>,
 }
 
+pub(super) fn requirements(agent: Agent) -> &'static Requirements {
+    match agent {
+        Agent::ClaudeCode => &claude::command::REQUIREMENTS,
+        Agent::Opencode => &opencode::command::REQUIREMENTS,
+        Agent::Codex => &codex::command::REQUIREMENTS,
+    }
+}
+
 pub fn probe(
     agent: Agent,
     program: &Path,
     settings: &AgentSettings,
     env_passthrough: &[String],
 ) -> Probe {
-    examine(Requirements::of(agent), |args| ask(program, args, settings, env_passthrough))
+    examine(requirements(agent), |args| ask(program, args, settings, env_passthrough))
 }
 
 /// Fails only for a version that is provably too old, so that wrappers pass.
@@ -39,7 +47,7 @@ pub fn check_version(
     settings: &AgentSettings,
     env_passthrough: &[String],
 ) -> anyhow::Result<()> {
-    let needs = Requirements::of(agent);
+    let needs = requirements(agent);
     let printed = ask(program, &["--version"], settings, env_passthrough).unwrap_or_default();
     let Some(version) = version_in(&printed, needs).filter(|it| is_too_old(it, needs)) else {
         return Ok(());
@@ -130,7 +138,7 @@ fn ask(
         env: environment.allowed(),
         stdin: None,
     };
-    // On a thread of its own, since the caller may be inside a runtime.
+    // The probe runs on a thread of its own, since the caller may be inside a runtime.
     let ended = std::thread::scope(|scope| scope.spawn(|| run(&command)).join());
     let Transcript { exit, stdout, stderr } = ended.ok().context("the probe failed")??;
     if exit.status != Status::Exited(0) {
@@ -153,7 +161,7 @@ mod tests {
     use super::*;
 
     fn examined(agent: Agent, version: &str, help: &str, features: &str) -> Probe {
-        examine(Requirements::of(agent), |args| {
+        examine(requirements(agent), |args| {
             Ok(match args {
                 ["--version"] => version.to_owned(),
                 ["features", "list"] => features.to_owned(),
@@ -177,7 +185,7 @@ mod tests {
             (Agent::Opencode, "1.19.5", false),
             (Agent::Opencode, "0.0.0-dev-202612010000", false),
         ] {
-            let needs = Requirements::of(agent);
+            let needs = requirements(agent);
             let judged = version_in(printed, needs).is_some_and(|it| is_too_old(it, needs));
             assert_eq!(judged, too_old, "{printed}");
         }
@@ -185,7 +193,7 @@ mod tests {
 
     #[test]
     fn names_what_is_lacking() {
-        let help = |agent| format!("--model, {}", Requirements::of(agent).flags.join(" <x>\n"));
+        let help = |agent| format!("--model, {}", requirements(agent).flags.join(" <x>\n"));
         let renamed = help(Agent::ClaudeCode).replace("--restricted", "--restricted-other");
         let claude = examined(Agent::ClaudeCode, "2.1.300 (Claude Code)", &renamed, "");
         assert_eq!(claude.version.as_deref(), Some("2.1.300"));

@@ -1,6 +1,7 @@
 //! The command line and the environment of each agent.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
@@ -20,7 +21,7 @@ struct Machine {
     variables: BTreeMap<String, String>,
 }
 
-struct Launch(Prepared);
+struct Launch(PreparedCommand);
 
 impl Machine {
     fn new() -> Self {
@@ -119,7 +120,7 @@ fn the_probe_looks_for_flags_that_are_used() {
     let machine = Machine::new();
     for &agent in Agent::VARIANTS {
         let line = machine.launch(agent).line().replace(" -c ", " --config ");
-        for flag in Requirements::of(agent).flags {
+        for flag in probe::requirements(agent).flags {
             assert!(line.split(' ').any(|arg| arg == *flag), "{flag} in {line}");
         }
         assert!(!line.contains("dangerously"), "{line}");

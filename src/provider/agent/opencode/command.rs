@@ -7,9 +7,9 @@ use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
 use crate::provider::agent::launch::environment::{AWS, AZURE, Environment, GOOGLE_CLOUD};
+use crate::provider::agent::launch::invocation::{CommandLine, Invocation, Requirements};
 use crate::provider::agent::launch::user_config::{self, Table};
 use crate::provider::agent::launch::workspace::Workspace;
-use crate::provider::agent::launch::{CommandLine, Invocation, Requirements};
 
 pub(in crate::provider::agent) const REQUIREMENTS: Requirements = Requirements {
     package: "opencode-ai",

@@ -8,11 +8,11 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde_json::Value;
 
 use super::Agent;
-use super::course::Course;
+use super::stream_state::StreamState;
 use super::wording::one_line;
 use crate::contract::{Ending, Outcome};
 use crate::process::{Status, Stream, Transcript};
-use crate::provider::failure_of;
+use crate::provider::exit::failure_of;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reading {
@@ -21,56 +21,56 @@ pub struct Reading {
     pub ending: Ending,
 }
 
-/// `verdict` is why we ended the agent, if we did. Waits count from `now`.
+/// `stop_cause` is why we ended the agent, if we did. Waits count from `now`.
 pub fn read(
     agent: Agent,
     transcript: &Transcript,
-    verdict: Option<Ending>,
+    stop_cause: Option<Ending>,
     now: Timestamp,
 ) -> Reading {
-    read_at(agent, transcript, verdict, &now.to_zoned_datetime(TimeZone::system()))
+    read_at(agent, transcript, stop_cause, &now.to_zoned_datetime(TimeZone::system()))
 }
 
 fn read_at(
     agent: Agent,
     transcript: &Transcript,
-    verdict: Option<Ending>,
+    stop_cause: Option<Ending>,
     now: &ZonedDateTime,
 ) -> Reading {
-    let mut course = Course::new(agent);
+    let mut state = StreamState::new(agent);
     let logs = [(Stream::Stdout, &transcript.stdout), (Stream::Stderr, &transcript.stderr)];
     for (stream, log) in logs {
         for line in log.lines() {
-            course.on_line(stream, line, now);
+            state.on_line(stream, line, now);
         }
     }
-    let mut ending = match course.conclusion(now.timestamp()) {
-        Some(said) if said.outcome == Outcome::Crash => verdict.unwrap_or(said),
+    let mut ending = match state.conclusion(now.timestamp()) {
+        Some(said) if said.outcome == Outcome::Crash => stop_cause.unwrap_or(said),
         Some(said) if said.outcome != Outcome::Killed => said,
         // An agent that was interrupted does not know why.
-        said => verdict.unwrap_or_else(|| {
-            unconcluded(agent, transcript, &course, said.is_some(), now.timestamp())
+        said => stop_cause.unwrap_or_else(|| {
+            unconcluded(agent, transcript, &state, said.is_some(), now.timestamp())
         }),
     };
-    ending.usage = course.usage;
+    ending.usage = state.usage;
     if let Some(fix) = fix(agent, ending.outcome) {
         let cause = ending.detail.trim_end_matches('.');
         ending.detail = format!("{}: {cause}. {fix}", agent.program());
     }
-    Reading { answer: course.answer(ending.outcome), ending }
+    Reading { answer: state.answer(ending.outcome), ending }
 }
 
 /// The ending of a run whose agent did not name one.
 fn unconcluded(
     agent: Agent,
     transcript: &Transcript,
-    course: &Course,
+    state: &StreamState,
     was_interrupted: bool,
     now: Timestamp,
 ) -> Ending {
-    let trouble = course.trouble(now);
+    let trouble = state.trouble(now);
     let Some(mut failure) = failure_of(transcript) else {
-        let judged = course.judge_message();
+        let judged = state.judge_message();
         let interrupted = was_interrupted.then(|| Ending::new(Outcome::Killed, "interrupted"));
         return trouble
             .filter(|_| judged.outcome != Outcome::Success)

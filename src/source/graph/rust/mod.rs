@@ -5,10 +5,11 @@ mod scan;
 use rayon::prelude::*;
 
 use self::scan::{Binding, Inner, MAX_DEPTH, Module};
-pub use self::scan::{Unit, scan};
+pub use self::scan::{RustScan, scan};
+use super::edge::{EdgeKind, EdgeList, FileId};
 use super::files::{Files, join};
-use super::names::{Index, Map, Name, Symbol};
-use super::{EdgeKind, FileId, Links, Scan};
+use super::names::{Definitions, Map, Name, QualifiedName};
+use super::scans::Scan;
 use crate::source::path::Parts;
 
 /// How many imports one path is followed through.
@@ -30,14 +31,14 @@ impl Place {
 #[derive(Clone, Copy)]
 enum Target {
     Module(Place),
-    /// Something else in that file.
+    /// The path names an item in that file, and not a module.
     Item(FileId),
 }
 
 pub struct Resolver<'a> {
     files: &'a Files<'a>,
     /// The root file of each library, by the crate's name.
-    crates: Index,
+    crates: Definitions,
     /// The file of each `mod name;`.
     bodies: Map<Place, FileId>,
     /// The module that declares each file.
@@ -54,7 +55,7 @@ struct Keywords {
 impl<'a> Resolver<'a> {
     pub fn new(files: &'a Files<'a>) -> Self {
         let libraries = files.manifests("Cargo.toml");
-        let crates = Index::new(libraries.filter_map(|(id, text)| library(files, id, &text)));
+        let crates = Definitions::new(libraries.filter_map(|(id, text)| library(files, id, &text)));
         let declared = files.scans().flat_map_iter(|(file, _)| {
             let modules = unit(files, file).map_or(&[][..], |unit| &unit.modules);
             modules.iter().zip(0..).filter_map(move |(module, index)| {
@@ -71,7 +72,7 @@ impl<'a> Resolver<'a> {
         Self { files, crates, bodies, parents, keywords: Keywords { root, parent, own } }
     }
 
-    pub fn link(&self, file: FileId, unit: &Unit, links: &mut Links) {
+    pub fn link(&self, file: FileId, unit: &RustScan, links: &mut EdgeList) {
         let declared =
             (0..).zip(&unit.modules).map(|(index, _)| Place { file, inner: Some(index) });
         links.add(EdgeKind::Import, declared.filter_map(|place| self.bodies.get(&place).copied()));
@@ -87,7 +88,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// None if the path leaves the inventory.
+    /// Follows a path to its target. The result is `None` if the path leaves the inventory.
     fn follow(&self, start: Place, path: &[Name], hops: &mut u8) -> Option<Target> {
         let (&first, rest) = path.split_first()?;
         let mut target = if first == self.keywords.root {
@@ -97,7 +98,7 @@ impl<'a> Resolver<'a> {
         } else if first == self.keywords.own {
             Target::Module(start)
         } else {
-            let named = self.crates.find(Symbol { scope: Name::default(), name: first });
+            let named = self.crates.find(QualifiedName { container: Name::default(), name: first });
             Target::Module(Place::top(self.files.nearest(start.file, named)?))
         };
         for &name in rest {
@@ -142,16 +143,16 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn unit<'a>(files: &Files<'a>, file: FileId) -> Option<&'a Unit> {
+fn unit<'a>(files: &Files<'a>, file: FileId) -> Option<&'a RustScan> {
     if let Scan::Rust(unit) = files.scan(file)? { Some(unit) } else { None }
 }
 
-fn library(files: &Files, manifest: FileId, text: &str) -> Option<(Symbol, FileId)> {
+fn library(files: &Files, manifest: FileId, text: &str) -> Option<(QualifiedName, FileId)> {
     let table: toml::Table = text.parse().ok()?;
     let field = |section: &str, key: &str| table.get(section)?.get(key)?.as_str();
     let name = field("lib", "name").or(field("package", "name"))?.replace('-', "_");
     let root = files.at(files.folder(manifest), field("lib", "path").unwrap_or("src/lib.rs"))?;
-    Some((Symbol::new(Name::default(), &name), root))
+    Some((QualifiedName::new(Name::default(), &name), root))
 }
 
 /// The file that holds `module`, one of the `modules` that `file` declares.

@@ -9,15 +9,15 @@ use crate::source::graph::names::{Name, distinct, is_capitalised};
 /// Modules, use trees and paths are followed this deep.
 pub const MAX_DEPTH: usize = 32;
 
-/// A module within one file: an index into [`Unit::modules`], or none for the file itself.
+/// A module within one file: an index into [`RustScan::modules`], or none for the file itself.
 pub type Inner = Option<u32>;
 
 #[derive(Debug, Default)]
-pub struct Unit {
+pub struct RustScan {
     pub(super) modules: Vec<Module>,
     pub(super) paths: Vec<Path>,
     segments: Vec<Name>,
-    /// Sorted.
+    /// What each name stands for in each module, sorted.
     bindings: Vec<(Inner, Name, Binding)>,
 }
 
@@ -25,7 +25,7 @@ pub struct Unit {
 pub struct Module {
     pub parent: Inner,
     pub name: Box<str>,
-    /// From `#[path = "…"]`.
+    /// The path that a `#[path = "…"]` attribute gives.
     pub path: Option<Box<str>>,
     pub is_inline: bool,
 }
@@ -44,8 +44,8 @@ pub enum Binding {
     Use(u32),
 }
 
-pub fn scan(text: &str) -> Unit {
-    let mut unit = Unit::default();
+pub fn scan(text: &str) -> RustScan {
+    let mut unit = RustScan::default();
     let mut lexer = Lexer::new(text, Language::Rust);
     // The inline modules entered, each with the depth outside it.
     let mut entered: Vec<(u32, usize)> = Vec::new();
@@ -103,7 +103,7 @@ fn count<T>(items: &[T]) -> u32 {
     u32::try_from(items.len()).unwrap_or(u32::MAX)
 }
 
-impl Unit {
+impl RustScan {
     pub(super) fn segments(&self, path: &Path) -> &[Name] {
         self.segments.get(path.segments.start as usize..path.segments.end as usize).unwrap_or(&[])
     }

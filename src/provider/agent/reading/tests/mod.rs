@@ -12,15 +12,16 @@ use super::{Reading, read_at};
 use crate::contract::{Ending, Outcome};
 use crate::process::{CutShort, Exit, Status, Stream, Transcript};
 use crate::provider::agent::Agent;
-use crate::provider::agent::monitor::{Monitor, Patience, Signal};
+use crate::provider::agent::watchdog::{Watchdog, WatchdogLimits};
+use crate::quota::Signal;
 use crate::support::time::{after, between};
 
-const PATIENCE: Patience = Patience { idle: Duration::from_secs(600), max_steps: 20 };
+const LIMITS: WatchdogLimits = WatchdogLimits { idle: Duration::from_secs(600), max_steps: 20 };
 
-/// A worker under a monitor, in simulated time.
+/// A worker under a watchdog, in simulated time.
 struct Live {
     agent: Agent,
-    monitor: Monitor,
+    watchdog: Watchdog,
     start: ZonedDateTime,
     now: Timestamp,
     logs: Transcript,
@@ -32,7 +33,7 @@ impl Live {
         let exit = Exit { status: Status::Signalled(15), cut_short: Some(CutShort::Released) };
         Self {
             agent,
-            monitor: Monitor::in_zone(agent, PATIENCE, now, start.time_zone().clone()),
+            watchdog: Watchdog::in_zone(agent, LIMITS, now, start.time_zone().clone()),
             start: start.clone(),
             now,
             logs: Transcript { exit, stdout: String::new(), stderr: String::new() },
@@ -45,22 +46,22 @@ impl Live {
             Stream::Stderr => &mut self.logs.stderr,
         };
         log.extend([line, "\n"]);
-        self.monitor.on_line(stream, line, self.now)
+        self.watchdog.on_line(stream, line, self.now)
     }
 
     fn sleep(&mut self, seconds: u64) {
         self.now = after(self.now, Duration::from_secs(seconds));
     }
 
-    fn verdict(&self) -> Option<Ending> {
-        self.monitor.verdict(self.now)
+    fn stop_cause(&self) -> Option<Ending> {
+        self.watchdog.stop_cause(self.now)
     }
 
     /// Stays silent until it is ended.
     fn hang(&mut self) -> Reading {
-        self.now = self.now.max(self.monitor.next_check());
-        let verdict = self.verdict().expect("a verdict at the next check");
-        self.read(Some(verdict))
+        self.now = self.now.max(self.watchdog.next_check());
+        let stop_cause = self.stop_cause().expect("a stop cause at the next check");
+        self.read(Some(stop_cause))
     }
 
     fn exit(&mut self, status: Status) -> Reading {
@@ -68,9 +69,9 @@ impl Live {
         self.read(None)
     }
 
-    fn read(&self, verdict: Option<Ending>) -> Reading {
+    fn read(&self, stop_cause: Option<Ending>) -> Reading {
         let now = self.now.to_zoned_datetime(self.start.time_zone().clone());
-        read_at(self.agent, &self.logs, verdict, &now)
+        read_at(self.agent, &self.logs, stop_cause, &now)
     }
 
     fn seconds(&self) -> u64 {

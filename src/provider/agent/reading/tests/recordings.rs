@@ -68,12 +68,12 @@ impl Recording {
         read_at(self.agent, &transcript, None, &self.start())
     }
 
-    /// Plays it until its end, or a verdict.
+    /// Plays it until its end, or a stop cause.
     fn play(&self, stdout_first: bool) -> (Live, Vec<Signal>) {
         let mut live = Live::new(self.agent, &self.start());
         let mut signals = Vec::new();
         for (stream, line) in self.lines(stdout_first) {
-            if live.verdict().is_none() {
+            if live.stop_cause().is_none() {
                 signals.extend(live.print(stream, line));
             }
         }
@@ -108,8 +108,8 @@ fn each_gets_its_class_and_wait_when_played_and_then_exiting() {
     for recording in recordings() {
         for stdout_first in [false, true] {
             let (mut live, _) = recording.play(stdout_first);
-            let reading = match live.verdict() {
-                Some(verdict) => live.read(Some(verdict)),
+            let reading = match live.stop_cause() {
+                Some(stop_cause) => live.read(Some(stop_cause)),
                 None => live.exit(recording.meta.status.clone()),
             };
             recording.check(&reading, recording.meta.outcome);

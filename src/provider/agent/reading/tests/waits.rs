@@ -45,7 +45,7 @@ fn a_short_wait_is_ridden_out_and_the_model_may_then_think() {
     let wait = Some(Duration::from_secs(20));
     assert!(matches!(&signals[..], [Signal::Throttled(it)] if it.retry_after == wait));
     live.sleep(610);
-    assert_eq!(live.verdict(), None);
+    assert_eq!(live.stop_cause(), None);
     live.claude_says(1, "Reading.");
     assert_eq!(live.hang().ending.outcome, Outcome::Timeout);
     assert_eq!(live.seconds(), 1210);
@@ -58,10 +58,10 @@ fn waits_that_are_long_add_up_or_keep_coming_end_it() {
         for _ in 1..expected_retries {
             live.claude_retries(529, seconds);
             live.sleep(seconds);
-            assert_eq!(live.verdict(), None);
+            assert_eq!(live.stop_cause(), None);
         }
         live.claude_retries(529, seconds);
-        assert_eq!(live.verdict().map(|it| it.outcome), Some(Outcome::Overloaded));
+        assert_eq!(live.stop_cause().map(|it| it.outcome), Some(Outcome::Overloaded));
     }
 }
 
@@ -81,7 +81,7 @@ fn waits_with_progress_between_them_do_not_add_up() {
     for step in 0..15 {
         live.claude_retries(429, 25);
         live.sleep(25);
-        assert_eq!(live.verdict(), None);
+        assert_eq!(live.stop_cause(), None);
         live.claude_says(step, "Reading.");
     }
 }
@@ -90,9 +90,9 @@ fn waits_with_progress_between_them_do_not_add_up() {
 fn a_bad_key_ends_it_on_the_second_retry() {
     let mut live = start(Agent::ClaudeCode);
     assert_eq!(live.claude_retries(401, 1), []);
-    assert_eq!(live.verdict(), None);
+    assert_eq!(live.stop_cause(), None);
     live.claude_retries(401, 1);
-    assert_eq!(live.verdict().map(|it| it.outcome), Some(Outcome::Auth));
+    assert_eq!(live.stop_cause().map(|it| it.outcome), Some(Outcome::Auth));
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn a_cap_is_left_to_back_off_until_it_shows_its_reset_time() {
     for seconds in [3, 5, 10, 20, 36] {
         live.opencode_logs("The usage limit has been reached");
         live.sleep(seconds);
-        assert_eq!(live.verdict(), None);
+        assert_eq!(live.stop_cause(), None);
     }
 }
 
@@ -128,12 +128,12 @@ fn a_logged_retry_counts_only_if_no_step_followed() {
 #[test]
 fn steps_are_counted_by_request_and_capped() {
     let mut live = start(Agent::ClaudeCode);
-    for block in 0..2 * PATIENCE.max_steps {
+    for block in 0..2 * LIMITS.max_steps {
         live.claude_says(block / 2, "More.");
     }
-    assert_eq!(live.verdict(), None);
+    assert_eq!(live.stop_cause(), None);
     live.claude_says(99, "More.");
-    assert_eq!(live.verdict().map(|it| it.outcome), Some(Outcome::RunCap));
+    assert_eq!(live.stop_cause().map(|it| it.outcome), Some(Outcome::RunCap));
 }
 
 #[test]
@@ -178,7 +178,7 @@ fn a_retry_outranks_the_error_before_it() {
     let mut live = start(Agent::ClaudeCode);
     live.emit(json!({"type": "assistant", "message": {}, "error": "max_output_tokens"}));
     live.claude_retries(429, 50);
-    assert_eq!(live.verdict().map(|it| it.outcome), Some(Outcome::RateLimited));
+    assert_eq!(live.stop_cause().map(|it| it.outcome), Some(Outcome::RateLimited));
 }
 
 #[test]
@@ -187,7 +187,7 @@ fn an_error_during_a_slow_start_is_forgotten_once_work_begins() {
     live.sleep(30);
     live.print(Stream::Stderr, "Error: fetch failed");
     live.sleep(20);
-    assert_eq!(live.verdict(), None);
+    assert_eq!(live.stop_cause(), None);
     live.opencode_steps();
     assert_eq!(live.hang().ending.outcome, Outcome::Timeout);
 }
@@ -200,7 +200,7 @@ fn an_agent_that_got_past_an_error_may_think_in_silence() {
     served.emit(json!({"type": "error", "message": "Reconnecting... 1/5 (unexpected status 500)"}));
     for mut live in [refreshed, served] {
         live.sleep(300);
-        assert_eq!(live.verdict(), None);
+        assert_eq!(live.stop_cause(), None);
     }
 }
 

@@ -1,0 +1,215 @@
+//! Turns the store into a report. Nothing here writes.
+
+use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use super::packing::{self, RUNS_BEFORE_GIVING_UP};
+use super::tracker::{self, Standing};
+use super::{Scope, planner, runtime};
+use crate::findings::{self, Changes, Defect, Snapshot, Tracked};
+use crate::plan::ReviewerKind;
+use crate::provider::builtin;
+use crate::report::{Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
+use crate::rules;
+use crate::source::{self, SourceFile};
+use crate::store::{Coverage, Failures, RunNumber, Store};
+use crate::support::text;
+
+/// How a run ended.
+#[derive(Default)]
+pub struct Closing {
+    /// Why it stopped with work left.
+    pub stopped_by: Option<String>,
+    /// The files of a merge that no sound shard answers for, each with the reason.
+    pub unaccounted: HashMap<String, String>,
+    pub warnings: Vec<String>,
+}
+
+/// A report, and the snapshots that it was made from.
+pub(super) struct Conclusion {
+    pub report: Report,
+    pub parent: Snapshot,
+    /// The findings that were accepted when the run began.
+    pub base: Option<Vec<Tracked>>,
+    pub standing: Standing,
+}
+
+/// What happened to a file after it was surveyed.
+#[derive(Clone, Copy)]
+enum Drift {
+    Changed,
+    Deleted,
+}
+
+pub(super) fn conclude(
+    scope: &Scope,
+    store: &Store,
+    run: RunNumber,
+    closing: &Closing,
+) -> anyhow::Result<Conclusion> {
+    let usage = store.spending(run)?;
+    // A run with nothing to do is over too soon to be worth reading everything twice.
+    let is_brief = usage.launches == 0 && scope.surveyed_at.elapsed() < Duration::from_secs(1);
+    let drift = if is_brief { HashMap::new() } else { drift(scope) };
+    let (parent, base) = (store.latest_snapshot()?, store.base_of(run)?);
+    let cycles = super::rules::find_cycles(scope);
+    let standing = tracker::track(scope, store, &parent, cycles, |path| drift.contains_key(path))?;
+    let compared = scope.baseline.as_ref().or(base.as_ref());
+    let Changes { findings, resolved } =
+        findings::diff(compared.map_or(&[], Vec::as_slice), &standing.tracking, &scope.tree);
+
+    let kind = if scope.lanes.lacks_agent { ReviewerKind::Model } else { scope.kind };
+    let (covered, failures) = (standing.reviews.by(kind), store.failures(kind)?);
+    let coverage = coverage_lists(scope, kind, run, covered, &failures, &drift, closing);
+    let mut warnings = [&scope.warnings[..], &closing.warnings].concat();
+    warnings.extend(packing::read_in_parts(scope).into_iter().map(|path| {
+        let path = text::printable(path);
+        format!("{path} is too large for the model's context, so a review reads only parts of it")
+    }));
+    warnings.extend(lapsed_dismissals(scope, &findings));
+    if closing.stopped_by.is_some() && scope.kind == ReviewerKind::Model {
+        let left = planner::second_opinions(scope, &standing, |_| true);
+        let claims: usize = left.iter().map(|packet| packet.claims.len()).sum();
+        warnings.extend((claims > 0).then(|| {
+            let findings = text::count(claims, "finding");
+            format!("the run stopped with {findings} still to verify; run again to go on")
+        }));
+    }
+    let tests = runtime::test_evidence(scope, !drift.is_empty()).unwrap_or_else(|error| {
+        warnings.push(format!("{error:#}"));
+        None
+    });
+    let report = Report {
+        contract_version: Report::VERSION.to_owned(),
+        status: if coverage.not_reviewed.is_empty() {
+            Status::Complete
+        } else {
+            Status::Incomplete
+        },
+        review: basis(scope, &findings),
+        work_blocks: findings::work_blocks(&findings, |path| imports_of(scope, path)),
+        compared_with: match scope.baseline {
+            Some(_) => Comparison::Baseline,
+            None => Comparison::AcceptedState,
+        },
+        since: scope.change.as_ref().map(|change| change.since.clone()),
+        is_first_audit: compared.is_none(),
+        findings,
+        resolved,
+        coverage,
+        tests,
+        warnings,
+        usage,
+    };
+    Ok(Conclusion { report, parent, base, standing })
+}
+
+/// The files that the file at `path` uses.
+fn imports_of<'a>(scope: &'a Scope, path: &str) -> Vec<&'a str> {
+    let inventory = &scope.inventory;
+    let edges = inventory.id_of(path).into_iter().flat_map(|id| inventory.graph.outgoing(id));
+    edges.filter_map(|edge| Some(inventory.get(edge.other)?.path.as_str())).collect()
+}
+
+/// A warning for each finding that counts although the dismissals name it.
+fn lapsed_dismissals(scope: &Scope, findings: &[Defect]) -> Vec<String> {
+    let dismissed: HashSet<_> = scope.dismissals.iter().map(|it| &it.id).collect();
+    let standing = findings.iter().filter(|it| it.stands()).map(|it| &it.finding.id);
+    let warning = |id: &String| {
+        let id = text::printable(id);
+        format!("the code of {id} has changed since it was dismissed; fix it, or dismiss it again")
+    };
+    standing.filter(|id| dismissed.contains(id)).map(warning).collect()
+}
+
+fn basis(scope: &Scope, findings: &[Defect]) -> Basis {
+    let kind = scope.kind;
+    if kind == ReviewerKind::Model {
+        return Basis { kind, notice: None, unjudged_lenses: Vec::new() };
+    }
+    let mut notice = builtin::notice();
+    let unparsed = scope.files().filter(|file| !rules::has_structural_rules(file.language)).count();
+    if unparsed > 0 {
+        let files = text::count(unparsed, "file");
+        notice += &format!(" In {files} of other languages they looked for secrets only.");
+    }
+    if findings.iter().any(Defect::is_import_cycle) {
+        notice.push_str(" Of architecture, they see only import cycles.");
+    }
+    if findings.iter().any(|defect| !defect.is_from_tool()) {
+        notice.push_str(" Findings from earlier reviews by a model are still listed.");
+    }
+    Basis { kind, notice: Some(notice), unjudged_lenses: builtin::unjudged_lenses() }
+}
+
+fn drift(scope: &Scope) -> HashMap<&str, Drift> {
+    let drift_of = |file: &SourceFile| match source::read(&scope.layout.root, &file.path) {
+        Ok(now) if now.hash == file.hash => None,
+        Err(error) if error.kind() == ErrorKind::NotFound => Some(Drift::Deleted),
+        _ => Some(Drift::Changed),
+    };
+    scope.par_files().filter_map(|file| Some((file.path.as_str(), drift_of(file)?))).collect()
+}
+
+fn coverage_lists(
+    scope: &Scope,
+    kind: ReviewerKind,
+    run: RunNumber,
+    coverage: &Coverage,
+    failures: &Failures,
+    drift: &HashMap<&str, Drift>,
+    closing: &Closing,
+) -> CoverageLists {
+    let (excluded, not_reviewed) = scope.omissions();
+    let reviewed = Vec::with_capacity(scope.files().count());
+    let mut lists = CoverageLists { reviewed, not_reviewed, excluded };
+    // Of all the files, only a few differ in their lenses.
+    let mut lens_lists = HashMap::new();
+    for file in scope.files() {
+        let path = file.path.clone();
+        let lenses = scope.lenses_of(kind, file);
+        let reason = match drift.get(file.path.as_str()) {
+            _ if let Some(reason) = closing.unaccounted.get(&path) => reason.clone(),
+            Some(Drift::Changed) => "changed during the run; run again to review it, or list it in .gitignore if the tests write it".to_owned(),
+            Some(Drift::Deleted) => "deleted during the run".to_owned(),
+            None if coverage.missing(file, &lenses).is_empty() => {
+                let shared = lens_lists.entry(lenses).or_insert_with_key(|it| it[..].into());
+                lists.reviewed.push(Reviewed { path, lenses: Arc::clone(shared) });
+                continue;
+            }
+            None => why_unreviewed(scope, file, failures, run, closing),
+        };
+        lists.not_reviewed.push(Skipped { path, reason });
+    }
+    lists.not_reviewed.sort_by(|a, b| a.path.cmp(&b.path));
+    lists
+}
+
+fn why_unreviewed(
+    scope: &Scope,
+    file: &SourceFile,
+    failures: &Failures,
+    run: RunNumber,
+    closing: &Closing,
+) -> String {
+    match (failures.of(file), &closing.stopped_by) {
+        _ if scope.lanes.lacks_agent => {
+            "no agent was found, so no model reviewed it; install claude, opencode or codex"
+                .to_owned()
+        }
+        (Some(failure), _) if packing::is_given_up(failure) && !scope.retry_failed => format!(
+            "set aside in {RUNS_BEFORE_GIVING_UP} or more runs, and not tried again without \
+             --retry-failed: {}",
+            failure.reason
+        ),
+        (Some(failure), _) if failure.last_run == run => {
+            format!("set aside: {}", failure.reason)
+        }
+        (_, Some(stop)) => format!("the run stopped: {stop}"),
+        (_, None) => "no answer for it was taken in; run again to review it".to_owned(),
+    }
+}

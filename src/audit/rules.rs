@@ -1,0 +1,112 @@
+//! Runs the built-in rules. They always run in this process, and count as no launch.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rayon::prelude::*;
+
+use super::Scope;
+use super::tracker::Cycles;
+use crate::config::ProviderName;
+use crate::contract::{AuditResult, AuditTask, Finding, Lens};
+use crate::findings::{self, Files};
+use crate::ingest;
+use crate::plan::{Packet, PacketFile, ReviewerKind};
+use crate::rules::{self, Subject};
+use crate::source::FileKind;
+use crate::store::{Content, NewFacts, RunNumber, Store};
+
+/// The rules can be stopped, and lose nothing, between batches of this many files.
+const BATCH: usize = 64;
+
+#[derive(Default)]
+pub struct RulesPass {
+    /// How many files the rules have reviewed.
+    pub files: usize,
+    /// Where a limit kept some rules from running, or some matches from being listed.
+    pub notes: Vec<String>,
+}
+
+/// Has the rules see the files that they have not seen, unless the run `is_called_off`.
+pub(super) fn run(
+    scope: &Scope,
+    store: &mut Store,
+    run: RunNumber,
+    is_called_off: impl Fn() -> bool + Sync,
+) -> anyhow::Result<RulesPass> {
+    let mut pass = RulesPass::default();
+    let (kind, versions) = (ReviewerKind::Rules, scope.versions(ReviewerKind::Rules));
+    if scope.kind != kind && !scope.settings.rules_first {
+        return Ok(pass);
+    }
+    let coverage = store.coverage(versions, Content::All(&scope.tree))?;
+    let unseen = scope.par_files().filter_map(|source| {
+        let lenses = coverage.missing(source, &scope.lenses_of(kind, source));
+        (!lenses.is_empty())
+            .then(|| Packet::new(vec![PacketFile { source: source.clone(), lenses }]))
+    });
+    for batch in unseen.collect::<Vec<_>>().chunks(BATCH).take_while(|_| !is_called_off()) {
+        let results: Vec<_> = batch
+            .par_iter()
+            .filter(|_| !is_called_off())
+            .map(|packet| (packet, review(scope, packet)))
+            .collect();
+        let mut facts = NewFacts::default();
+        for (packet, result) in results {
+            match result {
+                Ok((found, notes)) => {
+                    facts.reviews.extend(found.reviews);
+                    pass.notes.extend(notes);
+                    pass.files += 1;
+                }
+                // The rules are free, so a failure never counts against the file.
+                Err(reason) => store.set_aside(run, kind, packet, reason, false)?,
+            }
+        }
+        store.add_facts(run, versions, &facts)?;
+    }
+    Ok(pass)
+}
+
+fn review(scope: &Scope, packet: &Packet) -> Result<(NewFacts, Vec<String>), &'static str> {
+    let (mut found, mut notes) = (Vec::new(), Vec::new());
+    for PacketFile { source, .. } in &packet.files {
+        let text = scope.tree.text(&source.path).ok_or("the file changed during the run")?;
+        let is_test = matches!(source.kind, FileKind::Test | FileKind::Example);
+        let subject =
+            Subject { path: &source.path, language: source.language, is_test, text: &text };
+        let review = catch_unwind(AssertUnwindSafe(|| {
+            fail::fail_point!("rules-review");
+            scope.rule_set.review(&subject)
+        }));
+        let review = review.map_err(|_| "the rules crashed on this file")?;
+        found.extend(review.findings);
+        notes.extend(review.note.map(|note| format!("{}: {note}", source.path)));
+    }
+    Ok((as_facts(scope, packet, found), notes))
+}
+
+/// Grounds and masks what the rules have `found`, as any reviewer's findings are.
+fn as_facts(scope: &Scope, packet: &Packet, mut found: Vec<Finding>) -> NewFacts {
+    let answer = |task: AuditTask| {
+        AuditResult::covering(&task, found.extract_if(.., |it| it.lens == task.lens).collect())
+    };
+    let results = packet.tasks().into_iter().map(answer).collect();
+    ingest::facts_of(&scope.tree, packet, &ProviderName::Builtin.to_string(), results)
+}
+
+/// An import cycle depends on several files, so it is not stored, and each report looks for it anew.
+pub(super) fn find_cycles(scope: &Scope) -> Cycles {
+    if !scope.shows(&Lens::Architecture) {
+        return Cycles::default();
+    }
+    let found = rules::cycles::find(&scope.inventory, |path| scope.tree.text(path));
+    let mut cycles = Cycles { sightings: Vec::new(), is_whole: found.is_whole };
+    for finding in found.findings {
+        let Some(source) = scope.file(findings::path_of(&finding)).cloned() else { continue };
+        let packet = Packet::new(vec![PacketFile { source, lenses: vec![Lens::Architecture] }]);
+        let reviews = as_facts(scope, &packet, vec![finding]).reviews;
+        cycles.is_whole &= !reviews.is_empty();
+        cycles.sightings.extend(reviews.into_iter().flat_map(|review| review.sightings));
+    }
+    cycles
+}

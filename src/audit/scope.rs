@@ -1,0 +1,104 @@
+//! The repository as read, with the settings and the part of it that is audited. It never changes.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::Layout;
+use super::manifest::ShardManifest;
+use super::selection::Selection;
+use super::since::Change;
+use crate::config::Settings;
+use crate::contract::Lens;
+use crate::findings::{Dismissal, Tracked};
+use crate::ingest::WorkTree;
+use crate::plan::{LensVersions, Lenses, ReviewerKind};
+use crate::provider::Lanes;
+use crate::report::Skipped;
+use crate::rules::RuleSet;
+use crate::source::{Inventory, Omission, SourceFile};
+
+/// [`survey`](super::survey) is its one constructor.
+pub struct Scope {
+    pub layout: Layout,
+    pub settings: Settings,
+    pub lanes: Lanes,
+    pub inventory: Arc<Inventory>,
+    pub tree: WorkTree,
+    pub lenses: Lenses,
+    pub rule_set: RuleSet,
+    /// The kind of reviewer that this audit asks for.
+    pub kind: ReviewerKind,
+    pub(super) model_versions: LensVersions,
+    pub(super) rule_versions: LensVersions,
+    /// If there is one, changes are told against it and not against the accepted snapshot.
+    pub(super) baseline: Option<Vec<Tracked>>,
+    pub(super) dismissals: Vec<Dismissal>,
+    /// With `--since`, the change that is audited.
+    pub(super) change: Option<Change>,
+    /// With `--shard`, the part that is audited.
+    pub(super) shard: Option<ShardManifest>,
+    pub(super) selection: Selection,
+    /// For each file of the inventory, why it is not audited, if it is not.
+    pub(super) left_out: Vec<Option<&'static str>>,
+    /// Whether files that earlier runs gave up on are tried again.
+    pub(super) retry_failed: bool,
+    /// What went wrong as the files were listed, and may have changed the scope.
+    pub warnings: Vec<String>,
+    pub(super) surveyed_at: Instant,
+}
+
+impl Scope {
+    /// The files in scope.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        let files = self.inventory.files.iter().zip(&self.left_out);
+        files.filter(|(_, left_out)| left_out.is_none()).map(|(file, _)| file)
+    }
+
+    pub(super) fn par_files(&self) -> impl ParallelIterator<Item = &Arc<SourceFile>> {
+        let files = self.inventory.files.par_iter().zip(&self.left_out);
+        files.filter(|(_, left_out)| left_out.is_none()).map(|(file, _)| file)
+    }
+
+    /// The file at `path`, if it is in scope.
+    pub fn file(&self, path: &str) -> Option<&Arc<SourceFile>> {
+        let index = self.inventory.id_of(path)?.0 as usize;
+        self.inventory.files.get(index).filter(|_| self.left_out.get(index) == Some(&None))
+    }
+
+    /// What is out of scope, and what is in scope but cannot be read.
+    pub fn omissions(&self) -> (Vec<Skipped>, Vec<Skipped>) {
+        let skipped = |path: &String, reason: String| Skipped { path: path.clone(), reason };
+        let omitted = |it: &Omission| skipped(&it.path, it.reason.to_string());
+        let is_selected = |it: &&Omission| self.selection.omits(&it.path).is_none();
+        let (unreadable, unwanted): (Vec<_>, Vec<_>) =
+            self.inventory.unreadable.iter().partition(is_selected);
+        let files = self.inventory.files.iter().zip(&self.left_out);
+        let unselected =
+            files.filter_map(|(file, why)| Some(skipped(&file.path, (*why)?.to_owned())));
+        let excluded = self.inventory.excluded.iter().chain(unwanted).map(omitted);
+        let mut excluded: Vec<_> = excluded.chain(unselected).collect();
+        excluded.sort_by(|a, b| a.path.cmp(&b.path));
+        (excluded, unreadable.into_iter().map(omitted).collect())
+    }
+
+    pub fn versions(&self, kind: ReviewerKind) -> &LensVersions {
+        match kind {
+            ReviewerKind::Model => &self.model_versions,
+            ReviewerKind::Rules => &self.rule_versions,
+        }
+    }
+
+    /// The lenses that `file` needs and that this kind of reviewer can apply.
+    pub fn lenses_of(&self, kind: ReviewerKind, file: &SourceFile) -> Vec<Lens> {
+        let mut lenses = self.lenses.for_file(file);
+        lenses.retain(|lens| self.versions(kind).versions.contains_key(lens));
+        lenses
+    }
+
+    /// Whether findings under `lens` are listed.
+    pub(super) fn shows(&self, lens: &Lens) -> bool {
+        self.settings.lenses.is_empty() || self.model_versions.versions.contains_key(lens)
+    }
+}

@@ -1,0 +1,165 @@
+//! Turns the valid results of an attempt into facts: grounded reviews, and verdicts with their citations.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::WorkTree;
+use crate::contract::{AuditResult, Claim, Finding, Location, Ruling, Verdict};
+use crate::findings::{self, Files, Grounder, Judgement, Sighting};
+use crate::plan::{Packet, PacketFile, Task};
+use crate::rules::{self, KnownSecrets};
+use crate::source;
+use crate::store::{Judged, NewFacts, Review};
+use crate::support::text;
+
+const MAX_QUOTE_LINE_CHARS: usize = 240;
+const MAX_TEXT_CHARS: usize = 4000;
+
+/// A file that has changed since `packet` was planned gets no facts: the reviewer may have read either version.
+pub fn facts_of(
+    tree: &WorkTree,
+    packet: &Packet,
+    reviewer: &str,
+    results: Vec<AuditResult>,
+) -> NewFacts {
+    if results.is_empty() {
+        return NewFacts::default();
+    }
+    let texts = packet.files.iter().map(|file| Some((file, tree.content_of(&file.source)?.text)));
+    let unchanged: Vec<(&PacketFile, String)> = texts.flatten().collect();
+    let secrets = LazyCell::new(|| KnownSecrets::found_in(unchanged.iter().map(|(_, text)| text)));
+    let is_unchanged = |path: &str| unchanged.iter().any(|(file, _)| file.source.path == path);
+    let is_answered = |claim: &&Claim| match packet.task {
+        Task::Review => {
+            is_unchanged(&claim.location.path) && results.iter().any(|it| it.lens == claim.lens)
+        }
+        Task::Verify(_) | Task::Recheck => unchanged.len() == packet.files.len(),
+    };
+    let judge = |claim: &Claim| match ruling_on(claim, &results) {
+        Some(ruling) => {
+            let reason = text::clip(&secrets.mask(&ruling.reason), MAX_TEXT_CHARS).into_owned();
+            judged(tree, packet, claim, Ruling { reason, ..ruling }, reviewer)
+        }
+        None => unanswered(tree, packet, claim, ""),
+    };
+    let verdicts = packet.claims.iter().filter(is_answered).filter_map(judge).collect();
+    let reviews = match packet.task {
+        Task::Review => reviews(tree, packet, reviewer, results, &unchanged, || &secrets),
+        Task::Verify(_) | Task::Recheck => Vec::new(),
+    };
+    NewFacts { reviews, verdicts }
+}
+
+/// Closes every claim of a packet without a verdict, so that none is paid for again.
+pub fn without_verdicts(tree: &WorkTree, packet: &Packet, why: &str) -> NewFacts {
+    let close = |claim| unanswered(tree, packet, claim, &format!(" ({why})"));
+    NewFacts { reviews: Vec::new(), verdicts: packet.claims.iter().filter_map(close).collect() }
+}
+
+/// A recheck's claims have the ids of findings, so `resolved_findings` answers them too.
+fn ruling_on(claim: &Claim, results: &[AuditResult]) -> Option<Ruling> {
+    let given = results.iter().flat_map(|it| &it.verdicts).find(|it| it.id == claim.id);
+    let is_fixed = results.iter().any(|it| it.resolved_findings.contains(&claim.id));
+    let fixed = || ruling(claim, Verdict::Refuted, "A reviewer declared it fixed.".to_owned());
+    given.cloned().or_else(|| (is_fixed && claim.id.starts_with("F-")).then(fixed))
+}
+
+fn ruling(claim: &Claim, verdict: Verdict, reason: String) -> Ruling {
+    Ruling { id: claim.id.clone(), verdict, reason, cites: Vec::new(), severity: None }
+}
+
+fn unanswered(tree: &WorkTree, packet: &Packet, claim: &Claim, why: &str) -> Option<Judged> {
+    let reason = format!("A model was asked, and gave no verdict{why}.");
+    judged(tree, packet, claim, ruling(claim, Verdict::Unverified, reason), "")
+}
+
+fn judged(
+    tree: &WorkTree,
+    packet: &Packet,
+    claim: &Claim,
+    ruling: Ruling,
+    judge: &str,
+) -> Option<Judged> {
+    let file = packet.files.iter().find(|file| file.source.path == claim.location.path)?;
+    let depends_on = findings::cite_verdict(claim, &ruling, tree);
+    let ruling = Ruling { cites: Vec::new(), ..ruling };
+    let judgement = Judgement { ruling, judge: judge.to_owned(), depends_on };
+    Some(Judged { file: file.source.clone(), lens: claim.lens.clone(), judgement })
+}
+
+/// One review for each of the `unchanged` files and each lens that `results` answer.
+fn reviews<'a>(
+    tree: &WorkTree,
+    packet: &Packet,
+    reviewer: &str,
+    results: Vec<AuditResult>,
+    unchanged: &[(&PacketFile, String)],
+    secrets: impl Fn() -> &'a KnownSecrets,
+) -> Vec<Review> {
+    let texts = unchanged.iter().map(|(file, text)| (file.source.path.as_str(), text.as_str()));
+    let read_other = |path: &str| {
+        let path =
+            Path::new(path).strip_prefix(&tree.root).ok().and_then(Path::to_str).unwrap_or(path);
+        source::read(&tree.root, path).ok().map(|source| source.text)
+    };
+    let grounder = Grounder::new(texts.clone()).among(&read_other);
+    let is_current = |finding: &Finding| {
+        let path = findings::path_of(finding);
+        !packet.holds(path) || texts.clone().any(|(own, _)| own == path)
+    };
+    let fixed: Vec<_> = results.iter().flat_map(|it| it.resolved_findings.clone()).collect();
+    let mut reviews = Vec::new();
+    for result in results {
+        let files =
+            || unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens));
+        let Some(first) = files().next() else { continue };
+        let mut by_file: HashMap<&str, Vec<Sighting>> = HashMap::new();
+        for mut finding in result.findings.into_iter().filter(is_current) {
+            for location in &mut finding.affected_files {
+                if let Some((_, text)) = texts.clone().find(|(path, _)| *path == location.path) {
+                    location.quote = unmasked_quote(location, text).or(location.quote.take());
+                }
+            }
+            let mut sighting = grounder.ground(finding, reviewer, |path| tree.hash(path).is_some());
+            if !findings::is_tool(reviewer) {
+                sighting.depends_on = findings::cite_finding(&sighting.finding, tree);
+            }
+            make_safe_to_show(&mut sighting.finding, secrets());
+            // A finding that names no file of its task lives as long as the task's first file.
+            let home = files().find(|it| it.source.path == findings::path_of(&sighting.finding));
+            by_file.entry(&home.unwrap_or(first).source.path).or_default().push(sighting);
+        }
+        for PacketFile { source, .. } in files() {
+            let open = packet.open_findings.iter().filter(|it| it.location.path == source.path);
+            let asked: Vec<_> = open.map(|claim| claim.id.clone()).collect();
+            reviews.push(Review {
+                file: source.clone(),
+                lens: result.lens.clone(),
+                reviewer: reviewer.to_owned(),
+                sightings: by_file.remove(source.path.as_str()).unwrap_or_default(),
+                fixed: asked.iter().filter(|id| fixed.contains(id)).cloned().collect(),
+                asked,
+            });
+        }
+    }
+    reviews
+}
+
+/// The real lines behind a quote whose secrets were masked.
+fn unmasked_quote(location: &Location, text: &str) -> Option<String> {
+    let quote = location.quote.as_deref().filter(|quote| quote.contains(rules::MASK))?;
+    let first = location.line_start?;
+    let lines = text.split_inclusive('\n').take(location.line_end.unwrap_or(first) as usize);
+    let lines: String = lines.skip(first.checked_sub(1)? as usize).collect();
+    rules::mask_secrets(&lines).contains(quote).then_some(lines)
+}
+
+/// Masks before it clips, since half a secret is no longer recognised.
+pub(super) fn make_safe_to_show(finding: &mut Finding, secrets: &KnownSecrets) {
+    findings::rewrite_text(finding, |text| secrets.mask(text));
+    for quote in finding.affected_files.iter_mut().filter_map(|it| it.quote.as_mut()) {
+        *quote = text::join(quote.lines().map(|line| text::clip(line, MAX_QUOTE_LINE_CHARS)), "\n");
+    }
+    findings::rewrite_text(finding, |it| text::clip(it, MAX_TEXT_CHARS).into_owned());
+}

@@ -1,0 +1,118 @@
+//! Judges a reply and commits what it holds.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::WorkTree;
+use super::facts::{facts_of, without_verdicts};
+use crate::contract::{
+    AuditResult, AuditTask, Completeness, Ending, Outcome, Strictness, validate,
+};
+use crate::plan::{LensVersions, Packet};
+use crate::provider::Reply;
+use crate::rules::KnownSecrets;
+use crate::source::{self, SourceFile, SourceText};
+use crate::store::{Attempt, RunNumber, Store};
+use crate::support::text;
+
+const MAX_DETAIL_CHARS: usize = 300;
+
+/// What answers are checked against, and the run that they count for.
+#[derive(Clone, Copy)]
+pub struct Intake<'a> {
+    pub tree: &'a WorkTree,
+    pub run: RunNumber,
+}
+
+/// What became of an attempt.
+#[derive(Debug)]
+pub struct Receipt {
+    pub ending: Ending,
+    /// The part of the packet that still needs an answer.
+    pub remaining: Packet,
+    /// The errors in the answer, for the next prompt.
+    pub feedback: Vec<String>,
+    pub findings: usize,
+    /// The verifications that its findings call for.
+    pub follow_ups: Vec<Packet>,
+}
+
+/// Judges a reply, and stores the attempt together with every valid result in it.
+pub fn ingest(
+    store: &mut Store,
+    intake: Intake,
+    attempt: &Attempt,
+    reply: Reply,
+    now: Timestamp,
+) -> anyhow::Result<Receipt> {
+    let Reply { answer, mut ending } = reply;
+    let packet = &attempt.packet;
+    let (results, mut feedback) =
+        answer.as_ref().map(|it| judge(it, &packet.tasks())).unwrap_or_default();
+    let mut remaining =
+        packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
+    if remaining.files.is_empty() {
+        ending = Ending { usage: ending.usage, ..Ending::new(Outcome::Success, "") };
+        feedback.clear();
+    } else if answer.is_some() && matches!(ending.outcome, Outcome::Success | Outcome::Crash) {
+        ending.outcome = Outcome::BadOutput;
+        ending.detail = feedback.first().cloned().unwrap_or_default();
+    } else if ending.outcome == Outcome::BadOutput {
+        feedback.push(ending.detail.clone());
+    }
+    if !ending.detail.is_empty() {
+        let sources =
+            packet.files.iter().flat_map(|it| source::read(&intake.tree.root, &it.source.path));
+        let detail = KnownSecrets::found_in(sources.map(|it| it.text)).mask(&ending.detail);
+        ending.detail = text::clip(&text::printable(&detail), MAX_DETAIL_CHARS).into_owned();
+    }
+
+    let mut facts = facts_of(intake.tree, packet, &attempt.reviewer, results);
+    // A verifier that has answered, however badly, is not asked again.
+    if packet.is_verification() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
+        facts = without_verdicts(intake.tree, packet, &ending.outcome.to_string());
+        remaining = packet.narrowed(|_, _| false);
+    }
+    fail::fail_point!("ingest-before-commit");
+    store.commit(intake.run, attempt, &ending, &facts, now)?;
+    fail::fail_point!("ingest-after-commit");
+    let findings = facts.reviews.iter().map(|review| review.sightings.len()).sum();
+    Ok(Receipt { ending, remaining, feedback, findings, follow_ups: Vec::new() })
+}
+
+/// Records that a packet is given up on.
+pub fn set_aside(
+    store: &mut Store,
+    Intake { tree, run }: Intake,
+    versions: &LensVersions,
+    packet: &Packet,
+    reason: &str,
+    counts: bool,
+) -> anyhow::Result<()> {
+    match packet.is_verification() {
+        true => store.add_facts(run, versions, &without_verdicts(tree, packet, reason)),
+        false => store.set_aside(run, versions.kind, packet, reason, counts),
+    }
+}
+
+/// The valid results in an answer, and what is wrong with the rest.
+pub(super) fn judge(
+    answer: &serde_json::Value,
+    tasks: &[AuditTask],
+) -> (Vec<AuditResult>, Vec<String>) {
+    let checked = validate(answer, tasks, Strictness::Lenient, Completeness::Subset);
+    let errors = checked.issues.iter().filter(|issue| issue.is_error());
+    let unanswered = tasks.iter().map(|task| &task.task_id).filter(|&id| {
+        !checked.results.iter().any(|result| result.task_id == *id)
+            && !errors.clone().any(|issue| issue.task_id == *id)
+    });
+    let unanswered = unanswered.map(|id| format!("task {id} got no result"));
+    let feedback = errors.clone().map(ToString::to_string).chain(unanswered).collect();
+    (checked.results, feedback)
+}
+
+/// The text of `file`, unless it has changed or gone since it was planned.
+pub fn read_unchanged(root: &Path, file: &SourceFile) -> Option<SourceText> {
+    source::read(root, &file.path).ok().filter(|source| source.hash == file.hash)
+}

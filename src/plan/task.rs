@@ -1,0 +1,47 @@
+//! The kinds of work that a reviewer can be given.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::contract::AuditTask;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// Reviews whole files through their lenses, and rules on the leads of tools.
+    #[default]
+    Review,
+    /// Asks whether known findings still stand, after code that they depend on has changed.
+    Recheck,
+    /// Tries to refute the new findings of the named reviewer.
+    #[serde(untagged)]
+    Verify(String),
+}
+
+impl Task {
+    /// The template in `config/prompts/` that holds the instructions.
+    pub fn instructions(&self) -> &'static str {
+        match self {
+            Self::Review => "rules.md",
+            Self::Verify(_) => "verifier.md",
+            Self::Recheck => "recheck.md",
+        }
+    }
+
+    /// The tags by which a template worker or a host tells the kinds apart.
+    pub fn tags(&self) -> &'static [&'static str] {
+        match self {
+            Self::Review => &[],
+            Self::Verify(_) => &[AuditTask::VERIFICATION_TAG],
+            Self::Recheck => &[AuditTask::VERIFICATION_TAG, "recheck"],
+        }
+    }
+
+    /// The reviewer that should leave this task to another.
+    pub fn claimant(&self) -> Option<&str> {
+        match self {
+            Self::Verify(claimant) => Some(claimant),
+            Self::Review | Self::Recheck => None,
+        }
+    }
+}

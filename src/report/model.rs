@@ -1,0 +1,229 @@
+//! The results of an audit, from which every view is rendered.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::TestEvidence;
+use crate::contract::{Lens, Severity, Spending};
+use crate::findings::{Change, Defect, WorkBlock};
+use crate::plan::ReviewerKind;
+use crate::support::text;
+
+/// `audit-findings.json`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub contract_version: String,
+    pub status: Status,
+    pub review: Basis,
+    /// The state that each finding's `change` is relative to.
+    pub compared_with: Comparison,
+    /// Present if only the files changed since a ref were in scope.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
+    /// There is no accepted state and no baseline to compare with, so every finding is new.
+    #[serde(skip)]
+    pub is_first_audit: bool,
+    /// The findings, most severe first. Those that are ungrounded, refuted or dismissed do not
+    /// count.
+    pub findings: Vec<Defect>,
+    /// The findings that are no longer open, as they were last seen.
+    pub resolved: Vec<Defect>,
+    pub work_blocks: Vec<WorkBlock>,
+    pub coverage: CoverageLists,
+    /// Present once the tests have been run, or their result imported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestEvidence>,
+    /// What went wrong as the files were listed, and may have changed the scope.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    /// What the latest run launched and spent.
+    pub usage: Spending,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Complete,
+    /// Some file in scope was not reviewed.
+    Incomplete,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Comparison {
+    /// The last accepted state of each file.
+    AcceptedState,
+    Baseline,
+}
+
+/// What `--since` compared the files with.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Since {
+    /// The ref, as it was given.
+    pub reference: String,
+    /// The last commit that HEAD shares with the ref.
+    pub merge_base: String,
+}
+
+impl Since {
+    pub fn notice(&self) -> String {
+        format!("Only the files changed since {} were in scope.", self.reference)
+    }
+}
+
+/// Which findings a summary counts, and which of those fail a build.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Gate {
+    pub fail_on: Option<Severity>,
+    pub only_new: bool,
+}
+
+impl Gate {
+    pub fn counted(self, report: &Report) -> impl Iterator<Item = &Defect> + Clone {
+        report
+            .active_findings()
+            .filter(move |defect| !self.only_new || defect.change != Change::Persisting)
+    }
+
+    /// The words for one counted finding.
+    pub(super) fn noun(self) -> &'static str {
+        if self.only_new { "new or regressed finding" } else { "finding" }
+    }
+
+    pub fn failing(self, report: &Report) -> usize {
+        let is_severe =
+            |defect: &&Defect| self.fail_on.is_some_and(|it| defect.finding.severity >= it);
+        self.counted(report).filter(is_severe).count()
+    }
+}
+
+/// What "reviewed" means in this report.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Basis {
+    pub kind: ReviewerKind,
+    /// What a reader must know about the reviewer, such as that it is no model.
+    pub notice: Option<String>,
+    /// The lenses that this kind of reviewer cannot apply.
+    pub unjudged_lenses: Vec<Lens>,
+}
+
+/// Every file of the repository is in exactly one of these lists.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CoverageLists {
+    pub reviewed: Vec<Reviewed>,
+    pub not_reviewed: Vec<Skipped>,
+    /// The files that are out of scope. They do not make an audit incomplete.
+    pub excluded: Vec<Skipped>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Reviewed {
+    pub path: String,
+    pub lenses: Arc<[Lens]>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    /// Ends in `/` for a whole folder.
+    pub path: String,
+    pub reason: String,
+}
+
+impl Report {
+    pub const VERSION: &str = "audit-code-findings/v1";
+
+    /// The findings that count.
+    pub fn active_findings(&self) -> impl Iterator<Item = &Defect> + Clone {
+        self.findings.iter().filter(|defect| defect.stands())
+    }
+
+    pub fn severity_counts(&self, gate: Gate) -> BTreeMap<Severity, usize> {
+        let mut counts = BTreeMap::new();
+        for defect in gate.counted(self) {
+            *counts.entry(defect.finding.severity).or_default() += 1;
+        }
+        counts
+    }
+
+    /// "high: 2, low: 1", or "none".
+    pub fn severity_breakdown(&self, gate: Gate) -> String {
+        let counts = self.severity_counts(gate);
+        let parts = counts.iter().rev().map(|(severity, count)| format!("{severity}: {count}"));
+        if counts.is_empty() { "none".to_owned() } else { text::join(parts, ", ") }
+    }
+
+    /// How many of the findings that count have this `change`.
+    pub fn count_of(&self, change: Change) -> usize {
+        self.active_findings().filter(|defect| defect.change == change).count()
+    }
+
+    pub fn dismissed_count(&self) -> usize {
+        self.findings.iter().filter(|defect| defect.dismissed.is_some()).count()
+    }
+
+    /// "2 new, 1 resolved, 14 persisting"; empty if there is nothing to tell.
+    pub fn changes(&self) -> String {
+        let counts = [
+            (self.count_of(Change::New), "new"),
+            (self.count_of(Change::Regressed), "regressed"),
+            (self.resolved.len(), "resolved"),
+            (self.count_of(Change::Persisting), "persisting"),
+            (self.dismissed_count(), "dismissed"),
+        ];
+        text::join(
+            counts
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, word)| format!("{count} {word}")),
+            ", ",
+        )
+    }
+
+    /// The result in one sentence.
+    pub fn headline(&self, gate: Gate) -> String {
+        let reviewed = self.coverage.reviewed.len();
+        let in_scope = text::count(reviewed + self.coverage.not_reviewed.len(), "file");
+        let noun = gate.noun();
+        let findings = match gate.counted(self).count() {
+            0 => format!("no {noun}s"),
+            count => format!("{} ({})", text::count(count, noun), self.severity_breakdown(gate)),
+        };
+        format!("Audit {}: {reviewed} of {in_scope} reviewed, {findings}.", self.status)
+    }
+
+    /// The headline, followed by a notice if `--since` limited the scope.
+    pub fn scoped_headline(&self, gate: Gate) -> String {
+        let scope = self.since.as_ref().map(Since::notice);
+        text::join([self.headline(gate)].into_iter().chain(scope), " ")
+    }
+}
+
+/// The paths under each reason, the commonest reason first.
+pub fn by_reason(skipped: &[Skipped]) -> Vec<(&str, Vec<&str>)> {
+    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for Skipped { path, reason } in skipped {
+        groups.entry(reason).or_default().push(path);
+    }
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, paths)| std::cmp::Reverse(paths.len()));
+    groups
+}
+
+#[cfg(test)]
+pub mod fixtures {
+    use super::*;
+
+    pub fn report(findings: Vec<Defect>) -> Report {
+        let report = serde_json::json!({
+            "contract_version": Report::VERSION, "status": "complete",
+            "review": {"kind": "model", "unjudged_lenses": []},
+            "compared_with": "accepted_state", "findings": [], "resolved": [], "work_blocks": [],
+            "coverage": CoverageLists::default(), "usage": Spending::default(),
+        });
+        Report { findings, ..serde_json::from_value(report).unwrap() }
+    }
+}

@@ -1,0 +1,19 @@
+//! What is known of one file in scope.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ContentHash, FileKind, Language, Signals};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct SourceFile {
+    /// Relative to the root, with `/` between its parts.
+    pub path: String,
+    pub language: Language,
+    pub kind: FileKind,
+    #[schemars(with = "String")]
+    pub hash: ContentHash,
+    pub lines: u32,
+    pub bytes: u64,
+    #[serde(default)]
+    pub signals: Signals,
+}
