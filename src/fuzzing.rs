@@ -12,9 +12,9 @@ use crate::config::{self, Overrides};
 use crate::contract::{AuditTask, Completeness, Ending, Finding, Outcome, Strictness, validate};
 use crate::findings::{Grounder, Grounding};
 use crate::process::{Status, Stream, Transcript};
-use crate::provider::agent::{self, Agent, Watchdog, WatchdogLimits, reading, reset_time};
+use crate::provider::agent::{self, Agent, Watchdog, WatchdogLimits, reading};
 use crate::provider::answer::{self, Found};
-use crate::provider::{retry_after, throttle};
+use crate::provider::ending::{self, reset_time, retry_after};
 use crate::quota::Signal;
 use crate::report::escape;
 use crate::support::{text, time};
@@ -65,8 +65,8 @@ fn waits(input: &[u8]) {
     assert_bounded(retry_after::find(&log, now.timestamp()));
     assert_bounded(retry_after::find_reset(&log, now.timestamp()));
     assert_bounded(reset_time::find(&log, &now));
-    assert_sound(&agent::wording::Fault::saying(&log).ending(&now));
-    throttle::detect("", &log, false, now.timestamp()).inspect(assert_sound);
+    assert_sound(&ending::Fault::saying(&log).ending(&now));
+    ending::fault_in_logs("", &log, false, &now).inspect(assert_sound);
     agent::limits_in(&log);
 }
 
@@ -95,7 +95,7 @@ fn agents(input: &[u8]) {
         let due = watchdog.next_check();
         assert!(time::between(now, due) <= 2 * limits.idle, "left running until {due}");
         assert_sound(&watchdog.stop_cause(due).expect("a stop cause when one is due"));
-        let read = reading::read(agent, &logs, None, now);
+        let read = reading::read(agent, &logs, "", None, now);
         assert_sound(&read.ending);
         assert!(read.ending.outcome != Outcome::Success || read.answer.is_some());
     }

@@ -10,7 +10,7 @@ use tokio::task::block_in_place;
 use super::context::{RunContext, Target, TargetId};
 use super::messages::{IngestorMessage as Message, SchedulerMessage};
 use crate::contract::Event;
-use crate::ingest::{scrub, set_aside};
+use crate::ingest::scrub;
 use crate::store::{Pruner, Store};
 
 /// Each open store takes file descriptors, and a batch may have hundreds of repositories.
@@ -89,14 +89,10 @@ impl Ingestor {
             }
             Message::SetAside { packet, reason, counts, .. } => {
                 fail::fail_point!("ingest-set-aside");
-                set_aside(
-                    store,
-                    session.intake(scope),
-                    scope.versions(scope.kind),
-                    &packet,
-                    &reason,
-                    counts,
-                )?;
+                // A verification that got no answer is not recorded, so the next run asks again.
+                if !packet.is_verification() {
+                    store.set_aside(session.run, scope.kind, &packet, &reason, counts)?;
+                }
                 events.emit(Event::PacketSetAside {
                     paths: packet.paths(),
                     packet_id: packet.id,

@@ -76,7 +76,7 @@ impl ProviderWorker {
             artifacts.check_room()?;
             let folder = artifacts.attempt_dir(&attempt.attempt_id);
             folder.create(attempt)?;
-            let briefing = audit::briefing(scope, packet, sources, work.is_anchors_only(*lane));
+            let briefing = audit::briefing(scope, packet, sources, false);
             briefing.anchors.iter().try_for_each(|it| files::write_json(&folder.anchors(), it))?;
             anyhow::Ok(briefing)
         })?;

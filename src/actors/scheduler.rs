@@ -120,7 +120,7 @@ impl Scheduler {
                 ended.take().into_iter().for_each(|entry| events.emit(entry));
             }
             Effect::Split { work, into } => {
-                let into = into.map(|half| half.packet.id).into();
+                let into = into.into_iter().map(|part| part.packet.id).collect();
                 events.emit(Event::PacketSplit { packet_id: work.packet.id, into });
             }
             Effect::SetAside { work: PacketWork { target, packet, .. }, reason, counts } => {

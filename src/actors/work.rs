@@ -7,6 +7,9 @@ use crate::plan::Packet;
 use crate::quota::{Job, JobId, LaneId, Work};
 use crate::store::TrackRecord;
 
+/// Source of fewer tokens is not what makes a prompt too long.
+const SMALLEST_DIVIDED: u64 = 600;
+
 #[derive(Clone)]
 pub struct PacketWork {
     context: Arc<RunContext>,
@@ -14,8 +17,7 @@ pub struct PacketWork {
     pub packet: Packet,
     /// Why the previous answer was rejected.
     pub feedback: Vec<String>,
-    /// Whether a provider found the packet's one file too long.
-    overflowed: bool,
+
     record: TrackRecord,
 }
 
@@ -27,17 +29,12 @@ impl PacketWork {
         record: TrackRecord,
     ) -> Self {
         let context = context.clone();
-        Self { context, target, packet, feedback: Vec::new(), overflowed: false, record }
+        Self { context, target, packet, feedback: Vec::new(), record }
     }
 
     /// The part of this work that is in `packet`.
     pub fn narrowed_to(&self, packet: Packet) -> Self {
         Self { packet, context: self.context.clone(), feedback: self.feedback.clone(), ..*self }
-    }
-
-    /// Whether `lane` is sent the anchors of the packet's one file in place of its text.
-    pub fn is_anchors_only(&self, lane: LaneId) -> bool {
-        self.overflowed || self.context.lanes[lane.0].is_too_small_for(&self.packet)
     }
 }
 
@@ -45,12 +42,11 @@ impl Work for PacketWork {
     fn job(&self, id: JobId) -> Job {
         let (packet, lanes) = (&self.packet, &self.context.lanes);
         let lane_of = |reviewer: &str| lanes.iter().position(|it| it.reviewer() == reviewer);
-        // A file that no context holds is read only in parts.
-        let room = lanes.iter().map(|lane| lane.prompt_tokens).max();
+
         Job {
             id,
             priority: packet.priority(),
-            input_tokens: packet.estimated_tokens().min(room.unwrap_or(u64::MAX)),
+            input_tokens: packet.estimated_tokens(),
             tier: packet.tier(),
             avoid: packet.task.claimant().and_then(lane_of).map(LaneId),
             origin: self.target.0,
@@ -68,7 +64,15 @@ impl Work for PacketWork {
         Some(halves.map(|half| Self::new(&self.context, self.target, half, self.record)))
     }
 
-    fn shortened(&self, lane: LaneId) -> Option<Self> {
-        (!self.is_anchors_only(lane)).then(|| Self { overflowed: true, ..self.clone() })
+    fn parts(&self) -> Option<Vec<Self>> {
+        let ([file], tokens) = (&self.packet.files[..], self.packet.source_tokens()) else {
+            return None;
+        };
+        let is_divisible = tokens >= SMALLEST_DIVIDED && !self.packet.is_verification();
+        let tree = &self.context.target(self.target).scope.tree;
+        let text = is_divisible.then(|| tree.content_of(&file.source))??.text;
+        let parts = self.packet.in_parts(&text, file.lines(), tokens * 3 / 5);
+        let work = |part| Self::new(&self.context, self.target, part, self.record);
+        (parts.len() > 1).then(|| parts.into_iter().map(work).collect())
     }
 }

@@ -8,12 +8,16 @@ use strum::VariantArray;
 
 use super::Scope;
 use crate::contract::Tier;
+use crate::findings::Files;
 use crate::plan::{self, Packet, PacketFile, PacketLimits, ReviewerKind};
 use crate::source::SourceFile;
 use crate::store::{Coverage, Failure, Failures, TrackRecord};
 
 /// A file that has been set aside in this many runs is not paid for again until it changes.
 pub(super) const RUNS_BEFORE_GIVING_UP: u32 = 2;
+
+/// Recall falls as prompts grow, so a part has no more tokens than this, whatever the context.
+const LARGEST_PART: u64 = 50_000;
 
 /// The packets for what `coverage` lacks, less the files whose failure `is_final`.
 pub fn pending(
@@ -25,7 +29,7 @@ pub fn pending(
     let wanted = scope.par_files().filter(|file| !failures.of(file).is_some_and(&is_final));
     let files = wanted.filter_map(|file| {
         let lenses = coverage.missing(file, &scope.lenses_of(scope.kind, file));
-        (!lenses.is_empty()).then(|| PacketFile { source: file.clone(), lenses })
+        (!lenses.is_empty()).then(|| PacketFile::whole(file.clone(), lenses))
     });
     let (limits, mut files) = (packet_limits(scope), files.collect());
     let failed = pack_failed(scope, &mut files, failures);
@@ -40,7 +44,23 @@ pub fn pending(
         let loose = packets.extract_if(.., overflows).flat_map(|it| it.files).collect();
         packets.extend(plan::pack(loose, &scope.inventory, PacketLimits { tokens, ..limits }));
     }
-    packets
+    if scope.lanes.is_hosted {
+        return packets;
+    }
+    packets.into_iter().flat_map(|packet| in_parts(scope, coverage, packet)).collect()
+}
+
+/// A file that no prompt holds, or whose review was begun in parts, goes in parts.
+fn in_parts(scope: &Scope, coverage: &Coverage, packet: Packet) -> Vec<Packet> {
+    let [file] = &packet.files[..] else { return vec![packet] };
+    let gaps = coverage.gaps(&file.source, &file.lenses);
+    let is_divided = gaps != [file.lines()] || scope.lanes.cannot_hold(&packet);
+    let Some(text) = is_divided.then(|| scope.tree.text(&file.source.path)).flatten() else {
+        return vec![packet];
+    };
+    // The rest of the context is for the instructions, the anchors and what tools return.
+    let limit = (scope.lanes.prompt_tokens(packet.tier()) / 2).min(LARGEST_PART);
+    gaps.into_iter().flat_map(|lines| packet.in_parts(&text, lines, limit)).collect()
 }
 
 pub fn is_given_up(failure: &Failure) -> bool {
@@ -52,11 +72,10 @@ pub(super) fn packet_limits(scope: &Scope) -> PacketLimits {
     PacketLimits { lines, tokens: scope.lanes.prompt_tokens(Tier::Deep) }
 }
 
-/// The files in scope that are too large for a prompt, of which a model reads only parts.
+/// The files in scope that are too large for one prompt.
 pub fn read_in_parts(scope: &Scope) -> Vec<&str> {
     let is_too_large = |file: &&Arc<SourceFile>| {
-        let alone =
-            || Packet::new(vec![PacketFile { source: (*file).clone(), lenses: Vec::new() }]);
+        let alone = || Packet::new(vec![PacketFile::whole((*file).clone(), Vec::new())]);
         let is_long = file.lines > scope.settings.packet_target_lines || file.bytes > 50_000;
         scope.kind == ReviewerKind::Model && is_long && scope.lanes.cannot_hold(&alone())
     };

@@ -57,7 +57,8 @@ pub fn plan(
         let files = || packet.files.iter().map(|file| &file.source);
         let leads = files().flat_map(|file| leads(scope, &standing, file)).collect();
         let earlier = files().flat_map(|file| known.get(&file.path)).flatten();
-        packet.open_findings = earlier.filter_map(open_finding).collect();
+        packet.open_findings =
+            earlier.filter_map(open_finding).filter(|it| packet.shows(it)).collect();
         packet.add_leads(leads, scope.lanes.prompt_tokens(packet.tier()));
     }
     packets.extend(second_opinions(scope, &standing, |path| !pending.contains(path)));

@@ -66,17 +66,20 @@ pub(super) fn conclude(
     let (covered, failures) = (standing.reviews.by(kind), store.failures(kind)?);
     let coverage = coverage_lists(scope, kind, run, covered, &failures, &drift, closing);
     let mut warnings = [&scope.warnings[..], &closing.warnings].concat();
-    warnings.extend(packing::read_in_parts(scope).into_iter().map(|path| {
+    let read_by_host = scope.lanes.is_hosted.then(|| packing::read_in_parts(scope));
+    warnings.extend(read_by_host.into_iter().flatten().map(|path| {
         let path = text::printable(path);
-        format!("{path} is too large for the model's context, so a review reads only parts of it")
+        format!(
+            "{path} is too large for one prompt, so the host's reviewer chose what to read of it"
+        )
     }));
     warnings.extend(lapsed_dismissals(scope, &findings));
-    if closing.stopped_by.is_some() && scope.kind == ReviewerKind::Model {
+    if scope.kind == ReviewerKind::Model {
         let left = planner::second_opinions(scope, &standing, |_| true);
         let claims: usize = left.iter().map(|packet| packet.claims.len()).sum();
         warnings.extend((claims > 0).then(|| {
             let findings = text::count(claims, "finding");
-            format!("the run stopped with {findings} still to verify; run again to go on")
+            format!("the run ended with {findings} still to verify; the next run asks again")
         }));
     }
     let tests = runtime::test_evidence(scope, !drift.is_empty()).unwrap_or_else(|error| {

@@ -41,8 +41,7 @@ pub(super) fn run(
     let coverage = store.coverage(versions, Content::All(&scope.tree))?;
     let unseen = scope.par_files().filter_map(|source| {
         let lenses = coverage.missing(source, &scope.lenses_of(kind, source));
-        (!lenses.is_empty())
-            .then(|| Packet::new(vec![PacketFile { source: source.clone(), lenses }]))
+        (!lenses.is_empty()).then(|| Packet::new(vec![PacketFile::whole(source.clone(), lenses)]))
     });
     for batch in unseen.collect::<Vec<_>>().chunks(BATCH).take_while(|_| !is_called_off()) {
         let results: Vec<_> = batch
@@ -103,7 +102,7 @@ pub(super) fn find_cycles(scope: &Scope) -> Cycles {
     let mut cycles = Cycles { sightings: Vec::new(), is_whole: found.is_whole };
     for finding in found.findings {
         let Some(source) = scope.file(findings::path_of(&finding)).cloned() else { continue };
-        let packet = Packet::new(vec![PacketFile { source, lenses: vec![Lens::Architecture] }]);
+        let packet = Packet::new(vec![PacketFile::whole(source, vec![Lens::Architecture])]);
         let reviews = as_facts(scope, &packet, vec![finding]).reviews;
         cycles.is_whole &= !reviews.is_empty();
         cycles.sightings.extend(reviews.into_iter().flat_map(|review| review.sightings));

@@ -22,8 +22,9 @@ pub use outline::{Outline, OutlineCounts, OutlineEntry, OutlineKind};
 pub use result::{AuditResult, FileCoverage};
 pub use runtime::{RuntimeReport, RuntimeResult, RuntimeStatus, RuntimeTask, RuntimeTasks};
 pub use state::{AuditState, AuditStatus, ObligationState, REVIEW_EXECUTOR, REVIEW_OBLIGATION};
-pub use task::{AuditTask, Priority, Tier};
+pub use task::{AuditTask, LineRange, Priority, Tier};
 pub use validate::{
-    Completeness, Issue, IssueSeverity, Strictness, Validated, validate, weaknesses_in,
+    Completeness, Issue, IssueSeverity, Strictness, Validated, reported_error, validate,
+    weaknesses_in,
 };
 pub use worker::{Access, CommandMode, WorkerResult, WorkerStatus, WorkerTask};

@@ -59,12 +59,20 @@ pub struct Ending {
     pub detail: String,
     /// The wait that the provider stated.
     pub retry_after: Option<Duration>,
+    /// The size of the model's context, if a prompt that was cut has shown it.
+    pub context_tokens: Option<u64>,
     pub usage: Usage,
 }
 
 impl Ending {
     pub fn new(outcome: Outcome, detail: impl Into<String>) -> Self {
-        Self { outcome, detail: detail.into(), retry_after: None, usage: Usage::default() }
+        Self {
+            outcome,
+            detail: detail.into(),
+            retry_after: None,
+            context_tokens: None,
+            usage: Usage::default(),
+        }
     }
 }
 

@@ -20,6 +20,9 @@ pub struct AuditTask {
     pub rationale: String,
     #[serde(default)]
     pub file_line_counts: BTreeMap<String, u32>,
+    /// The only lines under review, for the files that are not reviewed whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub line_ranges: Vec<LineRange>,
     #[serde(default)]
     pub priority: Priority,
     #[serde(default)]
@@ -31,6 +34,13 @@ pub struct AuditTask {
     /// those that are fixed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_findings: Vec<Claim>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LineRange {
+    pub path: String,
+    pub start: u32,
+    pub end: u32,
 }
 
 impl AuditTask {

@@ -39,13 +39,18 @@ impl BranchFinding {
         let is_present = |hunk: &Vec<Digest>| 2 * present(hunk) >= hunk.len();
         let found: usize = self.hunks.iter().map(present).sum();
         let all: usize = self.hunks.iter().map(Vec::len).sum();
-        let Tracked { defect, version, .. } = &self.finding;
+        let Tracked { defect, version, path, .. } = &self.finding;
+        // Unrelated work may hold the same line, so elsewhere its neighbours must be there too.
+        let has_code = |anchor| match is_branch && path == file.path {
+            true => file.holds(&anchor),
+            false => file.hashes().is_some_and(|it| it.holds_in_context(&anchor)),
+        };
         match file.hash {
             None => false,
             hash if hash == *version => true,
             Some(hash) if self.absent_from.contains(&hash) => false,
             _ if !(self.finding.is_open() && defect.is_credible()) => all > 0 && found == all,
-            _ if self.is_in_new_code && defect.anchor.is_some_and(|it| file.holds(&it)) => true,
+            _ if self.is_in_new_code && defect.anchor.is_some_and(has_code) => true,
             _ if is_branch => self.hunks.iter().any(is_present),
             _ => self.hunks.first().is_some_and(is_present) || 2 * found > all,
         }

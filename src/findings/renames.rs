@@ -36,7 +36,7 @@ pub fn follow_renames(
         let is_candidate =
             |&(path, hash): &(&str, _)| !earlier.has(path, hash) || (has_live && sighted(path));
         let anchors = vacated.iter().flat_map(|(_, history)| history.anchors());
-        homes(anchors, files.all().filter(is_candidate).map(|(path, _)| path), files)
+        homes(anchors, files.all().filter(is_candidate).map(|(path, _)| path), earlier, files)
     });
     for (old_path, old) in &vacated {
         let is_vacant = |path: &&str| match histories.get(*path) {
@@ -79,25 +79,32 @@ pub fn follow_renames(
     }
 }
 
-/// For each anchor, those of `paths` that have its code among its old neighbours.
+/// For each anchor, those of `paths` that have its code among its old neighbours, or else the new
+/// paths that have the code itself.
 fn homes<'a>(
     anchors: impl Iterator<Item = Anchor>,
     paths: impl Iterator<Item = &'a str>,
+    earlier: &Versions,
     files: &dyn Files,
 ) -> HashMap<Anchor, Vec<&'a str>> {
     let mut by_opening: HashMap<_, HashSet<_>> = HashMap::new();
     anchors.for_each(|it| _ = by_opening.entry(it.opening()).or_default().insert(it));
-    let mut homes: HashMap<_, Vec<_>> = HashMap::new();
+    let [mut homes, mut fallbacks] = [(); 2].map(|()| HashMap::<_, Vec<_>>::new());
     for path in paths {
         let Some(text) = files.text(path) else { continue };
         let hashes = LineHashes::new(path, &text);
         let lines: HashSet<_> = hashes.lines().collect();
         let opened = lines.iter().filter_map(|line| by_opening.get(line)).flatten();
-        for anchor in opened.filter(|anchor| hashes.holds_in_context(anchor)) {
-            homes.entry(*anchor).or_default().push(path);
+        for anchor in opened {
+            if hashes.holds_in_context(anchor) {
+                homes.entry(*anchor).or_default().push(path);
+            } else if !earlier.has_path(path) && hashes.intact(anchor).is_some() {
+                fallbacks.entry(*anchor).or_default().push(path);
+            }
         }
     }
-    homes
+    fallbacks.extend(homes);
+    fallbacks
 }
 
 fn file_name(path: &str) -> Option<&str> {

@@ -99,7 +99,7 @@ fn planned_attempts(
             let source = scope.inventory.shared(path)?.clone();
             let is_unchanged = task.file_line_counts.get(path) == Some(&source.lines)
                 && modified(scope.layout.root.join(path)) <= planned_at;
-            is_unchanged.then(|| PacketFile { source, lenses: vec![task.lens.clone()] })
+            is_unchanged.then(|| PacketFile::whole(source, vec![task.lens.clone()]))
         };
         let mut packet = Packet::new(task.file_paths.iter().map(file).collect::<Option<_>>()?);
         (packet.id, packet.claims) = (task.unit_id.clone(), task.claims.clone());

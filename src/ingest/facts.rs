@@ -10,7 +10,7 @@ use crate::findings::{self, Files, Grounder, Judgement, Sighting};
 use crate::plan::{Packet, PacketFile, Task};
 use crate::rules::{self, KnownSecrets};
 use crate::source;
-use crate::store::{Judged, NewFacts, Review};
+use crate::store::{Attempt, Extent, Judged, NewFacts, Review};
 use crate::support::text;
 
 const MAX_QUOTE_LINE_CHARS: usize = 240;
@@ -49,6 +49,23 @@ pub fn facts_of(
         Task::Verify(_) | Task::Recheck => Vec::new(),
     };
     NewFacts { reviews, verdicts }
+}
+
+/// As [`facts_of`], and also the findings of `unfinished` results, which cover nothing.
+pub(super) fn facts_with_unfinished(
+    tree: &WorkTree,
+    Attempt { packet, reviewer, .. }: &Attempt,
+    results: Vec<AuditResult>,
+    unfinished: Vec<AuditResult>,
+) -> NewFacts {
+    let mut facts = facts_of(tree, packet, reviewer, results);
+    let kept = facts_of(tree, packet, reviewer, unfinished).reviews.into_iter();
+    facts.reviews.extend(kept.filter(|it| !it.sightings.is_empty()).map(|review| Review {
+        extent: Extent::Unfinished,
+        asked: Vec::new(),
+        ..review
+    }));
+    facts
 }
 
 /// Closes every claim of a packet without a verdict, so that none is paid for again.
@@ -130,13 +147,14 @@ fn reviews<'a>(
             let home = files().find(|it| it.source.path == findings::path_of(&sighting.finding));
             by_file.entry(&home.unwrap_or(first).source.path).or_default().push(sighting);
         }
-        for PacketFile { source, .. } in files() {
+        for PacketFile { source, view, .. } in files() {
             let open = packet.open_findings.iter().filter(|it| it.location.path == source.path);
             let asked: Vec<_> = open.map(|claim| claim.id.clone()).collect();
             reviews.push(Review {
                 file: source.clone(),
                 lens: result.lens.clone(),
                 reviewer: reviewer.to_owned(),
+                extent: Extent::of(view),
                 sightings: by_file.remove(source.path.as_str()).unwrap_or_default(),
                 fixed: asked.iter().filter(|id| fixed.contains(id)).cloned().collect(),
                 asked,

@@ -151,7 +151,7 @@ pub fn take(
     now: Timestamp,
 ) -> anyhow::Result<()> {
     let answer = Some(serde_json::to_value([result])?);
-    let reply = Reply { answer, ending: Ending::new(Outcome::Success, "") };
+    let reply = Reply { answer, ..Ending::new(Outcome::Success, "").into() };
     let ending = ingest(store, intake, attempt, reply, now)?.ending;
     ensure!(ending.outcome == Outcome::Success, "{}: {}", result.task_id, ending.detail);
     Ok(())

@@ -5,18 +5,16 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::WorkTree;
-use super::facts::{facts_of, without_verdicts};
-use crate::contract::{
-    AuditResult, AuditTask, Completeness, Ending, Outcome, Strictness, validate,
-};
+use super::facts::{facts_with_unfinished, without_verdicts};
+use crate::contract::{Ending, Outcome};
 use crate::plan::{LensVersions, Packet};
-use crate::provider::Reply;
+use crate::provider::ending::{Judgement, Reply, judge};
 use crate::rules::KnownSecrets;
 use crate::source::{self, SourceFile, SourceText};
 use crate::store::{Attempt, RunNumber, Store};
 use crate::support::text;
 
-const MAX_DETAIL_CHARS: usize = 300;
+const MAX_DETAIL_CHARS: usize = 400;
 
 /// What answers are checked against, and the run that they count for.
 #[derive(Clone, Copy)]
@@ -46,21 +44,11 @@ pub fn ingest(
     reply: Reply,
     now: Timestamp,
 ) -> anyhow::Result<Receipt> {
-    let Reply { answer, mut ending } = reply;
     let packet = &attempt.packet;
-    let (results, mut feedback) =
-        answer.as_ref().map(|it| judge(it, &packet.tasks())).unwrap_or_default();
+    let Judgement { mut ending, results, unfinished, feedback } =
+        judge(reply, &packet.tasks(), now);
     let mut remaining =
         packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
-    if remaining.files.is_empty() {
-        ending = Ending { usage: ending.usage, ..Ending::new(Outcome::Success, "") };
-        feedback.clear();
-    } else if answer.is_some() && matches!(ending.outcome, Outcome::Success | Outcome::Crash) {
-        ending.outcome = Outcome::BadOutput;
-        ending.detail = feedback.first().cloned().unwrap_or_default();
-    } else if ending.outcome == Outcome::BadOutput {
-        feedback.push(ending.detail.clone());
-    }
     if !ending.detail.is_empty() {
         let sources =
             packet.files.iter().flat_map(|it| source::read(&intake.tree.root, &it.source.path));
@@ -68,7 +56,7 @@ pub fn ingest(
         ending.detail = text::clip(&text::printable(&detail), MAX_DETAIL_CHARS).into_owned();
     }
 
-    let mut facts = facts_of(intake.tree, packet, &attempt.reviewer, results);
+    let mut facts = facts_with_unfinished(intake.tree, attempt, results, unfinished);
     // A verifier that has answered, however badly, is not asked again.
     if packet.is_verification() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
         facts = without_verdicts(intake.tree, packet, &ending.outcome.to_string());
@@ -94,22 +82,6 @@ pub fn set_aside(
         true => store.add_facts(run, versions, &without_verdicts(tree, packet, reason)),
         false => store.set_aside(run, versions.kind, packet, reason, counts),
     }
-}
-
-/// The valid results in an answer, and what is wrong with the rest.
-pub(super) fn judge(
-    answer: &serde_json::Value,
-    tasks: &[AuditTask],
-) -> (Vec<AuditResult>, Vec<String>) {
-    let checked = validate(answer, tasks, Strictness::Lenient, Completeness::Subset);
-    let errors = checked.issues.iter().filter(|issue| issue.is_error());
-    let unanswered = tasks.iter().map(|task| &task.task_id).filter(|&id| {
-        !checked.results.iter().any(|result| result.task_id == *id)
-            && !errors.clone().any(|issue| issue.task_id == *id)
-    });
-    let unanswered = unanswered.map(|id| format!("task {id} got no result"));
-    let feedback = errors.clone().map(ToString::to_string).chain(unanswered).collect();
-    (checked.results, feedback)
 }
 
 /// The text of `file`, unless it has changed or gone since it was planned.

@@ -7,9 +7,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::reply::judge;
-use super::{Intake, facts_of};
-use crate::provider::{self, Reply};
+use super::Intake;
+use super::facts::facts_with_unfinished;
+use crate::provider;
+use crate::provider::ending::{Judgement, judge};
 use crate::store::{Attempt, AttemptDir, Store};
 use crate::support::{files, time};
 
@@ -46,9 +47,11 @@ pub fn resume(
     // An answer that makes this panic must not stop every later run.
     let read = catch_unwind(AssertUnwindSafe(|| {
         let attempt = folder.attempt()?;
-        let Reply { answer, ending } = provider::recover(&attempt, folder, now);
-        let (results, _) = judge(&answer?, &attempt.packet.tasks());
-        Some((facts_of(intake.tree, &attempt.packet, &attempt.reviewer, results), attempt, ending))
+        let Judgement { ending, results, unfinished, .. } =
+            judge(provider::recover(&attempt, folder, now), &attempt.packet.tasks(), now);
+        (!results.is_empty() || !unfinished.is_empty()).then(|| {
+            (facts_with_unfinished(intake.tree, &attempt, results, unfinished), attempt, ending)
+        })
     }));
     let Ok(Some((mut facts, attempt, ending))) = read else {
         waiting.paths.clear();

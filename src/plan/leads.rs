@@ -13,10 +13,11 @@ impl Packet {
     /// Keeps the most severe of `leads`, as many as fit in `room` tokens.
     pub fn add_leads(&mut self, mut leads: Vec<Claim>, room: u64) {
         let fitting = match self.is_large() {
-            // If a large file does not fit, only its anchors are sent.
+            // A large file that does not fit is sent in parts, which leave room.
             true => MOST_LEADS,
             false => room.saturating_sub(self.estimated_tokens()) / CLAIM_TOKENS,
         };
+        leads.retain(|lead| self.shows(lead));
         leads.sort_by_key(|lead| Reverse(lead.severity));
         leads.truncate(fitting.min(MOST_LEADS) as usize);
         for lead in &mut leads {

@@ -13,6 +13,7 @@ mod packing;
 mod risk;
 mod shards;
 mod task;
+mod view;
 
 use default_lenses::default_lenses;
 pub use description::{ReviewPacket, describe};
@@ -27,6 +28,7 @@ pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
 pub use shards::Shard;
 pub use task::Task;
+pub use view::{Lines, View};
 
 #[cfg(test)]
 pub mod fixtures {
@@ -49,7 +51,7 @@ pub mod fixtures {
             bytes: text.len() as u64,
             signals: crate::source::Signals::scan(Language::of(path, text), text),
         };
-        PacketFile { source: source.into(), lenses: vec![Lens::Security, Lens::Correctness] }
+        PacketFile::whole(source.into(), vec![Lens::Security, Lens::Correctness])
     }
 
     pub fn packet_of(files: &[(&str, &str)]) -> Packet {

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Task;
 use super::risk::{LEADS_TAG, Risk, lead_priority};
-use crate::contract::{AuditTask, Claim, Lens, Priority, Severity};
+use super::view::{self, Lines, View};
+use crate::contract::{AuditTask, Claim, Lens, LineRange, Priority, Severity};
 use crate::source::SourceFile;
 use crate::support::text;
 
@@ -20,12 +21,34 @@ pub struct PacketFile {
     pub source: Arc<SourceFile>,
     /// The lenses that are still to be applied.
     pub lenses: Vec<Lens>,
+    #[serde(default, skip_serializing_if = "View::is_whole")]
+    pub view: View,
 }
 
 impl PacketFile {
-    /// Code runs at about four bytes a token, and each line gains a number, a mark and a break.
+    pub fn whole(source: Arc<SourceFile>, lenses: Vec<Lens>) -> Self {
+        Self { source, lenses, view: View::Whole }
+    }
+
     pub(super) fn estimated_tokens(&self) -> u64 {
-        self.source.bytes / 4 + 3 * u64::from(self.source.lines)
+        match self.view {
+            View::Whole => view::estimate_tokens(self.source.bytes, self.source.lines),
+            View::Part { tokens, .. } => tokens,
+        }
+    }
+
+    /// The lines that are under review.
+    pub fn lines(&self) -> Lines {
+        match &self.view {
+            View::Whole => 1..=self.source.lines,
+            View::Part { lines, .. } => lines.clone(),
+        }
+    }
+
+    /// Whether the claim's place is under review. One past the file's end goes to its last part.
+    fn shows(&self, Claim { location, .. }: &Claim) -> bool {
+        let line = location.line_start.unwrap_or(1).min(self.source.lines).max(1);
+        location.path == self.source.path && (self.view.is_whole() || self.lines().contains(&line))
     }
 
     pub(super) fn folder(&self) -> &str {
@@ -61,6 +84,9 @@ impl Packet {
         let mut digest = blake3::Hasher::new();
         for file in &files {
             digest.update(file.source.path.as_bytes()).update(b"\0");
+            if let View::Part { lines, .. } = &file.view {
+                digest.update(format!("{lines:?}").as_bytes());
+            }
         }
         let folder = files.first().map_or("", PacketFile::folder);
         let words =
@@ -76,10 +102,7 @@ impl Packet {
     /// One task that asks for a verdict on each of `claims`, which lie in the first of `sources`.
     pub fn of_claims(task: Task, sources: &[Arc<SourceFile>], claims: Vec<Claim>) -> Option<Self> {
         let first = claims.first()?;
-        let file = |it: &Arc<SourceFile>| PacketFile {
-            source: it.clone(),
-            lenses: vec![first.lens.clone()],
-        };
+        let file = |it: &Arc<SourceFile>| PacketFile::whole(it.clone(), vec![first.lens.clone()]);
         let packet = Self::new(sources.iter().map(file).collect());
         let verb = if task == Task::Recheck { "recheck" } else { "verify" };
         Some(Self { id: format!("{verb}-{}-{}", packet.id, first.id), task, claims, ..packet })
@@ -92,6 +115,18 @@ impl Packet {
 
     pub fn holds(&self, path: &str) -> bool {
         self.files.iter().any(|file| file.source.path == path)
+    }
+
+    pub fn shows(&self, claim: &Claim) -> bool {
+        self.files.iter().any(|file| file.shows(claim))
+    }
+
+    /// Packets for `lines` of its one file, whose content is `text`, each of at most `limit` tokens of source.
+    pub fn in_parts(&self, text: &str, lines: Lines, limit: u64) -> Vec<Self> {
+        let [file] = &self.files[..] else { return Vec::new() };
+        let packet =
+            |view| Self { large: true, ..self.part(vec![PacketFile { view, ..file.clone() }]) };
+        view::parts(&file.source, text, lines, limit).into_iter().map(packet).collect()
     }
 
     /// Whether it is one file that is over the limits, and so alone.
@@ -129,7 +164,7 @@ impl Packet {
         PROMPT_TOKENS + claims + self.source_tokens()
     }
 
-    fn source_tokens(&self) -> u64 {
+    pub fn source_tokens(&self) -> u64 {
         self.files.iter().map(PacketFile::estimated_tokens).sum()
     }
 
@@ -180,6 +215,13 @@ impl Packet {
                 Task::Recheck => format!("Recheck {}.", text::count(self.claims.len(), "finding")),
             },
             file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
+            line_ranges: (self.files.iter().filter(|it| !it.view.is_whole()))
+                .map(|it| LineRange {
+                    path: it.source.path.clone(),
+                    start: *it.lines().start(),
+                    end: *it.lines().end(),
+                })
+                .collect(),
             priority,
             tags: self.tags(),
             claims: own(&self.claims),
@@ -200,9 +242,8 @@ impl Packet {
     /// A packet of some of its files, with what is known about those.
     fn part(&self, files: Vec<PacketFile>) -> Self {
         let part = Self::new(files);
-        let about = |claims: &[Claim]| {
-            claims.iter().filter(|claim| part.holds(&claim.location.path)).cloned().collect()
-        };
+        let about =
+            |claims: &[Claim]| claims.iter().filter(|claim| part.shows(claim)).cloned().collect();
         Self {
             widely_used: self.widely_used.clone(),
             task: self.task.clone(),

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::render;
 use crate::contract::{AuditResult, Claim, Lens, Outline, OutlineEntry};
-use crate::plan::{Lenses, Packet, ReviewPacket};
+use crate::plan::{Lenses, Lines, Packet, ReviewPacket};
 use crate::source::SourceText;
 use crate::support::text;
 
@@ -33,12 +33,12 @@ pub struct Request<'a> {
     pub delivery: Delivery<'a>,
 }
 
-/// How the source is put before the reviewer. A file is never sliced.
+/// How the source is put before the reviewer.
 #[derive(Clone, Copy)]
 pub enum Presentation<'a> {
     /// Every file, whole.
     Plain,
-    /// One large file, whole, with the best entries of its outline.
+    /// One large file or a part of it, with the best entries of its outline.
     Outlined(&'a Outline),
     /// Only the outline of one file, which the reviewer has to read by itself.
     OutlineOnly(&'a Outline),
@@ -104,6 +104,8 @@ struct LensView<'a> {
 struct FileView {
     quoted_path: String,
     lines: u32,
+    /// The lines that are shown, unless all are.
+    part: Option<String>,
     numbered: String,
 }
 
@@ -159,7 +161,9 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
     let files = packet.files.iter().zip(sent).map(|(file, source)| FileView {
         quoted_path: quoted(&file.source.path),
         lines: file.source.lines,
-        numbered: number_lines(&source.text),
+        part: (!file.view.is_whole())
+            .then(|| format!("{}-{}", file.lines().start(), file.lines().end())),
+        numbered: number_lines(&source.text, &file.lines()),
     });
     let context = context_lines(request.context);
     let (claims, open_findings) = (json_lines(&packet.claims)?, json_lines(&packet.open_findings)?);
@@ -225,10 +229,11 @@ fn quoted(path: &str) -> String {
     serde_json::Value::from(path).to_string()
 }
 
-fn number_lines(source: &str) -> String {
-    let mut numbered = String::with_capacity(source.len() + source.len() / 4);
-    for (index, line) in source.lines().enumerate() {
-        let _ = writeln!(numbered, "{}|{line}", index + 1);
+fn number_lines(source: &str, shown: &Lines) -> String {
+    let mut numbered = String::new();
+    for (line, number) in source.lines().zip(1..=*shown.end()).filter(|(_, it)| shown.contains(it))
+    {
+        let _ = writeln!(numbered, "{number}|{line}");
     }
     numbered
 }

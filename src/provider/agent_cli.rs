@@ -3,16 +3,22 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use serde_json::Value;
 use tokio::task::block_in_place;
 
 use super::agent::launch::PreparedCommand;
 use super::agent::{self, Agent, AgentJob};
-use super::backend::{Backend, Reply, Request};
+use super::answer;
+use super::backend::{Backend, Request};
+use super::ending::Reply;
 use super::launcher::{Launcher, Work};
 use super::subprocess::{self, Subprocess};
 use crate::config::AgentSettings;
 use crate::contract::{Ending, Outcome};
+use crate::process::Transcript;
+use crate::source;
 use crate::store::{Attempt, AttemptDir};
+use crate::support::files;
 
 #[derive(Debug, Clone)]
 pub struct AgentCli {
@@ -43,8 +49,8 @@ impl Backend for AgentCli {
         let (command, launcher) = (&prepared.command, self.launcher.as_ref());
         let worker = Subprocess { command, launcher, agent: Some(self.agent) };
         let reply = worker.run(request, cancel, |logs, stop_cause| {
-            let tasks = request.attempt.packet.tasks();
-            agent::read_reply(self.agent, logs, stop_cause, &tasks, request.clock.now())
+            let (folder, now) = (request.folder(), request.clock.now());
+            read_reply(self.agent, request.attempt, &folder, logs, stop_cause, now)
         });
         Ok(reply.await)
     }
@@ -53,7 +59,23 @@ impl Backend for AgentCli {
         let Some(agent) = Agent::of(attempt.provider) else {
             return Ending::new(Outcome::Killed, "the attempt was not an agent's").into();
         };
-        let tasks = attempt.packet.tasks();
-        subprocess::read(folder, None, |logs| agent::read_reply(agent, logs, None, &tasks, now))
+        subprocess::read(folder, None, |logs| read_reply(agent, attempt, folder, logs, None, now))
     }
+}
+
+fn read_reply(
+    agent: Agent,
+    attempt: &Attempt,
+    folder: &AttemptDir,
+    logs: &Transcript,
+    stop_cause: Option<Ending>,
+    now: Timestamp,
+) -> Reply {
+    let prompt = files::read_text(&folder.prompt(), source::MAX_BYTES).unwrap_or_default();
+    let (mut reply, tasks) =
+        (agent::reading::read(agent, logs, &prompt, stop_cause, now), attempt.packet.tasks());
+    for result in reply.answer.iter_mut().filter_map(Value::as_array_mut).flatten() {
+        answer::restore_task_fields(result, &tasks);
+    }
+    reply
 }

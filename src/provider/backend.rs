@@ -4,8 +4,9 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::ending::Reply;
 use crate::config::Settings;
-use crate::contract::Ending;
+
 use crate::prompt::Delivery;
 use crate::quota::Signal;
 use crate::store::{Artifacts, Attempt, AttemptDir};
@@ -46,20 +47,5 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub fn folder(&self) -> AttemptDir {
         self.artifacts.attempt_dir(&self.attempt.attempt_id)
-    }
-}
-
-/// What a worker left behind.
-#[derive(Debug)]
-pub struct Reply {
-    /// The AuditResult array, not yet validated.
-    pub answer: Option<serde_json::Value>,
-    /// How the attempt ended, unless the answer turns out to be valid.
-    pub ending: Ending,
-}
-
-impl From<Ending> for Reply {
-    fn from(ending: Ending) -> Self {
-        Self { answer: None, ending }
     }
 }

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::agent::{Agent, launch};
 use super::agent_cli::AgentCli;
-use super::backend::{Backend, Reply, Request};
+use super::backend::{Backend, Request};
+use super::ending::Reply;
 use super::launcher::Launcher;
 use super::template::{self, TemplateWorker};
 use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings};

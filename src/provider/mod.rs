@@ -5,16 +5,16 @@ mod agent_cli;
 pub mod answer;
 mod backend;
 pub mod builtin;
-mod exit;
+pub mod ending;
 mod lane;
 mod lanes;
 mod launcher;
-pub mod retry_after;
+
 mod subprocess;
 mod template;
-pub mod throttle;
 
-pub use backend::{Reply, Request};
+pub use backend::Request;
+pub use ending::Reply;
 pub use lane::{Lane, recover};
 pub use lanes::Lanes;
 #[cfg(test)]

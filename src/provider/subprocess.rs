@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use tokio::task::block_in_place;
 
 use super::agent::{Agent, Watchdog, WatchdogLimits};
-use super::backend::{Reply, Request};
+use super::backend::Request;
+use super::ending::Reply;
 use super::launcher::{LaunchStage, Launcher};
 use crate::contract::{Ending, Outcome};
 use crate::process::{self, Exit, Progress, Running, Transcript, WorkerCommand};

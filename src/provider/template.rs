@@ -6,17 +6,20 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde_json::Value;
 use tokio::task::block_in_place;
 
 use super::answer::{self, Found};
-use super::backend::{Backend, Reply, Request};
-use super::exit::failure_of;
+use super::backend::{Backend, Request};
+use super::ending::{Reply, failure_of, fault_in_logs, with_advice};
+
+use super::agent;
 use super::launcher::{Launcher, Work};
 use super::subprocess::{self, Subprocess};
-use super::{agent, throttle};
 use crate::config::{Placeholder, ProviderName, Template};
 use crate::contract::{CommandMode, Ending, Outcome};
-use crate::process::{Transcript, WorkerCommand};
+use crate::process::{CutShort, Status, Transcript, WorkerCommand};
 use crate::prompt;
 use crate::quota::Signal;
 use crate::store::{Attempt, AttemptDir};
@@ -48,8 +51,14 @@ impl Backend for TemplateWorker {
         Ok(reply.await)
     }
 
-    fn recover(_: &Attempt, folder: &AttemptDir, now: Timestamp) -> Reply {
-        subprocess::read(folder, None, |logs| read_reply(folder, logs, now))
+    fn recover(attempt: &Attempt, folder: &AttemptDir, now: Timestamp) -> Reply {
+        subprocess::read(folder, None, |logs| {
+            // In format 1 a worker that was stopped got no moment to exit, so its findings must vouch for it.
+            let is_unproven =
+                attempt.format == 1 && logs.exit.cut_short == Some(CutShort::Released);
+            let reply = read_reply(folder, logs, now);
+            Reply { is_plain_exit: reply.is_plain_exit || is_unproven, ..reply }
+        })
     }
 }
 
@@ -73,7 +82,13 @@ pub fn check(
     });
     let program = argv.first().map_or("", String::as_str);
     let path = template.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
-    which::which_in(program, path, root).map(drop).map_err(|_| {
+    let found = which::which_in(program, path, root).ok();
+    if let Some(interpreter) = found.as_deref().and_then(missing_interpreter) {
+        anyhow::bail!(
+            "{program} cannot be executed: its interpreter {interpreter:?} is missing; install it, or correct the script's first line"
+        );
+    }
+    found.map(drop).ok_or_else(|| {
         let key = provider.to_string().replace('-', "_");
         anyhow!(
             "{key}.command_template: cannot find a program {program:?} to run; install it, make it \
@@ -81,6 +96,15 @@ pub fn check(
             root.display()
         )
     })
+}
+
+/// The interpreter that a script names, if there is none at that path.
+fn missing_interpreter(program: &Path) -> Option<String> {
+    let mut start = [0; 256];
+    let length = std::io::Read::read(&mut std::fs::File::open(program).ok()?, &mut start).ok()?;
+    let line = String::from_utf8_lossy(start[..length].strip_prefix(b"#!")?);
+    let interpreter = line.trim_start_matches(' ').split([' ', '\t', '\n']).next()?;
+    (!Path::new(interpreter).exists()).then(|| interpreter.to_owned())
 }
 
 fn prepare(
@@ -175,26 +199,42 @@ fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> R
         [&transcript.stdout, &transcript.stderr].map(|log| without(log, &prompt));
     let printed = answer::find(&stdout);
     let stdout_attempts_answer = !matches!(printed, Found::Nothing);
+    let written = files::read_text(&folder.audit_results(), MAX_ANSWER_BYTES).unwrap_or_default();
+    let fragments = [&*stdout, &written].into_iter().flat_map(answer::fragments).collect();
     let found = match (read_results_file(&folder.audit_results()), printed) {
-        (written @ Found::Answer(_), _) => written,
+        (Found::Answer(Value::Array(written)), Found::Answer(Value::Array(printed))) => {
+            Found::Answer(answer::joined([printed, written]).into())
+        }
+        // The file may be a placeholder, and the real answer the one that was cut off.
+        (Found::Answer(_), Found::Truncated)
+            if stdout.contains("\"findings\"") && answer::fragments(&written).is_empty() =>
+        {
+            Found::Truncated
+        }
+        (written @ Found::Answer(_), _) | (written @ Found::Truncated, _) => written,
         (Found::Nothing, printed) | (_, printed @ Found::Answer(_)) => printed,
         (written, _) => written,
     };
     let failure = failure_of(transcript);
     // A worker that exits well with an answer, even a bad one, was served, whatever it logs.
     let served = failure.is_none() && !matches!(found, Found::Nothing);
-    // One that had to be stopped has outlived any throttle that it mentioned on the way.
+    // One that had to be stopped has outlived any error that it mentioned on the way.
     let stopped = transcript.exit.cut_short.is_some();
-    let throttled = (!served && !stopped)
-        .then(|| throttle::detect(&stdout, &stderr, stdout_attempts_answer, now))
-        .flatten();
-    match (found.into_answer(), throttled.or(failure)) {
-        (Ok(answer), failure) => Reply {
-            answer: Some(answer),
-            ending: failure.unwrap_or_else(|| Ending::new(Outcome::Success, "")),
-        },
-        (Err(problem), failure) => {
-            failure.unwrap_or_else(|| Ending::new(Outcome::BadOutput, problem)).into()
-        }
-    }
+    let now = now.to_zoned_datetime(TimeZone::system());
+    let fault = (!served && !stopped)
+        .then(|| fault_in_logs(&stdout, &stderr, stdout_attempts_answer, &now));
+    let (login, setup) =
+        ("Check the key that the worker sends", "Check the worker's model and address");
+    // A linter logs its findings as well, and they may speak of any error.
+    let is_quoted = |fault: &Ending| matches!(&found, Found::Answer(it) if it.to_string().contains(&fault.detail));
+    let fault = fault.flatten().filter(|fault| !is_quoted(fault));
+    let fault = fault.map(|fault| with_advice(fault, "the worker", login, setup));
+    let answer = found.into_answer();
+    let ending = fault.or(failure).unwrap_or_else(|| match &answer {
+        Ok(_) => Ending::new(Outcome::Success, ""),
+        Err(problem) => Ending::new(Outcome::BadOutput, problem),
+    });
+    // A shell reports a signal, or a command that it could not run, with 126 or more; `timeout` with 124.
+    let is_plain_exit = !stopped && matches!(transcript.exit.status, Status::Exited(1..124));
+    Reply { answer: answer.ok(), fragments, ending, is_plain_exit, prompt: None }
 }

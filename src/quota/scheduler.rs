@@ -21,8 +21,8 @@ pub trait Work: Clone {
     /// The number of its tasks that still need an answer.
     fn open_tasks(&self) -> usize;
     fn halves(&self) -> Option<[Self; 2]>;
-    /// The same work with a shorter prompt than `lane` was sent, if there is one.
-    fn shortened(&self, lane: LaneId) -> Option<Self>;
+    /// For work that has no halves and is too long for a prompt, the parts of its one file.
+    fn parts(&self) -> Option<Vec<Self>>;
 }
 
 pub enum Event<W> {
@@ -54,7 +54,7 @@ pub enum Effect<W> {
     },
     Split {
         work: W,
-        into: [W; 2],
+        into: Vec<W>,
     },
     /// The run gives up on the work. Later runs hold that against it only if it `counts`.
     SetAside {
@@ -103,6 +103,8 @@ pub struct Scheduler<W> {
     jobs: HashMap<JobId, OpenJob<W>>,
     running: HashMap<AttemptId, (JobId, LaneId)>,
     records: Vec<LaneRecord<W>>,
+    /// For each lane, the largest job that its context is known to hold.
+    room: Vec<u64>,
     open_tasks: usize,
     submitted: u64,
     is_halted: bool,
@@ -123,6 +125,7 @@ impl<W: Work> Scheduler<W> {
     ) -> Self {
         let mut scheduler = Self {
             records: lanes.iter().map(|_| LaneRecord::Unproven(Vec::new())).collect(),
+            room: vec![u64::MAX; lanes.len()],
             dispatcher: Dispatcher::new(lanes, policy, learned, now),
             jobs: HashMap::new(),
             running: HashMap::new(),
@@ -206,6 +209,10 @@ impl<W: Work> Scheduler<W> {
     ) -> Option<LaneId> {
         use Outcome::{BadOutput, ContextTooLong, Killed, Refused, Success};
         let (id, lane, OpenJob { work, packet }) = self.take(attempt)?;
+        if let Some(context) = ending.context_tokens {
+            // The agent's own instructions and tools take a share of the context.
+            self.room[lane.0] = self.room[lane.0].min(context / 4 * 3);
+        }
         // A partial answer is progress, so the rest starts again with no failure charged to it.
         if matches!(ending.outcome, BadOutput | Refused) && rest.open_tasks() < work.open_tasks() {
             ending.outcome = Success;
@@ -235,14 +242,7 @@ impl<W: Work> Scheduler<W> {
     }
 
     fn give_up(&mut self, work: W, packet: JobId, lane: LaneId, ending: &Ending) {
-        if let Some(into) = work.halves() {
-            into.iter().for_each(|half| self.submit(half.clone(), Some(packet), None));
-            self.effects.push(Effect::Split { work, into });
-        } else if ending.outcome == Outcome::ContextTooLong
-            && let Some(shorter) = work.shortened(lane)
-        {
-            self.submit(shorter, Some(packet), None);
-        } else {
+        if !self.split(&work, packet, ending.outcome == Outcome::ContextTooLong) {
             let counts = match &mut self.records[lane.0] {
                 LaneRecord::Worked => true,
                 LaneRecord::Unproven(set_aside) => {
@@ -253,6 +253,15 @@ impl<W: Work> Scheduler<W> {
             let reason = format!("{}: {}", ending.outcome, ending.detail);
             self.effects.push(Effect::SetAside { work, reason, counts });
         }
+    }
+
+    /// Queues the pieces of `work`, and says whether it has any.
+    fn split(&mut self, work: &W, packet: JobId, is_too_long: bool) -> bool {
+        let pieces = work.halves().map(Vec::from).or_else(|| is_too_long.then(|| work.parts())?);
+        let Some(into) = pieces else { return false };
+        into.iter().for_each(|piece| self.submit(piece.clone(), Some(packet), None));
+        self.effects.push(Effect::Split { work: work.clone(), into });
+        true
     }
 
     fn note_lane_worked(&mut self, lane: LaneId) {
@@ -274,8 +283,15 @@ impl<W: Work> Scheduler<W> {
         {
             let (attempt, lane) = (launch.attempt, launch.lane);
             self.running.insert(attempt, (launch.job, lane));
-            let work = self.jobs[&launch.job].work.clone();
-            self.effects.push(Effect::Launch { attempt, lane, work });
+            let (work, packet) =
+                (self.jobs[&launch.job].work.clone(), self.jobs[&launch.job].packet);
+            let is_too_long = work.job(launch.job).input_tokens > self.room[lane.0];
+            if is_too_long && self.split(&work, packet, true) {
+                self.dispatcher.withdraw(attempt);
+                self.take(attempt);
+            } else {
+                self.effects.push(Effect::Launch { attempt, lane, work });
+            }
         }
         let lanes = self.dispatcher.status(now);
         let changed = lanes.iter().filter(|lane| !self.announced.contains(lane));

@@ -36,7 +36,7 @@ pub use language::Language;
 pub use omission::{Omission, Reason};
 pub use path::locations;
 pub use patterns::Patterns;
-pub use reader::{SourceText, read};
+pub use reader::{MAX_BYTES, SourceText, read};
 pub use signals::{Route, Signal, Signals, is_comment};
 pub use symbols::{Symbol, SymbolKind, symbols};
 pub use walk::ScanOptions;

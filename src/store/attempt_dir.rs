@@ -29,7 +29,7 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
 
     pub fn is_id(name: &str) -> bool {
         let is_number = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
@@ -69,7 +69,7 @@ impl AttemptDir {
     /// `None` if the folder is not ours, or the run died before it launched anything here.
     pub fn attempt(&self) -> Option<Attempt> {
         let attempt: Attempt = files::read_json(&self.attempt_file()).ok()?;
-        (attempt.format == Attempt::FORMAT).then_some(attempt)
+        (attempt.format <= Attempt::FORMAT).then_some(attempt)
     }
 
     /// When a file was last added, which is when the worker ended.

@@ -2,11 +2,32 @@
 
 use std::sync::Arc;
 
-use super::database::{Store, parsed, to_json};
+use serde::{Deserialize, Serialize};
+
+use super::database::{Store, from_json, parsed, to_json};
 use crate::contract::Lens;
 use crate::findings::Files;
-use crate::plan::{LensVersions, ReviewerKind};
+use crate::plan::{LensVersions, Lines, ReviewerKind, View};
 use crate::source::{ContentHash, FileKind, Language, SourceFile};
+
+/// How much of its file a review covers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    Whole,
+    Part(Lines),
+    /// The reviewer did not finish, so only its findings count.
+    Unfinished,
+}
+
+impl Extent {
+    pub fn of(view: &View) -> Self {
+        match view {
+            View::Whole => Self::Whole,
+            View::Part { lines, .. } => Self::Part(lines.clone()),
+        }
+    }
+}
 
 /// The reviews that count for one kind of reviewer, at the present lens versions.
 #[derive(Debug, Default)]
@@ -24,6 +45,7 @@ pub(super) struct StoredReview {
     hash: ContentHash,
     file_kind: FileKind,
     lens: Lens,
+    extent: Extent,
     is_superseded: bool,
     /// Whether it has findings, or was asked about any.
     pub has_facts: bool,
@@ -32,30 +54,76 @@ pub(super) struct StoredReview {
 impl Coverage {
     /// Those of `lenses` through which `file` is still to be reviewed.
     pub fn missing(&self, file: &SourceFile, lenses: &[Lens]) -> Vec<Lens> {
-        let is_missing = |lens: &&Lens| self.review(file, lens).is_none_or(|it| it.is_superseded);
-        lenses.iter().filter(is_missing).cloned().collect()
+        lenses.iter().filter(|lens| !self.gaps_in(file, lens).is_empty()).cloned().collect()
     }
 
-    /// The review of `file` that counts: its own latest, or else one of the same content.
-    pub(super) fn review(&self, file: &SourceFile, lens: &Lens) -> Option<&StoredReview> {
+    /// The lines of `file` that some of `lenses` have yet to see, in order.
+    pub fn gaps(&self, file: &SourceFile, lenses: &[Lens]) -> Vec<Lines> {
+        let mut gaps: Vec<_> = lenses.iter().flat_map(|lens| self.gaps_in(file, lens)).collect();
+        gaps.sort_by_key(|gap| *gap.start());
+        gaps.dedup_by(|next, kept| {
+            let touches = *next.start() <= kept.end().saturating_add(1);
+            if touches {
+                *kept = *kept.start()..=*kept.end().max(next.end());
+            }
+            touches
+        });
+        gaps
+    }
+
+    fn gaps_in(&self, file: &SourceFile, lens: &Lens) -> Vec<Lines> {
+        if self.review(file, lens).is_some_and(|it| !it.is_superseded) {
+            return Vec::new();
+        }
+        let parts = self.candidates(file, lens).filter_map(|it| match &it.extent {
+            Extent::Part(lines) if !it.is_superseded => Some(lines.clone().into_inner()),
+            _ => None,
+        });
+        let (mut parts, mut gaps, mut next) = (Vec::from_iter(parts), Vec::new(), 1);
+        parts.sort_unstable();
+        let past_the_end = file.lines.max(1).saturating_add(1);
+        for (first, last) in parts.into_iter().chain([(past_the_end, past_the_end)]) {
+            gaps.extend((first > next).then(|| next..=first - 1));
+            next = next.max(last.saturating_add(1));
+        }
+        gaps
+    }
+
+    /// The reviews of `file` under its own name, and then those of the same content.
+    fn candidates(
+        &self,
+        file: &SourceFile,
+        lens: &Lens,
+    ) -> impl Iterator<Item = &StoredReview> + Clone {
         let of_content = self.of_content(file.hash);
         let from_own = &of_content[of_content.partition_point(|it| *it.path < *file.path)..];
-        let own =
-            from_own.iter().take_while(|it| *it.path == *file.path).find(|it| it.lens == *lens);
+        let own = from_own.iter().take_while(|it| *it.path == *file.path);
         let is_alike = |it: &&StoredReview| {
-            self.is_by_content
-                && (&it.lens, it.file_kind) == (lens, file.kind)
+            it.file_kind == file.kind
+                && *it.path != *file.path
                 && Language::of(&it.path, "") == Language::of(&file.path, "")
         };
-        let mut candidates = own.into_iter().chain(of_content.iter().filter(is_alike));
-        candidates.clone().find(|it| !it.is_superseded).or_else(|| candidates.next())
+        let shared = if self.is_by_content { of_content } else { &[] };
+        own.chain(shared.iter().filter(is_alike)).filter(move |it| it.lens == *lens)
     }
 
-    /// The review that counts for each lens through which `file` has one.
-    pub(super) fn reviews(&self, file: &SourceFile) -> impl Iterator<Item = &StoredReview> {
+    /// The whole review of `file` that counts: its own latest, or else one of the same content.
+    pub(super) fn review(&self, file: &SourceFile, lens: &Lens) -> Option<&StoredReview> {
+        let mut whole = self.candidates(file, lens).filter(|it| it.extent == Extent::Whole);
+        whole.clone().find(|it| !it.is_superseded).or_else(|| whole.next())
+    }
+
+    /// The reviews whose findings count. A superseded one does until its lens has been applied again.
+    pub(super) fn reviews(&self, file: &SourceFile) -> Vec<&StoredReview> {
         let of_content = self.of_content(file.hash).iter().filter(|it| it.has_facts);
-        let lenses: std::collections::BTreeSet<_> = of_content.map(|it| &it.lens).collect();
-        lenses.into_iter().filter_map(|lens| self.review(file, lens))
+        let mut reviews = Vec::new();
+        for lens in of_content.map(|it| &it.lens).collect::<std::collections::BTreeSet<_>>() {
+            let is_due = !self.gaps_in(file, lens).is_empty();
+            let partial = self.candidates(file, lens).filter(|it| it.extent != Extent::Whole);
+            let all = self.review(file, lens).into_iter().chain(partial);
+            reviews.extend(all.filter(|it| is_due || !it.is_superseded));
+        }
+        reviews
     }
 
     fn of_content(&self, hash: ContentHash) -> &[StoredReview] {
@@ -94,7 +162,8 @@ impl Store {
             let (condition, hashes) = content.condition()?;
             let mut query = db.prepare_cached(&format!(
                 "SELECT id, path, hash, file_kind, lens, lens_version, superseded,
-                        asked IS NOT NULL OR fixed IS NOT NULL OR id IN (SELECT review FROM sightings)
+                        asked IS NOT NULL OR fixed IS NOT NULL OR id IN (SELECT review FROM sightings),
+                        coalesce(extent, '\"whole\"')
                  FROM reviews WHERE {condition} AND reviewer_kind = ?2"
             ))?;
             let mut rows = query.query((hashes, versions.kind.to_string()))?;
@@ -109,7 +178,8 @@ impl Store {
                         hash,
                         file_kind: parsed(row, 3)?,
                         lens,
-                        is_superseded: row.get(6)?,
+                        extent: from_json(row, 8)?,
+is_superseded: row.get(6)?,
                         has_facts: row.get(7)?,
                     });
                 }

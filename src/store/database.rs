@@ -21,25 +21,34 @@ pub struct Store {
 impl Store {
     /// As [`Self::check_pages`], and also that each index agrees with its table.
     pub fn check(&self) -> anyhow::Result<()> {
-        self.check_with("PRAGMA integrity_check(1)")
+        self.check_with("integrity_check")
     }
 
     /// Reads every page and every finding, and fails at the first that is damaged.
     pub(super) fn check_pages(&self) -> anyhow::Result<()> {
-        self.check_with("PRAGMA quick_check(1)")
+        self.check_with("quick_check")
     }
 
     fn check_with(&self, pragma: &str) -> anyhow::Result<()> {
+        self.check_tables(pragma)?;
         self.read(|db| {
-            let verdict: String = db.query_row(pragma, [], |row| row.get(0))?;
+            let mut findings = db.prepare("SELECT sighting FROM sightings")?;
+            findings.query_map([], |row| from_json::<Sighting>(row, 0).map(drop))?.collect()
+        })
+    }
+
+    /// The checks that hold for a store of any format.
+    pub(super) fn check_tables(&self, pragma: &str) -> anyhow::Result<()> {
+        self.read(|db| {
+            let verdict: String =
+                db.query_row(&format!("PRAGMA {pragma}(1)"), [], |row| row.get(0))?;
             if verdict != "ok" {
                 return Err(unreadable(0, verdict));
             }
             if db.prepare("PRAGMA foreign_key_check")?.exists([])? {
                 return Err(unreadable(0, "a row refers to one that is missing"));
             }
-            let mut findings = db.prepare("SELECT sighting FROM sightings")?;
-            findings.query_map([], |row| from_json::<Sighting>(row, 0).map(drop))?.collect()
+            Ok(())
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, Transaction, params};
 
-use super::coverage::{Content, Coverage};
+use super::coverage::{Content, Coverage, Extent};
 use super::database::{Store, from_json, parsed, to_json};
 use super::runs::RunNumber;
 use crate::contract::Lens;
@@ -26,6 +26,7 @@ pub struct Review {
     pub file: Arc<SourceFile>,
     pub lens: Lens,
     pub reviewer: String,
+    pub extent: Extent,
     pub sightings: Vec<Sighting>,
     /// The ids of the earlier findings that the reviewer was asked about, and those it declared fixed.
     pub asked: Vec<String>,
@@ -47,9 +48,9 @@ pub(super) fn insert(
     facts: &NewFacts,
 ) -> rusqlite::Result<()> {
     let ids = |ids: &Vec<String>| (!ids.is_empty()).then(|| to_json(ids)).transpose();
-    for Review { file, lens, reviewer, sightings, asked, fixed } in &facts.reviews {
+    for Review { file, lens, reviewer, extent, sightings, asked, fixed } in &facts.reviews {
         let review = db
-            .prepare_cached("INSERT INTO reviews VALUES (NULL,?,?,?,?,?,?,?,?,0,?,?)")?
+            .prepare_cached("INSERT INTO reviews VALUES (NULL,?,?,?,?,?,?,?,?,0,?,?,?)")?
             .insert(params![
                 run.0,
                 file.path,
@@ -61,6 +62,7 @@ pub(super) fn insert(
                 reviewer,
                 ids(asked)?,
                 ids(fixed)?,
+                (*extent != Extent::Whole).then(|| to_json(extent)).transpose()?,
             ])?;
         for sighting in sightings {
             db.prepare_cached("INSERT INTO sightings VALUES (NULL,?,?)")?
@@ -100,7 +102,7 @@ impl Store {
             let mut by_path = HashMap::new();
             for file in files {
                 let mut facts = FileFacts::default();
-                for review in models.reviews(file).chain(rules.reviews(file)) {
+                for review in models.reviews(file).into_iter().chain(rules.reviews(file)) {
                     add_review(db, review.id, &review.path, file, &mut facts)?;
                 }
                 // Leads follow a rename, but a file that has leads of its own takes no other's.

@@ -48,10 +48,19 @@ impl RunLock {
     /// Who holds the lock, if a run is live.
     pub fn holder(artifacts: &Artifacts) -> Option<String> {
         let path = artifacts.lock();
-        let held =
-            matches!(options().open(&path).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
-        held.then(|| signature(&path))
+        is_held(&path).then(|| signature(&path))
     }
+
+    /// Whether a run is live in the directory of `file`.
+    pub(super) fn is_held_beside(file: &Path) -> bool {
+        is_held(&file.with_file_name("run.lock"))
+    }
+}
+
+fn is_held(path: &Path) -> bool {
+    options()
+        .open(path)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 fn options() -> OpenOptions {

@@ -40,7 +40,7 @@ impl Store {
             prune_versions(db, files, main_line, &closed_before)?;
             db.execute_batch(&format!(
                 "DELETE FROM reviews WHERE id NOT IN
-                     (SELECT max(id) FROM reviews GROUP BY hash, path, lens, reviewer_kind);
+                     (SELECT max(id) FROM reviews GROUP BY hash, path, lens, reviewer_kind, extent);
                  DELETE FROM verdicts WHERE hash NOT IN (SELECT hash FROM reviews) OR id NOT IN (
                      SELECT id FROM (
                          SELECT id, row_number() OVER (PARTITION BY hash, claim ORDER BY id DESC) AS age

@@ -7,7 +7,7 @@ use anyhow::bail;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::database::{DAMAGED, Store, explain};
-use super::{Artifacts, migration};
+use super::{Artifacts, RunLock, journal, migration};
 
 type Migration = fn(&Transaction) -> rusqlite::Result<()>;
 
@@ -23,6 +23,9 @@ pub const APPLICATION_ID: u32 = 0x6175_6463;
 impl Store {
     /// Opens the database, creating or upgrading it as needed.
     pub fn open(path: &Path) -> anyhow::Result<Self> {
+        if journal::is_left(path) && !RunLock::is_held_beside(path) {
+            journal::discard_if_foreign(path)?;
+        }
         Ok(Self { connection: open(path)?, path: path.to_owned() })
     }
 
@@ -31,13 +34,14 @@ impl Store {
         path.symlink_metadata().is_ok().then(|| Self::open(path)).transpose()
     }
 
-    /// Opens the store after reading all of it, so that no review is paid for for a damaged one.
+    /// Reads all of the store first, so that no review is bought for a damaged one. Hold the run lock.
     pub fn open_checked(artifacts: &Artifacts) -> anyhow::Result<Self> {
         let path = artifacts.database();
         // SQLite takes an empty file for a new database.
         if path.metadata().is_ok_and(|it| it.len() == 0) && artifacts.findings().exists() {
             bail!("cannot use {}: the file is empty; {DAMAGED}", path.display());
         }
+        journal::discard_if_foreign(&path)?;
         let store = Self::open(&path)?;
         store.check_pages().map(|()| store)
     }
@@ -81,9 +85,10 @@ fn identity(connection: &Connection) -> rusqlite::Result<(u32, u32, u32)> {
 }
 
 fn configure(connection: &Connection) -> rusqlite::Result<()> {
-    // Changing the journal mode ignores the busy timeout when two first opens meet.
+    // A write-ahead log needs shared memory, which network file systems lack. Leaving that mode, as a
+    // store of format 1 must, ignores the busy timeout.
     let mut tries = 0;
-    while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
+    while let Err(error) = connection.pragma_update(None, "journal_mode", "TRUNCATE") {
         tries += 1;
         if tries == 50 || error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) {
             return Err(error);

@@ -19,15 +19,21 @@ const ABSORB: &[&str] = &[
      FROM shard.attempts WHERE run = (SELECT max(number) FROM shard.runs)",
     "INSERT INTO main.reviews
      SELECT id + :offset, iif(run = (SELECT max(number) FROM shard.runs), :run, NULL), path, hash,
-            file_kind, lens, lens_version, reviewer_kind, reviewer, superseded, asked, fixed
-     FROM shard.reviews WHERE path IN (SELECT value FROM json_each(:paths))",
+            file_kind, lens, lens_version, reviewer_kind, reviewer, superseded, asked, fixed, extent
+     FROM shard.reviews AS new WHERE path IN (SELECT value FROM json_each(:paths))
+     AND (run = (SELECT max(number) FROM shard.runs) OR NOT EXISTS (
+         SELECT 1 FROM main.reviews WHERE hash = new.hash AND extent IS new.extent AND NOT superseded
+         AND (path, lens, lens_version, reviewer_kind)
+             = (new.path, new.lens, new.lens_version, new.reviewer_kind)))",
     "INSERT INTO main.sightings (review, sighting)
      SELECT review + :offset, sighting FROM shard.sightings
      WHERE review + :offset IN (SELECT id FROM main.reviews) ORDER BY id",
     "INSERT INTO main.verdicts
      SELECT NULL, path, hash, claim, lens,
             min(after_review + :offset, (SELECT max(id) FROM main.reviews)), judgement
-     FROM shard.verdicts WHERE path IN (SELECT value FROM json_each(:paths)) ORDER BY id",
+     FROM shard.verdicts AS new WHERE path IN (SELECT value FROM json_each(:paths))
+     AND (EXISTS (SELECT 1 FROM main.reviews WHERE hash = new.hash AND id > :offset) OR NOT EXISTS (
+         SELECT 1 FROM main.verdicts WHERE hash = new.hash AND judgement = new.judgement)) ORDER BY id",
     "DELETE FROM main.leads WHERE path IN (SELECT value FROM json_each(:paths))",
     "INSERT INTO main.leads (tool, path, hash, sighting)
      SELECT tool, path, hash, sighting FROM shard.leads

@@ -18,7 +18,9 @@ CREATE TABLE new_reviews (
     superseded    INTEGER NOT NULL DEFAULT 0,
     -- The ids of the findings that the reviewer was asked about, and declared fixed, as JSON.
     asked         TEXT,
-    fixed         TEXT
+    fixed         TEXT,
+    -- What it covers, as JSON, unless that is the whole file.
+    extent        TEXT
 ) STRICT;
 
 -- Version 1 did not record what a reviewer was asked about: it was all that had been found before.
@@ -33,8 +35,8 @@ INSERT INTO new_reviews
            lens_version, reviewer_kind, reviewer, superseded, (
                SELECT nullif(json_group_array(finding), '[]') FROM sighted
                WHERE reviewer_kind = 'model' AND sighted.path = reviews.path AND review < reviews.id
-           ), mended
-    FROM reviews;
+           ), mended, NULL
+FROM reviews;
 DROP TABLE sighted;
 
 -- What a review found: a grounded finding with the code that it depends on, as JSON.

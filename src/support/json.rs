@@ -1,8 +1,22 @@
-//! JSON that is written as it is made, for lists that can be very long.
+//! Reading JSON as models write it, and writing lists that can be very long.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
+use std::sync::LazyLock;
 
 use serde::{Serialize, Serializer};
+
+/// Replaces each escape of half a surrogate pair, which JavaScript writes and Rust refuses to read.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Option<regex::Regex>> = LazyLock::new(|| {
+        let pattern =
+            r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})";
+        regex::Regex::new(pattern).ok()
+    });
+    let mend =
+        |found: &regex::Captures| found.name("lone").map_or(&found[0], |_| "\\ufffd").to_owned();
+    ESCAPE.as_ref().map_or(json.into(), |escape| escape.replace_all(json, mend))
+}
 
 /// Serializes the items of an iterator that it makes when asked.
 pub struct Lazy<F>(pub F);

@@ -229,13 +229,14 @@ fn a_resolved_id_follows_a_rename() {
 fn a_killed_runs_answer_is_not_paid_for_again_after_a_rename() {
     let sandbox = repository();
     sandbox.write(PAY, "a = 1 / n  # BUG(correctness): Paid for\n");
-    sandbox.script(Script::default().always(PAY, Act::AnswerThenHang));
+    sandbox.hold();
     let mut running = sandbox.spawn(&[]);
-    running.wait_for(|run| {
-        let answer = |task: &Value| fs::read(task["audit_results_path"].as_str()?).ok();
-        run.launches.iter().filter_map(|it| answer(&it.task)).any(|it| it.ends_with(b"}]"))
+    running.wait_for(|run| run.launches.len() == 1);
+    running.signal(Signal::SIGSTOP);
+    sandbox.release();
+    crate::harness::wait_until(|| {
+        sandbox.artifact_files().iter().any(|it| it.ends_with("exit.json"))
     });
-    running.signal(Signal::SIGKILL);
     drop(running);
 
     fs::rename(sandbox.root.join(PAY), sandbox.root.join("money.py")).unwrap();
@@ -307,4 +308,13 @@ fn a_finding_that_a_guard_refuted_is_rechecked_when_the_guard_goes() {
         assert_eq!(listed(&sandbox, "verdict"), [second_verdict]);
         assert!(sandbox.run(&GATE).exits(4).launches.is_empty());
     }
+}
+
+#[test]
+fn a_finding_follows_a_rename_that_also_edits_its_neighbours() {
+    let sandbox = red_main();
+    fs::remove_file(sandbox.root.join(PAY)).unwrap();
+    sandbox.write("bill.py", "def part(total, n, why):\n    trace(why)\n    return total / n\n");
+    sandbox.run(&GATE).exits(4);
+    assert_eq!(listed(&sandbox, "affected_files/0/path"), ["bill.py"]);
 }

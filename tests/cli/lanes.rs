@@ -153,7 +153,10 @@ fn doctor_names_what_is_missing_and_what_is_wrong() {
 fn the_overhead_of_a_tiny_packet_does_not_price_large_ones_out() {
     let sandbox = with_claude(1, ANSWER);
     (0..3).for_each(|index| {
-        sandbox.write(&format!("a/test_{index}.py"), "value = 123456\n".repeat(3000))
+        sandbox.write(
+            &format!("a/test_{index}.py"),
+            format!("#{}\n", "-=".repeat(index + 150)).repeat(200),
+        )
     });
     sandbox.run(&["--max-cost", "1.1"]).exits(0);
 }

@@ -1,4 +1,4 @@
-//! Files over the packet target: sent whole with anchors, or as anchors alone.
+//! Files over the packet target: sent with anchors, whole or in parts.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::harness::{Sandbox, assert_contains, assert_valid, column, read, read_json, write};
+use crate::harness::{
+    Act, Sandbox, Script, assert_contains, assert_valid, column, read, read_json, write,
+};
 
 const LARGE: &str = "src/large.py";
-const TARGETED_READS: &str = "too long for this prompt";
 
 /// One file of 3,002 lines, with a defect on the last.
 fn with_large_file() -> Sandbox {
@@ -59,7 +60,7 @@ fn a_file_that_fits_is_sent_whole_with_its_leading_anchors() {
         &["\n1|def step_0", "\n3002|    return eval", "\n3002 analyzer_signal"],
     );
     assert_eq!(anchor_lines(prompt), 24);
-    assert!(!prompt.contains(TARGETED_READS));
+    assert!(!prompt.contains("Only lines"));
 
     let [path] = &saved(&sandbox, "anchors.json")[..] else { panic!("one file is large") };
     let anchors = read_json(path);
@@ -68,27 +69,31 @@ fn a_file_that_fits_is_sent_whole_with_its_leading_anchors() {
 }
 
 #[test]
-fn a_file_beyond_the_context_is_reviewed_from_its_anchors() {
+fn a_file_beyond_the_context_counts_once_all_its_parts_are_reviewed() {
     let mut sandbox = with_large_file();
     sandbox.configure(json!({"quota": {"default_context_tokens": 16_000}}));
-    let run = sandbox.run(&[]).exits(0);
-    let [launch] = &run.launches[..] else { panic!("{:?}", run.outcomes()) };
-    assert_contains(&launch.stdin, &[TARGETED_READS, "path=\"src/large.py\" lines=\"3002\""]);
-    assert_eq!(anchor_lines(&launch.stdin), 160);
-    assert!(!launch.stdin.contains("<file-"));
+    let mut launches = sandbox.run(&["--max-runs", "2"]).exits(3).launches;
+    launches.extend(sandbox.run(&[]).exits(0).launches);
+    let mut shown: Vec<u32> = Vec::new();
+    for launch in &launches {
+        assert!(anchor_lines(&launch.stdin) > 0);
+        shown.extend(
+            launch.stdin.lines().filter_map(|it| it.split_once('|')?.0.parse::<u32>().ok()),
+        );
+    }
+    shown.sort_unstable();
+    assert_eq!(shown, Vec::from_iter(1..=3002));
     assert_eq!(column(&sandbox.findings()["findings"], "/grounding"), ["grounded"]);
+    assert!(sandbox.run(&[]).exits(0).launches.is_empty());
 }
 
 #[test]
-fn a_file_that_overflows_is_tried_once_more_with_anchors_only() {
-    let mut sandbox = with_large_file();
-    sandbox.configure(json!({"provider": "claude-code"}));
-    install_overflowing(&sandbox, "claude", "2.1.358 (Claude Code)");
-    assert_eq!(sandbox.run(&[]).exits(3).outcomes(), ["context_too_long"; 2]);
-    let prompts = saved(&sandbox, "prompt.md");
-    let sent_whole: Vec<_> = prompts.iter().map(|it| read(it).contains("<file-")).collect();
-    assert_eq!(sent_whole, [true, false]);
-    assert_eq!(column(&sandbox.findings()["coverage"]["not_reviewed"], "/path"), [LARGE]);
+fn a_file_that_overflows_is_tried_again_in_parts() {
+    let sandbox = with_large_file();
+    sandbox.script(
+        Script::default().first(LARGE, [Act::Fail("error: the prompt is too long".into())]),
+    );
+    assert_eq!(sandbox.run(&[]).exits(0).outcomes(), ["context_too_long", "success", "success"]);
 }
 
 #[test]
@@ -97,8 +102,8 @@ fn a_file_beyond_an_agents_input_is_never_sent_whole() {
     sandbox.write(LARGE, format!("a = '{}'\n", "word ".repeat(80)).repeat(2600));
     sandbox.configure(json!({"provider": "codex", "quota": {"default_context_tokens": 2_000_000}}));
     install_overflowing(&sandbox, "codex", "codex-cli 99.0.0");
-    assert_eq!(sandbox.run(&[]).exits(3).outcomes(), ["context_too_long"]);
-    assert_contains(&read(&saved(&sandbox, "prompt.md")[0]), &[TARGETED_READS]);
+    sandbox.run(&["--max-runs", "1"]).exits(3);
+    assert_contains(&read(&saved(&sandbox, "prompt.md")[0]), &["Only lines"]);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod concurrency;
 mod cycles;
 #[cfg(target_os = "linux")]
 mod dispatch;
+mod endings;
 mod faults;
 mod git;
 mod harness;

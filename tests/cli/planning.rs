@@ -199,16 +199,9 @@ fn a_small_context_limits_only_its_own_tier_and_what_cannot_fit_is_named() {
         "lanes": [{"model": "strong", "tiers": ["deep", "standard"]}, {"model": "cheap", "tiers": ["small"]}],
     }));
     let plan = sandbox.run(&["plan"]).exits(0).json();
-    assert_eq!(
-        (&plan["packet_count"], &plan["read_in_parts"]),
-        (&json!(2), &json!(["tests/test_big.py"]))
-    );
-    assert!(plan["estimated_tokens"].as_u64().unwrap() < 30_000);
-    sandbox.run(&[]).exits(0);
-    assert_contains(
-        &sandbox.findings()["warnings"].to_string(),
-        &["tests/test_big.py", "only parts"],
-    );
+    assert_eq!(plan["read_in_parts"], json!(["tests/test_big.py"]));
+    let run = sandbox.run(&[]).exits(0);
+    assert_eq!(run.launches.iter().filter(|it| it.paths.len() == 4).count(), 1);
 }
 
 #[test]

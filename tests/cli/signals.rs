@@ -11,7 +11,7 @@ use crate::kills::rig::{self, Process, answered_on_disk, survivors};
 const CHATTY: &str = r#"yes 'a line of chatter from the worker' | head -n 9000; "$@""#;
 
 #[test]
-fn workers_that_ignore_term_are_killed_and_their_answers_kept() {
+fn workers_that_ignore_term_are_killed_and_have_not_finished() {
     let mut sandbox = Sandbox::with_packets(2);
     rig::wrap_worker(&mut sandbox, &["sleep"], r#"trap '' TERM; "$@"; sleep 600"#);
     sandbox.script(Script::default().always(&source(1), Act::Hang));
@@ -20,8 +20,7 @@ fn workers_that_ignore_term_are_killed_and_their_answers_kept() {
     run.signal(Signal::SIGINT);
     run.finish().exits(130);
     assert_eq!(survivors(&sandbox), 0);
-    assert_eq!(sandbox.findings()["coverage"]["reviewed"][0]["path"], source(0));
-    assert_contains(&sandbox.report(), &["Audit incomplete", "SIGINT", &source(1)]);
+    assert_contains(&sandbox.report(), &["Audit incomplete", "SIGINT", &source(0), &source(1)]);
 }
 
 #[test]

@@ -96,14 +96,6 @@ fn an_answer_may_be_printed_bare_in_prose_or_in_a_fence() {
 }
 
 #[test]
-fn a_valid_answer_counts_whatever_the_exit_code() {
-    let sandbox = Sandbox::with_packets(1);
-    let act = Act::AnswerThen { stderr: "fatal: cannot clean up".into(), code: 7 };
-    sandbox.script(Script::default().always(&source(0), act));
-    assert_eq!(sandbox.run(&[]).exits(0).outcomes(), ["success"]);
-}
-
-#[test]
 fn worker_run_judges_an_answer_during_a_run() {
     let sandbox = Sandbox::with_packets(1);
     let acts = [Act::Invalid, Act::Answer].map(|act| Act::ThenWorkerRun(act.into()));

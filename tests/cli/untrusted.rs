@@ -107,7 +107,7 @@ fn a_restored_cache_is_trusted_only_in_a_git_checkout() {
 
 #[test]
 fn no_link_in_the_artifacts_is_written_through() {
-    let refused = ["runs", "audit.db", "audit.db-wal", "audit.db-shm", "events.jsonl", "run.lock"];
+    let refused = ["runs", "audit.db", "audit.db-journal", "events.jsonl", "run.lock"];
     let harmless =
         [".gitignore", "folder-id", "audit_state.json", "progress.json", "audit-findings.json"];
     let sandbox = Sandbox::with_packets(1);

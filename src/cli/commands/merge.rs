@@ -19,7 +19,7 @@ use crate::config::{Overrides, ProviderName};
 use crate::host::Commands;
 use crate::plan::ReviewerKind;
 use crate::provider::Lanes;
-use crate::store::Store;
+use crate::store::{RunLock, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,7 +81,9 @@ fn merge(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<
     scope.layout.prepare()?;
     telemetry.begin()?;
     let stores: Vec<_> = outputs.iter().map(|it| it.artifacts.database()).collect();
+    let lock = RunLock::acquire(&scope.layout.artifacts, Timestamp::now())?;
     Store::seed_from_shards(&scope.layout.artifacts.database(), &stores)?;
+    drop(lock);
     let session = Session::open(&scope, Timestamp::now())?;
     record_scope(&scope.layout, &typical.manifest)?;
     let closing = audit::join_shards(&scope, &session, &outputs, problems)?;

@@ -54,7 +54,7 @@ fn missing(scope: &Scope, coverage: &Coverage, failures: &Failures) -> Vec<Audit
             None => "No model has reviewed this content through this lens.".to_owned(),
         };
         let lenses = coverage.missing(file, &scope.lenses_of(scope.kind, file));
-        let tasks = Packet::new(vec![PacketFile { source: file.clone(), lenses }]).tasks();
+        let tasks = Packet::new(vec![PacketFile::whole(file.clone(), lenses)]).tasks();
         tasks.into_iter().map(move |task| AuditTask {
             task_id: format!("requeue:{}:{}", task.lens, file.path),
             rationale: rationale.clone(),

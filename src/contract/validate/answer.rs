@@ -115,6 +115,11 @@ fn read_result(
     siblings: &[&AuditTask],
 ) -> Option<AuditResult> {
     checker.object(result, "task_id, unit_id, pass_id, lens, file_coverage and findings")?;
+    if let Some(error) = result.value.and_then(reported_error) {
+        let message =
+            format_args!("the result reports an error, so it is no review: {}", clip(&error, 200));
+        checker.error(&result.key("error"), message);
+    }
     let task_id = checker.text(&result.key("task_id"));
     let unit_id =
         checker.same_as_task(&result.key("unit_id"), task.map(|task| task.unit_id.as_str()));
@@ -137,4 +142,21 @@ fn read_result(
         verdicts,
         notes: optional::texts(&result.key("notes")),
     })
+}
+
+/// The error that a result, or the object around the results, says it had.
+pub fn reported_error(result: &Value) -> Option<String> {
+    let is_set = |value: &&Value| match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::String(text) => !text.trim().is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        _ => **value != 0,
+    };
+    let status = result
+        .get("status")
+        .filter(|it| matches!(it.as_str(), Some("error" | "failed" | "incomplete")));
+    let error =
+        ["error", "errors", "is_error"].iter().find_map(|key| result.get(key).filter(is_set));
+    error.or(status).map(|error| error.as_str().map_or_else(|| error.to_string(), str::to_owned))
 }

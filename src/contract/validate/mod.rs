@@ -12,7 +12,7 @@ mod rulings;
 #[cfg(test)]
 mod tests;
 
-pub use answer::{Completeness, Validated, validate};
+pub use answer::{Completeness, Validated, reported_error, validate};
 pub use checker::Strictness;
 pub use issue::{Issue, IssueSeverity};
 pub use optional::weaknesses_in;

@@ -55,9 +55,7 @@ impl Repository {
 
 fn work(inventory: &Inventory) -> Vec<PacketFile> {
     let files = inventory.files.iter();
-    files
-        .map(|it| PacketFile { source: it.clone(), lenses: default_lenses(it).collect() })
-        .collect()
+    files.map(|it| PacketFile::whole(it.clone(), default_lenses(it).collect())).collect()
 }
 
 #[test]

@@ -20,6 +20,8 @@ use crate::process::{CutShort, Exit, Status, Stream};
 
 /// A worker that writes more than this, on both streams together, is ended.
 const FLOOD_BYTES: u64 = 2 << 30;
+/// A worker that is stopped may have just written its answer, which counts only if it then exits.
+const LAST_MOMENT: Duration = Duration::from_millis(400);
 const CHUNK_BYTES: usize = 64 << 10;
 /// Draining stops after more chunks than a pipe holds, since another process could refill it.
 const LAST_CHUNKS: usize = 32;
@@ -170,6 +172,11 @@ impl<'a> Watch<'a> {
     /// Returns when the tree is gone and the logs are written.
     pub fn run(mut self, deadline: Duration, mut tree: Tree) -> Exit {
         let mut cut_short = self.while_working(deadline);
+        if matches!(cut_short, Some(CutShort::Released | CutShort::Deadline))
+            && self.exits_by_itself()
+        {
+            cut_short = None;
+        }
         tree.end(|tree, limit| self.has_ended(tree, limit));
         for output in self.outputs {
             if output.finish(&mut self.chunk, self.relay).is_err() {
@@ -177,6 +184,16 @@ impl<'a> Watch<'a> {
             }
         }
         Exit { status: self.status.unwrap_or(Status::Unknown), cut_short }
+    }
+
+    fn exits_by_itself(&mut self) -> bool {
+        let began = Instant::now();
+        while self.status.is_none()
+            && let Some(left) = LAST_MOMENT.checked_sub(began.elapsed())
+        {
+            self.step(&[], left);
+        }
+        self.status == Some(Status::Exited(0))
     }
 
     fn while_working(&mut self, deadline: Duration) -> Option<CutShort> {

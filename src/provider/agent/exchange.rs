@@ -1,19 +1,15 @@
-//! What an agent is sent, and how its answer becomes AuditResults.
+//! What an agent is sent.
 
 use std::path::Path;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Agent;
 use super::launch::{self, Invocation, PreparedCommand};
-use super::reading;
 use crate::config::AgentSettings;
-use crate::contract::{AuditResult, AuditTask, Ending};
-use crate::process::Transcript;
 use crate::prompt::{self, Delivery};
-use crate::provider::backend::{Reply, Request};
+use crate::provider::backend::Request;
 use crate::support::files;
 
 /// What a launch is made from, on whichever machine. It may hold secrets, so has no `Debug`.
@@ -73,36 +69,5 @@ impl AgentJob {
         let prompt = folder.prompt();
         let invocation = self.invocation(program, request.root, folder.path(), &prompt);
         launch::prepare_in(self.agent, &invocation, std::env::vars_os())
-    }
-}
-
-pub fn read_reply(
-    agent: Agent,
-    transcript: &Transcript,
-    stop_cause: Option<Ending>,
-    tasks: &[AuditTask],
-    now: Timestamp,
-) -> Reply {
-    let mut reading = reading::read(agent, transcript, stop_cause, now);
-    for result in reading.answer.iter_mut().filter_map(Value::as_array_mut).flatten() {
-        restore_task_fields(result, tasks);
-    }
-    Reply { answer: reading.answer, ending: reading.ending }
-}
-
-/// Output tokens cost the most, so an agent need not repeat what its task id already says.
-fn restore_task_fields(result: &mut Value, tasks: &[AuditTask]) {
-    let Some(task) = tasks.iter().find(|task| result["task_id"] == task.task_id) else { return };
-    let known = serde_json::to_value(AuditResult::covering(task, Vec::new()));
-    let (Value::Object(fields), Ok(Value::Object(known))) = (result, known) else { return };
-    for (name, value) in known.into_iter().filter(|(name, _)| name != "findings") {
-        fields.entry(name).or_insert(value);
-    }
-    if fields.get("verdicts").is_some_and(Value::is_array) && task.is_verification() {
-        fields.insert("findings".to_owned(), Value::Array(Vec::new()));
-    }
-    let findings = fields.get_mut("findings").and_then(Value::as_array_mut);
-    for finding in findings.into_iter().flatten().filter_map(Value::as_object_mut) {
-        finding.entry("lens").or_insert(task.lens.to_string().into());
     }
 }

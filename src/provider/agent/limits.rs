@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::provider::retry_after::pattern;
+use crate::provider::ending::retry_after::pattern;
 use crate::quota::RateLimits;
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {

@@ -9,12 +9,11 @@ pub mod launch;
 mod limits;
 mod opencode;
 pub mod reading;
-pub mod reset_time;
+
 mod stream_state;
 pub mod watchdog;
-pub mod wording;
 
-pub(super) use exchange::{AgentJob, read_reply};
+pub(super) use exchange::AgentJob;
 pub use kind::Agent;
 pub use limits::limits_in;
 pub use watchdog::{Watchdog, WatchdogLimits};

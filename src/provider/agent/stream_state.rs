@@ -6,11 +6,12 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde_json::Value;
 
 use super::event::{Decoder, Event};
-use super::wording::{Fault, one_line};
 use super::{Agent, claude, codex, opencode};
 use crate::contract::{Ending, Outcome, Usage};
 use crate::process::Stream;
 use crate::provider::answer::{self, Found};
+use crate::provider::ending::{Fault, one_line};
+use crate::support::json;
 use crate::support::time::between;
 
 /// A program that cannot start says why within this many lines.
@@ -36,6 +37,10 @@ enum End {
 pub struct StreamState {
     decoder: Box<dyn Decoder>,
     message: String,
+    /// The earlier messages that name findings.
+    drafts: Vec<String>,
+    /// The requests whose input was reported.
+    metered_requests: u64,
     hint: Option<Ending>,
     plain_lines: u32,
     has_started: bool,
@@ -43,8 +48,7 @@ pub struct StreamState {
     /// Nothing that follows an overflow counts: the model no longer sees all of the source.
     pub overflow: Option<Ending>,
     pub stall: Option<Stall>,
-    /// Whether the last message holds whole results.
-    pub has_answered: bool,
+
     pub steps: u32,
     pub usage: Usage,
 }
@@ -68,7 +72,8 @@ impl StreamState {
             end: None,
             overflow: None,
             stall: None,
-            has_answered: false,
+            drafts: Vec::new(),
+            metered_requests: 0,
             steps: 0,
             usage: Usage::default(),
         }
@@ -76,7 +81,7 @@ impl StreamState {
 
     /// Takes in a line, and gives back the events in it.
     pub fn on_line(&mut self, stream: Stream, line: &str, now: &ZonedDateTime) -> Vec<Event> {
-        let events = self.decoder.decode(stream, line, now);
+        let events = self.decoder.decode(stream, &json::without_lone_surrogates(line), now);
         events.iter().for_each(|event| self.apply(event, now));
         events
     }
@@ -93,10 +98,15 @@ impl StreamState {
             Event::Step => self.steps = self.steps.saturating_add(1),
             Event::Progress => (self.stall, self.hint, self.end) = (None, None, None),
             Event::Message(text) => {
-                self.has_answered = matches!(answer::find(text), Found::Answer(_));
-                self.message.clone_from(text);
+                let earlier = std::mem::replace(&mut self.message, text.clone());
+                if !text.starts_with(&earlier) && earlier.contains("\"findings\"") {
+                    self.drafts.push(earlier);
+                }
             }
-            Event::Spent(usage) => self.usage += *usage,
+            Event::Spent(usage) => {
+                self.metered_requests += u64::from(usage.input_tokens > Some(0));
+                self.usage += *usage;
+            }
             // An interrupted run sums up less than it has already shown.
             Event::SpentInAll(usage) if usage.input_tokens < self.usage.input_tokens => {}
             Event::SpentInAll(usage) => self.usage = *usage,
@@ -178,31 +188,40 @@ impl StreamState {
     }
 
     /// The ending of a run that finished well, which depends on its last message alone.
-    pub fn judge_message(&self) -> Ending {
-        match self.json_message() {
+    fn judge_message(&self) -> Ending {
+        match self.answer() {
             Ok(_) => Ending::new(Outcome::Success, ""),
             Err(problem) => Ending::new(Outcome::BadOutput, problem),
         }
     }
 
-    /// The answer of a run that came to `outcome`. One that failed keeps only whole results.
-    pub fn answer(&self, outcome: Outcome) -> Option<Value> {
-        match outcome {
-            Outcome::ContextTooLong => None,
-            Outcome::Success => self.json_message().ok(),
-            _ => answer::find(&self.message).into_answer().ok(),
+    /// The last message, with the findings of the answers before it. JSON of the wrong shape is
+    /// passed on, for validation to say what is wrong with it.
+    pub fn answer(&self) -> Result<Value, String> {
+        match (answer::find(&self.message), serde_json::from_str(&self.message)) {
+            (Found::Answer(Value::Array(last)), _) => {
+                let drafts =
+                    self.drafts.iter().filter_map(|it| answer::find(it).into_answer().ok());
+                let is_answered =
+                    |draft: &Value| last.iter().any(|it| it["task_id"] == draft["task_id"]);
+                let drafts: Vec<_> = drafts
+                    .filter_map(|it| {
+                        Some(it.as_array()?.iter().filter(|it| is_answered(it)).cloned().collect())
+                    })
+                    .collect();
+                Ok(answer::joined(drafts.into_iter().chain([last])).into())
+            }
+            (Found::Nothing, Ok(json @ (Value::Array(_) | Value::Object(_)))) => Ok(json),
+            (found, _) => found.into_answer(),
         }
     }
 
-    /// JSON of the wrong shape is passed on, for validation to say what is wrong with it.
-    fn json_message(&self) -> Result<Value, String> {
-        let found = answer::find(&self.message);
-        if found == Found::Nothing
-            && let Ok(json @ (Value::Array(_) | Value::Object(_))) =
-                serde_json::from_str(&self.message)
-        {
-            return Ok(json);
-        }
-        found.into_answer()
+    pub fn fragments(&self) -> Vec<Value> {
+        self.drafts.iter().chain([&self.message]).flat_map(|it| answer::fragments(it)).collect()
+    }
+
+    /// The mean input of a request. Each holds the whole prompt, unless a server has cut it.
+    pub fn input_per_request(&self) -> Option<u64> {
+        Some(self.usage.input_tokens? / self.metered_requests.max(1))
     }
 }

@@ -8,15 +8,15 @@ use jiff::tz::TimeZone;
 use super::Agent;
 use super::event::Event;
 use super::stream_state::{Stall, StreamState};
-use super::wording::is_throttle;
 use crate::contract::{Ending, Outcome};
 use crate::process::Stream;
+use crate::provider::ending::is_throttle;
 use crate::quota::Signal;
 use crate::support::time::{after, between, human};
 
 /// The time to exit, for an agent that has said its last.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
-/// The time to go on, for an agent that has printed only an error, or an answer but no final event.
+/// The time to go on, for an agent that has printed only an error.
 const LAST_GRACE: Duration = Duration::from_secs(25);
 /// Riding out a wait up to this long keeps the context that is already paid for.
 const SHORT_WAIT: Duration = Duration::from_secs(30);
@@ -129,10 +129,7 @@ impl Watchdog {
         let idle_at = after(self.last_heard, self.limits.idle);
         let Some(stall) = &state.stall else {
             let given_up_at = after(self.last_heard, LAST_GRACE).min(idle_at);
-            return (
-                if state.failed_to_start() || state.has_answered { given_up_at } else { idle_at },
-                Reason::Stuck,
-            );
+            return (if state.failed_to_start() { given_up_at } else { idle_at }, Reason::Stuck);
         };
         match tolerance(self.agent, stall) {
             Some(wait) => (after(stall.last_retry, wait).min(idle_at), Reason::Stuck),

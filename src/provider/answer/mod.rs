@@ -1,14 +1,19 @@
 //! Finds a worker's answer among whatever else it wrote.
 
+mod results;
+mod salvage;
 mod scan;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
+use self::results::has_findings;
+pub use self::results::{joined, restore_task_fields};
+pub use self::salvage::fragments;
 use self::scan::{Fault, Piece, Scanner, TASK_KEY};
+use crate::contract::reported_error;
+use crate::support::json;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Found {
@@ -33,63 +38,99 @@ impl Found {
     }
 }
 
-/// The last answer in `text`: an array of results, an object that holds one under `results`, or
-/// result objects one after another. If that answer is broken, no earlier one stands in for it.
+/// The answer in `text`: arrays of results, objects that hold one under `results`, and lone results,
+/// all joined. If the last of them is broken, no earlier one stands in for it.
 pub fn find(text: &str) -> Found {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = json::without_lone_surrogates(text.trim_start_matches('\u{feff}'));
+    let Some(text) = after_reasoning(&text) else { return Found::Truncated };
     let trimmed_length = text.trim().len();
-    let mut last = Last::Nothing;
+    let (mut answers, mut broken) = (Vec::new(), None);
     // Names a task but reports nothing on it: a log line, unless there is no better answer.
     let mut doubtful = None;
     for piece in Scanner::new(text) {
-        match piece {
-            Piece::Broken { fault, within_broken, .. } => {
-                if !(within_broken && matches!(last, Last::Broken(_))) {
-                    last = Last::Broken(fault);
-                }
+        let (span, within_broken) = match piece {
+            Piece::Whole { span, within_broken } => (span, within_broken),
+            Piece::Broken { within_broken: true, .. } if broken.is_some() => continue,
+            Piece::Broken { fault, .. } => {
+                broken = Some(fault);
+                continue;
             }
-            Piece::Whole { span, within_broken } => {
-                let (before, rest) = text.split_at(span.start);
-                let (json, after) = rest.split_at(span.len());
-                let is_all = span.len() == trimmed_length;
-                if !(is_all || json.contains(TASK_KEY)) {
-                    continue;
-                }
-                match serde_json::from_str(json).map(Shape::of) {
-                    Err(error) if json.contains(TASK_KEY) => {
-                        last = Last::Broken(Fault::of(&error, text, span.start));
-                    }
-                    Ok(Shape::List(results)) if results.is_empty() && is_all => {
-                        last = Last::List(results);
-                    }
-                    Ok(Shape::List(_)) if within_broken && follows_key(before) => {}
-                    Ok(Shape::List(results)) if results.iter().any(is_result) => {
-                        last = Last::List(results);
-                    }
-                    Ok(Shape::List(results)) if results.iter().any(names_task) => {
-                        doubtful = Some(results);
-                    }
-                    Ok(Shape::One(_)) if within_broken => {}
-                    Ok(Shape::One(result)) if is_result(&result) => {
-                        last = match Fault::after_element(after, span.end) {
-                            Some(fault) => Last::Broken(fault),
-                            None => last.followed_by(result),
-                        };
-                    }
-                    Ok(Shape::One(result)) if names_task(&result) => doubtful = Some(vec![result]),
-                    _ => {}
-                }
-            }
+        };
+        let (before, rest) = text.split_at(span.start);
+        let (json, after) = rest.split_at(span.len());
+        let is_all = span.len() == trimmed_length;
+        if !(is_all || json.contains(TASK_KEY)) {
+            continue;
         }
+        let results = match serde_json::from_str(json).map(Shape::of) {
+            Err(error) if json.contains(TASK_KEY) => {
+                broken = Some(Fault::of(&error, text, span.start));
+                continue;
+            }
+            Ok(Shape::List(results)) if results.is_empty() && is_all => results,
+            // An empty answer inside a cut-off one is a quote or an example.
+            Ok(Shape::List(results))
+                if within_broken && (follows_key(before) || !results.iter().any(has_findings)) =>
+            {
+                continue;
+            }
+            Ok(Shape::List(results)) if results.iter().any(is_result) => results,
+            Ok(Shape::One(_)) if within_broken => continue,
+            Ok(Shape::One(result)) if is_result(&result) => {
+                match Fault::after_element(after, span.end) {
+                    None => vec![result],
+                    fault => {
+                        broken = fault;
+                        continue;
+                    }
+                }
+            }
+            Ok(Shape::List(results)) if results.iter().any(names_task) => {
+                doubtful = Some(results);
+                continue;
+            }
+            Ok(Shape::One(result)) if names_task(&result) => {
+                doubtful = Some(vec![result]);
+                continue;
+            }
+            _ => continue,
+        };
+        answers.push(results);
+        broken = None;
     }
-    match last {
-        Last::List(results) | Last::Series(results, _) => Found::Answer(results.into()),
-        Last::Broken(Fault::Cut) => Found::Truncated,
-        Last::Broken(Fault::Syntax { reason, at }) => {
+    match broken {
+        Some(Fault::Cut) => Found::Truncated,
+        Some(Fault::Syntax { reason, at }) => {
             Found::Malformed(format!("{reason} at {}", position(text, at)))
         }
-        Last::Nothing => doubtful.map_or(Found::Nothing, |results| Found::Answer(results.into())),
+        None if answers.is_empty() => {
+            doubtful.map_or(Found::Nothing, |it| Found::Answer(it.into()))
+        }
+        None => Found::Answer(joined(answers).into()),
     }
+}
+
+/// What follows a model's `<think>` block, or `None` if the block never ends. Some servers drop the
+/// opening tag. A tag inside JSON is quoted source.
+fn after_reasoning(text: &str) -> Option<&str> {
+    if !text.contains("think>") && !text.contains("thinking>") {
+        return Some(text);
+    }
+    let json: Vec<_> = Scanner::new(text)
+        .filter_map(|piece| match piece {
+            Piece::Whole { span, .. } => Some(span),
+            Piece::Broken { .. } => None,
+        })
+        .collect();
+    let is_outside = |at: usize| {
+        json.get(json.partition_point(|it| it.end <= at)).is_none_or(|it| it.start > at)
+    };
+    let last_end = |tags: [&str; 2]| {
+        let found = tags.into_iter().flat_map(|tag| text.match_indices(tag));
+        found.filter(|(at, _)| is_outside(*at)).map(|(at, tag)| at + tag.len()).max()
+    };
+    let closed = last_end(["</think>", "</thinking>"]);
+    (last_end(["<think>", "<thinking>"]) <= closed).then(|| &text[closed.unwrap_or(0)..])
 }
 
 /// `text` without its answers, whole or broken: what a worker said, apart from what it found.
@@ -111,31 +152,6 @@ pub fn remainder(text: &str) -> String {
     kept + text.get(from..).unwrap_or_default()
 }
 
-/// The latest attempt at an answer.
-enum Last {
-    Nothing,
-    List(Vec<Value>),
-    /// Lone results, and the place of each task among them.
-    Series(Vec<Value>, HashMap<String, usize>),
-    Broken(Fault),
-}
-
-impl Last {
-    /// A second result for one task takes the place of its draft.
-    fn followed_by(self, result: Value) -> Self {
-        let (mut results, mut places) = match self {
-            Self::Series(results, places) => (results, places),
-            _ => Default::default(),
-        };
-        let place = *places.entry(result["task_id"].to_string()).or_insert(results.len());
-        match results.get_mut(place) {
-            Some(draft) => *draft = result,
-            None => results.push(result),
-        }
-        Self::Series(results, places)
-    }
-}
-
 enum Shape {
     List(Vec<Value>),
     One(Value),
@@ -143,9 +159,15 @@ enum Shape {
 
 impl Shape {
     fn of(mut value: Value) -> Self {
+        let error = reported_error(&value);
         if !is_result(&value)
             && let Some(Value::Array(results)) = value.get_mut("results")
         {
+            for (result, error) in
+                results.iter_mut().filter_map(Value::as_object_mut).zip(error.iter().cycle())
+            {
+                result.insert("error".to_owned(), error.as_str().into());
+            }
             return Self::List(std::mem::take(results));
         }
         match value {

@@ -19,6 +19,8 @@ fn answer(ids: &[&str]) -> Found {
 #[test]
 fn finds_an_answer_however_it_is_wrapped() {
     let (a, b, draft) = (result("a"), result("b"), json!([result("draft")]));
+    let mut empty = json!([a, b]);
+    (empty[0]["findings"], empty[1]["findings"]) = (json!([]), json!([]));
     let both = json!([a, b]);
     let log = json!({"level": "info", "task_id": "a", "results": [], "seen": [1]});
     for text in [
@@ -28,7 +30,12 @@ fn finds_an_answer_however_it_is_wrapped() {
         format!("\x1b[0m{both}\x1b[0m"),
         format!("{log}\n{both}\n{log}\n{{\"level\": \"in"),
         format!("{both}\n[{{\"task_id\": \"a\", \"file_paths\": []}}]"),
-        format!("{draft}\nOn second thoughts:\n{both}"),
+        format!("<think>{draft}</think>{both}"),
+        format!("Perhaps {draft}\n</think>\n{both}"),
+        format!("{empty}\nOn second thoughts:\n{both}"),
+        format!("{both}\nThe form was: {empty}"),
+        format!("{both}\n{}", empty.to_string().replace("[]", "\"FILL IN\"")),
+        format!("[{a}]\n[{b}]"),
         format!("The form is [{{\"task_id\": ...}}].\n{a}\n{b}"),
         format!("[{a}, {{\"task_id\": \"b\nAgain: {both}"),
         format!("{a}{b}"),
@@ -116,4 +123,27 @@ fn any_text_gives_an_array_or_no_answer() {
         }
         assert!(remainder(&text).len() <= text.len(), "{text}");
     }
+}
+
+#[test]
+fn a_draft_is_no_answer_but_keeps_its_findings() {
+    let (a, empty) = (result("a"), json!([{"task_id": "a", "findings": []}]));
+    for text in [
+        format!("<think>{empty} and [{a}], so"),
+        format!("[{a}, {{\"task_id\": \"b\nAs in {empty}"),
+    ] {
+        assert!(find(&text).into_answer().is_err(), "{text}");
+        assert_eq!(fragments(&text), [json!({"task_id": "a", "findings": a["findings"]})]);
+    }
+    let quoting = json!([{"task_id": "a", "findings": [{"title": "<think> is not closed"}]}]);
+    assert_eq!(find(&quoting.to_string()), Found::Answer(quoting));
+}
+
+#[test]
+fn half_a_surrogate_pair_is_replaced() {
+    let found = find(r#"[{"task_id": "a", "findings": ["\ud83d \ud83d\ude00 \\ud83d"]}]"#);
+    assert_eq!(
+        found,
+        Found::Answer(json!([{"task_id": "a", "findings": ["\u{fffd} 😀 \\ud83d"]}]))
+    );
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::{Ending, Outcome};
 use crate::process::{CutShort, Exit};
-use crate::provider::exit::last_words;
+use crate::provider::ending::last_words;
 use crate::support::files;
 
 const RECORD: &str = "launcher.json";

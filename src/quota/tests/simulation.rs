@@ -150,8 +150,8 @@ impl Work for Files {
         (middle > start).then(|| [start..middle, middle..end].map(|range| Self { range, ..*self }))
     }
 
-    fn shortened(&self, _: LaneId) -> Option<Self> {
-        (!self.is_shortened).then(|| Self { is_shortened: true, ..self.clone() })
+    fn parts(&self) -> Option<Vec<Self>> {
+        (!self.is_shortened).then(|| vec![Self { is_shortened: true, ..self.clone() }])
     }
 }
 

@@ -39,12 +39,12 @@ impl Api {
     }
 
     /// `serial` makes the ids unique.
-    pub fn stream(self, turn: &Turn, model: &Value, serial: usize) -> Response {
+    pub fn stream(self, turn: &Turn, model: &Value, input_tokens: u64, serial: usize) -> Response {
         let id = |prefix: &str| format!("{prefix}_{serial}");
         Response::events(&match self {
-            Self::Messages => messages(turn, model, id),
-            Self::Responses => responses(turn, model, id),
-            Self::ChatCompletions => chat_completions(turn, model, id),
+            Self::Messages => messages(turn, model, input_tokens, id),
+            Self::Responses => responses(turn, model, input_tokens, id),
+            Self::ChatCompletions => chat_completions(turn, model, input_tokens, id),
         })
     }
 
@@ -89,7 +89,12 @@ impl Api {
     }
 }
 
-fn messages(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> Vec<Value> {
+fn messages(
+    turn: &Turn,
+    model: &Value,
+    input_tokens: u64,
+    id: impl Fn(&str) -> String,
+) -> Vec<Value> {
     let (block, delta, stop_reason) = match turn {
         Turn::Say(text) => (
             json!({"type": "text", "text": ""}),
@@ -105,7 +110,7 @@ fn messages(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> Vec<Valu
     vec![
         json!({"type": "message_start", "message": {
             "type": "message", "id": id("msg"), "role": "assistant", "model": model, "content": [],
-            "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 0},
+            "usage": {"input_tokens": input_tokens, "output_tokens": 0},
         }}),
         json!({"type": "content_block_start", "index": 0, "content_block": block}),
         json!({"type": "content_block_delta", "index": 0, "delta": delta}),
@@ -119,7 +124,12 @@ fn messages(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> Vec<Valu
 }
 
 /// Only codex is served this one. It takes whole items, and its tools take free text.
-fn responses(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> Vec<Value> {
+fn responses(
+    turn: &Turn,
+    model: &Value,
+    input_tokens: u64,
+    id: impl Fn(&str) -> String,
+) -> Vec<Value> {
     let item = match turn {
         Turn::Say(text) => json!({
             "type": "message", "id": id("msg"), "role": "assistant",
@@ -130,9 +140,9 @@ fn responses(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> Vec<Val
         }
     };
     let usage = json!({
-        "input_tokens": INPUT_TOKENS,
+        "input_tokens": input_tokens,
         "output_tokens": OUTPUT_TOKENS,
-        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+        "total_tokens": input_tokens + OUTPUT_TOKENS,
     });
     vec![
         json!({"type": "response.created", "response": {"id": id("resp"), "model": model}}),
@@ -141,7 +151,12 @@ fn responses(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> Vec<Val
     ]
 }
 
-fn chat_completions(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> Vec<Value> {
+fn chat_completions(
+    turn: &Turn,
+    model: &Value,
+    input_tokens: u64,
+    id: impl Fn(&str) -> String,
+) -> Vec<Value> {
     let (delta, finish_reason) = match turn {
         Turn::Say(text) => (json!({"content": text}), "stop"),
         Turn::Call(ToolCall { name, input }) => {
@@ -155,7 +170,7 @@ fn chat_completions(turn: &Turn, model: &Value, id: impl Fn(&str) -> String) -> 
         "id": id("chatcmpl"),
         "model": model,
         "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
+        "usage": {"prompt_tokens": input_tokens, "completion_tokens": OUTPUT_TOKENS},
     });
     vec![chunk, "[DONE]".into()]
 }

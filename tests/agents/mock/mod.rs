@@ -29,6 +29,8 @@ pub struct Mock {
 struct State {
     first_call: ToolCall,
     gate: Gate,
+    /// The input that it reports, given the length of the request.
+    input_tokens: fn(u64) -> u64,
     to_model: Vec<Request>,
     others: Vec<Request>,
 }
@@ -36,8 +38,13 @@ struct State {
 impl Mock {
     pub fn start(first_call: ToolCall) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-        let state =
-            State { first_call, gate: Box::new(|_, _| None), to_model: vec![], others: vec![] };
+        let state = State {
+            first_call,
+            gate: Box::new(|_, _| None),
+            input_tokens: |_| INPUT_TOKENS,
+            to_model: vec![],
+            others: vec![],
+        };
         let mock = Self { address: listener.local_addr().unwrap(), state: Arc::new(state.into()) };
         let state = Arc::clone(&mock.state);
         thread::spawn(move || {
@@ -56,6 +63,10 @@ impl Mock {
     /// `gate` is given the time of the first request to the model, and that of the current one.
     pub fn refuse(&self, gate: impl Fn(Timestamp, Timestamp) -> Option<Refusal> + Send + 'static) {
         self.state.lock().unwrap().gate = Box::new(gate);
+    }
+
+    pub fn report_input(&self, tokens: fn(u64) -> u64) {
+        self.state.lock().unwrap().input_tokens = tokens;
     }
 
     /// Sets the tool that the model calls first, from now on.
@@ -111,6 +122,11 @@ impl State {
         if let Some(refusal) = (self.gate)(self.to_model[0].at, now) {
             return api.refuse(refusal, now);
         }
-        api.stream(&model::next_turn(&body, &self.first_call), &body["model"], self.to_model.len())
+        api.stream(
+            &model::next_turn(&body, &self.first_call),
+            &body["model"],
+            (self.input_tokens)(body.to_string().len() as u64),
+            self.to_model.len(),
+        )
     }
 }

@@ -10,9 +10,9 @@ use serde_json::Value;
 use crate::contract::{Ending, Outcome, Usage};
 use crate::process::Stream;
 use crate::provider::agent::event::{Decoder, Event, plain, total};
-use crate::provider::agent::reset_time::wait_until;
-use crate::provider::agent::wording::Fault;
-use crate::provider::retry_after::LONGEST;
+use crate::provider::ending::Fault;
+use crate::provider::ending::reset_time::wait_until;
+use crate::provider::ending::retry_after::LONGEST;
 
 /// The tool through which the model gives an answer that has a schema.
 const ANSWER_TOOL: &str = "StructuredOutput";
@@ -182,7 +182,12 @@ impl Events {
                     self.has_structured_answer = true;
                     events.push(Event::Message(input.to_string()));
                 }
-                Block::ToolUse { .. } | Block::Other => {}
+                // What it said before a tool call was not its answer.
+                Block::ToolUse { .. } => {
+                    self.has_structured_answer = false;
+                    events.push(Event::Message(std::mem::take(&mut self.text)));
+                }
+                Block::Other => {}
             }
         }
         self.error = error;

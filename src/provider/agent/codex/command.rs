@@ -39,7 +39,10 @@ const VARIABLES: &str = "
     OPENAI_API_KEY OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT OPENAI_FEDERATION_RULE_ID
     OPENAI_IDENTITY_TOKEN_*";
 
-const OVERRIDES: [&str; 17] = [
+const OVERRIDES: &[&str] = &[
+    // Near a full context codex silently keeps only a part of the prompt. It takes both to stop that.
+    "model_auto_compact_token_limit=1000000000",
+    "model_context_window=1000000000",
     "approval_policy=never",
     "project_doc_max_bytes=0",
     "skills.include_instructions=false",
@@ -95,7 +98,7 @@ pub(in crate::provider::agent) fn build(
     overrides.extend(without_servers(&config));
     overrides.extend(without_skills(codex_home, environment.home()));
     overrides.extend(base_url(invocation)?);
-    for setting in OVERRIDES.into_iter().chain(overrides.iter().map(String::as_str)) {
+    for setting in OVERRIDES.iter().copied().chain(overrides.iter().map(String::as_str)) {
         line.option("-c", setting);
     }
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::contract::{Outcome, Usage};
 use crate::process::Stream;
 use crate::provider::agent::event::{Decoder, Event, plain};
-use crate::provider::agent::wording::Fault;
+use crate::provider::ending::Fault;
 
 #[derive(Deserialize)]
 #[serde(tag = "type")]
@@ -65,7 +65,8 @@ impl Decoder for Events {
             Line::ItemStarted if self.is_in_round => vec![Event::Progress],
             Line::ItemStarted => {
                 self.is_in_round = true;
-                vec![Event::Progress, Event::Step]
+                // What it said before a tool call was not its answer.
+                vec![Event::Progress, Event::Step, Event::Message(String::new())]
             }
             Line::ItemCompleted { item } => {
                 self.is_in_round = false;

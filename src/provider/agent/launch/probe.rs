@@ -10,9 +10,14 @@ use super::invocation::Requirements;
 use crate::config::AgentSettings;
 use crate::process::{self, Progress, Status, Transcript, WorkerCommand};
 use crate::provider::agent::{Agent, claude, codex, opencode};
+use crate::provider::ending::one_line;
 
 /// opencode needs a second of processor time to print its version.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct NotRunnable(String);
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Probe {
@@ -40,7 +45,7 @@ pub fn probe(
     examine(requirements(agent), |args| ask(program, args, settings, env_passthrough))
 }
 
-/// Fails only for a version that is provably too old, so that wrappers pass.
+/// Fails only for a program that cannot run or is provably too old, so that wrappers pass.
 pub fn check_version(
     agent: Agent,
     program: &Path,
@@ -48,7 +53,15 @@ pub fn check_version(
     env_passthrough: &[String],
 ) -> anyhow::Result<()> {
     let needs = requirements(agent);
-    let printed = ask(program, &["--version"], settings, env_passthrough).unwrap_or_default();
+    let printed = match ask(program, &["--version"], settings, env_passthrough) {
+        Err(error) if error.is::<NotRunnable>() => bail!(
+            "{} cannot be executed ({error}); npm 12 leaves such a stub when it blocks install scripts, \
+         so run `npm install -g --allow-scripts={1} {1}`",
+            program.display(),
+            needs.package
+        ),
+        printed => printed.unwrap_or_default(),
+    };
     let Some(version) = version_in(&printed, needs).filter(|it| is_too_old(it, needs)) else {
         return Ok(());
     };
@@ -141,8 +154,12 @@ fn ask(
     // The probe runs on a thread of its own, since the caller may be inside a runtime.
     let ended = std::thread::scope(|scope| scope.spawn(|| run(&command)).join());
     let Transcript { exit, stdout, stderr } = ended.ok().context("the probe failed")??;
-    if exit.status != Status::Exited(0) {
-        bail!("{exit}");
+    let is_stub = ["postinstall", "binary not installed"].iter().any(|it| stderr.contains(it));
+    match exit.status {
+        Status::Exited(0) => {}
+        Status::NotStarted(_) | Status::Exited(126) => bail!(NotRunnable(exit.to_string())),
+        _ if is_stub => bail!(NotRunnable(one_line(stderr.lines().next().unwrap_or_default()))),
+        _ => bail!("{exit}"),
     }
     Ok(format!("{stdout}\n{stderr}"))
 }

@@ -11,9 +11,9 @@ use crate::contract::{Ending, Outcome, Usage};
 use crate::process::Stream;
 use crate::provider::agent::event::{Decoder, Event, plain, total};
 use crate::provider::agent::limits::limits_in;
-use crate::provider::agent::reset_time::wait_until;
-use crate::provider::agent::wording::{Fault, is_throttle};
-use crate::provider::retry_after::{self, pattern};
+use crate::provider::ending::reset_time::wait_until;
+use crate::provider::ending::retry_after::{self, pattern};
+use crate::provider::ending::{Fault, is_throttle};
 
 /// After a stream that ends early it asks again at once, and for ever.
 const MAX_BROKEN_STEPS: u32 = 3;

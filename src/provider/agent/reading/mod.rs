@@ -5,38 +5,32 @@ mod tests;
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use serde_json::Value;
 
 use super::Agent;
 use super::stream_state::StreamState;
-use super::wording::one_line;
+
 use crate::contract::{Ending, Outcome};
 use crate::process::{Status, Stream, Transcript};
-use crate::provider::exit::failure_of;
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Reading {
-    /// Not yet validated. `Success` always has one, and other endings may.
-    pub answer: Option<Value>,
-    pub ending: Ending,
-}
+use crate::provider::ending::{PromptCheck, Reply, failure_of, one_line, with_advice};
 
 /// `stop_cause` is why we ended the agent, if we did. Waits count from `now`.
 pub fn read(
     agent: Agent,
     transcript: &Transcript,
+    prompt: &str,
     stop_cause: Option<Ending>,
     now: Timestamp,
-) -> Reading {
-    read_at(agent, transcript, stop_cause, &now.to_zoned_datetime(TimeZone::system()))
+) -> Reply {
+    read_at(agent, transcript, prompt, stop_cause, &now.to_zoned_datetime(TimeZone::system()))
 }
 
 fn read_at(
     agent: Agent,
     transcript: &Transcript,
+    prompt: &str,
     stop_cause: Option<Ending>,
     now: &ZonedDateTime,
-) -> Reading {
+) -> Reply {
     let mut state = StreamState::new(agent);
     let logs = [(Stream::Stdout, &transcript.stdout), (Stream::Stderr, &transcript.stderr)];
     for (stream, log) in logs {
@@ -53,11 +47,15 @@ fn read_at(
         }),
     };
     ending.usage = state.usage;
-    if let Some(fix) = fix(agent, ending.outcome) {
-        let cause = ending.detail.trim_end_matches('.');
-        ending.detail = format!("{}: {cause}. {fix}", agent.program());
+    let setup =
+        "Check --model and the provider's `command` and `extra_args`; see `audit-code doctor`";
+    Reply {
+        answer: state.answer().ok(),
+        fragments: state.fragments(),
+        is_plain_exit: transcript.exit == Status::Exited(0).into() && state.ended_at().is_none(),
+        prompt: PromptCheck::new(prompt, state.input_per_request()),
+        ending: with_advice(ending, agent.program(), login_advice(agent), setup),
     }
-    Reading { answer: state.answer(ending.outcome), ending }
 }
 
 /// The ending of a run whose agent did not name one.
@@ -70,12 +68,9 @@ fn unconcluded(
 ) -> Ending {
     let trouble = state.trouble(now);
     let Some(mut failure) = failure_of(transcript) else {
-        let judged = state.judge_message();
         let interrupted = was_interrupted.then(|| Ending::new(Outcome::Killed, "interrupted"));
-        return trouble
-            .filter(|_| judged.outcome != Outcome::Success)
-            .or(interrupted)
-            .unwrap_or(judged);
+        let silent = || Ending::new(Outcome::Crash, "it exited without reporting its completion");
+        return trouble.or(interrupted).unwrap_or_else(silent);
     };
     failure.detail = one_line(&failure.detail);
     let handled_signal = match transcript.exit.status {
@@ -96,24 +91,14 @@ fn unconcluded(
     }
 }
 
-/// What the user can do about an ending that closes the lane.
-fn fix(agent: Agent, outcome: Outcome) -> Option<&'static str> {
-    Some(match (outcome, agent) {
-        (Outcome::Auth, Agent::ClaudeCode) => {
+fn login_advice(agent: Agent) -> &'static str {
+    match agent {
+        Agent::ClaudeCode => {
             "Set a valid API key in ANTHROPIC_API_KEY, or unset it and run `claude auth login`"
         }
-        (Outcome::Auth, Agent::Opencode) => {
+        Agent::Opencode => {
             "Set a valid API key for the model's provider, or run `opencode auth login`"
         }
-        (Outcome::Auth, Agent::Codex) => {
-            "Set a valid API key in CODEX_API_KEY, or run `codex login`"
-        }
-        (Outcome::Billing, _) => {
-            "Add credit to the account behind its API key or login, or use another account"
-        }
-        (Outcome::ConfigError, _) => {
-            "Check --model and the provider's `command` and `extra_args`; see `audit-code doctor`"
-        }
-        _ => return None,
-    })
+        Agent::Codex => "Set a valid API key in CODEX_API_KEY, or run `codex login`",
+    }
 }

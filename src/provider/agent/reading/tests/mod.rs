@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::{Reading, read_at};
+use super::read_at;
 use crate::contract::{Ending, Outcome};
 use crate::process::{CutShort, Exit, Status, Stream, Transcript};
+use crate::provider::Reply;
 use crate::provider::agent::Agent;
 use crate::provider::agent::watchdog::{Watchdog, WatchdogLimits};
 use crate::quota::Signal;
@@ -58,20 +59,20 @@ impl Live {
     }
 
     /// Stays silent until it is ended.
-    fn hang(&mut self) -> Reading {
+    fn hang(&mut self) -> Reply {
         self.now = self.now.max(self.watchdog.next_check());
         let stop_cause = self.stop_cause().expect("a stop cause at the next check");
         self.read(Some(stop_cause))
     }
 
-    fn exit(&mut self, status: Status) -> Reading {
+    fn exit(&mut self, status: Status) -> Reply {
         self.logs.exit = status.into();
         self.read(None)
     }
 
-    fn read(&self, stop_cause: Option<Ending>) -> Reading {
+    fn read(&self, stop_cause: Option<Ending>) -> Reply {
         let now = self.now.to_zoned_datetime(self.start.time_zone().clone());
-        read_at(self.agent, &self.logs, stop_cause, &now)
+        read_at(self.agent, &self.logs, "", stop_cause, &now)
     }
 
     fn seconds(&self) -> u64 {

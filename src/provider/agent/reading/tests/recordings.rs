@@ -62,10 +62,10 @@ impl Recording {
         logs.iter().flat_map(|(stream, log)| log.lines().map(|line| (*stream, line))).collect()
     }
 
-    fn read(&self) -> Reading {
+    fn read(&self) -> Reply {
         let (stdout, stderr) = (self.stdout.clone(), self.stderr.clone());
         let transcript = Transcript { exit: self.meta.status.clone().into(), stdout, stderr };
-        read_at(self.agent, &transcript, None, &self.start())
+        read_at(self.agent, &transcript, "", None, &self.start())
     }
 
     /// Plays it until its end, or a stop cause.
@@ -80,10 +80,10 @@ impl Recording {
         (live, signals)
     }
 
-    fn check(&self, reading: &Reading, expected: Outcome) {
+    fn check(&self, reading: &Reply, expected: Outcome) {
         let (name, ending) = (&self.name, &reading.ending);
         assert_eq!(ending.outcome, expected, "{name}: {ending:?}");
-        assert_eq!(reading.answer.is_some(), expected == Outcome::Success, "{name}");
+        assert!(reading.answer.is_some() || expected != Outcome::Success, "{name}");
         let wait = ending.retry_after.map(|wait| wait.as_secs_f64());
         match self.meta.retry_after_seconds {
             // Agents add jitter, and a time of day is rounded up to the minute.
@@ -212,10 +212,32 @@ fn mangled_output_gets_a_sound_reading() {
             live.print(stream, &line);
             live.sleep(random.u64(..20));
         }
-        for Reading { answer, ending } in [live.hang(), live.exit(Status::Exited(random.i32(0..3)))]
+        for Reply { answer, ending, .. } in
+            [live.hang(), live.exit(Status::Exited(random.i32(0..3)))]
         {
             assert!(answer.is_some() || ending.outcome != Outcome::Success);
             assert!(!ending.detail.contains(char::is_control), "{ending:?}");
+        }
+    }
+}
+
+#[test]
+fn no_stream_that_is_cut_is_a_success() {
+    let mut random = fastrand::Rng::with_seed(13);
+    for whole in recordings().into_iter().filter(|it| it.meta.outcome == Outcome::Success) {
+        for _ in 0..60 {
+            let cut =
+                whole.stdout.floor_char_boundary(random.usize(..whole.stdout.trim_end().len()));
+            let exit = random
+                .choice([Status::Exited(0), Status::Exited(1), Status::Signalled(9)])
+                .unwrap();
+            let logs = Transcript {
+                exit: exit.into(),
+                stdout: whole.stdout[..cut].to_owned(),
+                stderr: whole.stderr.clone(),
+            };
+            let reply = read_at(whole.agent, &logs, "", None, &whole.start());
+            assert_ne!(reply.ending.outcome, Outcome::Success, "{} cut at {cut}", whole.name);
         }
     }
 }

@@ -46,7 +46,7 @@ fn a_short_wait_is_ridden_out_and_the_model_may_then_think() {
     assert!(matches!(&signals[..], [Signal::Throttled(it)] if it.retry_after == wait));
     live.sleep(610);
     assert_eq!(live.stop_cause(), None);
-    live.claude_says(1, "Reading.");
+    live.claude_says(1, "Reply.");
     assert_eq!(live.hang().ending.outcome, Outcome::Timeout);
     assert_eq!(live.seconds(), 1210);
 }
@@ -82,7 +82,7 @@ fn waits_with_progress_between_them_do_not_add_up() {
         live.claude_retries(429, 25);
         live.sleep(25);
         assert_eq!(live.stop_cause(), None);
-        live.claude_says(step, "Reading.");
+        live.claude_says(step, "Reply.");
     }
 }
 
@@ -151,13 +151,13 @@ fn an_answer_is_kept_however_the_process_ends() {
 }
 
 #[test]
-fn an_answer_after_an_overflow_is_dropped() {
+fn an_answer_after_an_overflow_is_no_success() {
     let mut live = start(Agent::ClaudeCode);
     live.emit(json!({"type": "system", "subtype": "compact_boundary", "uuid": "u"}));
     live.claude_says(1, ANSWER);
     live.emit(json!({"type": "result", "subtype": "success", "result": ANSWER}));
     let reading = live.exit(Status::Exited(0));
-    assert_eq!((reading.ending.outcome, reading.answer), (Outcome::ContextTooLong, None));
+    assert_eq!(reading.ending.outcome, Outcome::ContextTooLong);
 }
 
 #[test]
@@ -205,9 +205,13 @@ fn an_agent_that_got_past_an_error_may_think_in_silence() {
 }
 
 #[test]
-fn an_answer_with_no_final_event_does_not_hold_its_slot() {
-    let mut live = start(Agent::ClaudeCode);
-    live.claude_says(1, r#"{"results":[{"task_id":"a","findings":[]}]}"#);
-    assert!(live.hang().answer.is_some());
-    assert!(live.seconds() <= 30);
+fn a_message_with_no_final_event_is_waited_on_and_is_no_success() {
+    let mut live = Live::new(Agent::Codex, &"2026-07-04T12:00[UTC]".parse().unwrap());
+    let item = serde_json::json!({"type": "agent_message", "text": ANSWER});
+    live.print(
+        Stream::Stdout,
+        &serde_json::json!({"type": "item.completed", "item": item}).to_string(),
+    );
+    assert_eq!((live.hang().ending.outcome, live.seconds()), (Outcome::Timeout, 600));
+    assert_eq!(live.exit(Status::Exited(0)).ending.outcome, Outcome::Crash);
 }

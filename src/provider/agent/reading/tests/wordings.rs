@@ -120,3 +120,59 @@ fn a_response_gives_its_reset_time_and_its_limits() {
         assert_eq!(ending.retry_after, Some(Duration::from_secs(7200)));
     }
 }
+
+#[test]
+fn every_backend_gives_an_error_the_same_kind() {
+    use Outcome::*;
+    let body = |status: u16, error: serde_json::Value| {
+        format!("status {status}: {}", json!({"error": error}))
+    };
+    let now: ZonedDateTime = NOW.parse().unwrap();
+    for (words, expected) in [
+        (body(500, json!({"message": "oops"})), Overloaded),
+        ("curl: (22) The requested URL returned error: 502".into(), Overloaded),
+        ("curl: (7) Failed to connect to 127.0.0.1 port 80: Connection refused".into(), Network),
+        (body(429, json!({"type": "rate_limit_error"})), RateLimited),
+        (body(400, json!({"code": "context_length_exceeded"})), ContextTooLong),
+        (body(413, json!({"message": "no"})), ContextTooLong),
+        (
+            body(429, json!({"code": "rate_limit_exceeded", "message": "Request too large for m"})),
+            ContextTooLong,
+        ),
+        (body(500, json!({"type": "exceed_context_size_error"})), ContextTooLong),
+        (body(403, json!({"message": "Usage limit reached, resets 3pm (UTC)"})), UsageCap),
+        (body(429, json!({"details": {"error_code": "enforced_spend_limit_reached"}})), UsageCap),
+        (body(429, json!({"type": "insufficient_quota"})), Billing),
+        (body(422, json!({"type": "budget_exceeded"})), Billing),
+        (body(429, json!({"message": "This seat has been disabled by an admin"})), Billing),
+        (body(403, json!({"message": "Your plan does not include this model"})), Billing),
+        (
+            body(
+                402,
+                json!({"message": "requires more credits", "metadata": {"limit_source": "openrouter_in_flight_budget"}}),
+            ),
+            RateLimited,
+        ),
+        (
+            body(
+                403,
+                json!({"message": "m requires moderation. Your input was flagged for violence"}),
+            ),
+            Refused,
+        ),
+        (body(401, json!({"message": "who?"})), Auth),
+        (body(404, json!({"code": "model_not_found"})), ConfigError),
+    ] {
+        let (outcome, retry_at) = judge(&words, NOW);
+        assert_eq!(outcome, expected, "{words}");
+        for (stdout, stderr) in [(words.as_str(), ""), ("", words.as_str())] {
+            let logged =
+                crate::provider::ending::fault_in_logs(stdout, stderr, false, &now).expect(&words);
+            assert_eq!(
+                (logged.outcome, logged.retry_after.is_some()),
+                (expected, retry_at.is_some()),
+                "{words}"
+            );
+        }
+    }
+}

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use regex::{Captures, Regex};
 
-use crate::provider::retry_after::{LONGEST, pattern};
+use crate::provider::ending::retry_after::{LONGEST, pattern};
 use crate::support::time::{after, between};
 
 const MINUTE: Duration = Duration::from_secs(60);

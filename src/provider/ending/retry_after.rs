@@ -43,7 +43,7 @@ static WORDING: LazyLock<Regex> = LazyLock::new(|| {
 
 static AMOUNT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i-u)({NUMBER}) ?({UNIT})")));
 
-pub(super) fn pattern(source: &str) -> Regex {
+pub(in crate::provider) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the patterns are fixed, and tested")
 }
 

@@ -4,13 +4,20 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::*;
+use super::log::{DETAIL_LIMIT, fault_in_logs};
 use crate::contract::Outcome::{Overloaded, RateLimited, UsageCap};
+use crate::contract::{Ending, Outcome};
+use crate::support::text::printable;
 
 const REFUSAL: &str = r#"{"type": "error", "status": 429, "headers": {"retry-after": "0.250"}}"#;
 
+fn detect(stdout: &str, stderr: &str, attempts_answer: bool) -> Option<Ending> {
+    let now = jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(jiff::tz::TimeZone::UTC);
+    fault_in_logs(stdout, stderr, attempts_answer, &now)
+}
+
 fn outcome(stdout: &str, stderr: &str, attempts_answer: bool) -> Option<Outcome> {
-    detect(stdout, stderr, attempts_answer, Timestamp::UNIX_EPOCH).map(|ending| ending.outcome)
+    detect(stdout, stderr, attempts_answer).map(|ending| ending.outcome)
 }
 
 #[test]
@@ -80,6 +87,8 @@ fn code_paths_and_figures_are_no_throttle() {
         "write failed: Disk quota exceeded",
         "no overloaded function matches",
         "503 files, 529 tests",
+        "ValueError: invalid value for socket",
+        "cannot read src/context_length.py",
     ] {
         assert_eq!(outcome(text, text, false), None, "{text}");
     }
@@ -104,13 +113,12 @@ fn nothing_inside_an_answer_counts() {
 
 #[test]
 fn the_ending_has_the_telling_line_and_the_wait() {
-    let ending =
-        detect("", &format!("start\n{REFUSAL}\nbye"), false, Timestamp::UNIX_EPOCH).unwrap();
+    let ending = detect("", &format!("start\n{REFUSAL}\nbye"), false).unwrap();
     assert_eq!(ending.detail, REFUSAL);
     assert_eq!(ending.retry_after, Some(Duration::from_millis(250)));
 
     let long = format!("{0} rate limit {0}", "é".repeat(500));
-    let ending = detect("", &long, false, Timestamp::UNIX_EPOCH).unwrap();
+    let ending = detect("", &long, false).unwrap();
     assert!(ending.detail.contains("rate limit"), "{}", ending.detail);
 }
 
@@ -118,7 +126,7 @@ fn the_ending_has_the_telling_line_and_the_wait() {
 fn a_reset_time_is_a_wait_only_at_the_cap() {
     for (error, wait) in [("Too many requests", None), ("Usage limit reached", Some(9000))] {
         let stderr = format!("{{\"resetsAt\": 9000}}\n{error}");
-        let ending = detect("", &stderr, false, Timestamp::UNIX_EPOCH).unwrap();
+        let ending = detect("", &stderr, false).unwrap();
         assert_eq!(ending.retry_after, wait.map(Duration::from_secs));
     }
 }
@@ -130,7 +138,7 @@ fn any_output_gives_a_short_printable_detail() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..1000 {
         let text: String = (0..random.u8(..40)).map(|_| random.choice(parts).unwrap()).collect();
-        if let Some(Ending { detail, .. }) = detect(&text, &text, random.bool(), Timestamp::MAX) {
+        if let Some(Ending { detail, .. }) = detect(&text, &text, random.bool()) {
             assert!((1..=DETAIL_LIMIT).contains(&detail.chars().count()), "{text}");
             assert_eq!(printable(&detail), detail);
         }
