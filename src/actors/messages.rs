@@ -20,6 +20,9 @@ pub struct Assignment {
     pub lane: LaneId,
     pub attempt: Arc<Attempt>,
     pub work: PacketWork,
+    pub max_cost_usd: Option<f64>,
+    /// Notified when the budget has no room for more of this attempt.
+    pub stop: Arc<tokio::sync::Notify>,
     pub scheduler: ActorRef<SchedulerMessage>,
 }
 

@@ -62,7 +62,8 @@ impl Actor for ProviderWorker {
 
 impl ProviderWorker {
     async fn run(&self, assignment: &Assignment, sources: &[SourceText]) -> anyhow::Result<Reply> {
-        let Assignment { id, target, lane, attempt, work, scheduler } = assignment;
+        let Assignment { id, target, lane, attempt, work, scheduler, max_cost_usd, stop } =
+            assignment;
         let RunContext { lanes, events, clock, .. } = &*self.context;
         let scope = &self.context.target(*target).scope;
         let (artifacts, packet) = (&scope.layout.artifacts, &attempt.packet);
@@ -94,12 +95,19 @@ impl ProviderWorker {
             settings: &scope.settings,
             attempt,
             model: lane.model.as_deref(),
+            max_cost_usd: *max_cost_usd,
             clock: *clock,
             prompt: &|delivery| briefing.prompt(&work.feedback, delivery),
             on_signal: &|signal| drop(scheduler.cast(quota::Event::Signal(*id, signal).into())),
             on_output: is_visible.then_some(&echo),
         };
-        let mut reply = lane.run(&request, self.context.called_off()).await?;
+        let cancel = async {
+            tokio::select! {
+                () = self.context.called_off() => {}
+                () = stop.notified() => {}
+            }
+        };
+        let mut reply = lane.run(&request, cancel).await?;
         // On a full disk a worker fails in many ways, none of which says anything about its files.
         if matches!(reply.ending.outcome, Outcome::Crash | Outcome::BadOutput | Outcome::Timeout)
             && let Err(error) = artifacts.check_room()

@@ -1,10 +1,12 @@
 //! The Scheduler: passes each message to [`quota::Scheduler`], and performs the effects.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use ractor::concurrency::JoinHandle;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::sync::Notify;
 
 use super::context::{RunContext, TargetId};
 use super::messages::{Assignment, IngestorMessage, SchedulerMessage, SupervisorMessage};
@@ -38,6 +40,8 @@ pub struct State {
     myself: ActorRef<SchedulerMessage>,
     shared_quota: SharedQuota,
     serial: u64,
+    /// What stops each running attempt.
+    stops: HashMap<AttemptId, Arc<Notify>>,
     timer: Option<JoinHandle<Result<(), ractor::MessagingErr<SchedulerMessage>>>>,
 }
 
@@ -59,7 +63,7 @@ impl Actor for Scheduler {
         let (learned, now) = (shared_quota.load(), context.clock.now());
         let core = quota::Scheduler::new(lanes, policy, &learned, spent, work, now);
         myself.cast(quota::Event::Wake.into())?;
-        Ok(State { core, myself, shared_quota, serial, timer: None })
+        Ok(State { core, myself, shared_quota, serial, stops: HashMap::new(), timer: None })
     }
 
     async fn handle(
@@ -73,16 +77,19 @@ impl Actor for Scheduler {
             SchedulerMessage::Event(event) => (*event, None),
             SchedulerMessage::Ended(ended) => {
                 fail::fail_point!("scheduler-settle");
+                state.stops.remove(&ended.0.id);
                 let entry = attempt_ended(&ended.0.attempt, &ended.1, now);
                 (self.ending_event(ended.0, ended.1), Some(entry))
             }
         };
         state.timer.take().inspect(|timer| timer.abort());
-        state.core.observe(&state.shared_quota.load(), now);
+        state.core.observe(&state.shared_quota.load(), &state.shared_quota.others(), now);
         // The Supervisor's order to halt may still be behind this message in the mailbox.
         let halt = self.context.is_called_off().then_some(quota::Event::Halt);
         for event in halt.into_iter().chain([event]) {
-            for effect in state.core.on(event, now) {
+            let effects = state.core.on(event, now);
+            state.shared_quota.announce(&state.core.presence(now));
+            for effect in effects {
                 self.perform(effect, &mut ended, state, now);
             }
         }
@@ -131,7 +138,12 @@ impl Scheduler {
                 let _ = self.ingestor.cast(IngestorMessage::CountFailure(work.target, work.packet));
             }
             Effect::Save(learned) => state.shared_quota.save(&learned),
-            Effect::Launch { attempt, lane, work } => self.launch(attempt, lane, work, state, now),
+            Effect::Launch { attempt, lane, work, max_cost_usd } => {
+                self.launch(attempt, lane, work, max_cost_usd, state, now)
+            }
+            Effect::Stop(attempt) => {
+                state.stops.remove(&attempt).iter().for_each(|stop| stop.notify_one())
+            }
             Effect::LaneChanged(LaneStatus { name, window, resumes_at, closed }) => {
                 let resumes_at = resumes_at.map(IsoTime);
                 events.emit(Event::LaneChanged(LaneState {
@@ -157,6 +169,7 @@ impl Scheduler {
         id: AttemptId,
         lane: LaneId,
         work: PacketWork,
+        max_cost_usd: Option<f64>,
         state: &mut State,
         now: Timestamp,
     ) {
@@ -172,9 +185,12 @@ impl Scheduler {
             reviewer: on.reviewer(),
             lens_versions: scope.versions(scope.kind).clone(),
             packet: work.packet.clone(),
+            prices: on.spec.prices,
         });
         let scheduler = state.myself.clone();
-        let assignment = Assignment { id, target, lane, attempt, work, scheduler };
+        let stop = state.stops.entry(id).or_default().clone();
+        let assignment =
+            Assignment { id, target, lane, attempt, work, scheduler, max_cost_usd, stop };
         let _ = self.supervisor.cast(SupervisorMessage::Launch(Box::new(assignment)));
     }
 }

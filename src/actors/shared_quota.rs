@@ -3,11 +3,12 @@
 use super::context::RunContext;
 use super::events::Events;
 use crate::plan::ReviewerKind;
-use crate::quota::{Learned, StateFile};
+use crate::quota::{Learned, LiveRuns, Presence, StateFile};
 
 /// Trouble with the file costs a warning, never the run.
 pub struct SharedQuota {
     file: Option<StateFile>,
+    live_runs: Option<LiveRuns>,
     events: Events,
     warned: bool,
 }
@@ -15,8 +16,11 @@ pub struct SharedQuota {
 impl SharedQuota {
     pub fn new(context: &RunContext) -> Self {
         let has_quota = context.lanes.iter().any(|it| it.reviewer_kind() == ReviewerKind::Model);
+        let file = context.quota_file.clone().filter(|_| has_quota);
         Self {
-            file: context.quota_file.clone().filter(|_| has_quota),
+            // A folder that cannot be written is warned of when the quota is saved.
+            live_runs: file.as_ref().and_then(|file| LiveRuns::join(file.folder()).ok()),
+            file,
             events: context.events.clone(),
             warned: false,
         }
@@ -25,6 +29,14 @@ impl SharedQuota {
     pub fn load(&mut self) -> Learned {
         let loaded = self.file.as_ref().map(StateFile::load);
         loaded.and_then(|loaded| self.warn_once(loaded)).unwrap_or_default()
+    }
+
+    pub fn others(&self) -> Vec<Presence> {
+        self.live_runs.as_ref().map(LiveRuns::others).unwrap_or_default()
+    }
+
+    pub fn announce(&mut self, presence: &Presence) {
+        let _ = self.live_runs.as_mut().map(|runs| runs.announce(presence));
     }
 
     pub fn save(&mut self, learned: &Learned) {

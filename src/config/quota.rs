@@ -8,20 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::durations;
+use super::models::KnownModel;
 use super::provider::ProviderName;
-
-/// Each row holds a model's name, context tokens and output tokens.
-const KNOWN_MODELS: &[(&str, u64, u64)] = &[
-    ("anthropic/claude-opus-4-7", 200_000, 32_000),
-    ("anthropic/claude-opus-4-5", 200_000, 8192),
-    ("anthropic/claude-sonnet-4-6", 200_000, 8192),
-    ("anthropic/claude-sonnet-4-5", 200_000, 8192),
-    ("anthropic/claude-haiku-4-5", 200_000, 8192),
-    ("openai/gpt-4o", 128_000, 16_384),
-    ("openai/gpt-4o-mini", 128_000, 16_384),
-    ("google/gemini-2.0-flash", 1_048_576, 8192),
-    ("google/gemini-1.5-pro", 2_097_152, 8192),
-];
+use crate::contract::Prices;
 
 section! {
     /// What is known of the provider's limits, and how boldly to approach them.
@@ -90,9 +79,13 @@ section! {
         #[schemars(range(min = 1))]
         pub output_tokens_per_minute: Option<u64> = None,
 
-        /// The US dollars that a million input tokens cost, for the estimate of `plan`.
+        /// The US dollars that a million input tokens cost.
         #[schemars(range(min = 0))]
         pub input_usd_per_million: Option<f64> = None,
+
+        /// The US dollars that a million input tokens cost when they are read from the cache.
+        #[schemars(range(min = 0))]
+        pub cached_input_usd_per_million: Option<f64> = None,
 
         /// The US dollars that a million output tokens cost.
         #[schemars(range(min = 0))]
@@ -157,10 +150,25 @@ impl QuotaSettings {
         chosen.unwrap_or(self.first_contact_concurrency).0
     }
 
+    /// Each price comes from `models`, else from the table of known models.
+    pub fn prices(&self, model: &str) -> Option<Prices> {
+        let own = self.models.get(model).cloned().unwrap_or_default();
+        let known = KnownModel::named(model).and_then(KnownModel::prices);
+        let input = own.input_usd_per_million.or(known.map(|it| it.input))?;
+        Some(Prices {
+            input,
+            cached_input: own
+                .cached_input_usd_per_million
+                .or(known.map(|it| it.cached_input))
+                .unwrap_or(input),
+            output: own.output_usd_per_million.or(known.map(|it| it.output)).unwrap_or(input),
+        })
+    }
+
     /// Each limit comes from `models`, else from the table of known models, else from the defaults.
     pub fn limits(&self, model: Option<&str>) -> ResolvedLimits {
         let configured = model.and_then(|model| self.models.get(model));
-        let known = model.and_then(known_sizes);
+        let known = model.and_then(KnownModel::named).map(|it| (it.context, it.answer));
         let (source, confidence) = match (configured, known) {
             (Some(_), _) => (LimitSource::ExplicitConfig, Confidence::High),
             (None, Some(_)) => (LimitSource::KnownMetadata, Confidence::Medium),
@@ -179,12 +187,4 @@ impl QuotaSettings {
             confidence,
         }
     }
-}
-
-/// A vendor's own agent names its models without the vendor.
-fn known_sizes(model: &str) -> Option<(u64, u64)> {
-    KNOWN_MODELS
-        .iter()
-        .find(|(name, ..)| *name == model || name.rsplit('/').next() == Some(model))
-        .map(|&(_, context, output)| (context, output))
 }

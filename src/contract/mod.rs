@@ -17,7 +17,7 @@ pub use claim::{Claim, Ruling, Verdict};
 pub use event::{Event, EventRecord, LaneState};
 pub use finding::{Confidence, Finding, Location, Severity};
 pub use lens::Lens;
-pub use outcome::{Ending, Outcome, Spending, Usage};
+pub use outcome::{Ending, Limit, Outcome, Prices, Spending, Usage};
 pub use outline::{Outline, OutlineCounts, OutlineEntry, OutlineKind};
 pub use result::{AuditResult, FileCoverage};
 pub use runtime::{RuntimeReport, RuntimeResult, RuntimeStatus, RuntimeTask, RuntimeTasks};

@@ -51,6 +51,15 @@ impl Outcome {
     }
 }
 
+/// What the provider said that a throttle or a cap is on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    Unnamed,
+    /// One model, so that the account's others still work.
+    Model,
+    Tokens,
+}
+
 /// An outcome, with what the worker said about it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ending {
@@ -61,6 +70,7 @@ pub struct Ending {
     pub retry_after: Option<Duration>,
     /// The size of the model's context, if a prompt that was cut has shown it.
     pub context_tokens: Option<u64>,
+    pub limit: Limit,
     pub usage: Usage,
 }
 
@@ -71,6 +81,7 @@ impl Ending {
             detail: detail.into(),
             retry_after: None,
             context_tokens: None,
+            limit: Limit::Unnamed,
             usage: Usage::default(),
         }
     }
@@ -83,6 +94,39 @@ pub struct Usage {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub cost_usd: Option<f64>,
+    /// The parts of the input that were read from the cache, and written to it.
+    #[serde(skip)]
+    pub cache_read_tokens: u64,
+    #[serde(skip)]
+    pub cache_write_tokens: u64,
+    /// The model requests that it took, or 0 if that is unknown.
+    #[serde(skip)]
+    pub requests: u64,
+}
+
+/// US dollars for a million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Prices {
+    pub input: f64,
+    pub cached_input: f64,
+    pub output: f64,
+}
+
+impl Prices {
+    /// Writing to the cache costs this much more than plain input.
+    const CACHE_WRITE_SURCHARGE: f64 = 0.25;
+
+    pub fn cost(self, usage: Usage) -> Option<f64> {
+        usage.tokens()?;
+        let uncached =
+            usage.input_tokens.unwrap_or(0).saturating_sub(usage.cache_read_tokens) as f64;
+        let input = uncached + usage.cache_write_tokens as f64 * Self::CACHE_WRITE_SURCHARGE;
+        let output = usage.output_tokens.unwrap_or(0) as f64 * self.output;
+        Some(
+            (input * self.input + usage.cache_read_tokens as f64 * self.cached_input + output)
+                / 1e6,
+        )
+    }
 }
 
 impl AddAssign for Usage {
@@ -93,10 +137,18 @@ impl AddAssign for Usage {
         self.input_tokens = sum(self.input_tokens, other.input_tokens, u64::saturating_add);
         self.output_tokens = sum(self.output_tokens, other.output_tokens, u64::saturating_add);
         self.cost_usd = sum(self.cost_usd, other.cost_usd, |a, b| (a + b).min(f64::MAX));
+        self.cache_read_tokens = self.cache_read_tokens.saturating_add(other.cache_read_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
+        self.requests = self.requests.saturating_add(other.requests);
     }
 }
 
 impl Usage {
+    /// With the cost that follows from `prices`, unless one was reported.
+    pub fn priced(self, prices: Option<Prices>) -> Self {
+        Self { cost_usd: self.cost_usd.or_else(|| prices?.cost(self)), ..self }
+    }
+
     pub fn tokens(&self) -> Option<u64> {
         [self.input_tokens, self.output_tokens].into_iter().flatten().reduce(u64::saturating_add)
     }

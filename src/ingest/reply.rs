@@ -49,6 +49,7 @@ pub fn ingest(
         judge(reply, &packet.tasks(), now);
     let mut remaining =
         packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
+    ending.usage = ending.usage.priced(attempt.prices);
     if !ending.detail.is_empty() {
         let sources =
             packet.files.iter().flat_map(|it| source::read(&intake.tree.root, &it.source.path));

@@ -4,13 +4,15 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{env, io};
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 
 use super::protocol::{KEEPER_ARGUMENT, KEEPER_NAME, KeeperArgs, MAX_LINE_BYTES};
 use super::{Exit, Progress, Status, folder, sweep};
@@ -72,6 +74,7 @@ pub fn spawn(
 #[derive(Debug)]
 pub struct Running {
     lifeline: Option<ChildStdin>,
+    hurry: Arc<Notify>,
     progress: mpsc::Receiver<Progress>,
     exit: Option<Exit>,
 }
@@ -91,8 +94,9 @@ impl Running {
         // Waiting for a child closes its stdin, unless that was taken.
         let lifeline = keeper.stdin.take();
         let (sender, progress) = mpsc::channel(1);
-        tokio::spawn(follow(keeper, attempt_dir.to_owned(), patience, sender));
-        Ok(Self { lifeline, progress, exit: None })
+        let hurry = Arc::new(Notify::new());
+        tokio::spawn(follow(keeper, attempt_dir.to_owned(), patience, sender, hurry.clone()));
+        Ok(Self { hurry, lifeline, progress, exit: None })
     }
 
     /// Cancel-safe. `Ended` comes once the tree is gone and the logs are whole, and then repeats.
@@ -108,6 +112,11 @@ impl Running {
     pub fn release(&mut self) {
         self.lifeline = None;
     }
+
+    /// Takes away the moment that a released worker has to exit by itself.
+    pub fn hurry(&self) {
+        self.hurry.notify_one();
+    }
 }
 
 /// Outlives a dropped [`Running`], so that the keeper is always reaped, and swept if it was killed.
@@ -116,10 +125,21 @@ async fn follow(
     attempt_dir: PathBuf,
     patience: Duration,
     progress: mpsc::Sender<Progress>,
+    hurry: Arc<Notify>,
 ) {
     let frames = keeper.stdout.take();
     let until_exit = async {
-        let exit = forward_lines(frames?, &progress).await;
+        // The keeper is not reaped before this ends, so the id is still its own.
+        let id = Pid::from_raw(keeper.id()?.cast_signed());
+        let hurried = async {
+            hurry.notified().await;
+            let _ = kill(id, Signal::SIGTERM);
+            std::future::pending().await
+        };
+        let exit = tokio::select! {
+            exit = forward_lines(frames?, &progress) => exit,
+            never = hurried => never,
+        };
         let _ = keeper.wait().await;
         exit
     };

@@ -35,6 +35,8 @@ pub struct Request<'a> {
     pub settings: &'a Settings,
     pub attempt: &'a Attempt,
     pub model: Option<&'a str>,
+    /// What is left of the run's budget, for a worker that can keep to a cap itself.
+    pub max_cost_usd: Option<f64>,
     pub clock: Clock,
     /// Renders the prompt for the way in which the backend takes its answer.
     pub prompt: &'a (dyn Fn(Delivery) -> anyhow::Result<String> + Sync),

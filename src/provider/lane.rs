@@ -88,6 +88,9 @@ impl Lane {
                 output_tokens_per_minute: limits.output_tokens_per_minute,
             },
             tiers: own.tiers.clone().unwrap_or_default(),
+            prices: model.as_deref().and_then(|model| settings.quota.prices(model)),
+            has_free_cache_reads: provider == ProviderName::ClaudeCode
+                || model.as_deref().is_some_and(|it| it.contains("claude")),
         };
         let prompt_tokens = limits.context_tokens.saturating_sub(limits.output_tokens);
         Ok(Self { provider, model, spec, prompt_tokens, kind })
@@ -95,6 +98,15 @@ impl Lane {
 
     /// Finds the lane's program, and fails if no launch could succeed or be safe.
     pub fn check(&mut self, root: &Path, all: &Settings) -> anyhow::Result<()> {
+        let reports_cost =
+            matches!(self.provider, ProviderName::ClaudeCode | ProviderName::Opencode);
+        let is_free = matches!(self.kind, Kind::Builtin | Kind::Host);
+        ensure!(
+            all.max_cost.is_none() || reports_cost || is_free || self.spec.prices.is_some(),
+            "--max-cost needs a price for {}, which reports no cost; name a known model with --model, \
+     give its prices in quota.models, or use --max-tokens",
+            self.spec.name
+        );
         match &mut self.kind {
             Kind::Builtin | Kind::Host => Ok(()),
             Kind::Template(TemplateWorker { launcher: Some(launcher), .. })

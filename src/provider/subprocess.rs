@@ -10,6 +10,7 @@ use super::ending::Reply;
 use super::launcher::{LaunchStage, Launcher};
 use crate::contract::{Ending, Outcome};
 use crate::process::{self, Exit, Progress, Running, Transcript, WorkerCommand};
+use crate::quota::Signal;
 use crate::store::AttemptDir;
 use crate::support::time;
 
@@ -71,25 +72,29 @@ impl Subprocess<'_> {
         loop {
             let wait = watchdog.as_ref().map(|it| time::between(clock.now(), it.next_check()));
             tokio::select! {
-                biased;
-                () = &mut cancel, if !released => released = true,
-                progress = running.next() => match progress {
-                    Progress::Ended(exit) => return (exit, stop_cause),
-                    Progress::Line { stream, text } => {
-                        if let Some(launcher) = awaited.take() {
-                            launcher.on_contact();
-                            watchdog = start_watchdog();
-                            continue;
-                        }
-                        if let Some(watchdog) = &mut watchdog {
-                            let signals = watchdog.on_line(stream, &text, clock.now());
-                            signals.into_iter().for_each(request.on_signal);
-                        }
-                        request.on_output.inspect(|show| show(&text));
-                    }
-                },
-                () = tokio::time::sleep(wait.unwrap_or_default()), if !released && wait.is_some() => {}
+                            biased;
+                            () = &mut cancel, if !released => released = true,
+                            progress = running.next() => match progress {
+                                Progress::Ended(exit) => return (exit, stop_cause),
+                                Progress::Line { stream, text } => {
+                                    if let Some(launcher) = awaited.take() {
+                                        launcher.on_contact();
+                                        watchdog = start_watchdog();
+                                        continue;
+                                    }
+                                    if let Some(watchdog) = &mut watchdog {
+                                        let signals = watchdog.on_line(stream, &text, clock.now());
+                                        // A worker that is being stopped may finish, but may not spend more.
+            if released && signals.iter().any(|it| matches!(it, Signal::Spent(_))) {
+                running.hurry();
             }
+            signals.into_iter().for_each(request.on_signal);
+                                    }
+                                    request.on_output.inspect(|show| show(&text));
+                                }
+                            },
+                            () = tokio::time::sleep(wait.unwrap_or_default()), if !released && wait.is_some() => {}
+                        }
             if !released {
                 stop_cause = watchdog.as_ref().and_then(|it| it.stop_cause(clock.now()));
                 released = stop_cause.is_some();

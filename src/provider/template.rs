@@ -12,13 +12,13 @@ use tokio::task::block_in_place;
 
 use super::answer::{self, Found};
 use super::backend::{Backend, Request};
-use super::ending::{Reply, failure_of, fault_in_logs, with_advice};
+use super::ending::{Reply, failure_of, fault_in_logs, is_throttle, opens_as_error, with_advice};
 
 use super::agent;
 use super::launcher::{Launcher, Work};
 use super::subprocess::{self, Subprocess};
 use crate::config::{Placeholder, ProviderName, Template};
-use crate::contract::{CommandMode, Ending, Outcome};
+use crate::contract::{CommandMode, Ending, Outcome, reported_error};
 use crate::process::{CutShort, Status, Transcript, WorkerCommand};
 use crate::prompt;
 use crate::quota::Signal;
@@ -200,14 +200,15 @@ fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> R
     let printed = answer::find(&stdout);
     let stdout_attempts_answer = !matches!(printed, Found::Nothing);
     let written = files::read_text(&folder.audit_results(), MAX_ANSWER_BYTES).unwrap_or_default();
-    let fragments = [&*stdout, &written].into_iter().flat_map(answer::fragments).collect();
+    let fragments: Vec<_> = [&*stdout, &written].into_iter().flat_map(answer::fragments).collect();
     let found = match (read_results_file(&folder.audit_results()), printed) {
         (Found::Answer(Value::Array(written)), Found::Answer(Value::Array(printed))) => {
             Found::Answer(answer::joined([printed, written]).into())
         }
         // The file may be a placeholder, and the real answer the one that was cut off.
         (Found::Answer(_), Found::Truncated)
-            if stdout.contains("\"findings\"") && answer::fragments(&written).is_empty() =>
+            if answer::fragments(&written).is_empty()
+                && ["task_id", "<think"].iter().any(|it| stdout.contains(it)) =>
         {
             Found::Truncated
         }
@@ -217,16 +218,27 @@ fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> R
     };
     let failure = failure_of(transcript);
     // A worker that exits well with an answer, even a bad one, was served, whatever it logs.
-    let served = failure.is_none() && !matches!(found, Found::Nothing);
+    let last_line = stdout.trim_end().lines().next_back().unwrap_or_default();
+    let last_error =
+        serde_json::from_str::<Value>(last_line).ok().filter(|it| it.get("task_id").is_none());
+    let served = failure.is_none()
+        && !matches!(found, Found::Nothing)
+        && last_error.as_ref().and_then(reported_error).is_none();
+    // A worker that exits well prints a model's words, unless they open as an error does.
+    let is_prose = stdout_attempts_answer || (failure.is_none() && !opens_as_error(&stdout));
     // One that had to be stopped has outlived any error that it mentioned on the way.
     let stopped = transcript.exit.cut_short.is_some();
     let now = now.to_zoned_datetime(TimeZone::system());
-    let fault = (!served && !stopped)
-        .then(|| fault_in_logs(&stdout, &stderr, stdout_attempts_answer, &now));
+    let fault = (!served && !stopped).then(|| fault_in_logs(&stdout, &stderr, is_prose, &now));
     let (login, setup) =
         ("Check the key that the worker sends", "Check the worker's model and address");
     // A linter logs its findings as well, and they may speak of any error.
-    let is_quoted = |fault: &Ending| matches!(&found, Found::Answer(it) if it.to_string().contains(&fault.detail));
+    let is_quoted = |fault: &Ending| match &found {
+        Found::Answer(answer) if !fragments.is_empty() => {
+            !is_throttle(fault.outcome) || answer.to_string().contains(&fault.detail)
+        }
+        _ => false,
+    };
     let fault = fault.flatten().filter(|fault| !is_quoted(fault));
     let fault = fault.map(|fault| with_advice(fault, "the worker", login, setup));
     let answer = found.into_answer();

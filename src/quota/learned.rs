@@ -46,6 +46,16 @@ pub struct WindowRecord {
     pub at_limit: bool,
     pub updated_at: IsoTime,
     pub last_throttle: Option<IsoTime>,
+    /// Present if the provider limits the rate of launches, and not their number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pace: Option<PaceRecord>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct PaceRecord {
+    pub gap_micros: u64,
+    /// The size of job that the gap is for, if the limit is on tokens.
+    pub tokens: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -68,6 +78,11 @@ pub struct Opening {
 /// An account's name may be a command line that holds a secret, so only its hash is stored.
 pub fn account_key(account: &str) -> String {
     format!("{:.16}", blake3::hash(account.as_bytes()).to_hex().as_str())
+}
+
+/// The key of a cooldown that holds for one model of an account.
+pub fn model_key(lane: &LaneSpec) -> String {
+    account_key(&format!("{}\0{}", lane.account, lane.name.split('#').next().unwrap_or_default()))
 }
 
 /// The same model has other limits on another account.
@@ -135,8 +150,21 @@ impl Learned {
         self.lanes.get(&window_key(lane)).copied().filter(|it| it.is_plausible(now))
     }
 
+    pub(super) fn cooldown_of(&self, key: &str, now: Timestamp) -> Option<CooldownRecord> {
+        self.cooldowns.get(key).copied().filter(|it| it.is_plausible(now))
+    }
+
+    /// The later of the account's cooldown and the model's.
     pub(super) fn cooldown(&self, lane: &LaneSpec, now: Timestamp) -> Option<CooldownRecord> {
-        self.cooldowns.get(&account_key(&lane.account)).copied().filter(|it| it.is_plausible(now))
+        let keys = [account_key(&lane.account), model_key(lane)];
+        keys.iter().filter_map(|key| self.cooldown_of(key, now)).max_by_key(|it| it.until)
+    }
+
+    pub(super) fn forget(&mut self, lane: &LaneSpec) {
+        self.lanes.remove(&window_key(lane));
+        self.limits.remove(&window_key(lane));
+        self.cooldowns.remove(&account_key(&lane.account));
+        self.cooldowns.remove(&model_key(lane));
     }
 
     /// A learned window fades toward that of an unknown lane.

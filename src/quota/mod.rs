@@ -4,10 +4,15 @@
 //! `docs/scheduling.md` describes the method.
 
 mod account;
+mod congestion;
 mod dispatcher;
+mod evidence;
 mod health;
 mod lane;
 mod learned;
+mod live_runs;
+mod pace;
+mod peers;
 mod queue;
 mod rates;
 mod scheduler;
@@ -22,6 +27,8 @@ mod wave;
 mod window;
 
 pub use learned::Learned;
+pub use live_runs::LiveRuns;
+pub use peers::Presence;
 pub use scheduler::{Effect, Event, Scheduler, Work};
 pub use spec::{AttemptId, Budget, Job, JobId, LaneId, LaneSpec, Policy, RateLimits, Signal};
 #[cfg(test)]

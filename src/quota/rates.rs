@@ -39,21 +39,48 @@ pub struct Rates {
     /// Reported input over estimated input: an agent reads much more than its prompt.
     input_ratio: Mean,
     output_tokens: Mean,
+    /// The requests a minute that may be made, and how many of them an attempt makes.
+    request_limit: Option<u64>,
+    requests: Mean,
+    has_free_cache_reads: bool,
 }
 
 impl Rates {
+    pub fn new(has_free_cache_reads: bool) -> Self {
+        Self { has_free_cache_reads, ..Self::default() }
+    }
+
     /// Keeps to the share `margin` of `limits` from now on.
     pub fn keep_to(&mut self, limits: RateLimits, margin: f64, now: Timestamp) {
         let margin = if margin > 0.0 { margin.min(1.0) } else { 1.0 };
         let usable = |limit: Option<u64>| {
             limit.filter(|&limit| limit > 0).map(|limit| ((limit as f64 * margin) as u64).max(1))
         };
-        let requests = usable(limits.requests_per_minute);
-        if requests != self.pacer.as_ref().map(|pacer| pacer.per_minute) {
-            self.pacer = requests.and_then(|rate| Pacer::new(rate, now));
-        }
+        self.request_limit = usable(limits.requests_per_minute);
+        self.set_pacer(now);
         self.input.limit = usable(limits.input_tokens_per_minute);
         self.output.limit = usable(limits.output_tokens_per_minute);
+    }
+
+    fn set_pacer(&mut self, now: Timestamp) {
+        // In quarters, so that the limiter is not rebuilt after every attempt.
+        let requests = (self.requests.get().unwrap_or(1.0) * 4.0).ceil() / 4.0;
+        let gap = self.request_limit.map(|limit| {
+            Duration::from_nanos((MINUTE.as_nanos() as f64 * requests / limit as f64).ceil() as u64)
+        });
+        if gap != self.pacer.as_ref().map(|pacer| pacer.gap) {
+            let old = std::mem::replace(&mut self.pacer, gap.and_then(|gap| Pacer::new(gap, now)));
+            // A new limiter would grant a launch at once.
+            if let (Some(_), Some(pacer)) = (old, &mut self.pacer) {
+                pacer.admit(now);
+            }
+        }
+    }
+
+    /// The input that counts against the limit.
+    fn counted_input(&self, usage: Usage) -> Option<u64> {
+        let free = if self.has_free_cache_reads { usage.cache_read_tokens } else { 0 };
+        Some(usage.input_tokens?.saturating_sub(free))
     }
 
     /// When a job with this estimate of its input fits.
@@ -76,20 +103,28 @@ impl Rates {
 
     /// Replaces a reservation with the reported use. Where none is reported, it stands.
     pub fn settle(&mut self, held: Reservation, usage: Usage, now: Timestamp) {
-        self.input.correct(held.entry, held.input, usage.input_tokens.unwrap_or(held.input), now);
+        let input = self.counted_input(usage).unwrap_or(held.input);
+        self.input.correct(held.entry, held.input, input, now);
         let output = usage.output_tokens.unwrap_or(held.output);
         self.output.correct(held.entry, held.output, output, now);
     }
 
     /// Settles an attempt that was turned away: it spent only what it reports.
     pub fn refund(&mut self, held: Reservation, mut usage: Usage, now: Timestamp) {
-        usage += Usage { input_tokens: Some(0), output_tokens: Some(0), cost_usd: None };
+        usage += Usage {
+            input_tokens: Some(0),
+            output_tokens: Some(0),
+            cost_usd: None,
+            ..Usage::default()
+        };
         self.settle(held, usage, now);
     }
 
     /// Improves later reservations with the use of an attempt that ran to its end.
-    pub fn calibrate(&mut self, held: Reservation, usage: Usage) {
-        if let Some(input) = usage.input_tokens.filter(|_| held.estimate > 0) {
+    pub fn calibrate(&mut self, held: Reservation, usage: Usage, now: Timestamp) {
+        self.requests.add(usage.requests.clamp(1, 1000) as f64);
+        self.set_pacer(now);
+        if let Some(input) = self.counted_input(usage).filter(|_| held.estimate > 0) {
             self.input_ratio.add(input as f64 / held.estimate as f64);
         }
         if let Some(output) = usage.output_tokens {
@@ -155,7 +190,7 @@ impl TokenLog {
 
 /// Spaces launches evenly. With a burst of one, no minute holds more than the limit.
 struct Pacer {
-    per_minute: u64,
+    gap: Duration,
     limiter: RateLimiter<NotKeyed, InMemoryState, FakeRelativeClock, NoOpMiddleware<Nanos>>,
     /// The time at which the limiter's clock, which is moved by hand, read zero.
     origin: Timestamp,
@@ -166,11 +201,10 @@ impl Pacer {
     /// The limiter counts nanoseconds in 64 bits.
     const CLOCK_RANGE: Duration = Duration::from_nanos(u64::MAX / 2);
 
-    fn new(per_minute: u64, now: Timestamp) -> Option<Self> {
-        let gap = Duration::from_nanos((MINUTE.as_nanos() as u64).div_ceil(per_minute));
+    fn new(gap: Duration, now: Timestamp) -> Option<Self> {
         let limiter =
             RateLimiter::direct_with_clock(Quota::with_period(gap)?, FakeRelativeClock::default());
-        Some(Self { per_minute, limiter, origin: now, refused_until: Timestamp::MIN })
+        Some(Self { gap, limiter, origin: now, refused_until: Timestamp::MIN })
     }
 
     fn admit(&mut self, now: Timestamp) -> bool {

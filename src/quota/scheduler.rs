@@ -10,6 +10,7 @@ use jiff::Timestamp;
 
 use super::dispatcher::{Dispatcher, Disposition};
 use super::learned::Learned;
+use super::peers::Presence;
 use super::spec::{AttemptId, Job, JobId, LaneId, LaneSpec, Policy, Signal};
 use super::status::{LaneStatus, StopReason};
 use crate::contract::{Ending, Outcome, Usage};
@@ -70,7 +71,10 @@ pub enum Effect<W> {
         attempt: AttemptId,
         lane: LaneId,
         work: W,
+        max_cost_usd: Option<f64>,
     },
+    /// The attempt must end now, or the budget would be exceeded.
+    Stop(AttemptId),
     LaneChanged(LaneStatus),
     Backlog {
         jobs: usize,
@@ -141,9 +145,13 @@ impl<W: Work> Scheduler<W> {
         scheduler
     }
 
-    /// Takes in the cooldowns that other runs have recorded.
-    pub fn observe(&mut self, learned: &Learned, now: Timestamp) {
-        self.dispatcher.observe(learned, now);
+    /// Takes in what other runs have recorded, and the load of those that are live.
+    pub fn observe(&mut self, learned: &Learned, others: &[Presence], now: Timestamp) {
+        self.dispatcher.observe(learned, others, now);
+    }
+
+    pub fn presence(&self, now: Timestamp) -> Presence {
+        self.dispatcher.presence(now)
     }
 
     pub fn on(&mut self, event: Event<W>, now: Timestamp) -> Vec<Effect<W>> {
@@ -167,6 +175,11 @@ impl<W: Work> Scheduler<W> {
             }
             Event::Signal(attempt, Signal::Limits(limits)) => {
                 self.dispatcher.learn_limits(attempt, limits, now);
+            }
+            Event::Signal(attempt, Signal::Spent(usage)) => {
+                self.effects.extend(
+                    self.dispatcher.on_spending(attempt, usage).into_iter().map(Effect::Stop),
+                );
             }
             Event::Wake => {}
             Event::Halt => self.is_halted = true,
@@ -290,7 +303,12 @@ impl<W: Work> Scheduler<W> {
                 self.dispatcher.withdraw(attempt);
                 self.take(attempt);
             } else {
-                self.effects.push(Effect::Launch { attempt, lane, work });
+                self.effects.push(Effect::Launch {
+                    attempt,
+                    lane,
+                    work,
+                    max_cost_usd: self.dispatcher.cost_left(),
+                });
             }
         }
         let lanes = self.dispatcher.status(now);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::contract::{Ending, Priority, Tier};
+use crate::contract::{Ending, Prices, Priority, Tier, Usage};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobId(pub u64);
@@ -73,10 +73,12 @@ pub enum Signal {
         resets_at: Option<Timestamp>,
     },
     Limits(RateLimits),
+    /// All that the attempt has spent so far.
+    Spent(Usage),
 }
 
 /// A provider and a model.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct LaneSpec {
     /// `<provider>/<model or *>`: the key of what is learned.
     pub name: String,
@@ -88,6 +90,9 @@ pub struct LaneSpec {
     pub limits: RateLimits,
     /// The tiers of the jobs that it takes. Empty means all.
     pub tiers: Vec<Tier>,
+    pub prices: Option<Prices>,
+    /// Whether input that is read from the cache does not count against the input limit.
+    pub has_free_cache_reads: bool,
 }
 
 impl LaneSpec {

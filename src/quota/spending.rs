@@ -5,11 +5,15 @@ use std::ops::Add;
 
 use super::spec::Budget;
 use super::status::{Shortfall, StopReason};
-use crate::contract::{Ending, Outcome, Usage};
+use crate::contract::{Ending, Outcome, Prices, Usage};
 
 /// Dollars per estimated token until a lane has reported a cost. It is low, because it only has
 /// to tell whether a first attempt is worth trying.
 const ASSUMED_PRICE: f64 = 1e-6;
+/// What reported tokens are charged at while nothing tells their price. It is high, as a cap is hard.
+const UNKNOWN_PRICES: Prices = Prices { input: 15.0, cached_input: 1.5, output: 75.0 };
+/// The input of a request that reports none, as a multiple of the prompt's estimate.
+const UNREPORTED_REQUEST: f64 = 1.5;
 /// After `n` successes, a running attempt may take `HEADROOM + DOUBT / n` times the most that they
 /// suggest. Cheap attempts end first, so those still running are the more expensive ones.
 const HEADROOM: f64 = 2.0;
@@ -24,6 +28,19 @@ pub struct Amount {
 impl Amount {
     pub fn reported(usage: Usage) -> Self {
         Self { tokens: tokens_of(usage).unwrap_or(0.0), cost: cost_of(usage).unwrap_or(0.0) }
+    }
+
+    /// By how much each figure has grown since `earlier`.
+    pub fn since(self, earlier: Self) -> Self {
+        Self {
+            tokens: (self.tokens - earlier.tokens).max(0.0),
+            cost: (self.cost - earlier.cost).max(0.0),
+        }
+    }
+
+    /// The greater of each figure.
+    pub fn most(self, other: Self) -> Self {
+        Self { tokens: self.tokens.max(other.tokens), cost: self.cost.max(other.cost) }
     }
 
     /// The lesser of each figure.
@@ -72,6 +89,7 @@ impl Budget {
 /// A lane's tokens and cost, by the estimate of a job's prompt.
 #[derive(Debug, Default)]
 pub struct CostModel {
+    prices: Option<Prices>,
     tokens: Gauge,
     cost: Gauge,
     /// The largest estimate among the attempts that succeeded.
@@ -81,6 +99,28 @@ pub struct CostModel {
 }
 
 impl CostModel {
+    pub fn new(prices: Option<Prices>) -> Self {
+        Self { prices, ..Self::default() }
+    }
+
+    /// The dollars for a token that is only estimated.
+    fn price(&self) -> f64 {
+        self.prices.map_or(ASSUMED_PRICE, |prices| prices.input / 1e6)
+    }
+
+    /// What an attempt has spent so far. codex tells only the number of its requests until it ends.
+    pub fn so_far(&self, estimate: u64, mut usage: Usage) -> Amount {
+        if tokens_of(usage).is_none() {
+            usage.input_tokens =
+                Some((usage.requests as f64 * estimate as f64 * UNREPORTED_REQUEST) as u64);
+        }
+        let tokens = tokens_of(usage).unwrap_or(0.0);
+        let measured =
+            self.cost.ratio().zip(self.tokens.ratio()).map(|(cost, per)| tokens * cost / per);
+        let cost = cost_of(usage.priced(self.prices)).or(measured).or(UNKNOWN_PRICES.cost(usage));
+        Amount { tokens, cost: cost.unwrap_or(0.0) }
+    }
+
     /// Whether a whole attempt has been measured in all that `budget` caps.
     pub fn is_known(&self, budget: &Budget) -> bool {
         (budget.tokens.is_none() || self.tokens.whole > 0)
@@ -94,7 +134,7 @@ impl CostModel {
     pub fn expected(&self, estimate: f64) -> Amount {
         Amount {
             tokens: estimate * self.tokens.ratio().unwrap_or(1.0),
-            cost: estimate * self.cost.ratio().unwrap_or(ASSUMED_PRICE),
+            cost: estimate * self.cost.ratio().unwrap_or(self.price()),
         }
     }
 
@@ -108,7 +148,7 @@ impl CostModel {
         expected.least(if more <= self.largest {
             dearest((estimate / self.largest).max(1.0))
         } else {
-            dearest(1.0) + Amount { tokens: more, cost: more * ASSUMED_PRICE }
+            dearest(1.0) + Amount { tokens: more, cost: more * self.price() }
         })
     }
 
@@ -125,10 +165,17 @@ impl CostModel {
         self.tries += 1;
         let estimate = estimate.max(1) as f64;
         let expected = self.expected(estimate);
-        let (tokens, cost) = (tokens_of(ending.usage), cost_of(ending.usage));
+        let (tokens, shown) = (tokens_of(ending.usage), self.so_far(estimate as u64, ending.usage));
+        // A lane that never reports anything costs its estimates, if it has a price.
+        let listed = self
+            .prices
+            .filter(|_| tokens.is_none() && ending.outcome == Success)
+            .map(|_| expected.cost);
+        let cost = cost_of(ending.usage.priced(self.prices)).or(listed);
         let has_worked =
             matches!(ending.outcome, Success | BadOutput | RunCap | Crash | Timeout | Killed);
-        let charged = tokens.unwrap_or(if has_worked { expected.tokens } else { 0.0 });
+        let charged =
+            tokens.unwrap_or(if has_worked { expected.tokens.max(shown.tokens) } else { 0.0 });
         let share = if expected.tokens > 0.0 { charged / expected.tokens } else { 1.0 };
 
         let succeeded = ending.outcome == Success;
@@ -141,7 +188,8 @@ impl CostModel {
         if let Some(cost) = cost {
             self.cost.add(estimate, cost, succeeded, expected.cost);
         }
-        Amount { tokens: charged, cost: cost.unwrap_or(expected.cost * share) }
+        let guessed = if tokens.is_some() { shown.cost } else { expected.cost * share };
+        Amount { tokens: charged, cost: cost.unwrap_or(guessed) }
     }
 }
 

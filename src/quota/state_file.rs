@@ -1,4 +1,4 @@
-//! The file in which runs share what they have learned. The only I/O in this folder.
+//! The file in which runs share what they have learned.
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::learned::Learned;
+use super::spec::LaneSpec;
 use crate::support::files::{read_bounded, write_json};
 
 const FILE_NAME: &str = "learned-quota.json";
@@ -45,6 +46,19 @@ pub struct Versioned<'a> {
 impl StateFile {
     pub fn in_folder(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), path: folder.join(FILE_NAME) }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Drops all that is stored about `lanes` and their accounts.
+    pub fn forget<'a>(&self, lanes: impl Iterator<Item = &'a LaneSpec>) -> anyhow::Result<()> {
+        let _lock =
+            self.lock().with_context(|| format!("cannot write in {}", self.folder.display()))?;
+        let mut stored = self.read()?.unwrap_or_default();
+        lanes.for_each(|lane| stored.forget(lane));
+        write_json(&self.path, &Versioned { version: VERSION, learned: &stored })
     }
 
     pub fn path(&self) -> &Path {

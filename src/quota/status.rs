@@ -71,7 +71,8 @@ impl fmt::Display for StopReason {
             Self::WaitTooLong { resumes_at, max_wait } => write!(
                 out,
                 "no provider takes work before {}, which makes the wait longer than --max-wait \
-                 ({}); run again then, or raise --max-wait",
+                 ({}); run again then, or raise --max-wait. If the limit has been lifted, \
+                 `audit-code quota --forget` drops the stored pause",
                 iso(*resumes_at),
                 human(*max_wait)
             ),

@@ -28,6 +28,10 @@ impl Mean {
         self.value += (sample - self.value) / f64::from(self.samples);
     }
 
+    pub fn samples(self) -> u32 {
+        self.samples
+    }
+
     pub fn get(self) -> Option<f64> {
         (self.samples > 0).then_some(self.value)
     }

@@ -26,7 +26,7 @@ pub struct LaunchMark {
     /// The number of overloads and pauses before its launch.
     episode: u64,
     /// The attempts running at its launch, itself included.
-    level: u32,
+    pub level: u32,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -51,6 +51,8 @@ pub struct Window {
     /// The slots that have been in use since the last cut, and when the last was first used.
     filled: u32,
     filled_at: Timestamp,
+    last_launch: Timestamp,
+
     episode: u64,
     /// The least that the current overload may leave. `None` if the episode is a pause.
     floor: Option<u32>,
@@ -75,6 +77,8 @@ impl Window {
             best: 0,
             filled: size,
             filled_at: now,
+            last_launch: Timestamp::MIN,
+
             episode: 0,
             floor: None,
             failed_at_limit: if patience.is_some() { MOST_ROUNDS.ilog2() } else { 0 },
@@ -94,20 +98,72 @@ impl Window {
 
     /// When one more attempt may join `running`, or `None` while the window is full.
     pub fn ready_at(&self, running: u32, timing: &Timing) -> Option<Timestamp> {
+        let (job, opening) = (timing.typical_job(), self.is_opening());
         if running >= self.size {
             None
-        } else if running < self.filled {
+        } else if running >= self.filled {
+            let rate = if opening { OPENING_FILL_RATE } else { LATER_FILL_RATE };
+            let since = if opening || self.size > 4 { self.filled_at } else { self.last_launch };
+            Some(after(since, job / running.max(1).saturating_mul(rate)))
+        } else if opening || timing.measured_job().is_none() {
             Some(Timestamp::MIN)
         } else {
-            let opening = matches!(self.phase, Phase::Opening);
-            let rate = if opening { OPENING_FILL_RATE } else { LATER_FILL_RATE };
-            let gap = timing.typical_job() / running.max(1).saturating_mul(rate);
-            Some(after(self.filled_at, gap))
+            // Launches that came together might be refused for their rate, and keep a small window small.
+            Some(after(self.last_launch, job / self.size.saturating_pow(2).saturating_mul(2)))
         }
+    }
+
+    pub fn is_opening(&self) -> bool {
+        matches!(self.phase, Phase::Opening)
+    }
+
+    pub fn set_ceiling(&mut self, ceiling: u32) {
+        (self.ceiling, self.size) = (ceiling, self.size.min(ceiling));
+    }
+
+    /// Lifts the limit, since something else has turned out to cause the refusals.
+    pub fn open_wide(&mut self) {
+        (self.size, self.filled, self.phase) = (self.ceiling, self.ceiling, Phase::Opening);
+    }
+
+    /// Holds at a size that other evidence has shown to be the limit.
+    pub fn hold_at(&mut self, size: u32, now: Timestamp) {
+        let size = size.clamp(1, self.ceiling);
+        (self.size, self.safe, self.filled, self.best) = (size, size, size, size);
+        (self.episode, self.floor) = (self.episode + 1, None);
+        self.failed_at_limit = self.failed_at_limit.saturating_add(2);
+        self.phase = Phase::Holding { left: self.patience() };
+        let at = IsoTime(now);
+        self.record = Some(WindowRecord {
+            window: size,
+            at_limit: true,
+            updated_at: at,
+            last_throttle: Some(at),
+            pace: None,
+        });
+    }
+
+    /// Takes over what another live run has learned since.
+    pub fn adopt(&mut self, record: WindowRecord) {
+        let failures = self.failed_at_limit;
+        if record.at_limit {
+            self.hold_at(record.window, record.updated_at.0);
+        } else if !self.is_opening() {
+            self.grow_to(record.window);
+            (self.safe, self.filled, self.failed_at_limit) =
+                (self.size, self.size, failures.saturating_sub(1));
+        }
+        self.record = Some(record);
+    }
+
+    /// Whether the window has not been cut since the launch.
+    pub fn is_current(&self, mark: LaunchMark) -> bool {
+        mark.episode == self.episode
     }
 
     /// `running` includes the new attempt.
     pub fn on_launch(&mut self, running: u32, now: Timestamp) -> LaunchMark {
+        self.last_launch = now;
         if running > self.filled {
             (self.filled, self.filled_at) = (running, now);
         }
@@ -156,6 +212,7 @@ impl Window {
     pub fn on_throttle(&mut self, mark: LaunchMark, others: u32, now: Timestamp) {
         if mark.episode == self.episode {
             let was_probe = self.filled > self.safe;
+
             let floor = self.filled.min(self.size).div_ceil(2);
             self.episode += 1;
             self.floor = Some(floor);
@@ -163,7 +220,7 @@ impl Window {
             if was_probe {
                 let failures =
                     if self.in_dip() { &mut self.failed_in_dip } else { &mut self.failed_at_limit };
-                *failures = failures.saturating_add(1);
+                *failures = failures.saturating_add(1 + u32::from(self.size <= 2));
             }
         } else if let (Some(floor), Phase::Holding { .. }) = (self.floor, self.phase) {
             self.size = (self.size - 1).max(floor);
@@ -178,6 +235,7 @@ impl Window {
             at_limit: others > 0 && (!self.in_dip() || self.failed_in_dip > 0),
             updated_at: IsoTime(now),
             last_throttle: Some(IsoTime(now)),
+            pace: None,
         });
     }
 
@@ -203,7 +261,10 @@ impl Window {
 
     /// The successes to wait for before the next probe.
     fn patience(&self) -> u32 {
-        let patience = if self.in_dip() {
+        let patience = if self.best == 0 && self.failed_at_limit == 0 {
+            // Only the opening launches were refused, and those came all at once.
+            1
+        } else if self.in_dip() {
             // Much capacity may be lying idle, so probes stay frequent.
             self.size.saturating_add(self.failed_in_dip / 2)
         } else {
@@ -235,6 +296,7 @@ impl Window {
                 at_limit: false,
                 updated_at: IsoTime(now),
                 last_throttle: self.record.and_then(|record| record.last_throttle),
+                pace: None,
             });
         }
     }

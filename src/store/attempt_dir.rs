@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::config::ProviderName;
-use crate::contract::REVIEW_OBLIGATION;
+use crate::contract::{Prices, REVIEW_OBLIGATION};
 use crate::plan::{LensVersions, Packet};
 use crate::support::files;
 
@@ -26,6 +26,9 @@ pub struct Attempt {
     #[serde(rename = "rubric")]
     pub lens_versions: LensVersions,
     pub packet: Packet,
+    /// For a worker that reports tokens and no cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prices: Option<Prices>,
 }
 
 impl Attempt {

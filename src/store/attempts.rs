@@ -140,6 +140,7 @@ impl Store {
                     input_tokens: count(1)?,
                     output_tokens: count(2)?,
                     cost_usd: row.get(3)?,
+                    ..Usage::default()
                 };
                 spending.add(parsed(row, 0)?, usage);
             }

@@ -55,6 +55,7 @@ impl ReviewRun {
     pub fn attempt(&self, packet: &Packet, task: &AuditTask) -> Attempt {
         Attempt {
             format: Attempt::FORMAT,
+            prices: None,
             attempt_id: self.attempt_id(&task.task_id),
             started_at: self.started_at,
             provider: ProviderName::LocalSubprocess,

@@ -34,6 +34,9 @@ fn sandbox(text: &str, act: Act) -> Sandbox {
 fn an_empty_answer_from_a_worker_that_did_not_finish_is_no_review() {
     let others = [
         Act::AnswerThen { stderr: "oops".into(), code: 1 },
+        Act::Print(
+            "ANSWER\n{\"error\": {\"type\": \"overloaded_error\", \"retry_after\": 0.01}}".into(),
+        ),
         Act::Print(r#"{"results": ANSWER, "error": "the model is gone"}"#.into()),
         Act::Print("[{\"task_id\": \"x\", \"findings\": [{\"title\": \"As in\nANSWER".into()),
     ];
@@ -117,4 +120,14 @@ fn the_journal_of_another_database_is_discarded() {
     sandbox.run(&["plan"]).exits(0);
     assert_eq!(sandbox.store_contents(), before);
     assert!(sandbox.run(&[]).exits(0).launches.is_empty());
+}
+
+#[test]
+fn a_models_prose_about_errors_is_no_error() {
+    let prose =
+        "No defects. When the daily limit is reached, withdraw() raises on insufficient funds.";
+    assert_eq!(
+        sandbox("x = 1\n", Act::Print(prose.into())).run(&ONCE).exits(3).outcomes(),
+        ["bad_output"]
+    );
 }

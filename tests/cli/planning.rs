@@ -60,7 +60,7 @@ fn plan_gives_cost_and_time_only_where_it_has_grounds() {
     sandbox.run(&[]).exits(0);
     assert_eq!(sandbox.run(&["plan"]).json()["packet_count"], 0);
     let plan = sandbox.run(&["plan", "--fresh"]).exits(0).json();
-    let expected = plan["estimated_tokens"].as_f64().unwrap() * 2e-6;
+    let expected = plan["estimated_tokens"].as_f64().unwrap() * 2e-6 * 1.08;
     assert!((plan["estimated_cost_usd"].as_f64().unwrap() - expected).abs() < 1e-9);
     assert!(plan["estimated_seconds"].is_u64());
 }

@@ -52,6 +52,8 @@ struct Plan {
     /// Files too large for the model's context. Each counts as one context's worth of tokens.
     read_in_parts: Vec<String>,
     estimated_cost_usd: Option<f64>,
+    /// From reviews that need no tools to ones with tool turns, long reasoning and verification.
+    estimated_cost_range_usd: Option<[f64; 2]>,
     estimated_seconds: Option<u64>,
     artifact_paths: Vec<PathBuf>,
 }
@@ -110,6 +112,7 @@ fn summarize(scope: &Scope, packets: &[Packet], store: Option<&Store>) -> anyhow
         estimated_tokens: packets.par_iter().zip(&tiers).map(tokens).sum(),
         read_in_parts: audit::read_in_parts(scope).into_iter().map(str::to_owned).collect(),
         estimated_cost_usd: forecast.cost_usd,
+        estimated_cost_range_usd: forecast.cost_range_usd,
         estimated_seconds: forecast.duration.map(|duration| duration.as_secs()),
         artifact_paths: scope.layout.artifacts.plan_files().into(),
     })
@@ -135,7 +138,8 @@ fn describe(plan: &Plan) -> String {
         true => "none with the builtin rules; --provider names an agent".to_owned(),
         false => format!("unknown until a first run{how}"),
     };
-    let cost = plan.estimated_cost_usd.map(|cost| format!("about {}", text::dollars(cost)));
+    let cost =
+        plan.estimated_cost_range_usd.map(|range| text::join(range.map(text::dollars), " to "));
     let time =
         plan.estimated_seconds.map(|it| format!("about {}", time::human(Duration::from_secs(it))));
     let time = time.or((!plan.lanes.is_empty()).then(|| unknown("")));

@@ -23,6 +23,9 @@ pub struct Args {
     lane: LaneFlags,
     #[command(flatten)]
     cap: HostCap,
+    /// Drop what earlier runs learned about these lanes, stored pauses included
+    #[arg(long)]
+    forget: bool,
     #[arg(long, hide = true, value_parser = ["auto", "never", "force"])]
     quota_probe: Option<String>,
 }
@@ -78,8 +81,11 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         }
         settings => settings?,
     };
-    let (learned, now) = (hosting::learned_or_nothing(), Timestamp::now());
     let lanes = Lanes::from_settings(&settings, &layout.root)?.all;
+    if let Some(file) = common::quota_file().filter(|_| args.forget) {
+        file.forget(lanes.iter().map(|lane| &lane.spec))?;
+    }
+    let (learned, now) = (hosting::learned_or_nothing(), Timestamp::now());
     let mut quotas = lanes.iter().map(|lane| quota_of(&args.cap.pacing(lane, &settings, &learned)));
     let first = quotas.next().context("no lane is configured")?;
     common.emit(&Quota { other_lanes: quotas.collect(), ..first }, |first| {

@@ -188,10 +188,12 @@ impl<'a> Watch<'a> {
 
     fn exits_by_itself(&mut self) -> bool {
         let began = Instant::now();
+        let told_to_stop = [self.alarms.told_to_stop.as_fd()];
         while self.status.is_none()
+            && !wait_for(told_to_stop, None, Duration::ZERO)
             && let Some(left) = LAST_MOMENT.checked_sub(began.elapsed())
         {
-            self.step(&[], left);
+            self.step(&told_to_stop, left);
         }
         self.status == Some(Status::Exited(0))
     }

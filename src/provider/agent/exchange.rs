@@ -22,6 +22,7 @@ pub struct AgentJob {
     system_prompt: String,
     answer_schema: Value,
     max_steps: u32,
+    max_cost_usd: Option<f64>,
 }
 
 impl AgentJob {
@@ -39,6 +40,7 @@ impl AgentJob {
             system_prompt: prompt::system(&request.attempt.packet)?,
             answer_schema: prompt::answer_schema(agent == Agent::Codex)?.as_value().clone(),
             max_steps: request.settings.max_steps,
+            max_cost_usd: request.max_cost_usd,
         })
     }
 
@@ -59,6 +61,7 @@ impl AgentJob {
             system_prompt: &self.system_prompt,
             answer_schema: &self.answer_schema,
             max_steps: self.max_steps,
+            max_cost_usd: self.max_cost_usd,
             env_passthrough: &self.env_passthrough,
         }
     }

@@ -220,6 +220,10 @@ impl StreamState {
         self.drafts.iter().chain([&self.message]).flat_map(|it| answer::fragments(it)).collect()
     }
 
+    pub fn spent(&self) -> Usage {
+        Usage { requests: self.steps.into(), ..self.usage }
+    }
+
     /// The mean input of a request. Each holds the whole prompt, unless a server has cut it.
     pub fn input_per_request(&self) -> Option<u64> {
         Some(self.usage.input_tokens? / self.metered_requests.max(1))

@@ -88,7 +88,10 @@ impl Watchdog {
             Event::Limits(limits) => Some(Signal::Limits(limits)),
             _ => None,
         };
-        events.into_iter().filter_map(signal).collect()
+        let has_spent =
+            is_running && events.iter().any(|it| matches!(it, Event::Step | Event::Spent(_)));
+        let spent = has_spent.then(|| Signal::Spent(self.state.spent()));
+        events.into_iter().filter_map(signal).chain(spent).collect()
     }
 
     /// When [`Self::stop_cause`] comes, if no further line does.

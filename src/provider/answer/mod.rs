@@ -11,7 +11,7 @@ use serde_json::Value;
 use self::results::has_findings;
 pub use self::results::{joined, restore_task_fields};
 pub use self::salvage::fragments;
-use self::scan::{Fault, Piece, Scanner, TASK_KEY};
+use self::scan::{Fault, Piece, Scanner, TASK_KEY, after_reasoning};
 use crate::contract::reported_error;
 use crate::support::json;
 
@@ -108,29 +108,6 @@ pub fn find(text: &str) -> Found {
         }
         None => Found::Answer(joined(answers).into()),
     }
-}
-
-/// What follows a model's `<think>` block, or `None` if the block never ends. Some servers drop the
-/// opening tag. A tag inside JSON is quoted source.
-fn after_reasoning(text: &str) -> Option<&str> {
-    if !text.contains("think>") && !text.contains("thinking>") {
-        return Some(text);
-    }
-    let json: Vec<_> = Scanner::new(text)
-        .filter_map(|piece| match piece {
-            Piece::Whole { span, .. } => Some(span),
-            Piece::Broken { .. } => None,
-        })
-        .collect();
-    let is_outside = |at: usize| {
-        json.get(json.partition_point(|it| it.end <= at)).is_none_or(|it| it.start > at)
-    };
-    let last_end = |tags: [&str; 2]| {
-        let found = tags.into_iter().flat_map(|tag| text.match_indices(tag));
-        found.filter(|(at, _)| is_outside(*at)).map(|(at, tag)| at + tag.len()).max()
-    };
-    let closed = last_end(["</think>", "</thinking>"]);
-    (last_end(["<think>", "<thinking>"]) <= closed).then(|| &text[closed.unwrap_or(0)..])
 }
 
 /// `text` without its answers, whole or broken: what a worker said, apart from what it found.

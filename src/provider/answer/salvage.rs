@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::scan::after_reasoning;
 use crate::support::json::without_lone_surrogates;
 
 static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -13,7 +14,8 @@ static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// Each list of findings in `text`, as far as it goes, with the task that was named before it.
 pub fn fragments(text: &str) -> Vec<Value> {
-    let text = without_lone_surrogates(text);
+    // A model that finished its reasoning has had the chance to repeat what it meant.
+    let text = without_lone_surrogates(after_reasoning(text).unwrap_or(text));
     let (mut fragments, mut task, mut at) = (Vec::new(), None, 0);
     while let Some(found) = KEY.as_ref().and_then(|key| key.captures_at(&text, at)) {
         at = found.get_match().end();

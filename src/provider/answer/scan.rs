@@ -158,3 +158,26 @@ fn next_message(text: &str, from: usize) -> usize {
         .find(|line| bytes.get(*line).is_some_and(|first| !b" \t\r\n\"]},".contains(first)))
         .unwrap_or(text.len())
 }
+
+/// What follows a model's `<think>` block, or `None` if the block never ends. Some servers drop the
+/// opening tag. A tag inside JSON is quoted source.
+pub fn after_reasoning(text: &str) -> Option<&str> {
+    if !text.contains("think>") && !text.contains("thinking>") {
+        return Some(text);
+    }
+    let json: Vec<_> = Scanner::new(text)
+        .filter_map(|piece| match piece {
+            Piece::Whole { span, .. } => Some(span),
+            Piece::Broken { .. } => None,
+        })
+        .collect();
+    let is_outside = |at: usize| {
+        json.get(json.partition_point(|it| it.end <= at)).is_none_or(|it| it.start > at)
+    };
+    let last_end = |tags: [&str; 2]| {
+        let found = tags.into_iter().flat_map(|tag| text.match_indices(tag));
+        found.filter(|(at, _)| is_outside(*at)).map(|(at, tag)| at + tag.len()).max()
+    };
+    let closed = last_end(["</think>", "</thinking>"]);
+    (last_end(["<think>", "<thinking>"]) <= closed).then(|| &text[closed.unwrap_or(0)..])
+}

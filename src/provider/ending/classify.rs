@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::reset_time;
 use super::retry_after::{self, pattern};
-use crate::contract::{Ending, Outcome};
+use crate::contract::{Ending, Limit, Outcome};
 use crate::support::text::{clip, printable, squeeze, strip_ansi};
 
 const DETAIL_LIMIT: usize = 400;
@@ -18,7 +18,7 @@ const READ_LIMIT: usize = 8000;
 
 type Kinds = Vec<(Outcome, Regex)>;
 
-const DISABLED_SEAT: &str = r"(?:seat|allocation|account|organi[sz]ation|workspace)\b.{0,40}(?:disabled|deactivated|suspended)
+const DISABLED_SEAT: &str = r"(?:seat|allocation|account|organi[sz]ation) (?:has been|was|is) (?:disabled|deactivated|suspended)
     disabled by (?:an |your )?admin\w*|account_deactivated|usage limit is set to \$0";
 const NO_ACCESS: &str = r"usage_not_included|upgrade to plus|not (?:available|included) (?:on|in|with) (?:your|the \w+) plan
     (?:plan|subscription|seat(?: type)?) (?:does not|doesn't) (?:include|have access|support)
@@ -47,7 +47,9 @@ static OVER_STATUS: LazyLock<Kinds> = LazyLock::new(|| {
         ),
         (
             Outcome::ContextTooLong,
-            r"(?:prompt|input) (?:is )?too long|(?:\w+_)?context[_ ]?(?:length|window|overflow|size)
+            r"(?:prompt|input) (?:is )?too long|context[_ ]?overflow|exceed_context_size
+              context[_ ]?(?:length|window|size)[_ ]?(?:has been |was |is )?(?:exceeded|full)
+              (?:maximum|exceeds?|exceeded|than|room in) (?:[\w']+ ){0,3}context (?:length|window|size|limit)
               (?:request|input|payload|entity)[_ ]too[_ ]large|tokens must be reduced
               input (?:token count.{0,20})?exceeds|maximum prompt length",
         ),
@@ -89,7 +91,7 @@ static WITHOUT_STATUS: LazyLock<Kinds> = LazyLock::new(|| {
         (
             Outcome::ConfigError,
             r"model[_ ]?not[_ ]?found|not_found_error|issue with the selected model
-              model\b.{0,80}(?:does not exist|not supported|not found)|(?:unknown|invalid) model",
+              model (?:\S+ )?(?:does not exist|is not supported|not found)|(?:unknown|invalid) model",
         ),
         (
             Outcome::Network,
@@ -106,6 +108,7 @@ static WITHOUT_STATUS: LazyLock<Kinds> = LazyLock::new(|| {
 /// Words that tell the kind of an error that is known to be a provider's, but not in a program's log.
 static IN_AN_ERROR: LazyLock<Kinds> = LazyLock::new(|| {
     kinds(&[
+        (Outcome::ContextTooLong, "context[_ ]?(?:length|window|size)"),
         (Outcome::Auth, "unauthori[sz]ed|refresh token|missing environment variable"),
         (Outcome::Overloaded, r"temporarily[-_ ]?unavailable|internal error|\bapi_error"),
         (
@@ -113,6 +116,7 @@ static IN_AN_ERROR: LazyLock<Kinds> = LazyLock::new(|| {
             r"(?:unknown|unexpected|unrecognized) (?:option|argument|flag|feature|subcommand)
               invalid (?:value|schema)|unsupported (?:parameter|value)|argument .{1,80} is invalid
               error (?:loading|parsing) config|Config\w*Error|config(?:uration)?\b.{0,200}(?:is invalid|not valid)
+              model\b.{0,80}(?:does not exist|not supported|not found)
               ProviderInitError|cannot be used with|requires a newer version",
         ),
         (
@@ -172,7 +176,11 @@ impl<'a> Fault<'a> {
         let (outcome, _) =
             known.or_else(|| first(&IN_AN_ERROR, &text, |_| true)).unwrap_or((Outcome::Crash, 0));
         let retry_after = stated_wait(outcome, &text, now);
-        Ending { retry_after, ..Ending::new(outcome, one_line(self.message)) }
+        Ending {
+            retry_after,
+            limit: named_limit(outcome, &text),
+            ..Ending::new(outcome, one_line(self.message))
+        }
     }
 }
 
@@ -196,6 +204,22 @@ fn first(
     kinds.iter().find_map(|(outcome, words)| {
         Some((*outcome, words.find_iter(text).filter(|it| count(it.range())).last()?.start()))
     })
+}
+
+pub(super) fn named_limit(outcome: Outcome, text: &str) -> Limit {
+    static MODEL: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(
+            r"usage limit for (?:gpt|codex|claude|o\d|[\w.]+-[\w.-]+)
+                 (?:opus|sonnet|haiku|fable)[-_ ](?:\w+ )?limit|seven_day_[a-z]+",
+        )
+    });
+    static TOKENS: LazyLock<Regex> =
+        LazyLock::new(|| any_of(r"tokens?[-_ ](?:per|a)[-_ ]min|\b[IO]?TPM\b|too many tokens"));
+    match outcome {
+        Outcome::UsageCap if MODEL.is_match(text) => Limit::Model,
+        Outcome::RateLimited if TOKENS.is_match(text) => Limit::Tokens,
+        _ => Limit::Unnamed,
+    }
 }
 
 pub(super) fn stated_wait(

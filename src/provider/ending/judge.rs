@@ -1,5 +1,7 @@
 //! The one function that decides how an attempt ended, and which of its results count.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
@@ -66,7 +68,7 @@ pub struct Judgement {
     pub ending: Ending,
     /// The results that count as reviews.
     pub results: Vec<AuditResult>,
-    /// Results whose findings are kept, though their files must be reviewed again.
+    /// The findings outside those results, which are kept but cover no file.
     pub unfinished: Vec<AuditResult>,
     /// The errors in the answer, for the next prompt.
     pub feedback: Vec<String>,
@@ -120,9 +122,14 @@ pub fn judge(reply: Reply, tasks: &[AuditTask], now: Timestamp) -> Judgement {
         let task = named.or(tasks.first().filter(|_| result["task_id"].is_null()))?;
         let mut bare = serde_json::json!({"task_id": task.task_id, "findings": result["findings"].as_array()?});
         answer::restore_task_fields(&mut bare, tasks);
-        is_open(&task.task_id).then_some(bare)
+        Some(bare)
     });
     let mut unfinished = check(&bare.collect(), tasks).results;
+    let counted: HashSet<_> =
+        results.iter().flat_map(|it| &it.findings).map(|it| &it.title).collect();
+    for result in unfinished.iter_mut().filter(|it| !is_open(&it.task_id)) {
+        result.findings.retain(|finding| !counted.contains(&finding.title));
+    }
     unfinished.retain(|result| !result.findings.is_empty());
     Judgement { ending: Ending { usage, ..ending }, results, unfinished, feedback }
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use jiff::ZonedDateTime;
 use regex::Regex;
 
-use super::classify::{STATUS, kind, stated_wait};
+use super::classify::{STATUS, kind, named_limit, stated_wait};
 use super::retry_after::pattern;
 use crate::contract::Ending;
 use crate::provider::answer;
@@ -60,26 +60,40 @@ const CONTEXT: usize = 32;
 
 /// The provider's error that a failed worker reports, if any.
 ///
-/// Findings speak of rate limits too, so nothing inside an answer counts, and beside an attempt at
-/// one on stdout only a JSON error does.
+/// Findings speak of rate limits too, so nothing inside an answer counts, and where stdout holds a
+/// model's words only a JSON error there does.
 pub fn fault_in_logs(
     stdout: &str,
     stderr: &str,
-    stdout_attempts_answer: bool,
+    stdout_is_prose: bool,
     now: &ZonedDateTime,
 ) -> Option<Ending> {
     let [stdout, stderr] = [stdout, stderr].map(|log| strip_ansi(&answer::remainder(log)));
-    let is_message = !stdout_attempts_answer && stdout.trim().len() <= LONGEST_MESSAGE;
+    let is_message = !stdout_is_prose && stdout.trim().len() <= LONGEST_MESSAGE;
     let printed = prose(&stdout).filter(|line| is_message || ERROR_FIELD.is_match(line));
     let text = printed.chain(prose(&stderr)).collect::<Vec<_>>().join("\n");
 
     let stated = STATUS.captures_iter(&text).filter_map(|found| found.get(1));
+    let stated = stated.filter(|found| !FIGURE_AFTER.is_match(around(&text, found.range()).1));
     let bare = BARE_429.find_iter(&text).filter(|found| !is_figure(&text, found.range()));
     let status = stated.chain(bare).max_by_key(regex::Match::start);
     let status = status.and_then(|found| Some((found.as_str().parse().ok()?, found.start())));
     let (outcome, at) = kind(&text, status, |words| is_meant(&text, words))?;
     let retry_after = stated_wait(outcome, &text, now);
-    Some(Ending { retry_after, ..Ending::new(outcome, telling_line(&text, at)) })
+    Some(Ending {
+        retry_after,
+        limit: named_limit(outcome, &text),
+        ..Ending::new(outcome, telling_line(&text, at))
+    })
+}
+
+pub fn opens_as_error(message: &str) -> bool {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^\W*(?:(?:[\w.]+ ){0,2}[\w.]*(?:error|exception|limit)|curl:|http|[45]\d\d |too many|you(?:'ve| have) (?:hit|reached|exceeded))",
+        )
+    });
+    OPENING.is_match(message)
 }
 
 /// The lines that are not source code or the frames of a stack trace.

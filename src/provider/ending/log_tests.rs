@@ -87,6 +87,10 @@ fn code_paths_and_figures_are_no_throttle() {
         "write failed: Disk quota exceeded",
         "no overloaded function matches",
         "503 files, 529 tests",
+        "note: workspace telemetry is disabled",
+        "TypeError: model output field 'items' not found",
+        "Error: 403 lines could not be parsed",
+        "KeyError: 'context_length'",
         "ValueError: invalid value for socket",
         "cannot read src/context_length.py",
     ] {

@@ -12,4 +12,4 @@ pub mod retry_after;
 pub use classify::{Fault, is_throttle, one_line, with_advice};
 pub use exit::{failure_of, last_words};
 pub use judge::{Judgement, PromptCheck, Reply, judge};
-pub use log::fault_in_logs;
+pub use log::{fault_in_logs, opens_as_error};

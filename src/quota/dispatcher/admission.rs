@@ -1,5 +1,7 @@
 //! Which job launches on which lane and when, and why none does.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::{Attempt, Dispatcher, Launch};
@@ -10,6 +12,9 @@ use crate::quota::spec::{AttemptId, LaneId};
 use crate::quota::spending::Amount;
 use crate::quota::status::StopReason;
 use crate::support::time::after;
+
+const SHORTEST_POLL: Duration = Duration::from_millis(20);
+const LONGEST_POLL: Duration = Duration::from_millis(250);
 
 /// The job that a lane would take next.
 struct Offer {
@@ -31,6 +36,7 @@ impl Dispatcher {
     /// after every event, and at [`Self::next_wake`].
     pub fn poll_launch(&mut self, now: Timestamp) -> Option<Launch> {
         self.queue.release_due(now);
+        self.lanes.iter_mut().for_each(|lane| lane.weigh_evidence(now));
         let mut offers: Vec<_> =
             self.offers(now).flatten().filter(|it| it.ready_at <= now).collect();
         // Lanes of unknown price take turns, so that a broken one does not shut out the others.
@@ -44,7 +50,16 @@ impl Dispatcher {
     /// When time alone may next allow a launch.
     pub fn next_wake(&self, now: Timestamp) -> Option<Timestamp> {
         let lanes = self.offers(now).flatten().map(|offer| offer.ready_at);
-        lanes.chain(self.queue.next_due()).min().map(|wake| wake.max(now))
+        let waiting = (0..self.lanes.len()).filter(|&index| self.wants_to_launch(index, now));
+        let waiting = waiting.map(|index| &self.lanes[index]).flat_map(|lane| {
+            // Nothing tells this run when another frees a slot.
+            let poll = (lane.peers.runs() > 1).then(|| {
+                after(now, (lane.timing.typical_job() / 32).clamp(SHORTEST_POLL, LONGEST_POLL))
+            });
+            poll.into_iter()
+                .chain(lane.evidence.next_due().filter(|due| *due > now && lane.running > 1))
+        });
+        lanes.chain(waiting).chain(self.queue.next_due()).min().map(|wake| wake.max(now))
     }
 
     /// `Some` only when work remains, nothing is running, and nothing more can launch.
@@ -55,8 +70,16 @@ impl Dispatcher {
         if self.open_lanes().next().is_none() {
             return Some(self.outage(&self.lanes.iter().collect::<Vec<_>>(), now));
         }
-        if let Some(limit) = self.spent_launch_limit() {
-            return Some(StopReason::MaxLaunches(limit));
+        if let Some(reason) =
+            self.spent_launch_limit().map(StopReason::MaxLaunches).or(self.exhausted.clone())
+        {
+            return Some(reason);
+        }
+        let waits_for_peers = |index: usize| {
+            self.wants_to_launch(index, now) && self.lanes[index].ready_at(0).is_none()
+        };
+        if (0..self.lanes.len()).any(waits_for_peers) {
+            return None;
         }
         let can_serve =
             |due: Timestamp| self.lanes.iter().any(|it| self.can_serve(it, due.max(now)));
@@ -94,7 +117,7 @@ impl Dispatcher {
     /// Describes `lanes`, of which each is closed or overdue.
     fn outage(&self, lanes: &[&Lane], now: Timestamp) -> StopReason {
         let open = lanes.iter().filter(|lane| lane.closed.is_none());
-        let Some(cool_at) = open.map(|lane| self.accounts[lane.account].cool_at()).min() else {
+        let Some(cool_at) = open.map(|lane| self.cool_at(lane)).min() else {
             let closed = |lane: &&Lane| Some((lane.spec.name.clone(), lane.closed.clone()?));
             return StopReason::LanesClosed(lanes.iter().filter_map(closed).collect());
         };
@@ -107,15 +130,15 @@ impl Dispatcher {
 
     fn offer(&self, index: usize, now: Timestamp) -> Result<Offer, Hold> {
         let lane = &self.lanes[index];
-        if self.spent_launch_limit().is_some() || !self.is_in_service(lane, now) {
+        if !self.wants_to_launch(index, now) {
             return Err(Hold::Unavailable);
         }
         let (rank, entry) =
             self.peek(index, lane.health.in_doubt(), now).ok_or(Hold::Unavailable)?;
-        let account = &self.accounts[lane.account];
+        let [account, model] = self.accounts_of(lane);
         let ready_at = (lane.ready_at(entry.job.input_tokens).ok_or(Hold::Unavailable)?)
-            .max(account.ready_at())
-            .max(account.spares_at(lane.running, lane.window.size()));
+            .max(account.ready_at().max(model.ready_at()))
+            .max(account.spares_at(lane.running, lane.size()));
         if let Some(deadline) = self.missed_deadline(lane, ready_at.max(now)) {
             return Err(Hold::Budget(StopReason::Deadline(deadline)));
         }
@@ -123,6 +146,13 @@ impl Dispatcher {
             self.afford(index, &entry, now)?;
         }
         Ok(Offer { lane: index, rank, entry, ready_at })
+    }
+
+    pub(super) fn wants_to_launch(&self, index: usize, now: Timestamp) -> bool {
+        self.spent_launch_limit().is_none()
+            && self.exhausted.is_none()
+            && self.is_in_service(&self.lanes[index], now)
+            && self.peek(index, false, now).is_some()
     }
 
     fn peek(&self, lane: usize, in_doubt: bool, now: Timestamp) -> Option<(Rank, Entry)> {
@@ -138,7 +168,7 @@ impl Dispatcher {
             other != index
                 && lane.spec.takes(route.tier)
                 && self.can_serve(lane, now)
-                && !self.accounts[lane.account].is_paused(now)
+                && !self.accounts_of(lane).iter().any(|it| it.is_paused(now))
         };
         self.lanes[index].spec.takes(route.tier)
             && !(route.avoid == Some(LaneId(index)) && self.lanes.iter().enumerate().any(stands_in))
@@ -154,7 +184,10 @@ impl Dispatcher {
             return Err(Hold::Unavailable);
         }
         let in_flight = self.running.values().map(|attempt| {
-            self.lanes[attempt.lane].costs.at_worst(attempt.entry.job.input_tokens as f64)
+            self.lanes[attempt.lane]
+                .costs
+                .at_worst(attempt.entry.job.input_tokens as f64)
+                .most(attempt.spent + attempt.largest_request)
         });
         // A lane in doubt takes a job out of turn, but only while the first in line fits too.
         let first = self.peek(index, false, now).map_or(entry.job, |(_, first)| first.job);
@@ -182,12 +215,13 @@ impl Dispatcher {
     }
 
     fn is_in_service(&self, lane: &Lane, now: Timestamp) -> bool {
-        lane.closed.is_none() && !self.accounts[lane.account].is_overdue(self.policy.max_wait, now)
+        lane.closed.is_none()
+            && !self.accounts_of(lane).iter().any(|it| it.is_overdue(self.policy.max_wait, now))
     }
 
     /// Whether the lane may yet finish a job in this run.
     fn can_serve(&self, lane: &Lane, now: Timestamp) -> bool {
-        let start = self.accounts[lane.account].cool_at().max(now);
+        let start = self.cool_at(lane).max(now);
         self.is_in_service(lane, now) && self.missed_deadline(lane, start).is_none()
     }
 
@@ -208,19 +242,21 @@ impl Dispatcher {
         let reservation = lane.rates.reserve(id, entry.job.input_tokens, now)?;
         self.attempts_begun += 1;
         self.queue.remove(rank, &entry.job);
-        lane.running += 1;
-        lane.health.on_launch(id);
-        let mark = lane.window.on_launch(lane.running, now);
-        self.accounts[lane.account].on_launch(id, &lane.timing, now);
+        let launched = lane.on_launch(id, entry.job.input_tokens, now);
+        for account in [lane.account, lane.model_account] {
+            self.accounts[account].on_launch(id, &lane.timing, now);
+        }
+        let (spent, largest_request) = Default::default();
         let attempt = Attempt {
-            id,
+            launched,
             entry,
             lane: index,
-            started: now,
-            mark,
             reservation,
             setback: None,
             has_cut: false,
+            spent,
+            largest_request,
+            is_stopped: false,
         };
         self.running.insert(id, attempt);
         Some(Launch { attempt: id, job: entry.job.id, lane: LaneId(index) })

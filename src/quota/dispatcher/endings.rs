@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{Attempt, Dispatcher, Disposition};
-use crate::contract::{Ending, Outcome};
+use crate::contract::{Ending, Limit, Outcome};
 use crate::quota::account::Setback;
 use crate::quota::queue::Entry;
 use crate::quota::spec::AttemptId;
@@ -12,6 +12,8 @@ use crate::support::time::{after, between};
 
 /// The failures after which a job is split or set aside.
 const MOST_FAILURES: u32 = 3;
+/// A job that times out this often is charged for it, however long the provider's queue is.
+const MOST_QUEUED_TIMEOUTS: u32 = 4;
 const NO_COST_REPORTED: &str =
     "it reports no cost, so it cannot be held to --max-cost; use --max-tokens instead";
 
@@ -28,13 +30,20 @@ impl Dispatcher {
         let lane = &mut self.lanes[attempt.lane];
         let disposition = match ending.outcome {
             Outcome::Success => self.accept(&attempt, ending, now),
+            Outcome::Killed if attempt.is_stopped => self.requeue(attempt.entry),
+            Outcome::Timeout
+                if lane.on_timeout(attempt.launched, now)
+                    && attempt.entry.setbacks < MOST_QUEUED_TIMEOUTS =>
+            {
+                lane.rates.settle(attempt.reservation, ending.usage, now);
+                self.requeue(Entry { setbacks: attempt.entry.setbacks + 1, ..attempt.entry })
+            }
             Outcome::RateLimited | Outcome::Overloaded | Outcome::Network | Outcome::UsageCap => {
                 self.cool_down(attempt, ending, now)
             }
             Outcome::Auth | Outcome::Billing | Outcome::ConfigError => {
                 lane.closed.get_or_insert_with(|| explain(ending));
-                self.queue.push(attempt.entry);
-                Disposition::Requeued { retry_at: None }
+                self.requeue(attempt.entry)
             }
             Outcome::ContextTooLong => {
                 lane.rates.refund(attempt.reservation, ending.usage, now);
@@ -56,8 +65,8 @@ impl Dispatcher {
         let Some(attempt) = self.running.remove(&id) else { return };
         self.attempts_withdrawn += 1;
         let rates = &mut self.lanes[attempt.lane].rates;
-        rates.refund(attempt.reservation, Default::default(), attempt.started);
-        self.release(&attempt, false, attempt.started);
+        rates.refund(attempt.reservation, Default::default(), attempt.launched.at);
+        self.release(&attempt, false, attempt.launched.at);
     }
 
     /// A running attempt was turned away, and is trying again by itself.
@@ -71,6 +80,11 @@ impl Dispatcher {
         }
     }
 
+    fn requeue(&mut self, entry: Entry) -> Disposition {
+        self.queue.push(entry);
+        Disposition::Requeued { retry_at: None }
+    }
+
     fn pay(&mut self, attempt: &Attempt, ending: &Ending) {
         let lane = &mut self.lanes[attempt.lane];
         self.spent = self.spent + lane.costs.settle(attempt.entry.job.input_tokens, ending);
@@ -82,8 +96,7 @@ impl Dispatcher {
 
     /// The provider turned the attempt away. The job is not charged.
     fn cool_down(&mut self, mut attempt: Attempt, ending: &Ending, now: Timestamp) -> Disposition {
-        let account = self.lanes[attempt.lane].account;
-        let cool_at = self.accounts[account].cool_at();
+        let cool_at = self.cool_at(&self.lanes[attempt.lane]);
         let waits_longer = ending.retry_after.is_some_and(|wait| after(now, wait) > cool_at);
         if attempt.setback != Some(ending.outcome) || waits_longer || cool_at <= now {
             self.back_off(&mut attempt, ending, now);
@@ -91,7 +104,7 @@ impl Dispatcher {
         self.lanes[attempt.lane].rates.refund(attempt.reservation, ending.usage, now);
         let setbacks = attempt.entry.setbacks.saturating_add(1);
         self.queue.push(Entry { setbacks, ..attempt.entry });
-        Disposition::Requeued { retry_at: Some(self.accounts[account].cool_at().max(now)) }
+        Disposition::Requeued { retry_at: Some(self.cool_at(&self.lanes[attempt.lane]).max(now)) }
     }
 
     /// Cools the account down and, at an attempt's first throttle, cuts the window.
@@ -101,32 +114,28 @@ impl Dispatcher {
         let is_throttle = matches!(ending.outcome, Outcome::RateLimited | Outcome::Overloaded);
         let is_pause = !is_throttle || stated_wait.is_some_and(|wait| lane.timing.is_pause(wait));
         if attempt.setback.replace(ending.outcome).is_none() {
-            lane.timing.on_refusal(between(attempt.started, now));
+            lane.timing.on_refusal(between(attempt.launched.at, now));
         }
         if lane.adaptive && is_throttle && !attempt.has_cut {
             attempt.has_cut = true;
-            let others = lane.running - 1;
-            if is_pause {
-                lane.window.on_pause(attempt.mark, others, now);
-            } else {
-                lane.window.on_throttle(attempt.mark, others, now);
-            }
+            lane.on_throttle(attempt.launched, ending, is_pause, now);
         }
+        let stated_wait =
+            stated_wait.or(lane.paced_wait().filter(|_| ending.outcome == Outcome::RateLimited));
         let setback =
-            Setback { attempt: attempt.id, stated_wait, is_pause, jitter: self.rng.f64() };
-        self.accounts[lane.account].on_setback(setback, &lane.timing, now);
+            Setback { attempt: attempt.launched.id, stated_wait, is_pause, jitter: self.rng.f64() };
+        let account = if ending.limit == Limit::Model { lane.model_account } else { lane.account };
+        self.accounts[account].on_setback(setback, &lane.timing, now);
     }
 
     fn accept(&mut self, attempt: &Attempt, ending: &Ending, now: Timestamp) -> Disposition {
         let lane = &mut self.lanes[attempt.lane];
-        lane.timing.on_success(between(attempt.started, now));
-        lane.health.on_success();
+        lane.on_success(attempt.launched, now);
         lane.rates.settle(attempt.reservation, ending.usage, now);
-        lane.rates.calibrate(attempt.reservation, ending.usage);
-        if lane.adaptive {
-            lane.window.on_success(attempt.mark, lane.running, &lane.timing, now);
+        lane.rates.calibrate(attempt.reservation, ending.usage, now);
+        for account in [lane.account, lane.model_account] {
+            self.accounts[account].on_success(attempt.setback.is_some(), &lane.timing, now);
         }
-        self.accounts[lane.account].on_success(attempt.setback.is_some(), &lane.timing, now);
         self.note_progress();
         Disposition::Done
     }
@@ -141,7 +150,7 @@ impl Dispatcher {
     ) -> Disposition {
         let lane = &mut self.lanes[attempt.lane];
         lane.rates.settle(attempt.reservation, ending.usage, now);
-        lane.health.on_failure(attempt.id, &attempt.entry, &explain(ending));
+        lane.health.on_failure(attempt.launched.id, &attempt.entry, &explain(ending));
         let failures = attempt.entry.failures + 1;
         if failures >= most {
             return self.give_up();
@@ -165,11 +174,14 @@ impl Dispatcher {
     fn release(&mut self, attempt: &Attempt, reached: bool, now: Timestamp) {
         let lane = &mut self.lanes[attempt.lane];
         lane.running -= 1;
-        lane.health.on_end(attempt.id);
+        lane.health.on_end(attempt.launched.id);
         if lane.running == 0 && lane.closed.is_none() {
             lane.closed = lane.health.diagnosis();
         }
-        self.accounts[lane.account].on_end(attempt.id, reached, now);
+        lane.evidence.on_end(attempt.launched.id, now);
+        for account in [lane.account, lane.model_account] {
+            self.accounts[account].on_end(attempt.launched.id, reached, now);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Admits launches, and answers each way in which an attempt can end.
 
 mod admission;
+mod budget;
 mod endings;
 
 use std::collections::BTreeMap;
@@ -9,16 +10,17 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::account::Account;
-use super::lane::Lane;
-use super::learned::{Learned, account_key, window_key};
+use super::lane::{Lane, Launched};
+use super::learned::{Learned, account_key, model_key, window_key};
+use super::peers::{Load, Peers, Presence};
 use super::queue::{Entry, Queue};
 use super::rates::Reservation;
 use super::spec::{AttemptId, Job, JobId, LaneId, LaneSpec, Policy, RateLimits};
 use super::spending::Amount;
-use super::status::LaneStatus;
-use super::window::LaunchMark;
+use super::status::{LaneStatus, StopReason};
+
 use crate::contract::{Outcome, Usage};
-use crate::support::time::between;
+use crate::support::time::{IsoTime, between};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Launch {
@@ -41,16 +43,18 @@ pub enum Disposition {
 
 #[derive(Clone, Copy)]
 struct Attempt {
-    id: AttemptId,
+    launched: Launched,
     entry: Entry,
     lane: usize,
-    started: Timestamp,
-    mark: LaunchMark,
     reservation: Reservation,
     /// The latest setback that it reported while it ran.
     setback: Option<Outcome>,
     /// Whether the window has been told of a throttle of this attempt.
     has_cut: bool,
+    spent: Amount,
+    largest_request: Amount,
+    /// Whether it has been told to stop, for the sake of the budget.
+    is_stopped: bool,
 }
 
 /// Decides which queued job launches on which lane, and when.
@@ -63,6 +67,8 @@ pub struct Dispatcher {
     attempts_begun: u64,
     attempts_withdrawn: u64,
     spent: Amount,
+    /// The cap that running attempts were stopped for. Nothing more is launched.
+    exhausted: Option<StopReason>,
     rng: fastrand::Rng,
 }
 
@@ -70,10 +76,11 @@ impl Dispatcher {
     pub fn new(specs: Vec<LaneSpec>, policy: Policy, learned: &Learned, now: Timestamp) -> Self {
         let (mut lanes, mut accounts) = (Vec::new(), Vec::<Account>::new());
         for spec in specs {
-            let key = account_key(&spec.account);
-            let account = accounts.iter().position(|known| known.key == key).unwrap_or_else(|| {
-                accounts.push(Account::new(key));
-                accounts.len() - 1
+            let account = [account_key(&spec.account), model_key(&spec)].map(|key| {
+                accounts.iter().position(|known| known.key == key).unwrap_or_else(|| {
+                    accounts.push(Account::new(key));
+                    accounts.len() - 1
+                })
             });
             lanes.push(Lane::new(spec, account, &policy, learned, now));
         }
@@ -87,8 +94,9 @@ impl Dispatcher {
             attempts_begun: 0,
             attempts_withdrawn: 0,
             spent: Amount::default(),
+            exhausted: None,
         };
-        dispatcher.observe(learned, now);
+        dispatcher.observe(learned, &[], now);
         dispatcher
     }
 
@@ -130,8 +138,8 @@ impl Dispatcher {
     pub fn status(&self, now: Timestamp) -> Vec<LaneStatus> {
         let status = |lane: &Lane| LaneStatus {
             name: lane.spec.name.clone(),
-            window: lane.window.size(),
-            resumes_at: Some(self.accounts[lane.account].cool_at()).filter(|&time| time > now),
+            window: lane.size(),
+            resumes_at: Some(self.cool_at(lane)).filter(|&time| time > now),
             closed: lane.closed.clone(),
         };
         self.lanes.iter().map(status).collect()
@@ -143,8 +151,8 @@ impl Dispatcher {
             .open_lanes()
             .filter_map(|lane| {
                 let job = lane.timing.measured_job()?.as_secs_f64().max(f64::EPSILON);
-                let wait = between(now, self.accounts[lane.account].cool_at());
-                Some((wait.as_secs_f64(), f64::from(lane.window.size()) / job))
+                let wait = between(now, self.cool_at(lane));
+                Some((wait.as_secs_f64(), f64::from(lane.size()) / job))
             })
             .collect();
         lanes.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -163,22 +171,55 @@ impl Dispatcher {
     pub fn learned(&self, now: Timestamp) -> Learned {
         let mut learned = Learned::default();
         for lane in &self.lanes {
-            let account = &self.accounts[lane.account];
-            learned.lanes.extend(lane.window.record().map(|it| (window_key(&lane.spec), it)));
+            learned.lanes.extend(lane.record().map(|it| (window_key(&lane.spec), it)));
             learned.limits.extend(lane.discovered.map(|it| (window_key(&lane.spec), it)));
-            learned.cooldowns.extend(account.record().map(|it| (account.key.clone(), it)));
         }
+        learned
+            .cooldowns
+            .extend(self.accounts.iter().filter_map(|it| Some((it.key.clone(), it.record()?))));
         learned.drop_implausible(now);
         learned
     }
 
-    /// Takes in the cooldowns that other runs have recorded.
-    pub fn observe(&mut self, learned: &Learned, now: Timestamp) {
-        for lane in &self.lanes {
-            if let Some(cooldown) = learned.cooldown(&lane.spec, now) {
-                self.accounts[lane.account].adopt(cooldown, &lane.timing, now);
+    /// Takes in what other runs have recorded, and the load of those that are live.
+    pub fn observe(&mut self, learned: &Learned, others: &[Presence], now: Timestamp) {
+        for lane in &mut self.lanes {
+            for index in [lane.account, lane.model_account] {
+                if let Some(cooldown) = learned.cooldown_of(&self.accounts[index].key, now) {
+                    self.accounts[index].adopt(cooldown, &lane.timing, now);
+                }
             }
+            let key = window_key(&lane.spec);
+            let peers = Peers(others.iter().filter_map(|run| run.get(&key).copied()).collect());
+            lane.observe(peers, learned.window(&lane.spec, now), now);
         }
+    }
+
+    /// What other runs should know of this one's load.
+    pub fn presence(&self, now: Timestamp) -> Presence {
+        let loads = self.lanes.iter().enumerate().map(|(index, lane)| {
+            let has_queue = lane.running < lane.spec.ceiling && self.wants_to_launch(index, now);
+            (
+                lane,
+                Load {
+                    running: lane.running,
+                    has_queue,
+                    last_launch: lane.last_launch.map(IsoTime),
+                },
+            )
+        });
+        let active = loads.filter(|(_, load)| load.running > 0 || load.has_queue);
+        active.map(|(lane, load)| (window_key(&lane.spec), load)).collect()
+    }
+
+    fn accounts_of(&self, lane: &Lane) -> [&Account; 2] {
+        [&self.accounts[lane.account], &self.accounts[lane.model_account]]
+    }
+
+    /// The end of the latest cooldown that holds for `lane`.
+    fn cool_at(&self, lane: &Lane) -> Timestamp {
+        let [account, model] = self.accounts_of(lane);
+        account.cool_at().max(model.cool_at())
     }
 
     fn open_lanes(&self) -> impl Iterator<Item = &Lane> {

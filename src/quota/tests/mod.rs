@@ -2,6 +2,7 @@
 
 mod budgets;
 mod decisions;
+mod hard_budgets;
 mod lanes;
 mod live;
 mod overshoot;
@@ -51,6 +52,8 @@ fn lane(account: &str, opening: u32, ceiling: u32) -> LaneSpec {
         opening,
         limits: RateLimits::default(),
         tiers: Vec::new(),
+        prices: None,
+        has_free_cache_reads: false,
     }
 }
 
@@ -72,7 +75,12 @@ fn ending(outcome: Outcome, retry_after: Option<f64>) -> Ending {
 }
 
 fn usage(tokens: u64, cost_usd: Option<f64>) -> Usage {
-    Usage { input_tokens: Some(tokens - tokens / 10), output_tokens: Some(tokens / 10), cost_usd }
+    Usage {
+        input_tokens: Some(tokens - tokens / 10),
+        output_tokens: Some(tokens / 10),
+        cost_usd,
+        ..Usage::default()
+    }
 }
 
 fn lane_for(tier: Tier, account: &str, window: u32) -> LaneSpec {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
+use crate::contract::Limit;
 use std::ops::Range;
 
 /// A provider with limits that the dispatcher is not told. Times are in seconds.
@@ -19,6 +20,10 @@ pub struct Provider {
     pub retry_after: Option<f64>,
     /// Launches a second, and their burst.
     pub bucket: Option<(f64, f64)>,
+    /// Whether the bucket counts a job by its size, of which the mean is 1, and whether it says so.
+    pub counts_tokens: Option<Limit>,
+    /// It works on this many jobs at once, queues the rest, and its clients give up after this long.
+    pub queue: Option<(usize, f64)>,
     /// It admits this many jobs in each period of this length.
     pub cap: Option<(u32, f64)>,
     /// When it throttles everything that is running.
@@ -40,6 +45,8 @@ impl Provider {
             slots: vec![(0.0, u32::MAX)],
             retry_after: Some(job / 4.0),
             bucket: None,
+            counts_tokens: None,
+            queue: None,
             cap: None,
             storms: Vec::new(),
             flaky: 0.0,
@@ -67,7 +74,7 @@ struct Server {
 }
 
 impl Server {
-    fn refusal(&mut self, now: f64) -> Option<Ending> {
+    fn refusal(&mut self, size: f64, now: f64) -> Option<Ending> {
         let provider = &self.provider;
         self.busy_until.retain(|&end| end > now);
         let slots = provider.slots_at(now);
@@ -79,9 +86,12 @@ impl Server {
             return Some(ending(Outcome::RateLimited, provider.retry_after));
         }
         if let Some((rate, burst)) = provider.bucket {
-            let drawn = (self.drawn.0 - rate * (now - self.drawn.1)).max(0.0) + 1.0;
+            let drawn = (self.drawn.0 - rate * (now - self.drawn.1)).max(0.0)
+                + provider.counts_tokens.map_or(1.0, |_| size);
             if drawn > burst {
-                return Some(ending(Outcome::RateLimited, Some((drawn - burst) / rate)));
+                let wait = provider.retry_after.map(|_| (drawn - burst) / rate);
+                let limit = provider.counts_tokens.unwrap_or(Limit::Unnamed);
+                return Some(Ending { limit, ..ending(Outcome::RateLimited, wait) });
             }
             self.drawn = (drawn, now);
         }
@@ -132,12 +142,13 @@ struct Files {
     range: Range<u64>,
     tasks: usize,
     is_shortened: bool,
+    tokens: u64,
 }
 
 impl Work for Files {
     fn job(&self, id: JobId) -> Job {
         // Earlier files go first, so that the halves of a job overtake the jobs behind it.
-        Job { input_tokens: 1_000_000 - self.range.start, ..job(id.0) }
+        Job { input_tokens: self.tokens - self.range.start, ..job(id.0) }
     }
 
     fn open_tasks(&self) -> usize {
@@ -207,6 +218,11 @@ impl Simulation {
             range: index * self.files_per_job..(index + 1) * self.files_per_job,
             tasks: TASKS,
             is_shortened: false,
+            // Sizes fall from 1.8 to 0.2 of the mean, as the largest packets go first.
+            tokens: match self.lanes[0].1.counts_tokens {
+                Some(_) => 1_800_000 - 1_600_000 * index / self.jobs,
+                None => 1_000_000,
+            },
         });
         let run = Run {
             setup: self,
@@ -294,7 +310,7 @@ impl Run<'_> {
 
     fn perform(&mut self, effect: Effect<Files>, now: Timestamp) {
         match effect {
-            Effect::Launch { attempt, lane, work } => self.start(attempt, lane.0, work, now),
+            Effect::Launch { attempt, lane, work, .. } => self.start(attempt, lane.0, work, now),
             Effect::SetAside { work: Files { range, .. }, counts, .. } => {
                 assert_eq!(range.end - range.start, 1, "only a single file is set aside");
                 self.open.remove(&range.start).expect("a file ended twice");
@@ -334,7 +350,7 @@ impl Run<'_> {
     fn arrive(&mut self, attempt: AttemptId, flight: InFlight, time: Timestamp) {
         let now = between(at(0.0), time).as_secs_f64();
         let server = &mut self.servers[flight.lane];
-        if let Some(refusal) = server.refusal(now) {
+        if let Some(refusal) = server.refusal(flight.work.tokens as f64 / 1e6, now) {
             self.report.refused += 1;
             self.in_flight.insert((time, attempt), InFlight { end: Some((refusal, 0)), ..flight });
             return;
@@ -362,7 +378,17 @@ impl Run<'_> {
             (outcome, answered) =
                 if is_partial { (Outcome::BadOutput, 1) } else { (outcome, work.tasks) };
         }
-        server.busy_until.push(end);
+        if let Some((slots, timeout)) = provider.queue {
+            server.busy_until.sort_by(|a, b| b.total_cmp(a));
+            let start = server.busy_until.get(slots - 1).copied().unwrap_or(now);
+            end += start - now;
+            server.busy_until.push(end);
+            if end > now + timeout {
+                (outcome, answered, end) = (Outcome::Timeout, 0, now + timeout);
+            }
+        } else {
+            server.busy_until.push(end);
+        }
         self.report.spans.push((now, end));
         if first_try {
             self.report.drained = now;

@@ -98,7 +98,7 @@ fn an_account_name_is_not_stored() {
 #[test]
 fn a_cooldown_of_another_run_is_obeyed() {
     let mut rig = Rig::with_window(3);
-    rig.0.observe(&throttled_at("a", 6, 0.0), at(1.0));
+    rig.0.observe(&throttled_at("a", 6, 0.0), &[], at(1.0));
     assert_eq!((rig.launch(59.0).len(), rig.launch(62.0).len()), (0, 3));
 }
 

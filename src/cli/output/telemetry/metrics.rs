@@ -190,7 +190,12 @@ mod tests {
     #[test]
     fn sums_what_was_reported_and_makes_up_no_zero() {
         let mut metrics = Metrics::new("a".into(), Timestamp::UNIX_EPOCH);
-        let paid = Usage { input_tokens: Some(70), output_tokens: Some(5), cost_usd: Some(0.25) };
+        let paid = Usage {
+            input_tokens: Some(70),
+            output_tokens: Some(5),
+            cost_usd: Some(0.25),
+            ..Usage::default()
+        };
         for (lane, usage) in [("paid", paid), ("paid", paid), ("silent", Usage::default())] {
             metrics.count(&Event::AttemptEnded {
                 run_id: String::new(),

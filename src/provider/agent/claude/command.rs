@@ -102,6 +102,9 @@ pub(in crate::provider::agent) fn build(
     line.option("--system-prompt-file", system_prompt);
     line.option("--json-schema", invocation.answer_schema.to_string());
     line.option("--max-turns", invocation.max_steps.to_string());
+    if let Some(dollars) = invocation.max_cost_usd {
+        line.option("--max-budget-usd", format!("{:.4}", dollars.max(0.0001)));
+    }
     Ok(line)
 }
 

@@ -7,7 +7,8 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::contract::{Ending, Outcome, Usage};
+use crate::config::KnownModel;
+use crate::contract::{Ending, Limit, Outcome, Usage};
 use crate::process::Stream;
 use crate::provider::agent::event::{Decoder, Event, plain, total};
 use crate::provider::ending::Fault;
@@ -55,6 +56,7 @@ struct Assistant {
 #[derive(Deserialize)]
 struct Message {
     id: Option<String>,
+    model: Option<String>,
     #[serde(default)]
     content: Vec<Block>,
     usage: Option<Tokens>,
@@ -92,6 +94,8 @@ struct Tokens {
 #[serde(rename_all = "camelCase")]
 struct Allowance {
     status: String,
+    /// `five_hour`, `seven_day`, or one of those with a model's name after it.
+    rate_limit_type: Option<String>,
     resets_at: Option<i64>,
     utilization: Option<f64>,
     is_using_overage: Option<bool>,
@@ -126,6 +130,7 @@ pub struct Events {
     /// The name of the last error, which the summary does not repeat.
     error: Option<String>,
     capped_until: Option<Timestamp>,
+    is_model_capped: bool,
 }
 
 impl Decoder for Events {
@@ -173,7 +178,10 @@ impl Events {
             self.message_id = message.id;
             self.text.clear();
             events.push(Event::Step);
-            events.extend(message.usage.map(|tokens| Event::Spent(tokens.usage())));
+            // The cost comes only with the summary, which a budget cannot wait for.
+            let prices =
+                message.model.as_deref().and_then(KnownModel::named).and_then(KnownModel::prices);
+            events.extend(message.usage.map(|tokens| Event::Spent(tokens.usage().priced(prices))));
         }
         for block in message.content {
             match block {
@@ -207,10 +215,17 @@ impl Events {
             || allowance.overage_status.as_deref().is_some_and(|it| it.starts_with("allowed"));
         // A passing 429 is "rejected" too, but has no reset time.
         self.capped_until = resets_at.filter(|_| allowance.status == "rejected" && !goes_on);
+        let kind = allowance.rate_limit_type.as_deref().unwrap_or_default();
+        self.is_model_capped = ["five_hour_", "seven_day_"].iter().any(|it| kind.starts_with(it))
+            && !kind.contains("overage")
+            && !kind.contains("oauth");
         if let Some(reset) = self.capped_until {
             let retry_after = wait_until(reset, now.timestamp());
             let cause = Ending::new(Outcome::UsageCap, "the subscription's usage limit is reached");
-            return Some(Event::Retry { cause: Ending { retry_after, ..cause }, sleep: None });
+            return Some(Event::Retry {
+                cause: Ending { retry_after, limit: self.capped_limit(), ..cause },
+                sleep: None,
+            });
         }
         let used = allowance.utilization.unwrap_or(WARNING_LEVEL).clamp(0.0, 1.0);
         (allowance.status == "allowed_warning").then_some(Event::NearCap { used, resets_at })
@@ -251,6 +266,10 @@ impl Events {
         events
     }
 
+    fn capped_limit(&self) -> Limit {
+        if self.is_model_capped { Limit::Model } else { Limit::Unnamed }
+    }
+
     fn ending(&self, fault: Fault, name: Option<&str>, now: &ZonedDateTime) -> Ending {
         let mut ending = fault.ending(now);
         // The name is the last resort: a server that was never reached is a "server_error" too.
@@ -261,6 +280,7 @@ impl Events {
         match (self.capped_until, ending.outcome) {
             (Some(reset), Outcome::RateLimited | Outcome::UsageCap) => Ending {
                 outcome: Outcome::UsageCap,
+                limit: self.capped_limit(),
                 retry_after: wait_until(reset, now.timestamp()),
                 ..ending
             },
@@ -279,7 +299,13 @@ impl Tokens {
     fn usage(&self) -> Usage {
         let input =
             [self.input_tokens, self.cache_read_input_tokens, self.cache_creation_input_tokens];
-        Usage { input_tokens: total(input), output_tokens: self.output_tokens, cost_usd: None }
+        Usage {
+            input_tokens: total(input),
+            output_tokens: self.output_tokens,
+            cache_read_tokens: self.cache_read_input_tokens.unwrap_or(0),
+            cache_write_tokens: self.cache_creation_input_tokens.unwrap_or(0),
+            ..Usage::default()
+        }
     }
 }
 

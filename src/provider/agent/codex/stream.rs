@@ -45,6 +45,7 @@ struct Error {
 struct Tokens {
     /// Includes what was cached.
     input_tokens: Option<u64>,
+    cached_input_tokens: Option<u64>,
     /// Includes the reasoning.
     output_tokens: Option<u64>,
 }
@@ -76,9 +77,16 @@ impl Decoder for Events {
                 }
             }
             Line::TurnCompleted { usage } => {
-                let spent = usage.map(|Tokens { input_tokens, output_tokens }| {
-                    Event::Spent(Usage { input_tokens, output_tokens, cost_usd: None })
-                });
+                let spent =
+                    usage.map(|Tokens { input_tokens, cached_input_tokens, output_tokens }| {
+                        let cache_read_tokens = cached_input_tokens.unwrap_or(0);
+                        Event::Spent(Usage {
+                            input_tokens,
+                            output_tokens,
+                            cache_read_tokens,
+                            ..Usage::default()
+                        })
+                    });
                 spent.into_iter().chain([Event::Finished]).collect()
             }
             Line::TurnFailed { error } => {

@@ -18,6 +18,7 @@ pub struct Invocation<'a> {
     pub system_prompt: &'a str,
     pub answer_schema: &'a serde_json::Value,
     pub max_steps: u32,
+    pub max_cost_usd: Option<f64>,
     pub env_passthrough: &'a [String],
 }
 

@@ -77,6 +77,7 @@ impl Machine {
             system_prompt: "Review {env:SECRET}.",
             answer_schema: &json!({"type": "object"}),
             max_steps: 7,
+            max_cost_usd: None,
             env_passthrough: &self.passthrough,
         };
         let inherited = self.variables.iter().map(|(name, value)| (name.into(), value.into()));

@@ -216,8 +216,11 @@ impl Finish {
         Usage {
             input_tokens: total([input, cache.read, cache.write]),
             output_tokens: total([output, reasoning]),
+            cache_read_tokens: cache.read.unwrap_or(0),
+            cache_write_tokens: cache.write.unwrap_or(0),
             // A model with no known price costs 0.
             cost_usd: self.cost.filter(|cost| *cost > 0.0),
+            ..Usage::default()
         }
     }
 }

@@ -46,7 +46,7 @@ fn read_at(
             unconcluded(agent, transcript, &state, said.is_some(), now.timestamp())
         }),
     };
-    ending.usage = state.usage;
+    ending.usage = state.spent();
     let setup =
         "Check --model and the provider's `command` and `extra_args`; see `audit-code doctor`";
     Reply {

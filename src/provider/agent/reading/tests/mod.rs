@@ -47,7 +47,8 @@ impl Live {
             Stream::Stderr => &mut self.logs.stderr,
         };
         log.extend([line, "\n"]);
-        self.watchdog.on_line(stream, line, self.now)
+        let signals = self.watchdog.on_line(stream, line, self.now).into_iter();
+        signals.filter(|signal| !matches!(signal, Signal::Spent(_))).collect()
     }
 
     fn sleep(&mut self, seconds: u64) {

@@ -142,8 +142,13 @@ fn usage_counts_all_input_and_no_unknown_cost() {
         ("opencode/success_chat_completions", 3000, 100, None),
         ("opencode/refusal", 1500, 50, Some(0.00444)),
     ] {
-        let expected = Usage { input_tokens: Some(input), output_tokens: Some(output), cost_usd };
-        assert_eq!(named(name).read().ending.usage, expected, "{name}");
+        let usage = named(name).read().ending.usage;
+        assert_eq!(
+            (usage.input_tokens, usage.output_tokens, usage.cost_usd),
+            (Some(input), Some(output), cost_usd),
+            "{name}"
+        );
+        assert_eq!(usage.cache_read_tokens, input / 5, "{name}");
     }
     assert_eq!(named("codex/auth").read().ending.usage, Usage::default());
 
