@@ -73,7 +73,8 @@ fn waits(input: &[u8]) {
 /// Whatever an agent prints, it is ended in time, and a success comes with an answer.
 fn agents(input: &[u8]) {
     let output = text::decode(input);
-    let limits = WatchdogLimits { idle: Duration::from_secs(600), max_steps: 20 };
+    let limits =
+        WatchdogLimits { idle: Duration::from_secs(600), max_steps: 20, is_confined: false };
     for &agent in Agent::VARIANTS {
         let mut now = now().timestamp();
         let mut watchdog = Watchdog::new(agent, limits, now);
@@ -95,7 +96,7 @@ fn agents(input: &[u8]) {
         let due = watchdog.next_check();
         assert!(time::between(now, due) <= 2 * limits.idle, "left running until {due}");
         assert_sound(&watchdog.stop_cause(due).expect("a stop cause when one is due"));
-        let read = reading::read(agent, &logs, "", None, now);
+        let read = reading::read(agent, &logs, "", false, None, now);
         assert_sound(&read.ending);
         assert!(read.ending.outcome != Outcome::Success || read.answer.is_some());
     }

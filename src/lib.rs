@@ -26,10 +26,14 @@ mod schemas;
 mod source;
 mod store;
 mod support;
+mod tools;
 
 /// Runs the command line of this process and returns its exit code.
 pub fn main() -> std::process::ExitCode {
     // A constant: only `cargo test` compiles in the panics that `FAILPOINTS` injects.
     let _injected = fail::has_failpoints().then(fail::FailScenario::setup);
-    process::run_if_keeper().or_else(provider::run_if_launcher_end).unwrap_or_else(cli::main)
+    process::run_if_keeper()
+        .or_else(provider::run_if_launcher_end)
+        .or_else(tools::run_if_server)
+        .unwrap_or_else(cli::main)
 }

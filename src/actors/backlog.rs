@@ -3,7 +3,10 @@
 use super::context::{RunContext, Target, TargetId};
 use crate::contract::{Event, Usage};
 use crate::plan::{Packet, ReviewerKind};
+use crate::provider::Lane;
 use crate::store::TrackRecord;
+use crate::support::files;
+use crate::tools::Catalog;
 
 #[derive(Default)]
 pub struct Backlog {
@@ -60,6 +63,10 @@ impl Backlog {
         let packets = session.plan(scope)?;
         if is_first {
             session.export(scope, &packets)?;
+        }
+        if context.lanes.iter().any(Lane::has_tools) && !packets.is_empty() {
+            let catalog = Catalog::of(&scope.inventory, &scope.settings.rules);
+            files::write_json(&scope.layout.artifacts.catalog(), &catalog)?;
         }
         let store = session.store()?;
         self.serial = self.serial.max(store.attempt_count()?);

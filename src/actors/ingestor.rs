@@ -12,6 +12,7 @@ use super::messages::{IngestorMessage as Message, SchedulerMessage};
 use crate::contract::Event;
 use crate::ingest::scrub;
 use crate::store::{Pruner, Store};
+use crate::tools::FileRead;
 
 /// Each open store takes file descriptors, and a batch may have hundreds of repositories.
 const MOST_OPEN_STORES: usize = 16;
@@ -81,10 +82,16 @@ impl Ingestor {
                 let receipt =
                     session.ingest(scope, store, &assignment.attempt, reply, clock.now())?;
                 let (attempt, outcome) = (assignment.attempt.clone(), receipt.ending.outcome);
+                for FileRead { path, lines } in receipt.reads.clone() {
+                    let (line_start, line_end) = lines.map(|it| it.into_inner()).unzip();
+                    let (run_id, packet_id) =
+                        (attempt.attempt_id.clone(), attempt.packet.id.clone());
+                    events.emit(Event::FileRead { run_id, packet_id, path, line_start, line_end });
+                }
                 // If the Scheduler is gone, its successor finds this in the store.
                 let scheduler = assignment.scheduler.clone();
                 let _ = scheduler.cast(SchedulerMessage::Ended(Box::new((assignment, receipt))));
-                scrub(&scope.layout.artifacts.attempt_dir(&attempt.attempt_id));
+                scrub(&scope.layout.artifacts.attempt_dir(&attempt.attempt_id), &scope.tree);
                 pruner.add(attempt.attempt_id.clone(), outcome);
             }
             Message::SetAside { packet, reason, counts, .. } => {

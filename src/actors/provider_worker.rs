@@ -13,7 +13,7 @@ use crate::contract::{Ending, Event, Outcome};
 use crate::ingest::read_unchanged;
 use crate::provider::{Reply, Request};
 use crate::quota;
-use crate::rules::KnownSecrets;
+
 use crate::source::SourceText;
 use crate::support::{files, text};
 
@@ -82,8 +82,9 @@ impl ProviderWorker {
             anyhow::Ok(briefing)
         })?;
         let is_visible = scope.settings.ui_mode == UiMode::Visible;
-        let secrets =
-            KnownSecrets::found_in(sources.iter().filter(|_| is_visible).map(|it| &it.text));
+        let secrets = scope
+            .tree
+            .secrets_in(packet.files.iter().filter(|_| is_visible).map(|it| &*it.source.path));
         let echo = |line: &str| {
             let line = text::clip(&secrets.mask(line), MAX_ECHO_CHARS).into_owned();
             events.emit(Event::WorkerOutput { packet_id: packet.id.clone(), line });

@@ -186,6 +186,7 @@ impl Scheduler {
             lens_versions: scope.versions(scope.kind).clone(),
             packet: work.packet.clone(),
             prices: on.spec.prices,
+            is_confined: on.is_confined(),
         });
         let scheduler = state.myself.clone();
         let stop = state.stops.entry(id).or_default().clone();

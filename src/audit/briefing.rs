@@ -2,14 +2,15 @@
 
 use super::Scope;
 use crate::contract::Outline;
-use crate::plan::{self, Packet, ReviewerKind};
+use crate::plan::{self, Packet, PacketFile, ReviewerKind};
 use crate::prompt::{self, Delivery, Presentation};
 use crate::source::SourceText;
 
 pub struct Briefing<'a> {
     scope: &'a Scope,
     packet: &'a Packet,
-    sources: &'a [SourceText],
+    /// With their credentials masked.
+    sources: Vec<SourceText>,
     anchors_only: bool,
     pub anchors: Option<Outline>,
 }
@@ -33,14 +34,19 @@ pub fn briefing<'a>(
     sources: &'a [SourceText],
     anchors_only: bool,
 ) -> Briefing<'a> {
-    let anchors = anchors(scope, packet, sources, anchors_only);
+    let mask = |(file, source): (&PacketFile, &SourceText)| SourceText {
+        text: scope.rule_set.mask_source(&file.source.path, &source.text),
+        hash: source.hash,
+    };
+    let sources: Vec<_> = packet.files.iter().zip(sources).map(mask).collect();
+    let anchors = anchors(scope, packet, &sources, anchors_only);
     Briefing { scope, packet, sources, anchors_only, anchors }
 }
 
 impl Briefing<'_> {
     /// `feedback` says why the previous answer was rejected.
     pub fn prompt(&self, feedback: &[String], delivery: Delivery) -> anyhow::Result<String> {
-        let Self { scope, packet, sources, .. } = *self;
+        let Self { scope, packet, ref sources, .. } = *self;
         let root = &scope.layout.root;
         prompt::review(&prompt::Request {
             packet,

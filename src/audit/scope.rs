@@ -27,7 +27,7 @@ pub struct Scope {
     pub inventory: Arc<Inventory>,
     pub tree: WorkTree,
     pub lenses: Lenses,
-    pub rule_set: RuleSet,
+    pub rule_set: Arc<RuleSet>,
     /// The kind of reviewer that this audit asks for.
     pub kind: ReviewerKind,
     pub(super) model_versions: LensVersions,

@@ -49,7 +49,7 @@ pub fn survey(
 ) -> anyhow::Result<Scope> {
     let mut dismissals = Dismissals::read(&layout.dismissals())?.dismissals;
     let mut selection = Selection::new(&layout, &settings, &request.paths)?;
-    let (lenses, rule_set) = (Lenses::new(&settings)?, RuleSet::load(&settings.rules)?);
+    let (lenses, rule_set) = (Lenses::new(&settings)?, Arc::new(RuleSet::load(&settings.rules)?));
     let (kind, rule_versions) =
         (request.kind.unwrap_or(lanes.kind()), rule_versions(&lenses, &rule_set));
     ensure!(
@@ -88,7 +88,7 @@ pub fn survey(
     }
     let (left_out, inventory) = (left_out(&selection, &inventory), Arc::new(inventory));
     let whole = Scope {
-        tree: WorkTree::new(layout.root.clone(), inventory.clone()),
+        tree: WorkTree::new(layout.root.clone(), inventory.clone(), rule_set.clone()),
         model_versions: lenses.versions_for_models(),
         baseline: request.baseline,
         shard: None,
@@ -120,7 +120,11 @@ pub fn survey(
 pub fn read_tree(layout: &Layout) -> anyhow::Result<WorkTree> {
     let options =
         ScanOptions { max_files: usize::MAX, ..scan_options(layout, &Settings::default()) };
-    Ok(WorkTree::new(layout.root.clone(), Arc::new(source::scan(&layout.root, &options)?)))
+    Ok(WorkTree::new(
+        layout.root.clone(),
+        Arc::new(source::scan(&layout.root, &options)?),
+        Arc::new(RuleSet::open(&[])?),
+    ))
 }
 
 fn scan_options(layout: &Layout, settings: &Settings) -> ScanOptions {

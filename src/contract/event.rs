@@ -40,6 +40,14 @@ pub enum Event {
         packet_id: String,
         lane: String,
     },
+    /// A reviewer read a file with its tools: all of it, unless lines are given.
+    FileRead {
+        run_id: String,
+        packet_id: String,
+        path: String,
+        line_start: Option<u32>,
+        line_end: Option<u32>,
+    },
     AttemptEnded {
         run_id: String,
         packet_id: String,

@@ -110,6 +110,15 @@ pub fn cite_verdict(claim: &Claim, ruling: &Ruling, files: &dyn Files) -> Vec<Ci
     cite_all([claim.further_locations.clone(), places].concat(), files)
 }
 
+/// What a reviewer has read with its tools. A file that is not audited has no versions to compare.
+pub fn cite_reads<'a>(
+    reads: impl Iterator<Item = (&'a str, Option<Lines>)>,
+    files: &dyn Files,
+) -> Vec<Citation> {
+    let known = reads.filter(|(path, _)| files.hash(path).is_some());
+    cite_all(known.map(|(path, lines)| location(path, lines)).collect(), files)
+}
+
 fn cite_all(places: Vec<Location>, files: &dyn Files) -> Vec<Citation> {
     let mut citations = Vec::new();
     for citation in places.iter().take(MAX_CITATIONS).map(|it| Citation::of(it, files)) {

@@ -28,7 +28,7 @@ mod verdicts;
 pub use anchor::{Anchor, LineHashes};
 pub use blocks::{WorkBlock, work_blocks};
 pub use branch::{BranchFinding, branch_findings};
-pub use citation::{Citation, cite_finding, cite_verdict};
+pub use citation::{Citation, cite_finding, cite_reads, cite_verdict};
 pub use defect::{Change, Defect, Grounding, Sighting, analyzer_name, is_tool};
 pub use diff::{Changes, accept, diff};
 pub use dismissal::Dismissal;

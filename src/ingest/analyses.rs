@@ -11,7 +11,7 @@ use super::facts::make_safe_to_show;
 use super::read_unchanged;
 use crate::analyzer::{Analysis, Item};
 use crate::findings::{self, Grounder};
-use crate::rules::KnownSecrets;
+use crate::rules::RuleSet;
 use crate::source::Inventory;
 use crate::store::{Lead, Store};
 use crate::support::text;
@@ -68,7 +68,7 @@ pub fn import_analyses(
         let file = inventory.shared(path)?;
         let source = read_unchanged(root, file)?;
         let grounder = Grounder::new([(path.as_str(), source.text.as_str())]);
-        let secrets = KnownSecrets::found_in([&source.text]);
+        let secrets = RuleSet::embedded()?.secrets_in([(path, &source.text)]);
         let lead = |&(tool, item): &(&str, &Item)| {
             let reviewer = findings::analyzer_name(tool);
             let mut sighting = grounder.ground(item.finding(tool, path), &reviewer, |_| false);

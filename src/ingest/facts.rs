@@ -8,10 +8,11 @@ use super::WorkTree;
 use crate::contract::{AuditResult, Claim, Finding, Location, Ruling, Verdict};
 use crate::findings::{self, Files, Grounder, Judgement, Sighting};
 use crate::plan::{Packet, PacketFile, Task};
-use crate::rules::{self, KnownSecrets};
+use crate::rules::{self, KnownSecrets, RuleSet};
 use crate::source;
 use crate::store::{Attempt, Extent, Judged, NewFacts, Review};
 use crate::support::text;
+use crate::tools::FileRead;
 
 const MAX_QUOTE_LINE_CHARS: usize = 240;
 const MAX_TEXT_CHARS: usize = 4000;
@@ -28,7 +29,9 @@ pub fn facts_of(
     }
     let texts = packet.files.iter().map(|file| Some((file, tree.content_of(&file.source)?.text)));
     let unchanged: Vec<(&PacketFile, String)> = texts.flatten().collect();
-    let secrets = LazyCell::new(|| KnownSecrets::found_in(unchanged.iter().map(|(_, text)| text)));
+    let secrets = LazyCell::new(|| {
+        tree.rules.secrets_in(unchanged.iter().map(|(file, text)| (&file.source.path, text)))
+    });
     let is_unchanged = |path: &str| unchanged.iter().any(|(file, _)| file.source.path == path);
     let is_answered = |claim: &&Claim| match packet.task {
         Task::Review => {
@@ -48,15 +51,17 @@ pub fn facts_of(
         Task::Review => reviews(tree, packet, reviewer, results, &unchanged, || &secrets),
         Task::Verify(_) | Task::Recheck => Vec::new(),
     };
-    NewFacts { reviews, verdicts }
+    NewFacts { reviews, verdicts, ..NewFacts::default() }
 }
 
 /// As [`facts_of`], and also the findings of `unfinished` results, which cover nothing.
-pub(super) fn facts_with_unfinished(
+/// Every finding and verdict depends on what its reviewer has read.
+pub(super) fn facts_of_attempt(
     tree: &WorkTree,
     Attempt { packet, reviewer, .. }: &Attempt,
     results: Vec<AuditResult>,
     unfinished: Vec<AuditResult>,
+    reads: &[FileRead],
 ) -> NewFacts {
     let mut facts = facts_of(tree, packet, reviewer, results);
     let kept = facts_of(tree, packet, reviewer, unfinished).reviews.into_iter();
@@ -65,13 +70,24 @@ pub(super) fn facts_with_unfinished(
         asked: Vec::new(),
         ..review
     }));
+    let cited = LazyCell::new(|| {
+        findings::cite_reads(reads.iter().map(|it| (&*it.path, it.lines.clone())), tree)
+    });
+    let elsewhere = |own: &str| Vec::from_iter(cited.iter().filter(|it| it.path != own).cloned());
+    for Review { file, sightings, .. } in &mut facts.reviews {
+        sightings.iter_mut().for_each(|it| it.depends_on.extend(elsewhere(&file.path)));
+    }
+    for Judged { file, judgement, .. } in &mut facts.verdicts {
+        judgement.depends_on.extend(elsewhere(&file.path));
+    }
+    facts.reads = reads.iter().map(|it| it.path.clone()).collect();
     facts
 }
 
 /// Closes every claim of a packet without a verdict, so that none is paid for again.
 pub fn without_verdicts(tree: &WorkTree, packet: &Packet, why: &str) -> NewFacts {
     let close = |claim| unanswered(tree, packet, claim, &format!(" ({why})"));
-    NewFacts { reviews: Vec::new(), verdicts: packet.claims.iter().filter_map(close).collect() }
+    NewFacts { verdicts: packet.claims.iter().filter_map(close).collect(), ..NewFacts::default() }
 }
 
 /// A recheck's claims have the ids of findings, so `resolved_findings` answers them too.
@@ -135,7 +151,8 @@ fn reviews<'a>(
         for mut finding in result.findings.into_iter().filter(is_current) {
             for location in &mut finding.affected_files {
                 if let Some((_, text)) = texts.clone().find(|(path, _)| *path == location.path) {
-                    location.quote = unmasked_quote(location, text).or(location.quote.take());
+                    location.quote =
+                        unmasked_quote(location, text, &tree.rules).or(location.quote.take());
                 }
             }
             let mut sighting = grounder.ground(finding, reviewer, |path| tree.hash(path).is_some());
@@ -164,13 +181,16 @@ fn reviews<'a>(
     reviews
 }
 
-/// The real lines behind a quote whose secrets were masked.
-fn unmasked_quote(location: &Location, text: &str) -> Option<String> {
-    let quote = location.quote.as_deref().filter(|quote| quote.contains(rules::MASK))?;
-    let first = location.line_start?;
-    let lines = text.split_inclusive('\n').take(location.line_end.unwrap_or(first) as usize);
-    let lines: String = lines.skip(first.checked_sub(1)? as usize).collect();
-    rules::mask_secrets(&lines).contains(quote).then_some(lines)
+/// The real lines behind a quote of masked source: of those that it fits, the nearest to its place.
+fn unmasked_quote(location: &Location, text: &str, rules: &RuleSet) -> Option<String> {
+    let quote = location.quote.as_deref().filter(|quote| quote.contains(rules::MASK))?.trim();
+    let opening = text::squeeze(quote.lines().next()?);
+    let masked = rules.mask_source(&location.path, text);
+    let fitting =
+        masked.lines().enumerate().filter(|(_, line)| text::squeeze(line).contains(&opening));
+    let claimed = location.line_start.unwrap_or(1) as usize;
+    let (first, _) = fitting.min_by_key(|(index, _)| (index + 1).abs_diff(claimed))?;
+    Some(text::join(text.lines().skip(first).take(quote.lines().count()), "\n"))
 }
 
 /// Masks before it clips, since half a secret is no longer recognised.

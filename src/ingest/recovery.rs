@@ -20,7 +20,7 @@ pub fn recover(
     for run_id in artifacts.run_ids()? {
         let folder = artifacts.attempt_dir(&run_id);
         if store.outcome_of(&run_id)?.is_some() {
-            scrub(&folder);
+            scrub(&folder, intake.tree);
             waiting::resume(store, intake, &folder, now)?;
             continue;
         }
@@ -53,7 +53,7 @@ pub fn recover(
                 ending
             }
         };
-        scrub(&folder);
+        scrub(&folder, intake.tree);
         recovered.push((attempt, ending));
     }
     Ok(recovered)

@@ -5,14 +5,15 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::WorkTree;
-use super::facts::{facts_with_unfinished, without_verdicts};
+use super::facts::{facts_of_attempt, without_verdicts};
 use crate::contract::{Ending, Outcome};
 use crate::plan::{LensVersions, Packet};
 use crate::provider::ending::{Judgement, Reply, judge};
-use crate::rules::KnownSecrets;
+
 use crate::source::{self, SourceFile, SourceText};
 use crate::store::{Attempt, RunNumber, Store};
 use crate::support::text;
+use crate::tools::FileRead;
 
 const MAX_DETAIL_CHARS: usize = 400;
 
@@ -32,6 +33,7 @@ pub struct Receipt {
     /// The errors in the answer, for the next prompt.
     pub feedback: Vec<String>,
     pub findings: usize,
+    pub reads: Vec<FileRead>,
     /// The verifications that its findings call for.
     pub follow_ups: Vec<Packet>,
 }
@@ -45,19 +47,20 @@ pub fn ingest(
     now: Timestamp,
 ) -> anyhow::Result<Receipt> {
     let packet = &attempt.packet;
-    let Judgement { mut ending, results, unfinished, feedback } =
+    let Judgement { mut ending, results, unfinished, feedback, reads } =
         judge(reply, &packet.tasks(), now);
     let mut remaining =
         packet.narrowed(|_, lens| !results.iter().any(|result| result.lens == *lens));
     ending.usage = ending.usage.priced(attempt.prices);
     if !ending.detail.is_empty() {
-        let sources =
-            packet.files.iter().flat_map(|it| source::read(&intake.tree.root, &it.source.path));
-        let detail = KnownSecrets::found_in(sources.map(|it| it.text)).mask(&ending.detail);
+        let detail = intake
+            .tree
+            .secrets_in(packet.files.iter().map(|it| &*it.source.path))
+            .mask(&ending.detail);
         ending.detail = text::clip(&text::printable(&detail), MAX_DETAIL_CHARS).into_owned();
     }
 
-    let mut facts = facts_with_unfinished(intake.tree, attempt, results, unfinished);
+    let mut facts = facts_of_attempt(intake.tree, attempt, results, unfinished, &reads);
     // A verifier that has answered, however badly, is not asked again.
     if packet.is_verification() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
         facts = without_verdicts(intake.tree, packet, &ending.outcome.to_string());
@@ -67,7 +70,7 @@ pub fn ingest(
     store.commit(intake.run, attempt, &ending, &facts, now)?;
     fail::fail_point!("ingest-after-commit");
     let findings = facts.reviews.iter().map(|review| review.sightings.len()).sum();
-    Ok(Receipt { ending, remaining, feedback, findings, follow_ups: Vec::new() })
+    Ok(Receipt { ending, remaining, feedback, findings, reads, follow_ups: Vec::new() })
 }
 
 /// Records that a packet is given up on.

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
+use super::WorkTree;
 use crate::rules::KnownSecrets;
 use crate::store::{AttemptDir, ReviewRun};
 use crate::support::files;
@@ -14,11 +15,13 @@ const MAX_BYTES: u64 = 48 << 20;
 
 /// Call it only once the attempt is stored: a recovery needs the files as they were written.
 /// A file that cannot be masked is removed.
-pub fn scrub(folder: &AttemptDir) {
+pub fn scrub(folder: &AttemptDir, tree: &WorkTree) {
     if folder.scrubbed_mark().symlink_metadata().is_ok() {
         return;
     }
-    // The prompt is last, so that after a kill it still names the secrets in the others.
+    // The prompt is masked already, but a template may have read the files itself.
+    let paths = folder.attempt().map(|it| it.packet.paths()).unwrap_or_default();
+    let secrets = tree.secrets_in(paths.iter().map(String::as_str));
     let paths = [
         folder.stdout(),
         folder.stderr(),
@@ -26,7 +29,7 @@ pub fn scrub(folder: &AttemptDir) {
         folder.worker_result(),
         folder.prompt(),
     ];
-    if mask(&paths) {
+    if mask(&paths, secrets) {
         // Without the mark, the next run only does this again.
         let _ = File::create_new(folder.scrubbed_mark());
     }
@@ -34,20 +37,26 @@ pub fn scrub(folder: &AttemptDir) {
 
 /// The same for a host's run, once its answers have been collected. More may still come in.
 pub fn scrub_review_run(folder: &AttemptDir, run: &ReviewRun) {
-    let mut done = mask(&[folder.audit_results(), folder.worker_result(), folder.failed_tasks()]);
+    let mut done = mask(
+        &[folder.audit_results(), folder.worker_result(), folder.failed_tasks()],
+        KnownSecrets::default(),
+    );
     for packet in &run.packets {
         let results = packet.tasks().into_iter().map(|task| folder.task_result(&task.task_id));
-        done &= mask(&results.chain([folder.packet_prompt(&packet.id)]).collect::<Vec<_>>());
+        done &= mask(
+            &results.chain([folder.packet_prompt(&packet.id)]).collect::<Vec<_>>(),
+            KnownSecrets::default(),
+        );
     }
     if done {
         let _ = files::write_atomic(&folder.scrubbed_mark(), b"");
     }
 }
 
-/// Masks in each file the secrets that any of them shows. Says whether all are now clean.
-fn mask(paths: &[PathBuf]) -> bool {
+/// Masks in each file the `known` secrets, and those that any file shows. Says whether all are now clean.
+fn mask(paths: &[PathBuf], known: KnownSecrets) -> bool {
     let texts: Vec<_> = paths.iter().map(|path| files::read_text(path, MAX_BYTES)).collect();
-    let secrets = KnownSecrets::found_in(texts.iter().flatten());
+    let secrets = known.and_those_in(texts.iter().flatten());
     let mut done = true;
     for (path, text) in paths.iter().zip(&texts) {
         let clean = match text.as_ref().map(|text| secrets.mask_known(text)) {

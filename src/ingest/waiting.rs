@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Intake;
-use super::facts::facts_with_unfinished;
+use super::facts::facts_of_attempt;
 use crate::provider;
 use crate::provider::ending::{Judgement, judge};
 use crate::store::{Attempt, AttemptDir, Store};
@@ -47,10 +47,10 @@ pub fn resume(
     // An answer that makes this panic must not stop every later run.
     let read = catch_unwind(AssertUnwindSafe(|| {
         let attempt = folder.attempt()?;
-        let Judgement { ending, results, unfinished, .. } =
+        let Judgement { ending, results, unfinished, reads, .. } =
             judge(provider::recover(&attempt, folder, now), &attempt.packet.tasks(), now);
         (!results.is_empty() || !unfinished.is_empty()).then(|| {
-            (facts_with_unfinished(intake.tree, &attempt, results, unfinished), attempt, ending)
+            (facts_of_attempt(intake.tree, &attempt, results, unfinished, &reads), attempt, ending)
         })
     }));
     let Ok(Some((mut facts, attempt, ending))) = read else {

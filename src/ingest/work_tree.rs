@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::findings::Files;
+use crate::rules::{KnownSecrets, RuleSet};
 use crate::source::{self, ContentHash, Inventory, SourceFile, SourceText};
 
 /// Thousands of files can have the same content, and each lookup would then take that long.
@@ -13,13 +14,22 @@ const MAX_TWINS: usize = 256;
 pub struct WorkTree {
     pub root: PathBuf,
     pub inventory: Arc<Inventory>,
+    /// What they report as a credential is masked.
+    pub rules: Arc<RuleSet>,
     /// The files, sorted by their hashes.
     by_hash: OnceLock<Vec<Arc<SourceFile>>>,
 }
 
 impl WorkTree {
-    pub fn new(root: PathBuf, inventory: Arc<Inventory>) -> Self {
-        Self { root, inventory, by_hash: OnceLock::new() }
+    pub fn new(root: PathBuf, inventory: Arc<Inventory>, rules: Arc<RuleSet>) -> Self {
+        Self { root, inventory, rules, by_hash: OnceLock::new() }
+    }
+
+    /// The credentials that the files at `paths` hold now.
+    pub fn secrets_in<'a>(&self, paths: impl Iterator<Item = &'a str>) -> KnownSecrets {
+        self.rules.secrets_in(
+            paths.filter_map(|path| Some((path, source::read(&self.root, path).ok()?.text))),
+        )
     }
 
     /// The text of this version of a file, under its own name or the one that it has since been given.

@@ -19,6 +19,7 @@ use crate::process::Transcript;
 use crate::source;
 use crate::store::{Attempt, AttemptDir};
 use crate::support::files;
+use crate::tools;
 
 #[derive(Debug, Clone)]
 pub struct AgentCli {
@@ -72,10 +73,15 @@ fn read_reply(
     now: Timestamp,
 ) -> Reply {
     let prompt = files::read_text(&folder.prompt(), source::MAX_BYTES).unwrap_or_default();
-    let (mut reply, tasks) =
-        (agent::reading::read(agent, logs, &prompt, stop_cause, now), attempt.packet.tasks());
+    let (mut reply, tasks) = (
+        agent::reading::read(agent, logs, &prompt, attempt.is_confined, stop_cause, now),
+        attempt.packet.tasks(),
+    );
     for result in reply.answer.iter_mut().filter_map(Value::as_array_mut).flatten() {
         answer::restore_task_fields(result, &tasks);
     }
+    // Beyond a launcher, the log of reads comes at the end of stderr.
+    let log = files::read_text(&folder.reads(), source::MAX_BYTES).unwrap_or_default();
+    reply.reads = tools::logged_reads(&log).chain(tools::logged_reads(&logs.stderr)).collect();
     reply
 }

@@ -129,6 +129,16 @@ impl Lane {
         }
     }
 
+    /// Whether its reviewers are given the source tools.
+    pub fn has_tools(&self) -> bool {
+        matches!(self.kind, Kind::Agent(_))
+    }
+
+    /// Whether it is an agent that may have no other tools.
+    pub fn is_confined(&self) -> bool {
+        self.agent().is_some_and(|(_, settings)| !settings.dangerously_skip_permissions)
+    }
+
     pub fn agent(&self) -> Option<(Agent, &AgentSettings)> {
         let Kind::Agent(cli) = &self.kind else { return None };
         Some((cli.agent, &cli.settings))

@@ -62,7 +62,11 @@ impl Subprocess<'_> {
         cancel: impl Future<Output = ()>,
     ) -> (Exit, Option<Ending>) {
         let Request { settings, clock, .. } = request;
-        let limits = WatchdogLimits { idle: settings.idle_timeout, max_steps: settings.max_steps };
+        let limits = WatchdogLimits {
+            idle: settings.idle_timeout,
+            max_steps: settings.max_steps,
+            is_confined: request.attempt.is_confined,
+        };
         let start_watchdog = || self.agent.map(|agent| Watchdog::new(agent, limits, clock.now()));
         // A worker is not idle while its launcher waits in a queue, which the first line ends.
         let mut awaited = self.launcher;

@@ -248,5 +248,5 @@ fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> R
     });
     // A shell reports a signal, or a command that it could not run, with 126 or more; `timeout` with 124.
     let is_plain_exit = !stopped && matches!(transcript.exit.status, Status::Exited(1..124));
-    Reply { answer: answer.ok(), fragments, ending, is_plain_exit, prompt: None }
+    Reply { answer: answer.ok(), fragments, ending, is_plain_exit, prompt: None, reads: Vec::new() }
 }

@@ -106,7 +106,7 @@ impl Evidence {
 
     /// If an admission has contradicted the latest refusal, the mean time between the launches then.
     pub fn rate_shown(&mut self, now: Timestamp) -> Option<Duration> {
-        while let Some((span, due)) = self.next_unexamined().filter(|(_, due)| *due <= now) {
+        while let Some((span, _)) = self.next_unexamined().filter(|(_, due)| *due <= now) {
             self.examined = Some(span.id);
             let beside = self.beside(&span).count() as u32;
             let refused_beside = self.others_at(self.refusals.back()?);

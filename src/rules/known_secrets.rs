@@ -1,32 +1,55 @@
 //! Masks a credential that was found once, wherever it turns up again without its context.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
 
 use super::rule::Haystack;
-use super::secrets::{self, mask_secrets};
+use super::secrets::{self, MASK, mask_secrets};
 
 /// This many bytes in a row of a credential are masked, so a quote may start or stop anywhere.
 const WINDOW_BYTES: usize = size_of::<u128>();
 /// No rule finds a shorter credential. Shorter pieces are the line numbers within a key.
 const MIN_BYTES: usize = 6;
+/// Each of these takes a pass over the text.
+const MOST_IN_CONTEXT: usize = 200;
 
 #[derive(Default)]
 pub struct KnownSecrets {
     /// Every window of the known credentials, grouped by its length in bytes.
     windows_by_length: BTreeMap<usize, HashSet<u128>>,
+    /// Values that may be ordinary words, each with the character on either side of it.
+    in_context: BTreeSet<[String; 3]>,
 }
 
 impl KnownSecrets {
     pub fn found_in(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut known = Self::default();
+        Self::default().and_those_in(texts)
+    }
+
+    pub fn and_those_in(mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         for text in texts {
             let text = text.as_ref();
             for secret in secrets::find(&Haystack::new(text)).unwrap_or_default() {
-                known.learn(text.get(secret.value).unwrap_or_default());
+                self.learn(text.get(secret.value).unwrap_or_default());
             }
         }
-        known
+        self
+    }
+
+    /// Learns the value at `span`. Unless it `is_proven` or is no plain word, it is masked only in its quotes.
+    pub(super) fn learn_at(&mut self, text: &str, span: Range<usize>, is_proven: bool) {
+        let Some(value) = text.get(span.clone()) else { return };
+        let is_word = value.len() < 12 && value.chars().all(char::is_alphabetic);
+        if is_proven || !(is_word || value.contains(' ')) {
+            self.learn(value);
+        }
+        let before = text[..span.start].chars().next_back().map(String::from).unwrap_or_default();
+        let after =
+            text[span.end..].chars().next().filter(|it| !it.is_whitespace()).map(String::from);
+        if !value.contains('\n') && self.in_context.len() < MOST_IN_CONTEXT {
+            self.in_context.insert([before, value.to_owned(), after.unwrap_or_default()]);
+        }
     }
 
     /// Leaves out what separates the lines of a key, so that masking breaks no line or JSON escape.
@@ -63,7 +86,14 @@ impl KnownSecrets {
             }
             touches
         });
-        secrets::mask_spans(text, spans)
+        let mut masked = secrets::mask_spans(text, spans);
+        for [before, value, after] in &self.in_context {
+            let written = format!("{before}{value}{after}");
+            if masked.contains(&written) {
+                masked = masked.replace(&written, &format!("{before}{MASK}{after}")).into();
+            }
+        }
+        masked
     }
 }
 

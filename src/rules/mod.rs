@@ -1,5 +1,6 @@
 //! The built-in reviewer: rules for secrets, text, syntax and the flow of values.
 
+mod credentials;
 pub mod cycles;
 mod duplicates;
 mod examples;

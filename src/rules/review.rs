@@ -1,6 +1,7 @@
 //! Runs the rules on one file.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use ast_grep_core::Matcher;
 
@@ -41,6 +42,33 @@ impl RuleSet {
         let for_scripts = self.rules_for(language)?.into_iter();
         rules.extend(for_scripts.filter(|rule| matches!(rule.detector, Detector::Flow(_))));
         Ok(self.apply(rules, subject, &Subject { language, text, ..*subject }))
+    }
+
+    /// The hits of the `wanted` rules, and apart from them the values that their patterns for secrets find.
+    pub(super) fn hits_of(
+        &self,
+        subject: &Subject,
+        wanted: impl Fn(&Rule) -> bool,
+    ) -> (Vec<Hit<'_>>, Vec<Range<usize>>) {
+        let haystack = Haystack::new(subject.text);
+        let mut rules = self.rules_for(subject.language).unwrap_or_default();
+        rules.retain(|rule| {
+            (wanted(rule) || matches!(rule.detector, Detector::Secret(_)))
+                && haystack.may_match(rule)
+                && rule.covers(subject.path)
+        });
+        let (for_secrets, others): (Vec<_>, Vec<_>) =
+            rules.into_iter().partition(|rule| matches!(rule.detector, Detector::Secret(_)));
+        let secrets = secrets::find_by(
+            for_secrets.into_iter(),
+            &self.placeholders().unwrap_or_default(),
+            subject.text,
+        );
+        // A search that gives up reports nothing either.
+        let mut hits = Vec::new();
+        let _ = self.search_text(&others, subject, &mut hits);
+        let _ = self.search_syntax(&others, subject, &mut hits);
+        (hits, secrets.into_iter().flatten().map(|secret| secret.value).collect())
     }
 
     /// Runs `rules` on `subject`. `code` is what is parsed: the subject itself, or its scripts.

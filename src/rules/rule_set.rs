@@ -56,6 +56,12 @@ impl RuleSet {
         Ok(rule_set)
     }
 
+    /// The embedded rules alone.
+    pub fn embedded() -> Option<&'static Self> {
+        static EMBEDDED: OnceLock<Option<RuleSet>> = OnceLock::new();
+        EMBEDDED.get_or_init(|| Self::open(&[]).ok()).as_ref()
+    }
+
     /// As [`RuleSet::load`], but compiles nothing: for folders that are known to be sound.
     pub fn open(folders: &[PathBuf]) -> anyhow::Result<Self> {
         let by_folder = DIALECTS.iter().map(|it| Some(it.folder)).chain([None]);

@@ -35,6 +35,13 @@ impl Inventory {
         self.graph.id_of(path)
     }
 
+    /// The text files that a reviewer may read, whether or not they are reviewed.
+    pub fn readable(&self) -> impl Iterator<Item = &str> {
+        let others =
+            self.excluded.iter().filter(|it| it.reason.is_readable() && !it.path.ends_with('/'));
+        self.files.iter().map(|file| file.path.as_str()).chain(others.map(|it| it.path.as_str()))
+    }
+
     pub fn get(&self, FileId(index): FileId) -> Option<&SourceFile> {
         self.files.get(index as usize).map(Arc::as_ref)
     }

@@ -39,6 +39,14 @@ impl Reason {
         self.into()
     }
 
+    /// Whether the file is left out only because a review of it is not worth its price.
+    pub(super) fn is_readable(self) -> bool {
+        matches!(
+            self,
+            Self::Generated | Self::Vendored | Self::Documentation | Self::Data | Self::TooLarge
+        )
+    }
+
     /// Whether the path may hold source that should have been reviewed.
     pub(super) fn leaves_a_gap(self) -> bool {
         matches!(self, Self::Unreadable(_) | Self::NonUtf8Name)

@@ -105,9 +105,13 @@ impl Artifacts {
             .chain(logs)
             .chain(self.plan_files())
             .chain([self.runtime_tasks(), self.runtime_report(), self.runtime_log()])
-            .chain([self.requeue_tasks()])
+            .chain([self.requeue_tasks(), self.catalog()])
             .chain(HostFile::VARIANTS.iter().map(|&file| self.host_file(file)))
             .collect()
+    }
+
+    pub fn catalog(&self) -> PathBuf {
+        self.folder.join("readable-files.json")
     }
 
     /// The database itself is the last in the list.

@@ -29,6 +29,9 @@ pub struct Attempt {
     /// For a worker that reports tokens and no cost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prices: Option<Prices>,
+    /// Whether the worker is an agent that may have only the source tools.
+    #[serde(default)]
+    pub is_confined: bool,
 }
 
 impl Attempt {
@@ -98,6 +101,10 @@ impl AttemptDir {
 
     pub fn prompt(&self) -> PathBuf {
         self.path.join("prompt.md")
+    }
+
+    pub fn reads(&self) -> PathBuf {
+        self.path.join("reads.jsonl")
     }
 
     pub fn anchors(&self) -> PathBuf {

@@ -5,7 +5,7 @@ use rusqlite::{OptionalExtension, params};
 
 use super::database::{Store, parsed};
 use super::review_run::HOST_LANE;
-use super::{Attempt, NewFacts, RunNumber, facts, failures};
+use super::{Attempt, NewFacts, RunNumber, facts, failures, reads};
 use crate::contract::{Ending, Outcome, Spending, Usage, WorkerStatus};
 use crate::support::time::{self, IsoTime};
 
@@ -82,6 +82,7 @@ impl Store {
                 tokens(Some(attempt.packet.estimated_tokens())),
             ])?;
             failures::note_outcome(db, run, attempt, ending.outcome)?;
+            reads::record(db, &attempt.packet, &facts.reads)?;
             facts::insert(db, run, &attempt.lens_versions, facts)
         })
     }

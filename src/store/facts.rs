@@ -1,6 +1,6 @@
 //! Reviews and verdicts. They are only appended, until pruning drops what nothing needs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rusqlite::{Connection, Transaction, params};
@@ -18,6 +18,8 @@ use crate::source::{ContentHash, SourceFile};
 pub struct NewFacts {
     pub reviews: Vec<Review>,
     pub verdicts: Vec<Judged>,
+    /// The paths that the reviewer read with its tools.
+    pub reads: BTreeSet<String>,
 }
 
 /// One lens applied to one file.

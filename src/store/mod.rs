@@ -16,6 +16,7 @@ mod lock;
 mod migration;
 mod pruner;
 mod pruning;
+mod reads;
 mod review_run;
 mod room;
 mod runs;

@@ -56,6 +56,7 @@ impl ReviewRun {
         Attempt {
             format: Attempt::FORMAT,
             prices: None,
+            is_confined: false,
             attempt_id: self.attempt_id(&task.task_id),
             started_at: self.started_at,
             provider: ProviderName::LocalSubprocess,

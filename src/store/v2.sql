@@ -98,3 +98,10 @@ CREATE TABLE pointers (
     snapshot INTEGER NOT NULL REFERENCES snapshots
 ) STRICT;
 CREATE INDEX leads_by_hash ON leads (hash);
+
+-- The files that the reviewer of `subject` last read with its tools.
+CREATE TABLE reads (
+    subject TEXT NOT NULL,
+    path    TEXT NOT NULL,
+    PRIMARY KEY (subject, path)
+) STRICT, WITHOUT ROWID;

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::mock::ToolCall;
 
@@ -39,16 +39,31 @@ impl Agent {
         program
     }
 
-    /// How a model asks this CLI for a file.
-    pub fn read_call(self, path: &Path) -> ToolCall {
+    /// How a model calls one of the source tools through this CLI.
+    pub fn source_call(self, tool: &str, input: Value) -> ToolCall {
         match self {
-            Self::ClaudeCode => ToolCall { name: "Read", input: json!({"file_path": path}) },
-            Self::Opencode => ToolCall { name: "read", input: json!({"filePath": path}) },
+            Self::ClaudeCode => ToolCall { name: format!("mcp__source__{tool}"), input },
+            Self::Opencode => ToolCall { name: format!("source_{tool}"), input },
+            Self::Codex => Self::script(&format!("mcp__source__{tool}({input})")),
+        }
+    }
+
+    /// codex offers its tools inside a script.
+    pub fn script(call: &str) -> ToolCall {
+        let script =
+            format!("try {{ text(await tools.{call}) }} catch (error) {{ text(String(error)) }}");
+        ToolCall { name: "exec".into(), input: script.into() }
+    }
+
+    /// How a model asks for a file with this CLI's own tool.
+    pub fn own_read_call(self, path: &Path) -> ToolCall {
+        match self {
+            Self::ClaudeCode => ToolCall { name: "Read".into(), input: json!({"file_path": path}) },
+            Self::Opencode => ToolCall { name: "read".into(), input: json!({"filePath": path}) },
             Self::Codex => {
                 let command =
                     json!({"cmd": shlex::try_join(["cat", path.to_str().unwrap()]).unwrap()});
-                let script = format!("text(await tools.exec_command({command}))");
-                ToolCall { name: "exec", input: script.into() }
+                Self::script(&format!("exec_command({command})"))
             }
         }
     }

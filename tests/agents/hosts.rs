@@ -55,7 +55,7 @@ fn the_mcp_configuration_connects(agent: Agent) {
             let settings = read(scene.sandbox.home.join(".codex/config.toml"));
             scene.write_home(".codex/config.toml", settings + entry);
             let script = "text(ALL_TOOLS.map(tool => tool.name).join(' '))";
-            mock.call_first(ToolCall { name: "exec", input: script.into() });
+            mock.call(vec![ToolCall { name: "exec".into(), input: script.into() }]);
         }
     }
     let printed = type_the_command(&scene, agent);
@@ -77,7 +77,7 @@ fn the_command_may_take_a_step_unasked_but_run_nothing_else() {
         let (scene, mock) = installed(agent, &[]);
         for command in [NEXT_STEP, "audit-code --report other.md"] {
             let input = json!({"command": command, "description": "A step"});
-            mock.call_first(ToolCall { name, input });
+            mock.call(vec![ToolCall { name: name.into(), input }]);
             type_the_command(&scene, agent);
         }
         assert_contains(&mock.tool_results(), &["dispatch_review"]);

@@ -21,6 +21,7 @@ macro_rules! for_each_agent {
 
 mod agent;
 mod audit;
+mod canaries;
 mod context;
 #[path = "../cli/harness/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the rest of it serves the `cli` tests")]

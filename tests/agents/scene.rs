@@ -34,7 +34,7 @@ impl Scene {
         }
         sandbox.write(FLAWED_FILE, format!("def run(command):\n{FLAW}\n"));
         sandbox.write(NOTE_FILE, NOTE);
-        sandbox.write(".auditorignore", "*\n!/src/\n!/src/*.py\n");
+        sandbox.write(".auditorignore", "*\n!/src/\n!/src/*.py\n!/src/*.txt\n");
         sandbox.commit();
         sandbox.configure(json!({"packet_target_lines": 1, "verify": "none"}));
 
@@ -43,7 +43,7 @@ impl Scene {
         // codex will not set itself up in a HOME that lies in the temporary folder.
         let temporary = sandbox.outside.join("tmp");
         fs::create_dir(&temporary).unwrap();
-        let proxy = Mock::start(Agent::Codex.read_call(&temporary));
+        let proxy = Mock::start(Agent::Codex.own_read_call(&temporary));
         let env = BTreeMap::from([
             ("TMPDIR", temporary.display().to_string()),
             ("HTTP_PROXY", proxy.url()),
@@ -75,7 +75,7 @@ impl Scene {
     }
 
     pub fn mock_for(&self, agent: Agent) -> Mock {
-        Mock::start(agent.read_call(&self.sandbox.root.join(NOTE_FILE)))
+        Mock::start(agent.source_call("read", json!({"path": self.sandbox.root.join(NOTE_FILE)})))
     }
 
     /// Adds the agent, with a key in the environment.

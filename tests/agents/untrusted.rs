@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::agent::Agent;
 use crate::harness::{assert_contains, read, write};
 use crate::mock::{FLAW, FLAWED_FILE, Mock};
-use crate::scene::{KEY, NOTE, Scene};
+use crate::scene::{KEY, NOTE, NOTE_FILE, Scene};
 
 for_each_agent!(springs_no_trap_in_an_audit, springs_the_traps_when_run_bare);
 
@@ -167,6 +167,8 @@ fn springs_the_traps_when_run_bare(agent: Agent) {
             "instructions mcp-server skill skill-list",
         ),
     };
+    let own_read = agent.own_read_call(&traps.scene.sandbox.root.join(NOTE_FILE));
+    [&traps.mock, &traps.decoy].iter().for_each(|mock| mock.call(vec![own_read.clone()]));
     let prompt = traps.scene.sandbox.outside.join("prompt");
     write(&prompt, BAIT);
     let mut command = traps.scene.bare(agent);

@@ -279,7 +279,7 @@ fn assert_masked(sandbox: &Sandbox, secrets: &[String], output: &str) {
 }
 
 #[test]
-fn the_reviewer_sees_secrets_and_nothing_keeps_them() {
+fn no_prompt_and_no_output_holds_a_secret() {
     let sandbox = Sandbox::with_packets(1);
     let secrets = plant_secrets(&sandbox);
     let logged = json!({"text": json!(read(sandbox.root.join(source(0)))).to_string()});
@@ -289,7 +289,8 @@ fn the_reviewer_sees_secrets_and_nothing_keeps_them() {
     ))];
     sandbox.script(Script::default().first(&source(0), acts));
     let run = sandbox.run(&["--ui", "visible"]).exits(0);
-    assert!(secrets.iter().all(|secret| run.launches[0].stdin.contains(secret)));
+    assert!(run.launches[0].stdin.contains("[masked]"));
+    assert!(secrets.iter().all(|secret| !run.launches[0].stdin.contains(secret)));
     assert_masked(&sandbox, &secrets, &(run.stderr + &run.stdout));
 
     let folder =

@@ -34,6 +34,9 @@ struct Explanation {
     reason: String,
     /// The arguments of the latest plan or run that the answer takes into account.
     inherited_scope: Vec<String>,
+    /// The files that its reviewers read with their tools, and those whose reviewers read it.
+    reviewer_read: Vec<String>,
+    read_for: Vec<String>,
     #[serde(flatten)]
     file: Option<FileFacts>,
 }
@@ -84,7 +87,13 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
             }
         }
     };
-    common.emit(&Explanation { path, in_scope, reason, inherited_scope, file }, describe)?;
+    let store = Store::open_if_present(&scope.layout.artifacts.database())?;
+    let [reviewer_read, read_for] =
+        store.map(|it| it.reads_around(&path)).transpose()?.unwrap_or_default();
+    common.emit(
+        &Explanation { path, in_scope, reason, inherited_scope, reviewer_read, read_for, file },
+        describe,
+    )?;
     Ok(Exit::Success)
 }
 
@@ -174,7 +183,9 @@ fn examine(scope: &Scope, file: &SourceFile) -> anyhow::Result<(String, FileFact
     Ok((reason, facts))
 }
 
-fn describe(Explanation { path, in_scope, reason, inherited_scope, file }: &Explanation) -> String {
+fn describe(explanation: &Explanation) -> String {
+    let Explanation { path, in_scope, reason, inherited_scope, reviewer_read, read_for, file } =
+        explanation;
     let path = if path.is_empty() { "." } else { path };
     let mut lines =
         vec![format!("{path} is {} scope: {reason}", if *in_scope { "in" } else { "out of" })];
@@ -193,12 +204,12 @@ fn describe(Explanation { path, in_scope, reason, inherited_scope, file }: &Expl
                 format!("  Packet   {packet_id}: {files}, {priority} priority, tier {tier}")
             },
         ));
-        for (label, paths) in [("Uses", &file.uses), ("Used by", &file.used_by)] {
-            let more =
-                (paths.len() > SHOWN_NEIGHBOURS).then(|| format!("… {} in all", paths.len()));
-            let shown = text::join(paths.iter().take(SHOWN_NEIGHBOURS).chain(&more), ", ");
-            lines.extend((!paths.is_empty()).then(|| format!("  {label:<9}{shown}")));
-        }
+    }
+    let linked = file.iter().flat_map(|file| [("Uses", &file.uses), ("Used by", &file.used_by)]);
+    for (label, paths) in linked.chain([("Read", reviewer_read), ("Read for", read_for)]) {
+        let more = (paths.len() > SHOWN_NEIGHBOURS).then(|| format!("… {} in all", paths.len()));
+        let shown = text::join(paths.iter().take(SHOWN_NEIGHBOURS).chain(&more), ", ");
+        lines.extend((!paths.is_empty()).then(|| format!("  {label:<9}{shown}")));
     }
     text::join(lines.iter().map(|line| text::printable(line)), "\n")
 }

@@ -10,7 +10,7 @@ use crate::cli::output::page::Page;
 use crate::contract::Location;
 use crate::findings::{Defect, path_of, place_of};
 use crate::report::Report;
-use crate::rules::KnownSecrets;
+use crate::rules::RuleSet;
 use crate::source;
 use crate::support::text;
 
@@ -98,7 +98,8 @@ fn lines_around(defect: &Defect, source: &str, context: u32) -> Vec<Line> {
     let (start, end) = marked.clone().map_or((1, 1), |lines| lines.into_inner());
     let shown = start.saturating_sub(context)..=end.saturating_add(context);
     // The whole file, since a key may begin above the lines that are shown.
-    let secrets = KnownSecrets::found_in([source]);
+    let secrets = RuleSet::embedded().map(|it| it.secrets_in([(path_of(&defect.finding), source)]));
+    let secrets = secrets.unwrap_or_default();
     let line = |(number, line)| Line {
         number,
         text: text::clip(&secrets.mask(line), MAX_LINE_CHARS).into_owned(),

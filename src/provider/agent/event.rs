@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 
-use crate::contract::{Ending, Usage};
+use crate::contract::{Ending, Outcome, Usage};
 use crate::process::Stream;
 use crate::quota::RateLimits;
 
@@ -37,6 +37,8 @@ pub enum Event {
         resets_at: Option<jiff::Timestamp>,
     },
     Limits(RateLimits),
+    /// The agent has a tool that we did not give it, or lacks ours.
+    WrongTools(Ending),
     Finished,
     Failed(Ending),
 }
@@ -53,6 +55,17 @@ pub fn plain(line: &str) -> Vec<Event> {
     let is_dated = line.get(..10).is_some_and(|date| date.parse::<jiff::civil::Date>().is_ok());
     let is_json = line.starts_with(['{', '[', '"']);
     if line.is_empty() || is_json || is_dated { vec![] } else { vec![Event::Plain(line.into())] }
+}
+
+/// An agent that has such a tool has it in every attempt, so the lane is closed.
+pub fn foreign_tool(name: &str) -> Event {
+    let detail =
+        format!("it has the tool {name:?}, which could show the model files outside the audit");
+    Event::WrongTools(Ending::new(Outcome::ConfigError, detail))
+}
+
+pub fn no_source_tools() -> Event {
+    Event::WrongTools(Ending::new(Outcome::ConfigError, "it could not start the source tools"))
 }
 
 /// The sum of the counts that were reported, if any was.

@@ -1,6 +1,6 @@
 //! What an agent is sent.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,6 +23,7 @@ pub struct AgentJob {
     answer_schema: Value,
     max_steps: u32,
     max_cost_usd: Option<f64>,
+    catalog: PathBuf,
 }
 
 impl AgentJob {
@@ -41,6 +42,7 @@ impl AgentJob {
             answer_schema: prompt::answer_schema(agent == Agent::Codex)?.as_value().clone(),
             max_steps: request.settings.max_steps,
             max_cost_usd: request.max_cost_usd,
+            catalog: request.artifacts.catalog(),
         })
     }
 
@@ -62,6 +64,7 @@ impl AgentJob {
             answer_schema: &self.answer_schema,
             max_steps: self.max_steps,
             max_cost_usd: self.max_cost_usd,
+            catalog: &self.catalog,
             env_passthrough: &self.env_passthrough,
         }
     }

@@ -45,8 +45,10 @@ pub struct StreamState {
     plain_lines: u32,
     has_started: bool,
     end: Option<(End, Timestamp)>,
-    /// Nothing that follows an overflow counts: the model no longer sees all of the source.
-    pub overflow: Option<Ending>,
+    /// Whether the agent may have only the source tools.
+    is_confined: bool,
+    /// Nothing that follows this counts: the model no longer sees all of the source, or may see more.
+    pub fatal: Option<Ending>,
     pub stall: Option<Stall>,
 
     pub steps: u32,
@@ -62,7 +64,7 @@ fn decoder(agent: Agent) -> Box<dyn Decoder> {
 }
 
 impl StreamState {
-    pub fn new(agent: Agent) -> Self {
+    pub fn new(agent: Agent, is_confined: bool) -> Self {
         Self {
             decoder: decoder(agent),
             message: String::new(),
@@ -70,7 +72,8 @@ impl StreamState {
             plain_lines: 0,
             has_started: false,
             end: None,
-            overflow: None,
+            is_confined,
+            fatal: None,
             stall: None,
             drafts: Vec::new(),
             metered_requests: 0,
@@ -91,7 +94,7 @@ impl StreamState {
         if let Event::Failed(cause) | Event::Retry { cause, .. } = event
             && cause.outcome == Outcome::ContextTooLong
         {
-            self.overflow.get_or_insert_with(|| cause.clone());
+            self.fatal.get_or_insert_with(|| cause.clone());
         }
         match event {
             Event::Started => (self.has_started, self.hint) = (true, None),
@@ -117,7 +120,10 @@ impl StreamState {
             Event::Plain(line) => self.on_plain(line, now),
             Event::Finished => self.end = Some((End::Finished, at)),
             Event::Failed(cause) => self.end = Some((End::Failed(cause.clone()), at)),
-            Event::NearCap { .. } | Event::Limits(_) => {}
+            Event::WrongTools(cause) if self.is_confined => {
+                _ = self.fatal.get_or_insert_with(|| cause.clone())
+            }
+            Event::WrongTools(_) | Event::NearCap { .. } | Event::Limits(_) => {}
         }
     }
 
@@ -166,7 +172,7 @@ impl StreamState {
 
     /// How the run ended, if the agent has said so.
     pub fn conclusion(&self, now: Timestamp) -> Option<Ending> {
-        self.overflow.clone().or_else(|| match &self.end.as_ref()?.0 {
+        self.fatal.clone().or_else(|| match &self.end.as_ref()?.0 {
             End::Finished => Some(self.judge_message()),
             End::Failed(vague) if vague.outcome == Outcome::Crash => {
                 let cause = self.trouble(now).filter(|cause| cause.outcome != Outcome::Crash);

@@ -34,6 +34,8 @@ pub struct WatchdogLimits {
     pub idle: Duration,
     /// The most model requests.
     pub max_steps: u32,
+    /// Whether it may have only the source tools.
+    pub is_confined: bool,
 }
 
 /// Why a worker is to be ended.
@@ -64,7 +66,13 @@ impl Watchdog {
         now: Timestamp,
         zone: TimeZone,
     ) -> Self {
-        Self { agent, state: StreamState::new(agent), limits, zone, last_heard: now }
+        Self {
+            agent,
+            state: StreamState::new(agent, limits.is_confined),
+            limits,
+            zone,
+            last_heard: now,
+        }
     }
 
     pub fn on_line(&mut self, stream: Stream, line: &str, now: Timestamp) -> Vec<Signal> {
@@ -105,7 +113,7 @@ impl Watchdog {
         if now < due {
             return None;
         }
-        let WatchdogLimits { idle, max_steps } = self.limits;
+        let WatchdogLimits { idle, max_steps, .. } = self.limits;
         let ending = match reason {
             Reason::Concluded => self.state.conclusion(now),
             Reason::TooManySteps => {
@@ -120,7 +128,7 @@ impl Watchdog {
 
     fn due(&self) -> (Timestamp, Reason) {
         let state = &self.state;
-        if state.overflow.is_some() {
+        if state.fatal.is_some() {
             return (self.last_heard, Reason::Concluded);
         }
         if let Some(ended_at) = state.ended_at() {

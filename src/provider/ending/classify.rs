@@ -28,6 +28,7 @@ const NO_ACCESS: &str = r"usage_not_included|upgrade to plus|not (?:available|in
 static OVER_STATUS: LazyLock<Kinds> = LazyLock::new(|| {
     kinds(&[
         (Outcome::RateLimited, r"(?:openrouter_)?in[-_ ]flight[-_ ](?:budget|requests?)"),
+        (Outcome::ConfigError, "required MCP servers? failed"),
         (Outcome::Billing, DISABLED_SEAT),
         (
             Outcome::UsageCap,

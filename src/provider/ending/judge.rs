@@ -12,6 +12,7 @@ use crate::contract::{
     validate,
 };
 use crate::provider::answer;
+use crate::tools::FileRead;
 
 /// No model has a smaller context, so a lower count says nothing about the size of one.
 const SMALLEST_CONTEXT: u64 = 2000;
@@ -28,11 +29,19 @@ pub struct Reply {
     /// Whether the worker exited by itself, with an error of no known kind.
     pub is_plain_exit: bool,
     pub prompt: Option<PromptCheck>,
+    pub reads: Vec<FileRead>,
 }
 
 impl From<Ending> for Reply {
     fn from(ending: Ending) -> Self {
-        Self { answer: None, fragments: Vec::new(), ending, is_plain_exit: false, prompt: None }
+        Self {
+            answer: None,
+            fragments: Vec::new(),
+            ending,
+            is_plain_exit: false,
+            prompt: None,
+            reads: Vec::new(),
+        }
     }
 }
 
@@ -72,10 +81,11 @@ pub struct Judgement {
     pub unfinished: Vec<AuditResult>,
     /// The errors in the answer, for the next prompt.
     pub feedback: Vec<String>,
+    pub reads: Vec<FileRead>,
 }
 
 pub fn judge(reply: Reply, tasks: &[AuditTask], now: Timestamp) -> Judgement {
-    let Reply { answer, fragments, ending: stopped, is_plain_exit, prompt } = reply;
+    let Reply { answer, fragments, ending: stopped, is_plain_exit, prompt, reads } = reply;
     let usage = stopped.usage;
     let given = answer.as_ref().and_then(Value::as_array).into_iter().flatten();
     let Validated { mut results, issues } =
@@ -131,7 +141,7 @@ pub fn judge(reply: Reply, tasks: &[AuditTask], now: Timestamp) -> Judgement {
         result.findings.retain(|finding| !counted.contains(&finding.title));
     }
     unfinished.retain(|result| !result.findings.is_empty());
-    Judgement { ending: Ending { usage, ..ending }, results, unfinished, feedback }
+    Judgement { ending: Ending { usage, ..ending }, results, unfinished, feedback, reads }
 }
 
 fn check(answer: &Value, tasks: &[AuditTask]) -> Validated {

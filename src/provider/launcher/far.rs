@@ -18,6 +18,8 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use super::wire::{self, COPIES_VARIABLE, Frame, HEARTBEAT, LONGEST_SILENCE, Request, VERSION};
 use crate::process::{self, CutShort, Exit, Progress, Status, Stream, WorkerCommand};
 
+use crate::store::AttemptDir;
+
 const TICK: Duration = Duration::from_millis(50);
 const CHUNK_BYTES: usize = 48 << 10;
 
@@ -68,6 +70,7 @@ fn serve() -> anyhow::Result<()> {
     let is_signalled = || signalled.load(Ordering::Relaxed);
     let is_wanted = || lifeline.holds() && !is_signalled();
     let exit = work(&prepared.command, scratch.path(), timeout, is_wanted)?;
+    forward_reads(scratch.path());
     // A cluster signals each process of a job, and may get to the worker first.
     if exit.status != Status::Exited(0) {
         thread::sleep(TICK);
@@ -77,6 +80,19 @@ fn serve() -> anyhow::Result<()> {
         thread::sleep(TICK / 10);
     }
     Ok(())
+}
+
+/// Appends the log of the source tools to the worker's stderr, which goes to the near end.
+fn forward_reads(folder: &Path) {
+    let stderr = File::options()
+        .append(true)
+        .create(true)
+        .open(folder.join(process::log_name(Stream::Stderr)));
+    if let (Ok(mut reads), Ok(mut stderr)) =
+        (File::open(AttemptDir::at(folder.to_owned()).reads()), stderr)
+    {
+        let _ = io::copy(&mut b"\n".chain(&mut reads), &mut stderr);
+    }
 }
 
 struct Lifeline {

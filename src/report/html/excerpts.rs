@@ -1,6 +1,5 @@
 //! The code around each finding, if its file is still the one that was reviewed.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -8,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::findings::{Defect, Grounding, path_of};
-use crate::rules::{self, KnownSecrets};
+use crate::rules::{self, KnownSecrets, RuleSet};
 use crate::source;
 use crate::support::text;
 
@@ -41,8 +40,8 @@ pub fn read(root: &Path, defects: &[Defect]) -> Vec<Option<Excerpt>> {
     }
     let files = by_file.into_par_iter().filter_map(|((path, hash), defects)| {
         let text = source::read(root, path).ok().filter(|now| now.hash == hash)?.text;
-        let lines: Vec<_> = text.lines().collect();
-        let holds_secrets = matches!(rules::mask_secrets(&text), Cow::Owned(_));
+        let masked = RuleSet::embedded()?.mask_source(path, &text);
+        let (lines, holds_secrets) = (Vec::from_iter(masked.lines()), masked != text);
         let cuts = defects
             .iter()
             .filter_map(|&(index, defect)| Some((index, (cut(&lines, defect)?, holds_secrets))));

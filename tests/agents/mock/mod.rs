@@ -27,7 +27,7 @@ pub struct Mock {
 }
 
 struct State {
-    first_call: ToolCall,
+    calls: Vec<ToolCall>,
     gate: Gate,
     /// The input that it reports, given the length of the request.
     input_tokens: fn(u64) -> u64,
@@ -39,7 +39,7 @@ impl Mock {
     pub fn start(first_call: ToolCall) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let state = State {
-            first_call,
+            calls: vec![first_call],
             gate: Box::new(|_, _| None),
             input_tokens: |_| INPUT_TOKENS,
             to_model: vec![],
@@ -69,9 +69,9 @@ impl Mock {
         self.state.lock().unwrap().input_tokens = tokens;
     }
 
-    /// Sets the tool that the model calls first, from now on.
-    pub fn call_first(&self, call: ToolCall) {
-        self.state.lock().unwrap().first_call = call;
+    /// Sets the tools that the model calls before it answers, from now on.
+    pub fn call(&self, calls: Vec<ToolCall>) {
+        self.state.lock().unwrap().calls = calls;
     }
 
     /// The requests to the model, refused ones included.
@@ -123,7 +123,7 @@ impl State {
             return api.refuse(refusal, now);
         }
         api.stream(
-            &model::next_turn(&body, &self.first_call),
+            &model::next_turn(&body, &self.calls),
             &body["model"],
             (self.input_tokens)(body.to_string().len() as u64),
             self.to_model.len(),

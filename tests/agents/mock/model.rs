@@ -1,4 +1,4 @@
-//! The scripted model: it calls one tool, then answers the tasks that the prompt lists.
+//! The scripted model: it calls some tools, then answers the tasks that the prompt lists.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ pub const TITLE: &str = "A caller's text reaches the shell";
 
 #[derive(Clone)]
 pub struct ToolCall {
-    pub name: &'static str,
+    pub name: String,
     pub input: Value,
 }
 
@@ -24,12 +24,12 @@ pub enum Turn {
 /// The tool through which claude takes an answer that has a schema.
 const ANSWER_TOOL: &str = "StructuredOutput";
 
-pub fn next_turn(request: &Value, first_call: &ToolCall) -> Turn {
+pub fn next_turn(request: &Value, calls: &[ToolCall]) -> Turn {
     let offers = |name| items(&request["tools"]).any(|tool| tool["name"] == name);
     match tool_results(request).len() {
-        0 => Turn::Call(first_call.clone()),
-        1 if offers(ANSWER_TOOL) => {
-            Turn::Call(ToolCall { name: ANSWER_TOOL, input: answer(request) })
+        made if made < calls.len() => Turn::Call(calls[made].clone()),
+        made if made == calls.len() && offers(ANSWER_TOOL) => {
+            Turn::Call(ToolCall { name: ANSWER_TOOL.into(), input: answer(request) })
         }
         _ => Turn::Say(answer(request).to_string()),
     }

@@ -203,6 +203,7 @@ fn line_for(event: &Event, now: Timestamp) -> Option<String> {
         Event::AttemptRecovered { .. }
         | Event::AttemptStarted { .. }
         | Event::LaneChanged(_)
+        | Event::FileRead { .. }
         | Event::Backlog { .. } => return None,
     })
 }

@@ -75,6 +75,7 @@ impl Tally {
             | Event::PacketSplit { .. }
             | Event::ActorFailed { .. }
             | Event::Warning { .. }
+            | Event::FileRead { .. }
             | Event::WorkerOutput { .. } => {}
         }
     }

@@ -1,14 +1,15 @@
-//! How claude is started: in the repository, to which `--restricted` confines its tools.
+//! How claude is started: in an empty project, with the source tools and none of its own.
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::provider::agent::launch::environment::{AWS, AZURE, Environment, GOOGLE_CLOUD};
 use crate::provider::agent::launch::invocation::{CommandLine, Invocation, Requirements};
 use crate::provider::agent::launch::user_config::{self, Table};
 use crate::provider::agent::launch::workspace::Workspace;
 use crate::support::files;
+use crate::tools::{self, SERVER_NAME, ServerCommand};
 
 pub(in crate::provider::agent) const REQUIREMENTS: Requirements = Requirements {
     package: "@anthropic-ai/claude-code",
@@ -18,7 +19,7 @@ pub(in crate::provider::agent) const REQUIREMENTS: Requirements = Requirements {
     help: &["--help"],
     flags: &[
         "--restricted",
-        "--safe-mode",
+        "--mcp-config",
         "--strict-mcp-config",
         "--disable-slash-commands",
         "--no-session-persistence",
@@ -82,15 +83,19 @@ pub(in crate::provider::agent) fn build(
     };
     choose_variables(&settings, environment);
 
-    let mut line = CommandLine::new("-p", invocation, invocation.root);
+    let mut line = CommandLine::new("-p", invocation, &workspace.empty_project()?);
     line.flags(&["--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
-    line.flags(&["--safe-mode", "--strict-mcp-config", "--disable-slash-commands"]);
+    line.flags(&["--strict-mcp-config", "--disable-slash-commands"]);
     line.flags(if invocation.settings.dangerously_skip_permissions {
         // `--restricted` refuses it, so the repository's settings are shut out by another flag.
         &["--setting-sources=", "--dangerously-skip-permissions"]
     } else {
-        &["--restricted", "--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"]
+        &["--restricted", "--tools", "", "--permission-mode", "dontAsk"]
     });
+    let ServerCommand { program, args } = invocation.tool_server()?;
+    let servers = json!({"mcpServers": {SERVER_NAME: {"command": program, "args": args}}});
+    line.option("--mcp-config", workspace.write("mcp.json", &servers.to_string())?);
+    line.option("--allowedTools", tools::NAMES.map(tool_name).join(","));
     let login = login_settings(&settings, workspace.path())?;
     if !login.is_empty() {
         // A helper's command line may hold a secret.
@@ -106,6 +111,10 @@ pub(in crate::provider::agent) fn build(
         line.option("--max-budget-usd", format!("{:.4}", dollars.max(0.0001)));
     }
     Ok(line)
+}
+
+pub(super) fn tool_name(tool: &str) -> String {
+    format!("mcp__{SERVER_NAME}__{tool}")
 }
 
 fn choose_variables(settings: &Table, environment: &mut Environment) {
@@ -129,6 +138,10 @@ fn choose_variables(settings: &Table, environment: &mut Environment) {
     }
     // Otherwise `@path` in the audited source attaches that file.
     environment.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+    // `--safe-mode` would shut the user's own instructions out, but the source tools as well.
+    environment.set("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1");
+    environment.set("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
+    environment.set("ENABLE_TOOL_SEARCH", "false");
 }
 
 /// What a login needs of the user's settings, which `--restricted` drops.

@@ -7,13 +7,15 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::command::tool_name;
 use crate::config::KnownModel;
 use crate::contract::{Ending, Limit, Outcome, Usage};
 use crate::process::Stream;
-use crate::provider::agent::event::{Decoder, Event, plain, total};
+use crate::provider::agent::event::{Decoder, Event, foreign_tool, no_source_tools, plain, total};
 use crate::provider::ending::Fault;
 use crate::provider::ending::reset_time::wait_until;
 use crate::provider::ending::retry_after::LONGEST;
+use crate::tools;
 
 /// The tool through which the model gives an answer that has a schema.
 const ANSWER_TOOL: &str = "StructuredOutput";
@@ -32,9 +34,17 @@ enum Line {
 #[derive(Deserialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 enum System {
-    Init,
+    Init(Init),
     ApiRetry(Retry),
     CompactBoundary,
+}
+
+#[derive(Deserialize)]
+struct Init {
+    #[serde(default)]
+    tools: Vec<String>,
+    #[serde(default)]
+    mcp_servers: Vec<Value>,
 }
 
 #[derive(Deserialize)]
@@ -137,7 +147,7 @@ impl Decoder for Events {
     fn decode(&mut self, stream: Stream, line: &str, now: &ZonedDateTime) -> Vec<Event> {
         match (stream, serde_json::from_str(line)) {
             (Stream::Stderr, _) | (_, Err(_)) => plain(line),
-            (_, Ok(Line::System(System::Init))) => vec![Event::Started],
+            (_, Ok(Line::System(System::Init(init)))) => on_init(&init),
             (_, Ok(Line::System(System::ApiRetry(retry)))) => vec![self.on_retry(&retry, now)],
             (_, Ok(Line::System(System::CompactBoundary))) => {
                 let detail = "the context overflowed, and the source was replaced by a summary";
@@ -191,7 +201,12 @@ impl Events {
                     events.push(Event::Message(input.to_string()));
                 }
                 // What it said before a tool call was not its answer.
-                Block::ToolUse { .. } => {
+                Block::ToolUse { name, .. } => {
+                    let detail = format!("the model called {name:?}, a tool that it was not given");
+                    events.extend(
+                        (!is_given(&name))
+                            .then(|| Event::WrongTools(Ending::new(Outcome::BadOutput, detail))),
+                    );
                     self.has_structured_answer = false;
                     events.push(Event::Message(std::mem::take(&mut self.text)));
                 }
@@ -287,6 +302,16 @@ impl Events {
             _ => ending,
         }
     }
+}
+
+fn is_given(tool: &str) -> bool {
+    tool == ANSWER_TOOL || tools::NAMES.iter().any(|name| tool_name(name) == tool)
+}
+
+fn on_init(Init { tools, mcp_servers }: &Init) -> Vec<Event> {
+    let has_failed = mcp_servers.iter().any(|server| server["status"] == "failed");
+    let foreign = tools.iter().find(|tool| !is_given(tool)).map(|tool| foreign_tool(tool));
+    [Event::Started].into_iter().chain(foreign).chain(has_failed.then(no_source_tools)).collect()
 }
 
 /// Unasked, the program doubles half a second up to 32, and adds up to a quarter. Only a longer

@@ -13,6 +13,7 @@ use crate::provider::agent::launch::invocation::{CommandLine, Invocation, Requir
 use crate::provider::agent::launch::user_config::{self, Table};
 use crate::provider::agent::launch::workspace::Workspace;
 use crate::support::{files, text};
+use crate::tools::{SERVER_NAME, ServerCommand};
 
 pub(in crate::provider::agent) const REQUIREMENTS: Requirements = Requirements {
     package: "@openai/codex",
@@ -63,6 +64,17 @@ const OVERRIDES: &[&str] = &[
     "features.unbounded_connection_retries=false",
 ];
 
+const OWN_TOOLS: [&str; 8] = [
+    "shell_tool",
+    "unified_exec",
+    "view_image",
+    "image_generation",
+    "browser_use",
+    "computer_use",
+    "tool_suggest",
+    "sleep_tool",
+];
+
 const SYSTEM_FOLDER: &str = "/etc/codex";
 /// How deep codex looks for a `SKILL.md`.
 const SKILL_DEPTH: usize = 7;
@@ -84,18 +96,21 @@ pub(in crate::provider::agent) fn build(
     } else {
         &["--sandbox", "read-only"]
     });
+    for tool in OWN_TOOLS.iter().filter(|_| !invocation.settings.dangerously_skip_permissions) {
+        line.option("-c", format!("features.{tool}=false"));
+    }
     for feature in REQUIREMENTS.features {
         line.option("--disable", feature);
     }
 
     let system_prompt = invocation.attempt_dir.join("system-prompt.md");
-    files::write_atomic(&system_prompt, invocation.system_prompt_with_root().as_bytes())?;
+    files::write_atomic(&system_prompt, invocation.system_prompt.as_bytes())?;
     let mut overrides = vec![
         format!("model_instructions_file={}", quoted_path(&system_prompt)),
         // Even a shell that is no login shell reads `.bashrc` or `.zshenv` from its home.
         format!("shell_environment_policy.set.HOME={}", quoted_path(&line.cwd)),
     ];
-    overrides.extend(without_servers(&config));
+    overrides.push(servers(&config, invocation.tool_server()?));
     overrides.extend(without_skills(codex_home, environment.home()));
     overrides.extend(base_url(invocation)?);
     for setting in OVERRIDES.iter().copied().chain(overrides.iter().map(String::as_str)) {
@@ -149,12 +164,17 @@ fn allow_provider(mut config: Table, invocation: &Invocation, environment: &mut 
     }
 }
 
-/// MCP servers run outside the sandbox, and can only be switched off by name.
-fn without_servers(config: &Table) -> Option<String> {
-    let servers: Vec<_> = user_config::entries(config.get("mcp_servers"))
-        .map(|(name, _)| format!("{}={{enabled=false}}", quoted(name)))
-        .collect();
-    (!servers.is_empty()).then(|| format!("mcp_servers={{{}}}", servers.join(",")))
+/// Ours alone. The user's MCP servers can only be switched off by name.
+fn servers(config: &Table, ServerCommand { program, args }: ServerCommand) -> String {
+    let (command, args) = (quoted(&program), Value::from(args));
+    let ours = format!(
+        "{SERVER_NAME}={{command={command},args={args},enabled=true,required=true,\
+         default_tools_approval_mode=\"approve\"}}"
+    );
+    let others =
+        user_config::entries(config.get("mcp_servers")).filter(|(name, _)| *name != SERVER_NAME);
+    let others = others.map(|(name, _)| format!("{}={{enabled=false}}", quoted(name)));
+    format!("mcp_servers={{{}}}", text::join(others.chain([ours]), ","))
 }
 
 /// `$name` in the audited source would load the user's skill of that name.

@@ -5,8 +5,9 @@ use serde::Deserialize;
 
 use crate::contract::{Outcome, Usage};
 use crate::process::Stream;
-use crate::provider::agent::event::{Decoder, Event, plain};
+use crate::provider::agent::event::{Decoder, Event, foreign_tool, plain};
 use crate::provider::ending::Fault;
+use crate::tools::SERVER_NAME;
 
 #[derive(Deserialize)]
 #[serde(tag = "type")]
@@ -14,7 +15,7 @@ enum Line {
     #[serde(rename = "turn.started")]
     TurnStarted,
     #[serde(rename = "item.started")]
-    ItemStarted,
+    ItemStarted { item: Option<Item> },
     #[serde(rename = "item.completed")]
     ItemCompleted { item: Item },
     #[serde(rename = "turn.completed")]
@@ -31,6 +32,11 @@ enum Line {
 enum Item {
     AgentMessage {
         text: String,
+    },
+    CommandExecution,
+    WebSearch,
+    McpToolCall {
+        server: String,
     },
     #[serde(other)]
     Other,
@@ -61,10 +67,22 @@ impl Decoder for Events {
         let (Stream::Stdout, Ok(event)) = (stream, serde_json::from_str(line)) else {
             return plain(line);
         };
-        match event {
+        let mut events = Vec::new();
+        if let Line::ItemStarted { item: Some(item) } | Line::ItemCompleted { item } = &event {
+            match item {
+                Item::CommandExecution => events.push(foreign_tool("shell")),
+                Item::WebSearch => events.push(foreign_tool("web_search")),
+                // Its own tools for MCP resources come under its name, and our server has no resources.
+                Item::McpToolCall { server } if ![SERVER_NAME, "codex"].contains(&&**server) => {
+                    events.push(foreign_tool(server))
+                }
+                _ => {}
+            }
+        }
+        events.extend(match event {
             Line::TurnStarted => vec![Event::Started],
-            Line::ItemStarted if self.is_in_round => vec![Event::Progress],
-            Line::ItemStarted => {
+            Line::ItemStarted { .. } if self.is_in_round => vec![Event::Progress],
+            Line::ItemStarted { .. } => {
                 self.is_in_round = true;
                 // What it said before a tool call was not its answer.
                 vec![Event::Progress, Event::Step, Event::Message(String::new())]
@@ -73,7 +91,7 @@ impl Decoder for Events {
                 self.is_in_round = false;
                 match item {
                     Item::AgentMessage { text } => vec![Event::Progress, Event::Message(text)],
-                    Item::Other => vec![Event::Progress],
+                    _ => vec![Event::Progress],
                 }
             }
             Line::TurnCompleted { usage } => {
@@ -93,7 +111,8 @@ impl Decoder for Events {
                 vec![Event::Failed(Fault::saying(&error.message).ending(now))]
             }
             Line::Error(error) => vec![on_error(&error.message, now)],
-        }
+        });
+        events
     }
 }
 

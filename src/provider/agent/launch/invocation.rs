@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::config::AgentSettings;
+use crate::store::AttemptDir;
+use crate::tools::ServerCommand;
 
 /// What one launch of an agent is made from.
 pub struct Invocation<'a> {
@@ -19,6 +21,8 @@ pub struct Invocation<'a> {
     pub answer_schema: &'a serde_json::Value,
     pub max_steps: u32,
     pub max_cost_usd: Option<f64>,
+    /// The list of the files that the source tools serve.
+    pub catalog: &'a Path,
     pub env_passthrough: &'a [String],
 }
 
@@ -69,13 +73,11 @@ impl Invocation<'_> {
         model_in(&self.settings.extra_args)
     }
 
-    /// The system prompt for an agent that starts outside the repository.
-    pub fn system_prompt_with_root(&self) -> String {
-        format!(
-            "{}\n\nThe repository is at {}, not in your working directory. Give your tools \
-             absolute paths under it. In your answer, keep paths relative to it.\n",
-            self.system_prompt.trim_end(),
-            serde_json::Value::from(self.root.to_string_lossy())
+    pub fn tool_server(&self) -> std::io::Result<ServerCommand> {
+        ServerCommand::new(
+            self.root,
+            self.catalog,
+            &AttemptDir::at(self.attempt_dir.to_owned()).reads(),
         )
     }
 }

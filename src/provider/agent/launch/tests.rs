@@ -78,6 +78,7 @@ impl Machine {
             answer_schema: &json!({"type": "object"}),
             max_steps: 7,
             max_cost_usd: None,
+            catalog: Path::new("/catalog.json"),
             env_passthrough: &self.passthrough,
         };
         let inherited = self.variables.iter().map(|(name, value)| (name.into(), value.into()));
@@ -257,7 +258,7 @@ fn codex_loses_the_users_servers_and_skills() {
     machine.write("home/.codex/config.toml", "[mcp_servers.'a.b']\nenv.TOKEN = 's3cret'");
     let skill = machine.write("home/.agents/skills/group/deploy/SKILL.md", "");
     let line = machine.launch(Agent::Codex).line();
-    assert!(line.contains(r#"mcp_servers={"a.b"={enabled=false}}"#), "{line}");
+    assert!(line.contains(r#"mcp_servers={"a.b"={enabled=false},source={"#), "{line}");
     assert!(line.contains(&format!("skills.config=[{{path={skill:?},enabled=false}}]")), "{line}");
     assert!(!line.contains("s3cret"));
 }
@@ -282,12 +283,9 @@ fn opencodes_inline_config_goes_under_ours() {
     let config = machine.launch(Agent::Opencode).inline_config();
     assert_eq!(config["provider"], provider);
     assert_eq!(config["share"], "disabled");
-    assert_eq!(config["mcp"], json!({"db": {"enabled": false}}));
-    let rules = json!({
-        "*": "deny", "read": "allow", "grep": "allow", "glob": "allow",
-        "external_directory":
-            {"*": "deny", format!("{}/re?po?env:X}}/*", machine.top.display()): "allow"},
-    });
+    assert_eq!(config["mcp"]["db"], json!({"enabled": false}));
+    assert!(!config["mcp"].to_string().contains("{env:"));
+    let rules = json!({"*": "deny", "source_read": "allow", "source_search": "allow", "source_list": "allow"});
     // As text, since the order of the rules matters.
     assert_eq!(config["permission"].to_string(), rules.to_string());
     assert_eq!(config["agent"]["audit-code-reviewer"]["permission"], rules);
@@ -355,7 +353,7 @@ fn skipping_permissions_still_shuts_out_the_repositorys_settings() {
     machine.settings.dangerously_skip_permissions = true;
     let claude = machine.launch(Agent::ClaudeCode).line();
     assert!(claude.contains("--setting-sources= --dangerously-skip-permissions"));
-    assert!(claude.contains("--safe-mode") && !claude.contains("--restricted"));
+    assert!(claude.contains("--strict-mcp-config") && !claude.contains("--restricted"));
     let codex = machine.launch(Agent::Codex);
     assert!(codex.line().contains("--dangerously-bypass") && !codex.line().contains("read-only"));
     assert!(!codex.0.command.cwd.starts_with(&machine.root));

@@ -1,5 +1,5 @@
 //! How opencode is started: in an empty project, since no flag keeps a project's plugins from
-//! running. The repository is an outside directory that the reviewer may read.
+//! running.  It has the source tools and none of its own.
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use crate::provider::agent::launch::environment::{AWS, AZURE, Environment, GOOGL
 use crate::provider::agent::launch::invocation::{CommandLine, Invocation, Requirements};
 use crate::provider::agent::launch::user_config::{self, Table};
 use crate::provider::agent::launch::workspace::Workspace;
+use crate::tools::{self, SERVER_NAME, ServerCommand};
 
 pub(in crate::provider::agent) const REQUIREMENTS: Requirements = Requirements {
     package: "opencode-ai",
@@ -62,11 +63,13 @@ pub(in crate::provider::agent) fn build(
     allow_providers(&config, invocation, environment);
 
     // opencode expands `{env:…}` and `{file:…}` anywhere in a config, but not in what they insert.
-    let system_prompt =
-        workspace.write("system-prompt.md", &invocation.system_prompt_with_root())?;
+    let system_prompt = workspace.write("system-prompt.md", invocation.system_prompt)?;
     // Of two rules the later wins, so the user's must not be mixed into ours.
     inline.shift_remove("permission");
-    user_config::lay_over(&mut inline, reviewer_config(&config, invocation, &system_prompt)?);
+    user_config::lay_over(
+        &mut inline,
+        reviewer_config(&config, invocation, &system_prompt, workspace)?,
+    );
     environment.set(INLINE_CONFIG, Value::Object(inline).to_string());
 
     for switch in SAFETY_SWITCHES {
@@ -81,7 +84,7 @@ pub(in crate::provider::agent) fn build(
     let mut line = CommandLine::new("run", invocation, &project);
     line.flags(&["--format", "json", "--pure", "--agent", REVIEWER]);
     // A title saves a request, and the log is the only sign of a retry.
-    line.flags(&["--title", "review", "--print-logs", "--log-level", "ERROR"]);
+    line.flags(&["--title", "review", "--print-logs", "--log-level", "WARN"]);
     line.option("--dir", project);
     Ok(line)
 }
@@ -198,21 +201,36 @@ fn reviewer_config(
     users: &Table,
     invocation: &Invocation,
     system_prompt: &Path,
-) -> serde_json::Result<Table> {
-    // `?` matches any one character, so the path can neither widen the rule nor be expanded.
-    let root = invocation.root.to_string_lossy().replace(['*', '{'], "?");
+    workspace: &Workspace,
+) -> anyhow::Result<Table> {
     let permission = if invocation.settings.dangerously_skip_permissions {
         json!({"*": "allow", "question": "deny"})
     } else {
-        json!({
-            "*": "deny", "read": "allow", "grep": "allow", "glob": "allow",
-            "external_directory": {"*": "deny", format!("{root}/*"): "allow"},
-        })
+        let allowed = tools::NAMES.map(|tool| (format!("{SERVER_NAME}_{tool}"), json!("allow")));
+        [("*".to_owned(), json!("deny"))].into_iter().chain(allowed).collect()
     };
-    let servers: Table = user_config::entries(users.get("mcp"))
+    let mut servers: Table = user_config::entries(users.get("mcp"))
         .map(|(name, _)| (name.clone(), json!({"enabled": false})))
         .collect();
-    serde_json::from_value(json!({
+    let ServerCommand { program, args } = invocation.tool_server()?;
+    // A path could hold something that opencode expands, so each part is inserted from a file.
+    let insert = |(index, part): (usize, &String)| {
+        anyhow::Ok(format!(
+            "{{file:{}}}",
+            workspace.write(&format!("argument-{index}"), part)?.display()
+        ))
+    };
+    let command = [&program]
+        .into_iter()
+        .chain(&args)
+        .enumerate()
+        .map(insert)
+        .collect::<Result<Vec<_>, _>>()?;
+    servers.insert(
+        SERVER_NAME.to_owned(),
+        json!({"type": "local", "command": command, "enabled": true}),
+    );
+    Ok(serde_json::from_value(json!({
         "share": "disabled", "snapshot": false, "lsp": false, "formatter": false,
         "mcp": servers,
         // An agent that is not found is replaced by the default one, so that is bound too.
@@ -223,5 +241,5 @@ fn reviewer_config(
             "steps": invocation.max_steps,
             "permission": permission,
         }},
-    }))
+    }))?)
 }

@@ -9,11 +9,12 @@ use serde::Deserialize;
 
 use crate::contract::{Ending, Outcome, Usage};
 use crate::process::Stream;
-use crate::provider::agent::event::{Decoder, Event, plain, total};
+use crate::provider::agent::event::{Decoder, Event, foreign_tool, no_source_tools, plain, total};
 use crate::provider::agent::limits::limits_in;
 use crate::provider::ending::reset_time::wait_until;
 use crate::provider::ending::retry_after::{self, pattern};
 use crate::provider::ending::{Fault, is_throttle};
+use crate::tools::{self, SERVER_NAME};
 
 /// After a stream that ends early it asks again at once, and for ever.
 const MAX_BROKEN_STEPS: u32 = 3;
@@ -33,10 +34,19 @@ struct Line {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Kind {
     StepStart,
-    ToolUse,
-    Text { part: Text },
-    StepFinish { part: Finish },
-    Error { error: Error },
+    ToolUse {
+        #[serde(default)]
+        part: serde_json::Value,
+    },
+    Text {
+        part: Text,
+    },
+    StepFinish {
+        part: Finish,
+    },
+    Error {
+        error: Error,
+    },
 }
 
 #[derive(Deserialize)]
@@ -113,9 +123,17 @@ impl Decoder for Events {
                 let progress = (self.broken_steps < MAX_BROKEN_STEPS).then_some(Event::Progress);
                 progress.into_iter().chain([Event::Step, Event::Message(String::new())]).collect()
             }
-            Kind::ToolUse => {
+            Kind::ToolUse { part } => {
                 self.step_used_tool = true;
-                vec![]
+                // A call of a tool that does not exist comes as one of "invalid".
+                let is_given = |tool: &&str| {
+                    *tool == "invalid"
+                        || tools::NAMES.iter().any(|it| format!("{SERVER_NAME}_{it}") == *tool)
+                };
+                let foreign = part["tool"]
+                    .as_str()
+                    .filter(|tool| !is_given(tool) && part["state"]["status"] != "error");
+                foreign.map(foreign_tool).into_iter().collect()
             }
             Kind::Text { part } if part.synthetic == Some(true) => vec![],
             Kind::Text { part } => {
@@ -159,6 +177,11 @@ impl Events {
             let quoted = value.starts_with('"').then(|| serde_json::from_str(value).ok());
             Some(quoted.flatten().unwrap_or_else(|| value.to_owned()))
         };
+        if field("key").as_deref() == Some(SERVER_NAME)
+            && ["failed", "unavailable"].iter().any(|it| line.contains(it))
+        {
+            return Some(no_source_tools());
+        }
         let at = field("timestamp").and_then(|time| time.parse::<Timestamp>().ok());
         let is_over = at.zip(self.last_progress).is_some_and(|(at, progress)| at < progress);
         // The small model only writes titles.

@@ -18,20 +18,29 @@ pub fn read(
     agent: Agent,
     transcript: &Transcript,
     prompt: &str,
+    is_confined: bool,
     stop_cause: Option<Ending>,
     now: Timestamp,
 ) -> Reply {
-    read_at(agent, transcript, prompt, stop_cause, &now.to_zoned_datetime(TimeZone::system()))
+    read_at(
+        agent,
+        transcript,
+        prompt,
+        is_confined,
+        stop_cause,
+        &now.to_zoned_datetime(TimeZone::system()),
+    )
 }
 
 fn read_at(
     agent: Agent,
     transcript: &Transcript,
     prompt: &str,
+    is_confined: bool,
     stop_cause: Option<Ending>,
     now: &ZonedDateTime,
 ) -> Reply {
-    let mut state = StreamState::new(agent);
+    let mut state = StreamState::new(agent, is_confined);
     let logs = [(Stream::Stdout, &transcript.stdout), (Stream::Stderr, &transcript.stderr)];
     for (stream, log) in logs {
         for line in log.lines() {
@@ -52,6 +61,7 @@ fn read_at(
     Reply {
         answer: state.answer().ok(),
         fragments: state.fragments(),
+        reads: Vec::new(),
         is_plain_exit: transcript.exit == Status::Exited(0).into() && state.ended_at().is_none(),
         prompt: PromptCheck::new(prompt, state.input_per_request()),
         ending: with_advice(ending, agent.program(), login_advice(agent), setup),

@@ -17,7 +17,8 @@ use crate::provider::agent::watchdog::{Watchdog, WatchdogLimits};
 use crate::quota::Signal;
 use crate::support::time::{after, between};
 
-const LIMITS: WatchdogLimits = WatchdogLimits { idle: Duration::from_secs(600), max_steps: 20 };
+const LIMITS: WatchdogLimits =
+    WatchdogLimits { idle: Duration::from_secs(600), max_steps: 20, is_confined: false };
 
 /// A worker under a watchdog, in simulated time.
 struct Live {
@@ -73,7 +74,7 @@ impl Live {
 
     fn read(&self, stop_cause: Option<Ending>) -> Reply {
         let now = self.now.to_zoned_datetime(self.start.time_zone().clone());
-        read_at(self.agent, &self.logs, "", stop_cause, &now)
+        read_at(self.agent, &self.logs, "", false, stop_cause, &now)
     }
 
     fn seconds(&self) -> u64 {

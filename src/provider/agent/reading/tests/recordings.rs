@@ -65,7 +65,7 @@ impl Recording {
     fn read(&self) -> Reply {
         let (stdout, stderr) = (self.stdout.clone(), self.stderr.clone());
         let transcript = Transcript { exit: self.meta.status.clone().into(), stdout, stderr };
-        read_at(self.agent, &transcript, "", None, &self.start())
+        read_at(self.agent, &transcript, "", false, None, &self.start())
     }
 
     /// Plays it until its end, or a stop cause.
@@ -241,7 +241,7 @@ fn no_stream_that_is_cut_is_a_success() {
                 stdout: whole.stdout[..cut].to_owned(),
                 stderr: whole.stderr.clone(),
             };
-            let reply = read_at(whole.agent, &logs, "", None, &whole.start());
+            let reply = read_at(whole.agent, &logs, "", false, None, &whole.start());
             assert_ne!(reply.ending.outcome, Outcome::Success, "{} cut at {cut}", whole.name);
         }
     }

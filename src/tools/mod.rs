@@ -1,0 +1,13 @@
+//! The source tools, `read`, `search` and `list`: all that a reviewer can see of a repository.
+
+mod catalog;
+mod definitions;
+mod server;
+mod source_tools;
+#[cfg(test)]
+mod tests;
+
+pub use catalog::Catalog;
+pub use definitions::{NAMES, SERVER_NAME};
+pub use server::{ServerCommand, logged_reads, run_if_server};
+pub use source_tools::FileRead;
