@@ -4,7 +4,7 @@
 # A value with one of these in it, in any case, only stands for a secret.
 placeholders: [
   example, sample, dummy, fake, mock, test, your, changeme, change_me, change-me, replace, placeholder, redacted,
-  masked, foobar, xxxx, "****", "...", "000000", "12345", abcde, abc123, deadbeef, "${", "$(", "{{", "#{", "%s", "%(",
+  masked, foobar, xxxx, "****", "...", "000000", "12345", abcde, abc123, a1b2c3, deadbeef, "${", "$(", "{{", "#{", "%s", "%(",
   # The sample tokens of RFC 6749, which OAuth libraries quote.
   2yotnfzfejr1, tgzv3jokf0xg,
 ]

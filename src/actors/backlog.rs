@@ -34,7 +34,11 @@ impl Backlog {
         }
         let reviews = backlog.packets.iter().map(|it| &it.1).filter(|it| !it.is_verification());
         context.events.emit(Event::Planned {
-            files_in_scope: context.targets.iter().map(|it| it.scope.files().count()).sum(),
+            files_in_scope: context
+                .targets
+                .iter()
+                .map(|it| it.scope.reviewed_files().count())
+                .sum(),
             files_to_review: reviews.map(|packet| packet.files.len()).sum(),
             packets: backlog.packets.len(),
         });
@@ -57,7 +61,6 @@ impl Backlog {
         }
         let pass = session.run_rules(scope, || context.is_called_off())?;
         if scope.kind == ReviewerKind::Rules {
-            pass.notes.into_iter().for_each(|note| context.events.warn(note));
             target.note_rules_progress(pass.files);
         }
         let packets = session.plan(scope)?;

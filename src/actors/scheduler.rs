@@ -15,7 +15,7 @@ use super::work::PacketWork;
 use crate::contract::{Event, LaneState, Usage};
 use crate::ingest::Receipt;
 use crate::plan::Packet;
-use crate::quota::{self, AttemptId, Effect, LaneId, LaneStatus, Policy};
+use crate::quota::{self, AttemptId, Budget, Effect, LaneId, LaneStatus, Policy};
 use crate::store::{Attempt, TrackRecord};
 use crate::support::time::{self, IsoTime};
 
@@ -58,8 +58,13 @@ impl Actor for Scheduler {
         let context = &self.context;
         let mut shared_quota = SharedQuota::new(context);
         let lanes = context.lanes.iter().map(|lane| lane.spec.clone()).collect();
-        let work = (packets.into_iter())
+        let work = packets
+            .into_iter()
             .map(|(target, packet, record)| PacketWork::new(context, target, packet, record));
+        let mut work: Vec<_> = work.collect();
+        if policy.budget != Budget::default() || policy.max_launches.is_some() {
+            PacketWork::take_turns(&mut work);
+        }
         let (learned, now) = (shared_quota.load(), context.clock.now());
         let core = quota::Scheduler::new(lanes, policy, &learned, spent, work, now);
         myself.cast(quota::Event::Wake.into())?;
@@ -99,14 +104,13 @@ impl Actor for Scheduler {
 
 impl Scheduler {
     fn ending_event(&self, assignment: Assignment, receipt: Receipt) -> quota::Event<PacketWork> {
-        let Assignment { id, target, work, .. } = assignment;
+        let Assignment { id, work, .. } = assignment;
         let Receipt { ending, remaining, feedback, follow_ups, .. } = receipt;
         let mut rest = work.narrowed_to(remaining);
         if !feedback.is_empty() {
             rest.feedback = feedback;
         }
-        let new = |packet| PacketWork::new(&self.context, target, packet, TrackRecord::default());
-        let follow_ups = follow_ups.into_iter().map(new).collect();
+        let follow_ups = follow_ups.into_iter().map(|packet| work.with_packet(packet)).collect();
         quota::Event::Ended { attempt: id, ending, rest, follow_ups }
     }
 

@@ -1,5 +1,7 @@
 //! A packet as the scheduler sees it.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::context::{RunContext, TargetId};
@@ -19,6 +21,8 @@ pub struct PacketWork {
     pub feedback: Vec<String>,
 
     record: TrackRecord,
+    /// See [`Job::turn`].
+    pub turn: u64,
 }
 
 impl PacketWork {
@@ -29,7 +33,26 @@ impl PacketWork {
         record: TrackRecord,
     ) -> Self {
         let context = context.clone();
-        Self { context, target, packet, feedback: Vec::new(), record }
+        Self { context, target, packet, feedback: Vec::new(), record, turn: 0 }
+    }
+
+    /// Other work that takes this work's place in line.
+    pub fn with_packet(&self, packet: Packet) -> Self {
+        Self { feedback: Vec::new(), ..self.narrowed_to(packet) }
+    }
+
+    /// Where a budget may cut the run short, puts the most risk for each token first, and lets the
+    /// repositories take turns by what they have been given so far.
+    pub fn take_turns(work: &mut [Self]) {
+        work.sort_by_cached_key(|Self { packet, record, .. }| {
+            (Reverse(packet.priority()), record.failed_runs, Reverse(packet.density()))
+        });
+        let mut given = HashMap::new();
+        for work in work {
+            let tokens = given.entry(work.target).or_insert(0);
+            work.turn = *tokens;
+            *tokens += work.packet.estimated_tokens();
+        }
     }
 
     /// The part of this work that is in `packet`.
@@ -52,6 +75,7 @@ impl Work for PacketWork {
             origin: self.target.0,
             failed_runs: self.record.failed_runs,
             is_suspect: self.record.is_suspect,
+            turn: self.turn,
         }
     }
 
@@ -61,7 +85,7 @@ impl Work for PacketWork {
 
     fn halves(&self) -> Option<[Self; 2]> {
         let halves = self.packet.halves()?;
-        Some(halves.map(|half| Self::new(&self.context, self.target, half, self.record)))
+        Some(halves.map(|half| self.with_packet(half)))
     }
 
     fn parts(&self) -> Option<Vec<Self>> {
@@ -72,7 +96,7 @@ impl Work for PacketWork {
         let tree = &self.context.target(self.target).scope.tree;
         let text = is_divisible.then(|| tree.content_of(&file.source))??.text;
         let parts = self.packet.in_parts(&text, file.lines(), tokens * 3 / 5);
-        let work = |part| Self::new(&self.context, self.target, part, self.record);
+        let work = |part| self.with_packet(part);
         (parts.len() > 1).then(|| parts.into_iter().map(work).collect())
     }
 }

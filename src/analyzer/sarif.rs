@@ -70,9 +70,19 @@ struct Configuration {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+struct RuleReference {
+    id: Option<String>,
+    index: Option<i64>,
+    tool_component: Option<Box<RuleReference>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct SarifResult {
     rule_id: Option<String>,
     rule_index: Option<i64>,
+    /// Stands in for the two above.
+    rule: RuleReference,
     kind: Option<String>,
     level: Option<String>,
     baseline_state: Option<String>,
@@ -159,8 +169,16 @@ impl SarifResult {
 impl Run {
     fn item(&self, result: &SarifResult, rules: &HashMap<&str, &Rule>) -> Item {
         let unknown = Rule::default();
-        let by_id = result.rule_id.as_deref().and_then(|id| rules.get(id).copied());
-        let by_index = || at(self.tool.driver.rules.as_ref()?, result.rule_index);
+        let id = result.rule_id.as_ref().or(result.rule.id.as_ref());
+        let by_id = id.map(String::as_str).and_then(|id| rules.get(id).copied());
+        let extension =
+            result.rule.tool_component.as_ref().and_then(|it| at(&self.tool.extensions, it.index));
+        let by_index = || {
+            at(
+                extension.unwrap_or(&self.tool.driver).rules.as_ref()?,
+                result.rule_index.or(result.rule.index),
+            )
+        };
         let rule = by_id.or_else(by_index).unwrap_or(&unknown);
         let bags = [&result.properties, &rule.properties];
         let tags = bags.iter().filter_map(|bag| bag["tags"].as_array()).flatten();
@@ -172,7 +190,7 @@ impl Run {
         let region = place.and_then(|place| place.region.as_ref());
         Item {
             file: place.and_then(|place| self.reference(place.artifact_location.as_ref()?)),
-            rule: result.rule_id.clone().or(rule.id.clone()).unwrap_or_default(),
+            rule: id.cloned().or(rule.id.clone()).unwrap_or_default(),
             message: message(&result.message, rule),
             lens: lens_for(&labels.join(" ")).unwrap_or(fallback),
             severity: severity(result, rule, !cwe.is_empty()),

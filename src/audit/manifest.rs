@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::{CustomLens, Verify};
 use crate::contract::Lens;
 use crate::plan::{ReviewerKind, Shard};
+use crate::rules::RuleSet;
 use crate::store::{Artifacts, Store};
 use crate::support::files;
 
@@ -24,6 +25,9 @@ pub struct ShardManifest {
     pub reviewer_kind: ReviewerKind,
     /// The rules' reviews count only at this version, whoever the reviewer is.
     pub(super) rules_version: String,
+    /// Absent in the first release.
+    #[serde(default)]
+    pub(super) rules_engine: u32,
     /// Where its rules of the user's own were. Only for messages: other machines have other paths.
     pub(super) rule_folders: Vec<String>,
     /// Its reviewer's work counts only at these.
@@ -57,6 +61,12 @@ pub struct ShardOutput {
 }
 
 impl ShardManifest {
+    /// The version of the rules that an earlier release ran. This one cannot have them, so it takes
+    /// their reviews as they are.
+    pub fn earlier_rules(&self) -> Option<String> {
+        (self.rules_engine < RuleSet::ENGINE).then(|| self.rules_version.clone())
+    }
+
     pub(super) const FORMAT: u32 = 1;
 
     /// Whether both are parts of an audit with the same settings.

@@ -15,7 +15,7 @@ pub fn check_rules_of(scope: &Scope, typical: &ShardManifest) -> anyhow::Result<
         _ => format!("the rules in {}", text::printable(&folders.join(", "))),
     };
     ensure!(
-        typical.rules_version == scope.rule_set.version(),
+        typical.rules_version == scope.rules_version(),
         "the shards ran with other rules than this merge, so their findings would be lost: they \
          had {}, and it has {}; give all the same --rules, with the same content, and use one \
          version of audit-code",
@@ -79,7 +79,7 @@ pub fn join_shards(
 fn misfit(scope: &Scope, manifest: &ShardManifest, revision: &str) -> Option<String> {
     let cause = if manifest.reviewer_kind != scope.kind {
         "had another kind of reviewer"
-    } else if manifest.rules_version != scope.rule_set.version() {
+    } else if manifest.rules_version != scope.rules_version() {
         "ran with other rules"
     } else if manifest.lens_versions != scope.versions(scope.kind).versions {
         "ran with other lenses, or other versions of them"

@@ -1,6 +1,6 @@
 //! Packs the files that are still to be reviewed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,7 +10,7 @@ use super::Scope;
 use crate::contract::Tier;
 use crate::findings::Files;
 use crate::plan::{self, Packet, PacketFile, PacketLimits, ReviewerKind};
-use crate::source::SourceFile;
+use crate::source::{Language, SourceFile};
 use crate::store::{Coverage, Failure, Failures, TrackRecord};
 
 /// A file that has been set aside in this many runs is not paid for again until it changes.
@@ -31,7 +31,12 @@ pub fn pending(
         let lenses = coverage.missing(file, &scope.lenses_of(scope.kind, file));
         (!lenses.is_empty()).then(|| PacketFile::whole(file.clone(), lenses))
     });
-    let (limits, mut files) = (packet_limits(scope), files.collect());
+    let (limits, mut files) = (packet_limits(scope), files.collect::<Vec<_>>());
+    // A review holds for the same content under any name.
+    let mut seen = HashSet::new();
+    files.retain(|PacketFile { source, lenses, .. }| {
+        seen.insert((source.hash, source.kind, Language::of(&source.path, ""), lenses.clone()))
+    });
     let failed = pack_failed(scope, &mut files, failures);
     let mut packets = plan::pack(files, &scope.inventory, limits);
     packets.extend(failed);
@@ -79,7 +84,7 @@ pub fn read_in_parts(scope: &Scope) -> Vec<&str> {
         let is_long = file.lines > scope.settings.packet_target_lines || file.bytes > 50_000;
         scope.kind == ReviewerKind::Model && is_long && scope.lanes.cannot_hold(&alone())
     };
-    scope.files().filter(is_too_large).map(|file| file.path.as_str()).collect()
+    scope.reviewed_files().filter(is_too_large).map(|file| file.path.as_str()).collect()
 }
 
 /// Takes the files that have failed before out of `files`, so that they hold up no other. A suspect

@@ -93,13 +93,19 @@ pub(super) fn second_opinions(
 ) -> Vec<Packet> {
     let mut paths: Vec<_> = standing.facts.files.keys().filter(|path| is_ready(path)).collect();
     paths.sort();
+    // Identical files share their verdicts, so the first stands for all.
+    let mut contents = HashSet::new();
     let reviewed = paths.into_iter().filter_map(|path| scope.file(path));
+    let reviewed = reviewed.filter(|file| !scope.withholds(file) && contents.insert(file.hash));
     let reviewed =
         reviewed.filter(|file| standing.reviews.missing(scope, scope.kind, file).is_empty());
     let mut packets: Vec<_> =
         reviewed.flat_map(|file| verifications(scope, standing, file)).collect();
     let mut due: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for finding in standing.tracking.rechecks().filter(|it| is_ready(&it.path)) {
+    let is_withheld = |path| scope.inventory.file(path).is_some_and(|it| scope.withholds(it));
+    for finding in
+        standing.tracking.rechecks().filter(|it| is_ready(&it.path) && !is_withheld(&it.path))
+    {
         let claim = finding.defect.claim(finding.id().to_owned(), &scope.tree);
         due.entry(&finding.path).or_default().extend(claim);
     }

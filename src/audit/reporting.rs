@@ -73,6 +73,14 @@ pub(super) fn conclude(
             "{path} is too large for one prompt, so the host's reviewer chose what to read of it"
         )
     }));
+    let (by_rules, given_up) =
+        (standing.reviews.by(ReviewerKind::Rules), store.failures(ReviewerKind::Rules)?);
+    warnings.extend(scope.files().filter_map(|file| {
+        let reason = &given_up.of(file)?.reason;
+        let is_open =
+            !by_rules.missing(file, &scope.lenses_of(ReviewerKind::Rules, file)).is_empty();
+        is_open.then(|| format!("the rules gave up on {}: {reason}", text::printable(&file.path)))
+    }));
     warnings.extend(lapsed_dismissals(scope, &findings));
     if scope.kind == ReviewerKind::Model {
         let left = planner::second_opinions(scope, &standing, |_| true);
@@ -172,7 +180,7 @@ fn coverage_lists(
     let mut lists = CoverageLists { reviewed, not_reviewed, excluded };
     // Of all the files, only a few differ in their lenses.
     let mut lens_lists = HashMap::new();
-    for file in scope.files() {
+    for file in scope.reviewed_files() {
         let path = file.path.clone();
         let lenses = scope.lenses_of(kind, file);
         let reason = match drift.get(file.path.as_str()) {

@@ -13,7 +13,7 @@ use crate::ingest;
 use crate::plan::{Packet, PacketFile, ReviewerKind};
 use crate::rules::{self, Subject};
 use crate::source::FileKind;
-use crate::store::{Content, NewFacts, RunNumber, Store};
+use crate::store::{Content, Extent, NewFacts, RunNumber, Store};
 
 /// The rules can be stopped, and lose nothing, between batches of this many files.
 const BATCH: usize = 64;
@@ -22,8 +22,6 @@ const BATCH: usize = 64;
 pub struct RulesPass {
     /// How many files the rules have reviewed.
     pub files: usize,
-    /// Where a limit kept some rules from running, or some matches from being listed.
-    pub notes: Vec<String>,
 }
 
 /// Has the rules see the files that they have not seen, unless the run `is_called_off`.
@@ -52,9 +50,16 @@ pub(super) fn run(
         let mut facts = NewFacts::default();
         for (packet, result) in results {
             match result {
-                Ok((found, notes)) => {
+                Ok((mut found, Some(note))) => {
+                    // What they found counts, but their silence on the rest must not.
+                    found.reviews.iter_mut().for_each(|review| review.extent = Extent::Unfinished);
+                    facts
+                        .reviews
+                        .extend(found.reviews.into_iter().filter(|it| !it.sightings.is_empty()));
+                    store.set_aside(run, kind, packet, &note, false)?;
+                }
+                Ok((found, None)) => {
                     facts.reviews.extend(found.reviews);
-                    pass.notes.extend(notes);
                     pass.files += 1;
                 }
                 // The rules are free, so a failure never counts against the file.
@@ -66,8 +71,8 @@ pub(super) fn run(
     Ok(pass)
 }
 
-fn review(scope: &Scope, packet: &Packet) -> Result<(NewFacts, Vec<String>), &'static str> {
-    let (mut found, mut notes) = (Vec::new(), Vec::new());
+fn review(scope: &Scope, packet: &Packet) -> Result<(NewFacts, Option<String>), &'static str> {
+    let (mut found, mut note) = (Vec::new(), None);
     for PacketFile { source, .. } in &packet.files {
         let text = scope.tree.text(&source.path).ok_or("the file changed during the run")?;
         let is_test = matches!(source.kind, FileKind::Test | FileKind::Example);
@@ -79,9 +84,9 @@ fn review(scope: &Scope, packet: &Packet) -> Result<(NewFacts, Vec<String>), &'s
         }));
         let review = review.map_err(|_| "the rules crashed on this file")?;
         found.extend(review.findings);
-        notes.extend(review.note.map(|note| format!("{}: {note}", source.path)));
+        note = review.note.or(note);
     }
-    Ok((as_facts(scope, packet, found), notes))
+    Ok((as_facts(scope, packet, found), note))
 }
 
 /// Grounds and masks what the rules have `found`, as any reviewer's findings are.

@@ -1,5 +1,6 @@
 //! The repository as read, with the settings and the part of it that is audited. It never changes.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -17,7 +18,7 @@ use crate::plan::{LensVersions, Lenses, ReviewerKind};
 use crate::provider::Lanes;
 use crate::report::Skipped;
 use crate::rules::RuleSet;
-use crate::source::{Inventory, Omission, SourceFile};
+use crate::source::{FileKind, Inventory, Omission, SourceFile};
 
 /// [`survey`](super::survey) is its one constructor.
 pub struct Scope {
@@ -40,6 +41,8 @@ pub struct Scope {
     /// With `--shard`, the part that is audited.
     pub(super) shard: Option<ShardManifest>,
     pub(super) selection: Selection,
+    /// The path arguments that name a test, or a folder of nothing but tests.
+    pub(super) named_tests: Vec<PathBuf>,
     /// For each file of the inventory, why it is not audited, if it is not.
     pub(super) left_out: Vec<Option<&'static str>>,
     /// Whether files that earlier runs gave up on are tried again.
@@ -75,8 +78,10 @@ impl Scope {
         let (unreadable, unwanted): (Vec<_>, Vec<_>) =
             self.inventory.unreadable.iter().partition(is_selected);
         let files = self.inventory.files.iter().zip(&self.left_out);
-        let unselected =
-            files.filter_map(|(file, why)| Some(skipped(&file.path, (*why)?.to_owned())));
+        let unselected = files.filter_map(|(file, why)| {
+            let why = why.or_else(|| self.withholds(file).then_some("test"))?;
+            Some(skipped(&file.path, why.to_owned()))
+        });
         let excluded = self.inventory.excluded.iter().chain(unwanted).map(omitted);
         let mut excluded: Vec<_> = excluded.chain(unselected).collect();
         excluded.sort_by(|a, b| a.path.cmp(&b.path));
@@ -90,11 +95,35 @@ impl Scope {
         }
     }
 
+    pub(super) fn rules_version(&self) -> &str {
+        self.rule_versions.versions.values().next().map_or(self.rule_set.version(), String::as_str)
+    }
+
     /// The lenses that `file` needs and that this kind of reviewer can apply.
     pub fn lenses_of(&self, kind: ReviewerKind, file: &SourceFile) -> Vec<Lens> {
         let mut lenses = self.lenses.for_file(file);
+        if kind == ReviewerKind::Model
+            && file.kind == FileKind::Test
+            && !self.is_named_test(&file.path)
+        {
+            lenses.retain(|lens| *lens == Lens::Tests && !self.settings.lenses.is_empty());
+        }
         lenses.retain(|lens| self.versions(kind).versions.contains_key(lens));
         lenses
+    }
+
+    fn is_named_test(&self, path: &str) -> bool {
+        self.named_tests.iter().any(|named| Path::new(path).starts_with(named))
+    }
+
+    /// Whether `file` is a test that the model of this audit is not sent. The rules still search it.
+    pub fn withholds(&self, file: &SourceFile) -> bool {
+        file.kind == FileKind::Test && self.lenses_of(self.kind, file).is_empty()
+    }
+
+    /// The files in scope that this audit's reviewer is given.
+    pub fn reviewed_files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.files().filter(|file| !self.withholds(file))
     }
 
     /// Whether findings under `lens` are listed.

@@ -215,10 +215,11 @@ impl Session {
                 // The rules cannot vouch for a model's finding, nor any run for a file that it left unreviewed.
                 let may_accept = |it: &Tracked| {
                     let file = scope.inventory.file(&it.path);
-                    file.is_none_or(|file| standing.reviews.is_whole(scope, scope.kind, file))
-                        && (scope.kind == ReviewerKind::Model
-                            || it.defect.is_from_tool()
-                            || !it.is_open())
+                    file.is_none_or(|file| {
+                        scope.withholds(file) || standing.reviews.is_whole(scope, scope.kind, file)
+                    }) && (scope.kind == ReviewerKind::Model
+                        || it.defect.is_from_tool()
+                        || !it.is_open())
                 };
                 let next =
                     findings::accept(base.as_deref().unwrap_or_default(), tracking, may_accept);

@@ -18,6 +18,7 @@ pub(super) fn part_of(mut whole: Scope, shard: Shard, renews_tests: bool) -> Sco
         revision: revision(scope),
         reviewer_kind: scope.kind,
         rules_version: scope.rule_set.version().to_owned(),
+        rules_engine: crate::rules::RuleSet::ENGINE,
         rule_folders: rule_folders(scope),
         lens_versions: scope.versions(scope.kind).versions.clone(),
         renews_tests,

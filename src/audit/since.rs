@@ -25,7 +25,11 @@ impl Change {
     /// What `path` held at the merge base. For a new file, what the deleted files held.
     pub fn base_texts(&self, path: &str, files: &dyn Files) -> anyhow::Result<Vec<String>> {
         let read = |path: &str| {
-            anyhow::Ok(self.base.read_at_base(path)?.map(|bytes| text::decode(&bytes).into_owned()))
+            anyhow::Ok(
+                self.base
+                    .read_at_base(path)?
+                    .map(|bytes| source::source_text(path, &bytes).into_owned()),
+            )
         };
         if let Some(text) = read(path)? {
             return Ok(vec![text]);

@@ -1,6 +1,6 @@
 //! Reads a repository into a [`Scope`].
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -16,7 +16,7 @@ use crate::ingest::WorkTree;
 use crate::plan::{LensVersions, Lenses, ReviewerKind, Shard};
 use crate::provider::Lanes;
 use crate::rules::{self, RuleSet};
-use crate::source::{self, Inventory, ScanOptions, SourceFile};
+use crate::source::{self, FileKind, Inventory, ScanOptions, SourceFile};
 use crate::support::{files, text};
 
 /// What a command line asks for, besides the settings.
@@ -29,6 +29,8 @@ pub struct Request {
     pub baseline: Option<Vec<Tracked>>,
     pub shard: Option<ShardRequest>,
     pub retry_failed: bool,
+    /// The version of the rules whose reviews count, if it is not that of the rules at hand.
+    pub rules_version: Option<String>,
 }
 
 pub enum ShardRequest {
@@ -50,8 +52,10 @@ pub fn survey(
     let mut dismissals = Dismissals::read(&layout.dismissals())?.dismissals;
     let mut selection = Selection::new(&layout, &settings, &request.paths)?;
     let (lenses, rule_set) = (Lenses::new(&settings)?, Arc::new(RuleSet::load(&settings.rules)?));
-    let (kind, rule_versions) =
-        (request.kind.unwrap_or(lanes.kind()), rule_versions(&lenses, &rule_set));
+    let (kind, rule_versions) = (
+        request.kind.unwrap_or(lanes.kind()),
+        rule_versions(&lenses, request.rules_version.as_deref().unwrap_or(rule_set.version())),
+    );
     ensure!(
         kind == ReviewerKind::Model || !rule_versions.versions.is_empty(),
         "the builtin rules judge only {}; choose one of those lenses, or an agent with --provider",
@@ -87,7 +91,13 @@ pub fn survey(
         selection.share = Some(files::read_json::<ShardManifest>(&layout.artifacts.shard())?.files);
     }
     let (left_out, inventory) = (left_out(&selection, &inventory), Arc::new(inventory));
+    let holds_only_tests = |path: &&PathBuf| {
+        let mut within =
+            inventory.files.iter().filter(|file| Path::new(&file.path).starts_with(path));
+        within.all(|file| !matches!(file.kind, FileKind::Source)) || source::is_test_path(path)
+    };
     let whole = Scope {
+        named_tests: selection.paths().iter().filter(holds_only_tests).cloned().collect(),
         tree: WorkTree::new(layout.root.clone(), inventory.clone(), rule_set.clone()),
         model_versions: lenses.versions_for_models(),
         baseline: request.baseline,
@@ -108,6 +118,12 @@ pub fn survey(
         selection,
         left_out,
     };
+    ensure!(
+        whole.change.is_some()
+            || whole.selection.share.is_some()
+            || whole.reviewed_files().next().is_some(),
+        "nothing to audit: every file in scope is a test; name their folder, or pass --lens tests"
+    );
     Ok(match request.shard {
         Some(ShardRequest::New { shard, renews_tests }) => {
             shards::part_of(whole, shard, renews_tests)
@@ -132,8 +148,8 @@ fn scan_options(layout: &Layout, settings: &Settings) -> ScanOptions {
     ScanOptions { own_paths: layout.own_paths(), max_file_bytes, max_files }
 }
 
-fn rule_versions(lenses: &Lenses, rule_set: &RuleSet) -> LensVersions {
-    let judging = |judged| lenses.versions_for_rules(judged, rule_set.version());
+fn rule_versions(lenses: &Lenses, version: &str) -> LensVersions {
+    let judging = |judged| lenses.versions_for_rules(judged, version);
     // `--lens architecture` alone asks for the import cycles.
     Some(judging(rules::lenses()))
         .filter(|it| !it.versions.is_empty())

@@ -72,6 +72,9 @@ fn read(file: &Path) -> Result<Value, String> {
         ErrorKind::NotFound => "no such file; check the path, or create it".to_owned(),
         _ => format!("cannot be read ({error}); settings belong in a readable JSON file"),
     })?;
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("holds bytes that are not UTF-8; save it as UTF-8".to_owned());
+    }
     let document = jsonc_parser::parse_to_serde_value(&text, &SYNTAX).map_err(|error| {
         let (line, column) = (error.line_display(), error.column_display());
         format!("not valid JSON; correct line {line}, column {column}: {}", error.kind())

@@ -284,7 +284,6 @@ fn files_mean_the_same_however_they_were_saved() {
         clean.replace("20", "20.0").into(),
         clean.replace("20", "2e1").into(),
         clean.replace('é', "\\u00e9").into(),
-        clean.chars().map(|latin| latin as u8).collect(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         marked.into_bytes(),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::likeness::{Gist, Likeness};
 use super::listing::distance;
+use super::nearby::Nearby;
 use super::{Change, Defect, Judgement, Sighting, Verdict};
 use crate::contract::Lens;
 use crate::source::ContentHash;
@@ -71,18 +72,21 @@ pub fn merge(
 fn cluster(mut defects: Vec<Defect>) -> Vec<Cluster> {
     // A model's account leads, as it is about this very code.
     defects.sort_by(|a, b| (a.is_from_tool(), a.rank()).cmp(&(b.is_from_tool(), b.rank())));
-    let mut clusters: Vec<Cluster> = Vec::new();
+    let (mut clusters, mut nearby) = (Vec::<Cluster>::new(), Nearby::default());
     for defect in defects {
         let gist = Gist::of(&defect.finding);
-        let fits = clusters.iter_mut().filter_map(|it| Some((it.fit(&defect, &gist)?, it)));
+        let near = nearby.around(defect.lines().as_ref(), CONFIRMED_REACH).into_iter();
+        let fits = near.filter_map(|index| Some((clusters[index].fit(&defect, &gist)?, index)));
         match fits.min_by_key(|(fit, _)| std::cmp::Reverse(*fit)) {
-            Some(((_, likeness, _), cluster)) => {
+            Some(((_, likeness, _), index)) => {
+                let cluster = &mut clusters[index];
                 if defect.is_from_tool() && likeness < Likeness::Related {
                     cluster.bystanders.push(defect.clone());
                 }
                 cluster.absorb(defect);
             }
             None => {
+                nearby.insert(clusters.len(), defect.lines().as_ref());
                 let seen_in = vec![review_of(&defect)];
                 clusters.push(Cluster { defect, gist, seen_in, bystanders: Vec::new() });
             }
@@ -98,6 +102,11 @@ fn review_of(defect: &Defect) -> (Lens, Option<String>) {
 impl Cluster {
     /// How well `other` fits, if it is the same defect.
     fn fit(&self, other: &Defect, gist: &Gist) -> Option<(bool, Likeness, usize)> {
+        let gap =
+            self.defect.lines().zip(other.lines()).map(|(ours, theirs)| distance(&ours, &theirs));
+        if gap > Some(CONFIRMED_REACH) {
+            return None;
+        }
         let (likeness, wording) = (self.gist.likeness(gist), self.gist.wording(gist));
         // A reviewer that lists two findings means two, unless it plainly repeats itself.
         let listed_apart = self.seen_in.contains(&review_of(other));

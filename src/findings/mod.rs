@@ -15,6 +15,7 @@ mod grounding;
 mod likeness;
 mod listing;
 mod merging;
+mod nearby;
 mod pairing;
 mod place;
 mod renames;

@@ -1,11 +1,13 @@
 //! Pairs findings of one file with those of another time, one to one.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::Anchor;
 use super::anchor::Whereabouts::{self, Edited, Intact, Lost};
 use super::likeness::{Gist, Likeness};
-use super::listing::distance;
+use super::listing::{Lines, distance};
+use super::nearby::Nearby;
 use crate::contract::Severity;
 
 /// A model may point this many lines off.
@@ -32,6 +34,14 @@ pub struct Mark {
 }
 
 impl Mark {
+    fn lines(&self) -> Option<Lines> {
+        match self.whereabouts.as_ref()? {
+            Intact(lines) => Some(lines.clone()),
+            Edited(line) => Some(*line..=*line),
+            Lost => None,
+        }
+    }
+
     /// Whether `other` quotes code that was not there when this was found. That is no model
     /// pointing a line off, but a new neighbour.
     fn predates(&self, other: &Self, other_is_above: bool) -> bool {
@@ -64,13 +74,23 @@ impl Mark {
 /// For each of `theirs`, the index of its partner in `ours`. The best pairs are made first.
 pub fn pair(ours: &[&Mark], theirs: &[Mark]) -> Vec<Option<usize>> {
     let mut candidates = Vec::new();
+    let mut nearby = Nearby::default();
+    theirs
+        .iter()
+        .enumerate()
+        .for_each(|(index, their)| nearby.insert(index, their.lines().as_ref()));
+    let by_id: HashMap<_, _> = theirs
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(index, it)| Some((it.id.as_ref()?, index)))
+        .collect();
     for (our_index, our) in ours.iter().enumerate() {
-        let scored = theirs
-            .iter()
-            .enumerate()
-            .filter_map(|(index, their)| Some((score(our, their)?, index)));
-        candidates
-            .extend(scored.map(|(score, their_index)| (Reverse(score), our_index, their_index)));
+        let namesake = our.id.as_ref().and_then(|id| by_id.get(id).copied());
+        let near = nearby.around(our.lines().as_ref(), FAR_LINES).into_iter().chain(namesake);
+        candidates.extend(
+            near.filter_map(|index| Some((Reverse(score(our, &theirs[index])?), our_index, index))),
+        );
     }
     candidates.sort_unstable();
     let (mut partners, mut taken) = (vec![None; theirs.len()], vec![false; ours.len()]);

@@ -1,6 +1,8 @@
 //! A run of lines as digests, which can be found again after an edit.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::listing::Lines;
 
@@ -50,6 +52,8 @@ impl Span {
 pub(super) struct Layer {
     numbers: Vec<u32>,
     digests: Vec<Digest>,
+    /// The indexes at which each digest is.
+    places: OnceCell<HashMap<Digest, Vec<usize>>>,
 }
 
 impl Layer {
@@ -58,7 +62,7 @@ impl Layer {
         let digested = lines
             .map(|(number, line)| (number, digest(line.split_whitespace().map(str::as_bytes))));
         let (numbers, digests) = digested.unzip();
-        Self { numbers, digests }
+        Self { numbers, digests, places: OnceCell::new() }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Digest> {
@@ -71,13 +75,13 @@ impl Layer {
         let start = start.min(self.numbers.len().checked_sub(1)?);
         let end = self.numbers.partition_point(|number| number <= lines.end()).max(start + 1);
         let code = self.digests.get(start..end)?;
-        let twins = || self.digests.windows(code.len()).map(|other| other == code);
+        let twins = || self.opening_with(code[0], code.len()).filter(|(_, other)| *other == code);
         Some(Span {
             first_line: *code.first()?,
             whole: combined(code),
             length: code.len() as u64,
-            occurrence: twins().take(start).filter(|&same| same).count() as u64,
-            twins: twins().filter(|&same| same).count() as u64,
+            occurrence: twins().filter(|(at, _)| *at < start).count() as u64,
+            twins: twins().count() as u64,
             context: self.context(start, code.len()),
         })
     }
@@ -116,7 +120,7 @@ impl Layer {
 
     fn intact(&self, span: &Span) -> Option<usize> {
         let is_same = |code: &[Digest]| code[0] == span.first_line && combined(code) == span.whole;
-        let places = self.digests.windows(span.length as usize).enumerate();
+        let places = self.opening_with(span.first_line, span.length as usize);
         let twins: Vec<_> =
             places.filter(|(_, code)| is_same(code)).map(|(start, _)| start).collect();
         let fit = |&(occurrence, start): &(u64, usize)| {
@@ -126,6 +130,26 @@ impl Layer {
         // With one of several twins gone, only its surroundings tell whether it was this one.
         let none_is_gone = twins.len() as u64 >= span.twins;
         (none_is_gone || self.agreement(span, start) >= ENOUGH_CONTEXT).then_some(start)
+    }
+
+    /// Each run of `length` lines that opens with `first`, and its index.
+    fn opening_with(
+        &self,
+        first: Digest,
+        length: usize,
+    ) -> impl Iterator<Item = (usize, &[Digest])> {
+        let places = self.places.get_or_init(|| {
+            let mut places: HashMap<_, Vec<_>> = HashMap::new();
+            self.digests
+                .iter()
+                .enumerate()
+                .for_each(|(index, it)| places.entry(*it).or_default().push(index));
+            places
+        });
+        let starts = places.get(&first).into_iter().flatten();
+        starts.filter_map(move |&start| {
+            Some((start, self.digests.get(start..start.checked_add(length.max(1))?)?))
+        })
     }
 
     fn context(&self, start: usize, length: usize) -> [Digest; 4] {

@@ -50,6 +50,7 @@ pub mod fixtures {
             lines: text::line_count(text),
             bytes: text.len() as u64,
             signals: crate::source::Signals::scan(Language::of(path, text), text),
+            role: Default::default(),
         };
         PacketFile::whole(source.into(), vec![Lens::Security, Lens::Correctness])
     }

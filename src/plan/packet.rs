@@ -149,6 +149,18 @@ impl Packet {
         self.risks().map(|risk| risk.priority).chain(leads).max().unwrap_or_default()
     }
 
+    /// Its risk for each token, which orders packets of one priority. A long file collects risk points
+    /// by its length alone, so they count for less there.
+    pub fn density(&self) -> u64 {
+        let weigh = |(file, risk): (&PacketFile, Risk)| {
+            let whole =
+                view::estimate_tokens(file.source.bytes, file.source.lines).max(3000) as f64;
+            f64::from(risk.points) * (3000.0 / whole).powf(0.25) * file.estimated_tokens() as f64
+        };
+        (1000.0 * self.files.iter().zip(self.risks()).map(weigh).sum::<f64>()
+            / self.source_tokens().max(1) as f64) as u64
+    }
+
     pub fn tags(&self) -> Vec<String> {
         let tags = [(self.large, "large_file"), (self.has_leads(), LEADS_TAG)];
         let tags = tags.into_iter().filter(|(applies, _)| *applies).map(|(_, tag)| tag);

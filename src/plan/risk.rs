@@ -1,7 +1,7 @@
 //! How much is at stake in a file or a lead.
 
 use crate::contract::{Claim, Lens, Priority, Severity};
-use crate::source::{FileId, FileKind, Inventory, Signal, SourceFile};
+use crate::source::{FileId, FileKind, Inventory, Language, Role, Signal, SourceFile};
 
 /// The tag of a packet that has leads, and the reason in its model hint.
 pub(super) const LEADS_TAG: &str = "external_analyzer_signal";
@@ -12,6 +12,7 @@ const SINKS: &[Signal] = {
     use Signal::*;
     &[Sql, Process, Deserialization, DynamicCode, RawMarkup, FileAccess, Network]
 };
+const REACHED_POINTS: u32 = 2;
 const WIDELY_USED_POINTS: u32 = 4;
 const WIDELY_USED_BY: usize = 20;
 
@@ -28,16 +29,79 @@ impl Risk {
         let content = signals.iter().map(|it| points(it) * (1 + u32::from(signals.repeats(it))));
         let has = |wanted: &[Signal]| signals.iter().any(|signal| wanted.contains(&signal));
         let input_meets_sink = has(&[Signal::RequestInput]) && has(SINKS);
-        let points = content.sum::<u32>()
+        let mut points = content.sum::<u32>()
             + u32::from(input_meets_sink) * INJECTION_POINTS
             + u32::from(widely_used) * WIDELY_USED_POINTS;
+        if file.kind == FileKind::Source && file.language != Language::Other {
+            points +=
+                u32::from(file.role == Role::Reached) * REACHED_POINTS + name_points(&file.path);
+        }
+        // Browser code runs with its user's own rights, and build scripts meet no outside input.
+        if file.kind != FileKind::Source
+            || (is_browser_code(&file.path) && !has(&[Signal::Sql, Signal::Process]))
+        {
+            points /= 3;
+        }
         let priority = match file.kind {
+            _ if file.role == Role::NearCopy => Priority::Low,
             FileKind::Test | FileKind::Example => Priority::Low,
             _ if points >= HIGH_POINTS => Priority::High,
             _ => Priority::Medium,
         };
+        let points = if file.role == Role::NearCopy {
+            0
+        } else {
+            points + u32::from(file.kind == FileKind::Source)
+        };
         Self { priority, points }
     }
+}
+
+/// A file is named after its job, and some jobs are where defects matter most.
+fn name_points(path: &str) -> u32 {
+    const GUARDS: [&str; 14] = [
+        "auth",
+        "login",
+        "session",
+        "token",
+        "passw",
+        "permission",
+        "acl",
+        "csrf",
+        "saniti",
+        "crypt",
+        "oauth",
+        "middleware",
+        "upload",
+        "secur",
+    ];
+    const INPUT: [&str; 10] = [
+        "parse",
+        "decod",
+        "proto",
+        "scrape",
+        "handler",
+        "controller",
+        "api",
+        "webhook",
+        "networking",
+        "fetch",
+    ];
+    let mut ends = path.rsplit('/').map(str::to_ascii_lowercase);
+    let (name, folder) = (ends.next().unwrap_or_default(), ends.next().unwrap_or_default());
+    let names =
+        |words: &[&str]| words.iter().any(|word| name.contains(word) || folder.starts_with(word));
+    3 * u32::from(names(&GUARDS)) + 3 * u32::from(names(&INPUT))
+}
+
+fn is_browser_code(path: &str) -> bool {
+    let is_script = [".js", ".ts"].iter().any(|it| path.ends_with(it));
+    [".tsx", ".jsx", ".vue", ".svelte"].iter().any(|it| path.ends_with(it))
+        || (is_script
+            && path.split('/').any(|it| {
+                ["ui", "static", "public", "assets", "frontend", "javascripts", "scripts"]
+                    .contains(&it)
+            }))
 }
 
 /// Returns the risk points of a signal. A signal that repeats counts twice.

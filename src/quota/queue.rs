@@ -24,7 +24,7 @@ pub struct Entry {
 }
 
 /// The job with the least rank goes first. The last field, the order of arrival, makes each rank unique.
-pub type Rank = (u32, Reverse<Priority>, u32, Reverse<u64>, JobId, u64);
+pub type Rank = (u32, u64, Reverse<Priority>, u32, Reverse<u64>, JobId, u64);
 
 /// What decides the lanes that may take a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -149,8 +149,16 @@ impl Queue {
 
     fn rank(&mut self, Entry { job, setbacks, .. }: &Entry) -> Rank {
         self.arrivals += 1;
-        let Job { id, priority, input_tokens, failed_runs, is_suspect, .. } = *job;
+        let Job { id, priority, input_tokens, failed_runs, is_suspect, turn, .. } = *job;
         let turns_yielded = setbacks / SETBACKS_BEFORE_YIELDING + u32::from(is_suspect);
-        (turns_yielded, Reverse(priority), failed_runs, Reverse(input_tokens), id, self.arrivals)
+        (
+            turns_yielded,
+            turn,
+            Reverse(priority),
+            failed_runs,
+            Reverse(input_tokens),
+            id,
+            self.arrivals,
+        )
     }
 }

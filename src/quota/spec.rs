@@ -33,6 +33,8 @@ pub struct Job {
     pub failed_runs: u32,
     /// Whether the job is the likely cause of those failures. It then goes after every priority.
     pub is_suspect: bool,
+    /// Its place in line where a budget may cut the run short. It outranks the priority and the size.
+    pub turn: u64,
 }
 
 /// Limits from the config or from headers. A limit of 0 counts as unknown.

@@ -12,8 +12,8 @@ use super::{RuleSet, Subject, duplicates, excerpt, flow, scripts, secrets};
 use crate::contract::Finding;
 use crate::source::Language;
 
-/// More hits of one rule in one file tell its owner nothing new.
-pub const MAX_FINDINGS_PER_RULE: usize = 20;
+/// With more hits of one rule in one file, the rules give up on it.
+pub const MAX_FINDINGS_PER_RULE: usize = 500;
 
 #[derive(Debug)]
 pub struct Review {

@@ -15,7 +15,7 @@ use super::structural::{DIALECTS, Dialect};
 use crate::source::Language;
 
 /// Raise this when a change to the code alters what the same rules find.
-const ENGINE_VERSION: u32 = 5;
+const ENGINE_VERSION: u32 = 6;
 
 /// A folder with a file of this name stands in for the embedded rules.
 const STANDALONE_MARKER: &str = ".standalone";
@@ -40,6 +40,8 @@ struct FolderRules {
 }
 
 impl RuleSet {
+    pub const ENGINE: u32 = ENGINE_VERSION;
+
     /// Reads the rules in `folders`, of which a later one wins, and fails on any fault in them.
     pub fn load(folders: &[PathBuf]) -> anyhow::Result<Self> {
         let rule_set = Self::open(folders)?;

@@ -6,8 +6,8 @@ use regex::bytes::Regex;
 
 use super::Subject;
 
-const PAGES: [&str; 8] =
-    [".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".hbs", ".handlebars"];
+const PAGES: [&str; 10] =
+    [".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".hbs", ".handlebars", ".vue", ".svelte"];
 
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     // The first branch passes over what only looks like a comment, in an attribute.

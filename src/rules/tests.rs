@@ -117,7 +117,8 @@ fn the_deepest_tree_allowed_fits_the_stack() {
 
 #[test]
 fn a_flood_of_matches_is_cut_short_with_a_note() {
-    let review = check(Language::Python, &"os.system('rm ' + name)\n".repeat(25));
+    let review =
+        check(Language::Python, &"os.system('rm ' + name)\n".repeat(MAX_FINDINGS_PER_RULE + 5));
     assert_eq!(review.findings.len(), MAX_FINDINGS_PER_RULE);
     assert!(review.note.unwrap().ends_with("leaving out 5"));
 }

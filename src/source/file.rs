@@ -16,4 +16,18 @@ pub struct SourceFile {
     pub bytes: u64,
     #[serde(default)]
     pub signals: Signals,
+    #[serde(default)]
+    pub role: Role,
+}
+
+/// What the other files show about a file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    #[default]
+    Plain,
+    /// An entry point uses it, directly or through one other file.
+    Reached,
+    /// It is nearly the same as a file that ranks in its place.
+    NearCopy,
 }

@@ -1,5 +1,6 @@
 //! Every path below the root: a file to review, or an omission with its reason.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,9 +9,12 @@ use anyhow::Context;
 use rayon::iter::Either;
 use rayon::prelude::*;
 
+use super::decoding::source_text;
 use super::graph::{FileId, Graph, Scan, scan_file};
 use super::path::shown;
 use super::reader::OpenFolder;
+use super::roles::{self, Sketch};
+use super::third_party::{self, Signs};
 use super::walk::{self, Batch, Candidate, ScanOptions};
 use super::{
     ContentHash, FileKind, Language, Omission, Reason, Signals, SourceFile, content, names,
@@ -80,9 +84,18 @@ pub fn scan_wanting(
         .partition_map(|examined| examined.map_or_else(Either::Right, Either::Left));
     omissions.extend(passed_over);
 
-    files.par_sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
-    let (files, scans): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+    files.par_sort_by(|a, b| a.file.path.cmp(&b.file.path));
+    omissions.extend(take_third_party(&root, &mut files, &omissions));
+    let garbled: Vec<_> =
+        files.iter().filter(|it| it.is_garbled).map(|it| it.file.path.as_str()).collect();
+    warnings.extend((!garbled.is_empty()).then(|| {
+        let paths = text::printable(&garbled.join(", ")).into_owned();
+        format!("bytes that are not UTF-8 were replaced in {paths}; save them as UTF-8")
+    }));
+    let (mut files, (scans, sketches)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        files.into_iter().map(|it| (it.file, (it.scan, it.sketch))).unzip();
     let graph = Graph::build(&root, &files, scans);
+    roles::assign(&root, &mut files, &graph, &sketches);
     omissions.sort_unstable_by(|a, b| (&a.path, a.reason).cmp(&(&b.path, b.reason)));
     warnings.sort_unstable();
     let (unreadable, excluded) =
@@ -90,7 +103,30 @@ pub fn scan_wanting(
     Ok(Inventory { files, graph, excluded, unreadable, warnings })
 }
 
-type Examined = (Arc<SourceFile>, Option<Scan>);
+pub(super) struct Examined {
+    file: Arc<SourceFile>,
+    scan: Option<Scan>,
+    sketch: Option<Sketch>,
+    third_party_signs: Option<Box<Signs>>,
+    is_garbled: bool,
+}
+
+fn take_third_party(
+    root: &Path,
+    files: &mut Vec<Examined>,
+    omissions: &[Omission],
+) -> Vec<Omission> {
+    let minified: HashSet<_> =
+        omissions.iter().map(|it| it.path.as_str()).filter(|it| it.ends_with(".min.js")).collect();
+    let signed: Vec<_> = files
+        .iter()
+        .filter_map(|it| Some((it.file.path.as_str(), &**it.third_party_signs.as_ref()?)))
+        .collect();
+    let copies = third_party::copies(root, &signed, |path| minified.contains(path));
+    let copies: HashSet<_> = copies.into_iter().map(str::to_owned).collect();
+    files.retain(|it| !copies.contains(&it.file.path));
+    copies.into_iter().map(|path| Omission { path, reason: Reason::ThirdParty }).collect()
+}
 
 fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined, Omission>> {
     let folder = OpenFolder::below(root, &batch.folder).map_err(|error| error.kind());
@@ -118,7 +154,7 @@ pub(super) fn examine(
         return Err(reason);
     }
     let bytes = read()?;
-    let text = text::decode(&bytes);
+    let text = source_text(path, &bytes);
     let language = Language::of(path, &text);
     if text.trim_start().is_empty() {
         return Err(Reason::Empty);
@@ -135,8 +171,16 @@ pub(super) fn examine(
         kind: FileKind::of(path, &text, language),
         hash: ContentHash::of(&bytes),
         lines: text::line_count(&text),
-        bytes: bytes.len() as u64,
+        bytes: text.len() as u64,
         signals: Signals::scan(language, &text),
+        role: Default::default(),
     };
-    Ok((Arc::new(file), scan_file(path, language, &text)))
+    let is_own = candidate.wanted || candidate.hand_written;
+    Ok(Examined {
+        file: Arc::new(file),
+        scan: scan_file(path, language, &text),
+        sketch: Sketch::of(&text),
+        third_party_signs: Signs::of(path, &text, language).filter(|_| !is_own).map(Box::new),
+        is_garbled: matches!(text, std::borrow::Cow::Owned(_)) && text.contains('\u{fffd}'),
+    })
 }

@@ -23,7 +23,8 @@ pub enum FileKind {
 }
 
 const TEST_FOLDERS: Words = words!(
-    "test tests __tests__ __mocks__ testdata testsuite e2e cypress benches androidtest __fixtures__",
+    "test tests __tests__ __mocks__ testdata testsuite e2e cypress benches androidtest __fixtures__
+     integration-test integration-tests testfixtures itest",
 );
 const TEST_ENDINGS: Words = words!("_test _tests _unittest .test .spec -test .cy");
 /// What the code of a test holds, in the languages that name tests `UserTest`.
@@ -33,7 +34,8 @@ const TEST_MARKS: Words = words!(
      catch2 QTest TEST( TEST_F( Test.Hspec Test.Tasty describe( expect( unittest pytest
      assertEquals assertThat assertTrue assertSame",
 );
-const EXAMPLE_FOLDERS: Words = words!("example examples sample samples demo demos");
+const EXAMPLE_FOLDERS: Words =
+    words!("example examples sample samples demo demos snippets doc docs documentation");
 const CI_FOLDERS: Words = words!(".ci .circleci .buildkite .gitlab");
 const DEPLOYMENT_FOLDERS: Words = words!(
     "ansible charts deploy deployment deployments helm infra k8s kubernetes playbooks terraform",
@@ -102,6 +104,10 @@ fn is_deployment(file: Parts, text: &str, language: Language, is_config: bool) -
 
 fn is_in_test_folder(file: Parts) -> bool {
     file.folders().any(is_test_folder)
+}
+
+pub fn is_test_path(path: &std::path::Path) -> bool {
+    path.iter().any(|name| is_test_folder(&name.to_string_lossy().to_ascii_lowercase()))
 }
 
 fn is_test_folder(name: &str) -> bool {

@@ -56,7 +56,7 @@ impl Language {
             "json" | "jsonc" | "json5" => Self::Json,
             "kt" | "kts" => Self::Kotlin,
             "php" | "phtml" => Self::Php,
-            "py" | "pyi" | "pyw" => Self::Python,
+            "py" | "ipynb" | "pyi" | "pyw" => Self::Python,
             "rb" | "rake" | "gemspec" | "ru" => Self::Ruby,
             "rs" => Self::Rust,
             "sh" | "bash" | "zsh" | "ksh" => Self::Shell,

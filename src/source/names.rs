@@ -31,6 +31,12 @@ const BINARY_EXTENSIONS: Words = words!(
      flac woff woff2 ttf otf eot pdf docx xlsx pptx zip gz tgz bz2 xz zst 7z rar tar jar war whl
      exe dll so dylib o a rlib class pyc wasm sqlite parquet npy onnx safetensors",
 );
+/// Stylesheets, source maps, trained models and 3D models.
+const ASSET_EXTENSIONS: Words = words!(
+    "css scss sass less styl map pt pth ckpt h5 hdf5 tflite gguf pkl joblib npz mlmodel obj mtl stl
+     gltf glb dae fbx ply",
+);
+const BACKUP_MARKS: Words = words!("bak backup old orig copy save");
 const LOCK_FILES: Words = words!(
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum
      package.resolved .terraform.lock.hcl .pnp.cjs .pnp.loader.mjs .cargo_vcs_info.json
@@ -75,6 +81,11 @@ pub fn folder_reason(
     };
     let vendored = VENDORED_FOLDERS.has(folder.name)
         || (VENDOR_LIKE_FOLDERS.has(folder.name) && (holds_any(INSTALLER_MARKS) || !is_feature()))
+        || (folder
+            .folders()
+            .next()
+            .is_some_and(|it| words!("deps extern external externals").has(it))
+            && holds_any(words!("LICENSE LICENSE.txt LICENSE.md COPYING COPYRIGHT")))
         || (folder.name == "pods" && holds("Manifest.lock"))
         || holds_any(words!("pyvenv.cfg conda-meta"));
     if vendored {
@@ -94,8 +105,13 @@ pub fn file_reason(path: &str) -> Option<Reason> {
     let file = Parts::of(&lower);
     if BINARY_EXTENSIONS.has(file.extension) {
         Some(Reason::Binary)
-    } else if LOCK_FILES.has(file.name) || GENERATED_ENDINGS.ends(file.name) {
+    } else if LOCK_FILES.has(file.name)
+        || GENERATED_ENDINGS.ends(file.name)
+        || is_lock_backup(file.name)
+    {
         Some(Reason::Generated)
+    } else if ASSET_EXTENSIONS.has(file.extension) {
+        Some(Reason::Asset)
     } else if is_document(file) || CAPITALISED_DOCUMENTS.has(Parts::of(path).name) {
         Some(Reason::Documentation)
     } else if DATA_EXTENSIONS.has(file.extension)
@@ -106,6 +122,15 @@ pub fn file_reason(path: &str) -> Option<Reason> {
     } else {
         None
     }
+}
+
+/// `yarn.lock.orig`, `package-lock.bak.json` or `package-lock copy.json`.
+fn is_lock_backup(name: &str) -> bool {
+    let original =
+        |mark: &str| ['.', '-', '_', ' '].map(|it| name.replacen(&format!("{it}{mark}"), "", 1));
+    let originals =
+        || BACKUP_MARKS.iter().flat_map(original).chain([name.trim_end_matches('~').to_owned()]);
+    name.contains("lock") && originals().any(|it| LOCK_FILES.has(&it) || it.ends_with(".lock"))
 }
 
 fn is_document(file: Parts) -> bool {

@@ -18,6 +18,9 @@ pub enum Reason {
     Binary,
     Generated,
     Vendored,
+    ThirdParty,
+    Asset,
+    LfsPointer,
     Documentation,
     Data,
     Empty,
@@ -43,7 +46,13 @@ impl Reason {
     pub(super) fn is_readable(self) -> bool {
         matches!(
             self,
-            Self::Generated | Self::Vendored | Self::Documentation | Self::Data | Self::TooLarge
+            Self::Generated
+                | Self::Vendored
+                | Self::ThirdParty
+                | Self::Asset
+                | Self::Documentation
+                | Self::Data
+                | Self::TooLarge
         )
     }
 
@@ -71,6 +80,7 @@ impl fmt::Display for Reason {
             Self::Binary => "binary",
             Self::Generated => "generated",
             Self::Vendored => "third-party code",
+            Self::ThirdParty | Self::Asset | Self::LfsPointer => self.code(),
             Self::Documentation => "documentation",
             Self::Data => "plain data",
             Self::Empty => "empty",

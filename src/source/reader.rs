@@ -11,7 +11,8 @@ use nix::fcntl::{OFlag, open, openat};
 use nix::sys::stat::Mode;
 
 use super::ContentHash;
-use crate::support::{files, text};
+use super::decoding::source_text;
+use crate::support::files;
 
 /// No setting raises the size of a file past this.
 pub const MAX_BYTES: u64 = 256 << 20;
@@ -31,7 +32,10 @@ pub fn read(root: &Path, path: &str) -> io::Result<SourceText> {
     let path = Path::new(path);
     let (folder, name) = path.parent().zip(path.file_name()).ok_or_else(outside)?;
     let bytes = OpenFolder::below(root, folder)?.read(name, MAX_BYTES)?;
-    Ok(SourceText { text: text::decode(&bytes).into_owned(), hash: ContentHash::of(&bytes) })
+    Ok(SourceText {
+        text: source_text(&path.to_string_lossy(), &bytes).into_owned(),
+        hash: ContentHash::of(&bytes),
+    })
 }
 
 /// A folder held open, so that swapping it for a link cannot redirect a read.

@@ -49,7 +49,7 @@ pub struct Candidate {
     pub name: OsString,
     /// `.auditorignore` asks for the file, whatever it looks like.
     pub wanted: bool,
-    /// `.gitattributes` says that the file is not generated, whatever it looks like.
+    /// `.gitattributes` says that the file is not generated or copied, whatever it looks like.
     pub hand_written: bool,
 }
 
@@ -213,7 +213,9 @@ impl Walker<'_> {
                 self.omit(&path, false, Reason::LocalEnvironment);
             } else if file_type.is_file() {
                 let wanted = inherited.audit_rules.asks_for(&path, false);
-                let hand_written = inherited.attributes.denies(&path, Reason::Generated);
+                let hand_written = [Reason::Generated, Reason::Vendored]
+                    .iter()
+                    .any(|it| inherited.attributes.denies(&path, *it));
                 match inherited.attributes.reason(&path).filter(|_| !wanted) {
                     Some(reason) => self.omit(&path, false, reason),
                     None => files.push(Candidate { name, wanted, hand_written }),

@@ -3,17 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use encoding_rs::{Encoding, WINDOWS_1252};
-
-/// Decodes by the byte-order mark, else as UTF-8, else as Latin-1. Line breaks are kept.
+/// Decodes by the byte-order mark, or else as UTF-8. A byte that is neither becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
-        return encoding.decode_without_bom_handling(&bytes[mark..]).0;
-    }
-    match std::str::from_utf8(bytes) {
-        Ok(text) => Cow::Borrowed(text),
-        Err(_) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
-    }
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// The number of lines, counting a last one that has no line break.
@@ -120,7 +112,7 @@ mod tests {
         assert_eq!(decode(b"\xef\xbb\xbfa"), "a");
         assert_eq!(decode(b"\xff\xfe\xe9\0\n\0"), "é\n");
         assert_eq!(decode(b"\xfe\xff\0\xe9\0\n"), "é\n");
-        assert_eq!(decode(b"caf\xe9"), "café");
+        assert_eq!(decode(b"caf\xe9"), "caf\u{fffd}");
     }
 
     #[test]

@@ -160,10 +160,3 @@ fn the_deadline_stops_the_rules() {
     assert_contains(&sandbox.report(), &["--max-duration was reached"]);
     sandbox.run(&[]).exits(0);
 }
-
-#[test]
-fn a_limit_that_keeps_some_rules_from_a_file_is_a_warning() {
-    let sandbox = Sandbox::new();
-    sandbox.write("deep.py", format!("eval({}1{})\n", "[\n".repeat(500), "]\n".repeat(500)));
-    assert_contains(&sandbox.run(&[]).exits(0).stderr, &["deep.py: not every rule ran"]);
-}

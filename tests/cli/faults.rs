@@ -158,7 +158,7 @@ fn a_file_that_changes_after_under_or_before_its_review_never_counts_as_reviewed
         let mut run = sandbox.spawn(&[]);
         run.wait_for(|_| rig::answered_on_disk(&sandbox) == paths[..2]);
         for path in &paths[..3] {
-            sandbox.write(path, "fixed = True\n");
+            sandbox.write(path, format!("fixed = {path:?}\n"));
             if deletes {
                 fs::remove_file(sandbox.root.join(path)).unwrap();
             }

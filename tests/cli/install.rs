@@ -88,7 +88,8 @@ fn an_edit_keeps_comments_order_encoding_line_ends_and_mode() {
     let settings = sandbox.root.join("opencode.jsonc");
     fs::set_permissions(&settings, Permissions::from_mode(0o600)).unwrap();
     let utf16: Vec<_> = "\u{feff}# Café\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let instructions = [("AGENTS.md", &utf16[..]), (".github/copilot-instructions.md", b"Caf\xe9")];
+    let instructions =
+        [("AGENTS.md", &utf16[..]), (".github/copilot-instructions.md", "Café".as_bytes())];
     instructions.iter().for_each(|(path, bytes)| sandbox.write(path, bytes));
 
     sandbox.run(&["install"]).exits(0);

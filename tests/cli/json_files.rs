@@ -11,7 +11,8 @@ use crate::harness::host::Host;
 use crate::harness::{Act, Sandbox, Script, read, source, write};
 
 /// The tests of launchers and of kills check the first two, and only codex gets the last.
-const MET_ELSEWHERE: [&str; 3] = ["launcher.json", "waiting.json", "answer-schema.json"];
+const MET_ELSEWHERE: [&str; 5] =
+    ["readable-files.json", "reads.jsonl", "launcher.json", "waiting.json", "answer-schema.json"];
 
 #[test]
 fn every_way_of_auditing_writes_only_what_is_listed() {

@@ -37,7 +37,9 @@ fn with_claude(packets: usize, script: &str) -> Sandbox {
 fn a_budget_stops_the_run_with_the_riskiest_code_reviewed_and_the_next_run_goes_on() {
     for budget in [["--max-cost", "0.8"], ["--max-tokens", "35k"]] {
         let sandbox = with_claude(3, ANSWER);
-        (0..4).for_each(|index| sandbox.write(&format!("a/test_{index}.py"), "a = 1\nb = 2\n"));
+        (0..4).for_each(|index| {
+            sandbox.write(&format!("demo/m{index}.py"), format!("a = {index}\nb = 2\n"))
+        });
         sandbox.run(&budget).exits(3);
         let findings = sandbox.findings();
         assert_eq!(column(&findings["coverage"]["reviewed"], "/path"), [0, 1, 2].map(source));
@@ -99,7 +101,7 @@ fn tiers_choose_the_lane() {
         "src/login.py",
         "import os\ndef login(request, password):\n    os.system(request.args['x'])\n",
     );
-    sandbox.write("tests/test_sum.py", "def test_sum():\n    assert 1 + 1 == 2\n");
+    sandbox.write("examples/sum.py", "def test_sum():\n    assert 1 + 1 == 2\n");
     sandbox.configure(json!({"lanes": [
         {"model": "strong", "tiers": ["deep", "standard"]},
         {"model": "cheap", "tiers": ["small"]},
@@ -111,7 +113,7 @@ fn tiers_choose_the_lane() {
             .clone()
     };
     assert_eq!(lane_of("src"), "subprocess-template/strong");
-    assert_eq!(lane_of("tests"), "subprocess-template/cheap");
+    assert_eq!(lane_of("examples"), "subprocess-template/cheap");
 
     sandbox.configure(json!({"lanes": [{"tiers": ["deep", "small"]}]}));
     assert_contains(&sandbox.run(&[]).exits(1).stderr, &["none takes the tier \"standard\""]);
@@ -154,7 +156,7 @@ fn the_overhead_of_a_tiny_packet_does_not_price_large_ones_out() {
     let sandbox = with_claude(1, ANSWER);
     (0..3).for_each(|index| {
         sandbox.write(
-            &format!("a/test_{index}.py"),
+            &format!("demo/m{index}.py"),
             format!("#{}\n", "-=".repeat(index + 150)).repeat(200),
         )
     });

@@ -47,6 +47,7 @@ mod retries;
 mod runtime;
 mod saved_files;
 #[cfg(target_os = "linux")]
+mod scope;
 mod shards;
 mod signals;
 mod since;

@@ -48,14 +48,14 @@ fn reasons(sandbox: &Sandbox, list: &str) -> Vec<String> {
 }
 
 #[test]
-fn only_a_line_feed_ends_a_line_in_any_encoding() {
+fn lines_are_counted_alike_in_any_encoding() {
     let text = format!("import os\n# café\n{FAULT}\n");
     let files: [(&str, Vec<u8>); 9] = [
         ("bom.py", format!("\u{feff}{text}").into()),
         ("crlf.py", text.replace('\n', "\r\n").into()),
         ("form_feed.py", text.replace('é', "é\x0c\x0b#").into()),
         ("latin1.py", text.chars().map(|it| it as u8).collect()),
-        ("lone_cr.py", text.replace('é', "é\r#").into()),
+        ("lone_cr.py", text.replace('\n', "\r").into()),
         ("separators.py", text.replace('é', "é\u{2028}\u{2029}\u{85}#").into()),
         ("unfinished.py", text.trim_end().into()),
         ("utf16be.py", utf16(&text, u16::to_be_bytes)),
@@ -69,7 +69,7 @@ fn only_a_line_feed_ends_a_line_in_any_encoding() {
         let prompts: String = run.launches.iter().map(|it| it.stdin.as_str()).collect();
         let mut expected = files.each_ref().map(|(path, _)| format!("{path}:3")).to_vec();
         if provider != "builtin" {
-            for part in ["lines=\"3\">\n1|import os\n2|# café", &format!("\n3|{FAULT}\n</file-")] {
+            for part in ["lines=\"3\">\n1|import os\n2|# caf", &format!("\n3|{FAULT}\n</file-")] {
                 assert_eq!(prompts.matches(part).count(), files.len(), "{part}");
             }
             // The scripted worker reads no UTF-16.

@@ -192,14 +192,14 @@ fn a_small_context_limits_only_its_own_tier_and_what_cannot_fit_is_named() {
     for index in 0..4 {
         sandbox.write(&format!("src/m{index}.py"), "value = compute(value)\n".repeat(400));
     }
-    sandbox.write("tests/test_big.py", "assert compute(value) == value\n".repeat(9000));
+    sandbox.write("examples/big.py", "assert compute(value) == value\n".repeat(9000));
     sandbox.configure(json!({
         "packet_target_lines": 2000,
         "quota": {"models": {"cheap": {"context_tokens": 9000}}},
         "lanes": [{"model": "strong", "tiers": ["deep", "standard"]}, {"model": "cheap", "tiers": ["small"]}],
     }));
     let plan = sandbox.run(&["plan"]).exits(0).json();
-    assert_eq!(plan["read_in_parts"], json!(["tests/test_big.py"]));
+    assert_eq!(plan["read_in_parts"], json!(["examples/big.py"]));
     let run = sandbox.run(&[]).exits(0);
     assert_eq!(run.launches.iter().filter(|it| it.paths.len() == 4).count(), 1);
 }

@@ -121,8 +121,8 @@ fn another_lane_verifies_if_there_is_one() {
 fn verification_does_not_wait_for_the_other_reviews() {
     let sandbox = sandbox();
     sandbox.write(PAY, format!("os.system(request.args['x'])\n{SOURCE}"));
-    sandbox.write("tests/test_other.py", "x = 1\ny = 2\n");
+    sandbox.write("examples/other.py", "x = 1\ny = 2\n");
     let run = sandbox.run(&[]).exits(0);
     let paths: Vec<_> = run.launches.iter().map(|launch| launch.paths.join(" ")).collect();
-    assert_eq!(paths, [PAY, PAY, "tests/test_other.py"]);
+    assert_eq!(paths, [PAY, PAY, "examples/other.py"]);
 }

@@ -19,6 +19,7 @@ rules:
           - call: '(?i).*(quote|escape|placeholder).*'
             unless: unquote|unescape
           - name: '(?i).*(quoted|escaped|placeholder).*'
+          - syntax: { rule: { pattern: 'String.join($SEPARATOR, Collections.nCopies($COUNT, "?"))' } }
     examples:
       flagged:
         - |
@@ -54,6 +55,7 @@ rules:
       clean:
         - class A { void f() { c.prepareStatement("SELECT * FROM " + table + " WHERE name = ?"); } }
         - class A { void f() { s.executeQuery("SELECT * FROM users WHERE role = " + Role.ADMIN); } }
+        - class A { void f() { jdbc.update("INSERT INTO t VALUES (" + String.join(",", Collections.nCopies(n, "?")) + ")", values); } }
 
   - id: java-request-command
     title: Request data in a command

@@ -153,6 +153,28 @@ rules:
       flagged: ['orders.find({ $where: `this.total > ${req.query.min}` })']
       clean: ['orders.find({ $where: `this.total > ${Number(req.query.min)}` })']
 
+  - id: js-built-where-script
+    title: Value formatted into a MongoDB script
+    lens: security
+    category: nosql-injection
+    severity: medium
+    confidence: medium
+    cwe: [943]
+    summary: A variable becomes part of the JavaScript that the database runs for `$where`. Whoever controls it can read other documents or stall the server.
+    fix: Write the condition with query operators.
+    keywords: [$where]
+    match:
+      flow:
+        built_after: '[=<>(,]\s*[\\''"]*$'
+        sinks:
+          - syntax: { rule: { kind: pair, all: [{ has: { field: key, regex: '\$where' } }, { has: { field: value, pattern: $VALUE } }] } }
+          - { call: '.*\.\$where', arguments: [0] }
+    examples:
+      flagged:
+        - 'function find(min) { return orders.find({ $where: "this.total > " + min }) }'
+        - "function find(name) { return users.find({ $where: `this.name == '${name}'` }) }"
+      clean: ['function find(min) { return orders.find({ $where: "this.total > " + Number(min) }) }']
+
   - id: js-request-ldap-xpath
     title: Request data in an LDAP filter or XPath
     lens: security

@@ -71,7 +71,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         excluded.iter().chain(&unreadable).find(|it| Path::new(&path).starts_with(&it.path));
     let (in_scope, reason, file) = match (omission, scope.inventory.file(&path)) {
         (Some(omission), _) if omission.path.trim_end_matches('/') == path => {
-            (false, omission.reason.clone(), None)
+            (false, with_remedy(&omission.reason, &path), None)
         }
         (Some(folder), _) => (false, format!("it is in {}: {}", folder.path, folder.reason), None),
         (None, Some(file)) => {
@@ -121,6 +121,16 @@ fn survey(common: &Common, flags: &SurveyFlags) -> anyhow::Result<(Scope, Vec<St
         ));
         Ok(whole)
     })
+}
+
+fn with_remedy(reason: &str, path: &str) -> String {
+    match reason {
+        "test" => "test; name it as a path argument, or pass --lens tests".to_owned(),
+        "third_party" | "asset" | "lfs_pointer" => {
+            format!("{reason}; add the line !/{path} to .auditorignore")
+        }
+        _ => reason.to_owned(),
+    }
 }
 
 /// For a folder with nothing in scope.

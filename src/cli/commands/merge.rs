@@ -75,8 +75,12 @@ fn merge(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<
         layout.also_own.push(folder.to_owned());
     }
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
-    let scope =
-        whole_audit(common, layout, &typical.manifest, Request { baseline, ..Request::default() })?;
+    let scope = whole_audit(
+        common,
+        layout,
+        &typical.manifest,
+        Request { baseline, rules_version: typical.manifest.earlier_rules(), ..Request::default() },
+    )?;
     audit::check_rules_of(&scope, &typical.manifest)?;
     scope.layout.prepare()?;
     telemetry.begin()?;

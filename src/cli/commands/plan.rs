@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Plan {
+pub struct Plan {
     artifacts_dir: PathBuf,
     selected_executor: &'static str,
     progress_summary: String,
@@ -49,7 +49,7 @@ struct Plan {
     files_by_lens: BTreeMap<Lens, usize>,
     /// Of the prompts. An agent that reads more files uses more.
     estimated_tokens: u64,
-    /// Files too large for the model's context. Each counts as one context's worth of tokens.
+    /// Files too large for the model's context. Each is reviewed in parts.
     read_in_parts: Vec<String>,
     estimated_cost_usd: Option<f64>,
     /// From reviews that need no tools to ones with tool turns, long reasoning and verification.
@@ -67,6 +67,12 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     args.survey.scope.record(&scope.layout, &args.paths, None)?;
     common.emit(&summarize(&scope, &packets, store.as_ref())?, describe)?;
     Ok(Exit::Success)
+}
+
+/// The plan of `scope`. Nothing is written.
+pub fn of(scope: &Scope, fresh: bool) -> anyhow::Result<Plan> {
+    let store = Store::open_if_present(&scope.layout.artifacts.database())?;
+    summarize(scope, &audit::preview(scope, store.as_ref().filter(|_| !fresh))?, store.as_ref())
 }
 
 fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
@@ -100,8 +106,8 @@ fn summarize(scope: &Scope, packets: &[Packet], store: Option<&Store>) -> anyhow
         progress_summary: format!("Planned {}.", text::count(packets.len(), "packet")),
         next_likely_step: if packets.is_empty() { "synthesis_current" } else { REVIEW_OBLIGATION },
         lanes: prospects.iter().map(|prospect| prospect.lane.reviewer()).collect(),
-        files_in_scope: scope.files().count(),
-        lines_in_scope: scope.files().map(|file| u64::from(file.lines)).sum(),
+        files_in_scope: scope.reviewed_files().count(),
+        lines_in_scope: scope.reviewed_files().map(|file| u64::from(file.lines)).sum(),
         files_to_review: files().count(),
         excluded: tally(excluded.into_iter().map(|skipped| skipped.reason)),
         unreadable: tally(unreadable.into_iter().map(|skipped| skipped.reason)),
@@ -118,7 +124,7 @@ fn summarize(scope: &Scope, packets: &[Packet], store: Option<&Store>) -> anyhow
     })
 }
 
-fn describe(plan: &Plan) -> String {
+pub fn describe(plan: &Plan) -> String {
     fn counted<T: ToString>(counts: &BTreeMap<T, usize>) -> Vec<String> {
         let mut counts: Vec<_> = counts.iter().collect();
         counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));

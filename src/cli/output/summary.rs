@@ -46,6 +46,18 @@ pub fn text(scope: &Scope, report: &Report, gate: Gate) -> String {
     if report.review.kind == ReviewerKind::Model && report.usage.launches > 0 {
         lines.push(format!("Launches: {}; {}", report.usage.launches, report.usage));
     }
+    let mut left_out = std::collections::BTreeMap::new();
+    let by_default = report
+        .coverage
+        .excluded
+        .iter()
+        .filter(|it| ["test", "third_party", "asset", "lfs_pointer"].contains(&&*it.reason));
+    by_default.for_each(|it| *left_out.entry(&it.reason).or_insert(0) += 1);
+    let counts =
+        text::join(left_out.iter().map(|(reason, count)| format!("{count} {reason}")), ", ");
+    lines.extend((!left_out.is_empty()).then(|| {
+        format!("Not sent: {counts}; `audit-code explain PATH` says how to include a file")
+    }));
     lines.extend(report.since.as_ref().map(Since::notice));
     lines.extend(report.tests.as_ref().map(TestEvidence::headline));
     lines.extend(blockers(report));

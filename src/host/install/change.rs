@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
@@ -126,7 +126,6 @@ fn edit(old: &[u8], edit: impl FnOnce(&str) -> anyhow::Result<String>) -> anyhow
         let body: Vec<u8> = match marked {
             Some((it, _)) if it == UTF_16LE => units.flat_map(u16::to_le_bytes).collect(),
             Some((it, _)) if it == UTF_16BE => units.flat_map(u16::to_be_bytes).collect(),
-            None if str::from_utf8(old).is_err() => WINDOWS_1252.encode(text).0.into(),
             _ => text.into(),
         };
         [mark, &body].concat()

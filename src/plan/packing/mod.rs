@@ -42,9 +42,10 @@ pub fn pack(files: Vec<PacketFile>, inventory: &Inventory, limits: PacketLimits)
         members.sort_unstable();
         members.into_iter().filter_map(|file| nodes[file].take()).collect()
     };
-    let mut groups: Vec<Vec<Node>> = groups.into_members().map(assemble).collect();
-    groups.sort_by_cached_key(|nodes| Reverse(nodes.iter().map(|node| node.risk).max()));
-    groups.into_par_iter().map(|nodes| packet(nodes, limits)).collect()
+    let groups: Vec<Vec<Node>> = groups.into_members().map(assemble).collect();
+    let mut packets: Vec<_> = groups.into_par_iter().map(|nodes| packet(nodes, limits)).collect();
+    packets.par_sort_by_cached_key(|packet| Reverse((packet.priority(), packet.density())));
+    packets
 }
 
 fn packet(nodes: Vec<Node>, limits: PacketLimits) -> Packet {

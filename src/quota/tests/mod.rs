@@ -67,6 +67,7 @@ fn job(id: u64) -> Job {
         origin: 0,
         failed_runs: 0,
         is_suspect: false,
+        turn: 0,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Branches, loops and exits, and what a condition proves.
 
+use std::collections::VecDeque;
 use std::mem;
 
 use super::grammar::Operator;
@@ -118,8 +119,16 @@ impl<'a> Walk<'a> {
     }
 
     fn land_jumps(&mut self) {
-        for state in mem::take(&mut self.jumps) {
-            self.merge(state);
+        // Merged in pairs, since merging each into one growing state takes quadratic time.
+        let mut states = VecDeque::from(mem::take(&mut self.jumps));
+        while let Some(mut state) = states.pop_front().filter(|_| !self.is_spent()) {
+            match states.pop_front() {
+                Some(other) => {
+                    state.merge(other, &self.outer);
+                    states.push_back(state);
+                }
+                None => self.merge(state),
+            }
         }
     }
 

@@ -26,6 +26,7 @@ fn build(fixture: &str) -> (Vec<Arc<SourceFile>>, Graph) {
             lines: 1,
             bytes: 1,
             signals: Default::default(),
+            role: Default::default(),
         };
         (Arc::new(file), scan_file(path, language, text))
     };

@@ -8,6 +8,7 @@ use anyhow::{Context, ensure};
 
 use crate::actors::Target;
 use crate::audit::{self, Request, Session, blockers};
+use crate::cli::commands::plan;
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::{self, Common};
 use crate::cli::flags::run_flags::RunFlags;
@@ -20,12 +21,15 @@ use crate::cli::signals;
 use crate::config::{self, Overrides};
 use crate::contract::Event;
 use crate::host::Commands;
+use crate::plan::ReviewerKind;
 use crate::provider::Lanes;
 use crate::report::{BatchEntry, BatchIndex, Status};
 use crate::store::{Artifacts, RunLock};
 use crate::support::files;
+use crate::support::text;
 use crate::support::time::Clock;
 use list::Checkout;
+use std::collections::BTreeMap;
 
 const DEFAULT_FOLDER: &str = ".audit-batch";
 
@@ -33,6 +37,9 @@ const DEFAULT_FOLDER: &str = ".audit-batch";
 pub struct Args {
     /// A file with the path of one checkout on each line; `-` is stdin
     list: PathBuf,
+    /// Show what each checkout would send to a model, and launch nothing
+    #[arg(long)]
+    plan: bool,
     #[command(flatten)]
     survey: SurveyFlags,
     #[command(flatten)]
@@ -75,7 +82,9 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
         "a batch needs a provider that launches workers, which local-subprocess does not"
     );
     lanes.note.iter().for_each(|note| terminal::note(note));
-    lanes.all.iter_mut().try_for_each(|lane| lane.check(some_root, &settings))?;
+    if !args.plan {
+        lanes.all.iter_mut().try_for_each(|lane| lane.check(some_root, &settings))?;
+    }
 
     let folder =
         std::path::absolute(common.artifacts_dir.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER)))?;
@@ -88,6 +97,23 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
     }
     telemetry.begin()?;
     let batch = Batch { common, args, telemetry, overrides, lanes, clock };
+    if args.plan {
+        let plan = |checkout: &Checkout| {
+            let scope = batch.survey(checkout, &own, Some(ReviewerKind::Model));
+            let plan = scope
+                .and_then(|scope| plan::of(&scope, args.run.fresh))
+                .with_context(|| checkout.name.clone())?;
+            anyhow::Ok((checkout.name.clone(), plan))
+        };
+        let plans = checkouts.iter().map(plan).collect::<Result<BTreeMap<_, _>, _>>()?;
+        common.emit(&plans, |plans| {
+            text::join(
+                plans.iter().map(|(name, it)| format!("{name}\n{}", plan::describe(it))),
+                "\n\n",
+            )
+        })?;
+        return Ok(Exit::Success);
+    }
     let (mut entries, mut opened, mut targets) = (Vec::new(), Vec::new(), Vec::new());
     for checkout in checkouts.iter() {
         let is_interrupted = interrupt.borrow().is_some();
@@ -129,7 +155,12 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
 }
 
 impl Batch<'_> {
-    fn open(&self, checkout: &Checkout, own: &Artifacts) -> anyhow::Result<Target> {
+    fn survey(
+        &self,
+        checkout: &Checkout,
+        own: &Artifacts,
+        kind: Option<ReviewerKind>,
+    ) -> anyhow::Result<audit::Scope> {
         ensure!(
             checkout.root.is_dir(),
             "cannot open {} as a folder; fix its line in the list",
@@ -144,9 +175,16 @@ impl Batch<'_> {
             layout.report_to(&folder.join("audit-report.md"))?;
         }
         let settings = self.common.settings(&layout, &self.overrides)?;
-        let request =
-            Request { retry_failed: self.args.run.retry_failed, ..self.args.survey.request(&[]) };
-        let scope = audit::survey(layout, settings, self.lanes.clone(), request)?;
+        let request = Request {
+            kind,
+            retry_failed: self.args.run.retry_failed,
+            ..self.args.survey.request(&[])
+        };
+        audit::survey(layout, settings, self.lanes.clone(), request)
+    }
+
+    fn open(&self, checkout: &Checkout, own: &Artifacts) -> anyhow::Result<Target> {
+        let scope = self.survey(checkout, own, None)?;
         scope.layout.prepare()?;
         let session = Session::open(&scope, self.clock.now())?;
         self.args.survey.scope.record(&scope.layout, &[], None)?;
