@@ -10,7 +10,6 @@ use super::messages::{Assignment, IngestorMessage};
 use crate::audit;
 use crate::config::UiMode;
 use crate::contract::{Ending, Event, Outcome};
-use crate::ingest::read_unchanged;
 use crate::provider::{Reply, Request};
 use crate::quota;
 
@@ -43,7 +42,7 @@ impl Actor for ProviderWorker {
         let packet = &assignment.attempt.packet;
         let root = &self.context.target(assignment.target).scope.layout.root;
         let (intact, sources): (Vec<_>, Vec<_>) = (packet.files.iter())
-            .filter_map(|file| Some((&*file.source, read_unchanged(root, &file.source)?)))
+            .filter_map(|file| Some((&*file.source, file.source.read(root)?)))
             .unzip();
         if intact.len() == packet.files.len() {
             let reply = self.run(&assignment, &sources).await;

@@ -61,6 +61,7 @@ impl Item {
             reproduction: Vec::new(),
             systemic: None,
             related_findings: Vec::new(),
+            introduced: None,
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::Scope;
 use crate::contract::Outline;
-use crate::plan::{self, Packet, PacketFile, ReviewerKind};
+use crate::findings::Files;
+use crate::plan::{self, Excerpts, Packet, PacketFile, ReviewerKind};
 use crate::prompt::{self, Delivery, Presentation};
 use crate::source::SourceText;
 
@@ -12,6 +13,7 @@ pub struct Briefing<'a> {
     /// With their credentials masked.
     sources: Vec<SourceText>,
     anchors_only: bool,
+    excerpts: Excerpts,
     pub anchors: Option<Outline>,
 }
 
@@ -23,7 +25,9 @@ fn anchors(
     anchors_only: bool,
 ) -> Option<Outline> {
     let ([file], [source]) = (&packet.files[..], sources) else { return None };
-    ((anchors_only || packet.is_large()) && scope.kind == ReviewerKind::Model)
+    ((anchors_only || packet.is_large())
+        && file.view.edit().is_none()
+        && scope.kind == ReviewerKind::Model)
         .then(|| plan::outline(&file.source, &source.text, &scope.inventory, &packet.claims))
 }
 
@@ -40,7 +44,11 @@ pub fn briefing<'a>(
     };
     let sources: Vec<_> = packet.files.iter().zip(sources).map(mask).collect();
     let anchors = anchors(scope, packet, &sources, anchors_only);
-    Briefing { scope, packet, sources, anchors_only, anchors }
+    let mut excerpts = plan::callers(packet, &scope.inventory, |file| scope.tree.text(&file.path));
+    for (path, excerpt) in &mut excerpts.by_path {
+        excerpt.text = scope.rule_set.mask_source(path, &excerpt.text);
+    }
+    Briefing { scope, packet, sources, anchors_only, excerpts, anchors }
 }
 
 impl Briefing<'_> {
@@ -58,6 +66,7 @@ impl Briefing<'_> {
                 .as_deref()
                 .filter(|notes| !notes.is_empty()),
             sources,
+            excerpts: &self.excerpts,
             presentation: Presentation::of(self.anchors.as_ref(), self.anchors_only),
             feedback,
             root,

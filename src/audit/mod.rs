@@ -4,7 +4,9 @@
 mod baseline;
 mod briefing;
 mod dismissals;
+mod edits;
 mod forecast;
+mod introduced;
 mod layout;
 mod listing;
 mod manifest;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use strum::VariantArray;
 
 use super::Scope;
+use super::edits::{self, Earlier};
 use crate::contract::Tier;
 use crate::findings::Files;
 use crate::plan::{self, Packet, PacketFile, PacketLimits, ReviewerKind};
@@ -20,24 +21,41 @@ pub(super) const RUNS_BEFORE_GIVING_UP: u32 = 2;
 const LARGEST_PART: u64 = 50_000;
 
 /// The packets for what `coverage` lacks, less the files whose failure `is_final`.
-pub fn pending(
+pub(super) fn pending(
     scope: &Scope,
+    earlier: Option<Earlier>,
     coverage: &Coverage,
     failures: &Failures,
     is_final: impl Fn(&Failure) -> bool + Sync,
-) -> Vec<Packet> {
+) -> anyhow::Result<Vec<Packet>> {
     let wanted = scope.par_files().filter(|file| !failures.of(file).is_some_and(&is_final));
     let files = wanted.filter_map(|file| {
         let lenses = coverage.missing(file, &scope.lenses_of(scope.kind, file));
         (!lenses.is_empty()).then(|| PacketFile::whole(file.clone(), lenses))
     });
-    let (limits, mut files) = (packet_limits(scope), files.collect::<Vec<_>>());
+    let mut files: Vec<_> = files.collect();
+    if scope.kind == ReviewerKind::Model {
+        edits::show_as_changes(scope, earlier, &mut files)?;
+    }
     // A review holds for the same content under any name.
     let mut seen = HashSet::new();
-    files.retain(|PacketFile { source, lenses, .. }| {
-        seen.insert((source.hash, source.kind, Language::of(&source.path, ""), lenses.clone()))
+    files.retain(|PacketFile { source, lenses, view }| {
+        let base = view.edit().map(|edit| edit.extent.base);
+        seen.insert((
+            source.hash,
+            base,
+            source.kind,
+            Language::of(&source.path, ""),
+            lenses.clone(),
+        ))
     });
-    let failed = pack_failed(scope, &mut files, failures);
+    let (changes, whole) = files.into_iter().partition(|file| file.view.edit().is_some());
+    let packets = [changes, whole].into_iter().flat_map(|files| pack(scope, files, failures));
+    Ok(packets.flat_map(|packet| in_parts(scope, coverage, packet)).collect())
+}
+
+fn pack(scope: &Scope, mut files: Vec<PacketFile>, failures: &Failures) -> Vec<Packet> {
+    let (limits, failed) = (packet_limits(scope), pack_failed(scope, &mut files, failures));
     let mut packets = plan::pack(files, &scope.inventory, limits);
     packets.extend(failed);
     // A packet's tier is known only now, and a lane for that tier may have less room.
@@ -49,23 +67,26 @@ pub fn pending(
         let loose = packets.extract_if(.., overflows).flat_map(|it| it.files).collect();
         packets.extend(plan::pack(loose, &scope.inventory, PacketLimits { tokens, ..limits }));
     }
-    if scope.lanes.is_hosted {
-        return packets;
-    }
-    packets.into_iter().flat_map(|packet| in_parts(scope, coverage, packet)).collect()
+    packets
 }
 
 /// A file that no prompt holds, or whose review was begun in parts, goes in parts.
 fn in_parts(scope: &Scope, coverage: &Coverage, packet: Packet) -> Vec<Packet> {
     let [file] = &packet.files[..] else { return vec![packet] };
     let gaps = coverage.gaps(&file.source, &file.lenses);
-    let is_divided = gaps != [file.lines()] || scope.lanes.cannot_hold(&packet);
+    let is_divided = match file.view.edit() {
+        Some(_) => scope.lanes.cannot_hold(&packet) || packet.source_tokens() > LARGEST_PART,
+        // A host reads a large file for itself.
+        None => {
+            !scope.lanes.is_hosted && (gaps != file.lines() || scope.lanes.cannot_hold(&packet))
+        }
+    };
     let Some(text) = is_divided.then(|| scope.tree.text(&file.source.path)).flatten() else {
         return vec![packet];
     };
     // The rest of the context is for the instructions, the anchors and what tools return.
     let limit = (scope.lanes.prompt_tokens(packet.tier()) / 2).min(LARGEST_PART);
-    gaps.into_iter().flat_map(|lines| packet.in_parts(&text, lines, limit)).collect()
+    packet.in_parts(&text, gaps, limit)
 }
 
 pub fn is_given_up(failure: &Failure) -> bool {
@@ -82,7 +103,10 @@ pub fn read_in_parts(scope: &Scope) -> Vec<&str> {
     let is_too_large = |file: &&Arc<SourceFile>| {
         let alone = || Packet::new(vec![PacketFile::whole((*file).clone(), Vec::new())]);
         let is_long = file.lines > scope.settings.packet_target_lines || file.bytes > 50_000;
-        scope.kind == ReviewerKind::Model && is_long && scope.lanes.cannot_hold(&alone())
+        scope.kind == ReviewerKind::Model
+            && scope.change.is_none()
+            && is_long
+            && scope.lanes.cannot_hold(&alone())
     };
     scope.reviewed_files().filter(is_too_large).map(|file| file.path.as_str()).collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::edits::Earlier;
 use super::tracker::{self, Cycles, Standing};
 use super::{Scope, packing};
 use crate::contract::{Claim, Tier};
@@ -28,7 +29,9 @@ pub struct FollowUps(HashMap<String, Vec<Tracked>>);
 /// The reviews that the next run would launch, for commands that only show them.
 pub fn preview(scope: &Scope, store: Option<&Store>) -> anyhow::Result<Vec<Packet>> {
     let Some(store) = store else {
-        return Ok(packing::pending(scope, &Coverage::default(), &Failures::default(), |_| false));
+        return packing::pending(scope, None, &Coverage::default(), &Failures::default(), |_| {
+            false
+        });
     };
     let mut packets = plan(scope, store, packing::is_given_up)?.packets;
     packets.retain(|packet| !packet.is_verification());
@@ -44,10 +47,12 @@ pub fn plan(
     if scope.kind == ReviewerKind::Rules {
         return Ok(Plan::default());
     }
-    let standing =
-        tracker::track(scope, store, &store.latest_snapshot()?, Cycles::default(), |_| false)?;
+    let snapshot = store.latest_snapshot()?;
+    let earlier = Some(Earlier { store, versions: &snapshot.versions });
+    let standing = tracker::track(scope, store, &snapshot, Cycles::default(), |_| false)?;
     let failures = store.failures(scope.kind)?;
-    let mut packets = packing::pending(scope, standing.reviews.by(scope.kind), &failures, is_final);
+    let mut packets =
+        packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, is_final)?;
     let mut known: HashMap<_, Vec<_>> = HashMap::new();
     let pending: HashSet<_> = packets.iter().flat_map(Packet::paths).collect();
     for finding in standing.tracking.in_view().filter(|it| pending.contains(&it.path)) {
@@ -138,7 +143,10 @@ fn verifications(scope: &Scope, standing: &Standing, file: &Arc<SourceFile>) -> 
 fn recheck(scope: &Scope, path: &str, claims: &[Claim]) -> Option<Packet> {
     let packet = |files: &[_]| Packet::of_claims(Task::Recheck, files, claims.to_vec());
     let mut files = vec![scope.inventory.shared(path)?.clone()];
-    let mut cited: Vec<_> = claims.iter().flat_map(|claim| &claim.further_locations).collect();
+    let mut cited: Vec<_> = claims
+        .iter()
+        .flat_map(|it| [&it.location].into_iter().chain(&it.further_locations))
+        .collect();
     // Code that has changed is cited without lines.
     cited.sort_by_key(|location| location.line_start.is_some());
     for file in cited.into_iter().filter_map(|location| scope.inventory.shared(&location.path)) {

@@ -59,9 +59,12 @@ pub(super) fn conclude(
     let cycles = super::rules::find_cycles(scope);
     let standing = tracker::track(scope, store, &parent, cycles, |path| drift.contains_key(path))?;
     let compared = scope.baseline.as_ref().or(base.as_ref());
-    let Changes { findings, resolved } =
+    let Changes { mut findings, resolved } =
         findings::diff(compared.map_or(&[], Vec::as_slice), &standing.tracking, &scope.tree);
 
+    if let Some(change) = &scope.change {
+        super::introduced::mark(scope, change, compared.map_or(&[], Vec::as_slice), &mut findings);
+    }
     let kind = if scope.lanes.lacks_agent { ReviewerKind::Model } else { scope.kind };
     let (covered, failures) = (standing.reviews.by(kind), store.failures(kind)?);
     let coverage = coverage_lists(scope, kind, run, covered, &failures, &drift, closing);
@@ -160,6 +163,7 @@ fn basis(scope: &Scope, findings: &[Defect]) -> Basis {
 fn drift(scope: &Scope) -> HashMap<&str, Drift> {
     let drift_of = |file: &SourceFile| match source::read(&scope.layout.root, &file.path) {
         Ok(now) if now.hash == file.hash => None,
+        _ if file.is_deleted() => file.read(&scope.layout.root).is_none().then_some(Drift::Changed),
         Err(error) if error.kind() == ErrorKind::NotFound => Some(Drift::Deleted),
         _ => Some(Drift::Changed),
     };

@@ -12,7 +12,7 @@ use crate::findings::{self, Files};
 use crate::ingest;
 use crate::plan::{Packet, PacketFile, ReviewerKind};
 use crate::rules::{self, Subject};
-use crate::source::FileKind;
+use crate::source::{FileKind, SourceFile};
 use crate::store::{Content, Extent, NewFacts, RunNumber, Store};
 
 /// The rules can be stopped, and lose nothing, between batches of this many files.
@@ -75,18 +75,22 @@ fn review(scope: &Scope, packet: &Packet) -> Result<(NewFacts, Option<String>), 
     let (mut found, mut note) = (Vec::new(), None);
     for PacketFile { source, .. } in &packet.files {
         let text = scope.tree.text(&source.path).ok_or("the file changed during the run")?;
-        let is_test = matches!(source.kind, FileKind::Test | FileKind::Example);
-        let subject =
-            Subject { path: &source.path, language: source.language, is_test, text: &text };
-        let review = catch_unwind(AssertUnwindSafe(|| {
-            fail::fail_point!("rules-review");
-            scope.rule_set.review(&subject)
-        }));
-        let review = review.map_err(|_| "the rules crashed on this file")?;
+        let review = apply(scope, source, &text).ok_or("the rules crashed on this file")?;
         found.extend(review.findings);
         note = review.note.or(note);
     }
     Ok((as_facts(scope, packet, found), note))
+}
+
+/// The rules' result on `text`, as a version of `file`. It is `None` if they crash.
+pub(super) fn apply(scope: &Scope, file: &SourceFile, text: &str) -> Option<rules::Review> {
+    let is_test = matches!(file.kind, FileKind::Test | FileKind::Example);
+    let subject = Subject { path: &file.path, language: file.language, is_test, text };
+    let review = || {
+        fail::fail_point!("rules-review");
+        scope.rule_set.review(&subject)
+    };
+    catch_unwind(AssertUnwindSafe(review)).ok()
 }
 
 /// Grounds and masks what the rules have `found`, as any reviewer's findings are.

@@ -47,6 +47,8 @@ pub struct Scope {
     pub(super) left_out: Vec<Option<&'static str>>,
     /// Whether files that earlier runs gave up on are tried again.
     pub(super) retry_failed: bool,
+    /// Whether changed files are reviewed whole.
+    pub(super) is_fresh: bool,
     /// What went wrong as the files were listed, and may have changed the scope.
     pub warnings: Vec<String>,
     pub(super) surveyed_at: Instant,
@@ -105,6 +107,7 @@ impl Scope {
         if kind == ReviewerKind::Model
             && file.kind == FileKind::Test
             && !self.is_named_test(&file.path)
+            && self.change.as_ref().is_none_or(|it| !it.paths.contains(&file.path))
         {
             lenses.retain(|lens| *lens == Lens::Tests && !self.settings.lenses.is_empty());
         }

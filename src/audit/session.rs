@@ -203,8 +203,8 @@ impl Session {
             _ if scope.shard.is_some() => {}
             Some(change) => {
                 let changed = tracking.in_view().filter(|it| change.paths.contains(&it.path));
-                let base_texts = |path: &str| change.base_texts(path, &scope.tree);
-                let found = findings::branch_findings(&parent, changed, &scope.tree, base_texts)?;
+                let base_texts = |path: &str| change.old_text(path);
+                let found = findings::branch_findings(&parent, changed, &scope.tree, base_texts);
                 store.mark_as_branch(self.run)?;
                 store.add_branch_findings(self.run, &found)?;
             }

@@ -8,10 +8,15 @@ use crate::support::text;
 
 /// Narrows the scope to one shard's part. What is stored plays no part in that, so shards
 /// agree even if only some of them have a cache.
-pub(super) fn part_of(mut whole: Scope, shard: Shard, renews_tests: bool) -> Scope {
+pub(super) fn part_of(mut whole: Scope, shard: Shard, renews_tests: bool) -> anyhow::Result<Scope> {
     let scope = &whole;
-    let share =
-        shard.share(packing::pending(scope, &Coverage::default(), &Failures::default(), |_| false));
+    let share = shard.share(packing::pending(
+        scope,
+        None,
+        &Coverage::default(),
+        &Failures::default(),
+        |_| false,
+    )?);
     let manifest = ShardManifest {
         format: ShardManifest::FORMAT,
         shard,
@@ -43,7 +48,7 @@ pub(super) fn part_of(mut whole: Scope, shard: Shard, renews_tests: bool) -> Sco
         "this is shard {shard}, with {}; `audit-code merge` gives the report of the whole",
         text::count(manifest.files.len(), "file")
     ));
-    Scope { shard: Some(manifest), ..whole }
+    Ok(Scope { shard: Some(manifest), ..whole })
 }
 
 pub(super) fn rule_folders(scope: &Scope) -> Vec<String> {

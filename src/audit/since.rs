@@ -1,16 +1,23 @@
 //! `--since`: an audit of one change, which the change itself cannot bend unnoticed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use super::selection::Selection;
 use super::{Dismissals, Layout};
-use crate::findings::{Dismissal, Files};
-use crate::report::Since;
-use crate::source::{self, BaseRef, Inventory, RULE_FILES, ScanOptions};
+use crate::findings::Dismissal;
+use crate::plan::ReviewerKind;
+use crate::report::{Since, Skipped};
+use crate::source::{
+    self, BaseRef, ChangeRules, Hunk, Inventory, OldVersion, RULE_FILES, Reason, ScanOptions,
+    SourceFile,
+};
 use crate::support::text;
 
 const NAMED_IN_A_WARNING: usize = 5;
-/// A new file is compared with this many deleted ones, of which it may be a rename.
+/// A new file is compared with this many deleted ones, of which it may be an edited copy.
 const MAX_RENAME_SOURCES: usize = 50;
 
 /// What differs between the working tree and the commit at which it left a ref.
@@ -18,48 +25,146 @@ pub(super) struct Change {
     pub since: Since,
     /// The paths that were added, edited or deleted.
     pub paths: BTreeSet<String>,
-    base: BaseRef,
+    /// The difference in each of those that the inventory has.
+    pub files: HashMap<String, FileChange>,
+}
+
+pub(super) struct FileChange {
+    /// What it, or the file that it was renamed from, held at the merge base.
+    pub old: Option<OldVersion>,
+    pub hunks: Vec<Hunk>,
 }
 
 impl Change {
-    /// What `path` held at the merge base. For a new file, what the deleted files held.
-    pub fn base_texts(&self, path: &str, files: &dyn Files) -> anyhow::Result<Vec<String>> {
-        let read = |path: &str| {
-            anyhow::Ok(
-                self.base
-                    .read_at_base(path)?
-                    .map(|bytes| source::source_text(path, &bytes).into_owned()),
-            )
-        };
-        if let Some(text) = read(path)? {
-            return Ok(vec![text]);
-        }
-        let deleted = self.paths.iter().filter(|path| files.is_gone(path));
-        deleted.take(MAX_RENAME_SOURCES).filter_map(|path| read(path).transpose()).collect()
+    pub fn old_text(&self, path: &str) -> Option<&str> {
+        Some(&self.files.get(path)?.old.as_ref()?.text)
     }
 }
 
-/// Finds the change since `reference`. It brings back the files that the change would exclude, and
-/// drops the `dismissals` that the ref does not have.
+/// Finds the change since `reference`. It scans again by the base's rules, and drops the
+/// `dismissals` that the ref does not have.
 pub(super) fn read_change(
     reference: &str,
-    layout: &Layout,
-    options: &ScanOptions,
-    selection: &Selection,
+    (layout, options): (&Layout, &ScanOptions),
+    (selection, kind): (&Selection, ReviewerKind),
     inventory: &mut Inventory,
     dismissals: &mut Vec<Dismissal>,
 ) -> anyhow::Result<Change> {
     let base = BaseRef::find(&layout.root, reference)?;
-    let paths = base.changed(inventory)?;
-    let restored = restore_newly_excluded(layout, options, selection, inventory, &base, &paths)?;
-    let warnings = [
-        withhold_dismissals(dismissals, &base, reference),
-        hidden_changes(layout, inventory, &paths),
-    ];
-    let warnings = warnings.iter().flatten().chain(&restored);
-    inventory.warnings.extend(warnings.map(|it| text::printable(it).into_owned()));
-    let since = Since { reference: reference.to_owned(), merge_base: base.merge_base.clone() };
-    Ok(Change { since, paths, base })
+    let mut paths = base.changed(inventory)?;
+    let scan = |rules: &ChangeRules| source::scan_change(&layout.root, options, rules);
+    let mut warnings = std::mem::take(&mut inventory.warnings);
+    let mut rules =
+        ChangeRules { rule_files: rule_files(&layout.root, &base, &paths)?, ..Default::default() };
+    if !rules.rule_files.is_empty() {
+        *inventory = scan(&rules)?;
+        paths = base.changed(inventory)?;
+    }
+    let excused = inventory
+        .excluded
+        .iter()
+        .filter(|it| paths.contains(&it.path) && source::is_excused_by_content(it));
+    rules.wanted = excused.map(|it| it.path.clone()).collect();
+
+    let is_gone = |path: &str| {
+        layout.root.join(path).symlink_metadata().map_or(true, |it| it.is_file() && it.len() == 0)
+    };
+    let is_wanted = |path: &str| {
+        inventory.file(path).is_some()
+            || rules.wanted.binary_search_by(|it| it.as_str().cmp(path)).is_ok()
+    };
+    let is_emptied = |path: &str| omission(inventory, path) == Some(Reason::Empty);
+    let (present, absent): (Vec<_>, Vec<_>) =
+        paths.iter().map(String::as_str).partition(|it| is_wanted(it));
+    let mut old: HashMap<_, _> = base
+        .versions(present.iter().copied())?
+        .into_iter()
+        .map(|it| (it.path.clone(), it))
+        .collect();
+    let mut deleted = base.versions(
+        absent.into_iter().filter(|it| !it.starts_with("../") && (is_gone(it) || is_emptied(it))),
+    )?;
+    for path in present {
+        let added =
+            (!old.contains_key(path)).then(|| source::read(&layout.root, path).ok()).flatten();
+        if let Some(index) = added.and_then(|it| rename_source(&it, &deleted)) {
+            old.insert(path.to_owned(), deleted.remove(index));
+        }
+    }
+    if kind == ReviewerKind::Model {
+        rules.deleted.clone_from(&deleted);
+    }
+    if !rules.wanted.is_empty() || !rules.deleted.is_empty() {
+        *inventory = scan(&rules)?;
+    }
+    old.extend(deleted.into_iter().map(|it| (it.path.clone(), it)));
+
+    let changed: Vec<_> =
+        paths.iter().filter_map(|path| Some((inventory.file(path)?, old.remove(path)))).collect();
+    let compare = |(file, old): (&SourceFile, Option<OldVersion>)| {
+        let text = file.read(&layout.root).map(|it| it.text).unwrap_or_default();
+        let hunks = source::hunks(&file.path, old.as_ref().map_or("", |it| &it.text), &text);
+        (file.path.clone(), FileChange { old, hunks })
+    };
+    let files = changed.into_par_iter().map(compare).collect();
+    let skipped = |path: &String| {
+        let reason = omission(inventory, path)
+            .filter(|_| selection.omits(path).is_none() && !is_gone(path))?;
+        Some(Skipped { path: path.clone(), reason: reason.to_string() })
+    };
+    let since = Since {
+        reference: reference.to_owned(),
+        merge_base: base.merge_base.clone(),
+        not_reviewed: paths.iter().filter_map(skipped).collect(),
+    };
+    warnings.extend(
+        withhold_dismissals(dismissals, &base, reference)
+            .map(|it| text::printable(&it).into_owned()),
+    );
+    inventory.warnings = warnings;
+    Ok(Change { since, paths, files })
+}
+
+/// The ref's text of each rule file that the change touches. `.gitignore` is left as it is, since it
+/// cannot hide a committed file and may be all that keeps a local secret back.
+fn rule_files(
+    root: &Path,
+    base: &BaseRef,
+    changed: &BTreeSet<String>,
+) -> anyhow::Result<HashMap<PathBuf, String>> {
+    let is_rules = |path: &&String| {
+        path.rsplit('/')
+            .next()
+            .is_some_and(|name| name != ".gitignore" && RULE_FILES.contains(&name))
+    };
+    let at_base = |path: &String| {
+        let below = path.trim_start_matches("../");
+        let folder = root.ancestors().nth((path.len() - below.len()) / "../".len()).unwrap_or(root);
+        Ok((
+            folder.join(below),
+            text::decode(&base.read_at_tip(path)?.unwrap_or_default()).into_owned(),
+        ))
+    };
+    changed.iter().filter(is_rules).map(at_base).collect()
+}
+
+/// Why `path`, or a folder that holds it, is excluded.
+fn omission(Inventory { excluded, .. }: &Inventory, path: &str) -> Option<Reason> {
+    let folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
+    let find = |place: &str| excluded.binary_search_by(|it| it.path.as_str().cmp(place)).ok();
+    Some(excluded.get(folders.chain([path]).find_map(find)?)?.reason)
+}
+
+/// The index of the deleted file that is the same as `added`, or shares most lines and at least half.
+fn rename_source(added: &source::SourceText, deleted: &[OldVersion]) -> Option<usize> {
+    let lines: HashSet<_> = added.text.lines().collect();
+    let likeness = |(index, old): (usize, &OldVersion)| {
+        let old: HashSet<_> = old.text.lines().collect();
+        let shared = old.intersection(&lines).count();
+        (2 * shared >= old.len().max(lines.len())).then_some((shared, index))
+    };
+    let closest = || deleted.iter().take(MAX_RENAME_SOURCES).enumerate().filter_map(likeness).max();
+    deleted.iter().position(|it| it.hashes.contains(&added.hash)).or_else(|| Some(closest()?.1))
 }
 
 /// The ref's tip decides and not the merge base, or an old fork would revive what was revoked.
@@ -88,64 +193,6 @@ fn withhold_dismissals(
         format!(
             "{name}: what differs from {reference} does not apply until it is merged: {}",
             some_of(&withheld)
-        )
-    })
-}
-
-/// Brings back the files that an edit has made look generated or the like. Returns warnings of
-/// those, and of the ones that stay excluded.
-fn restore_newly_excluded(
-    layout: &Layout,
-    options: &ScanOptions,
-    selection: &Selection,
-    inventory: &mut Inventory,
-    base: &BaseRef,
-    changed: &BTreeSet<String>,
-) -> anyhow::Result<Vec<String>> {
-    let is_asked_for = |path| changed.contains(path) && selection.omits(path).is_none();
-    let excluded = inventory.excluded.iter().filter(|it| is_asked_for(&it.path));
-    let excluded: Vec<_> = excluded.cloned().collect();
-    let newly = base.newly_excluded(excluded.iter(), options.max_file_bytes)?;
-    if !newly.edited.is_empty() {
-        let warnings = std::mem::take(&mut inventory.warnings);
-        *inventory =
-            Inventory { warnings, ..source::scan_wanting(&layout.root, options, &newly.edited)? };
-    }
-    let edited = excluded.iter().filter(|it| newly.edited.binary_search(&it.path).is_ok());
-    let (back, lost): (Vec<_>, Vec<_>) = edited.partition(|it| inventory.file(&it.path).is_some());
-    let [back, lost] = [back, lost]
-        .map(|files| files.iter().map(|it| format!("{} ({})", it.path, it.reason)).collect());
-    let warnings = [
-        ("the change would exclude files that were audited, so they stay in scope", back),
-        ("the change excludes files that were audited, and nobody has reviewed it there", lost),
-        ("the change adds files that are excluded, as they look generated", newly.added),
-    ];
-    let due = warnings.iter().filter(|(_, files)| !files.is_empty());
-    Ok(due.map(|(what, files)| format!("{what}: {}", some_of(files))).collect())
-}
-
-/// A warning, if the change may have excluded a part of itself.
-fn hidden_changes(
-    layout: &Layout,
-    inventory: &Inventory,
-    changed: &BTreeSet<String>,
-) -> Option<String> {
-    let is_rules = |path: &&String| RULE_FILES.contains(&path.rsplit('/').next().unwrap_or(""));
-    let (rules, others): (Vec<_>, Vec<_>) = changed.iter().partition(is_rules);
-    let excluded = &inventory.excluded;
-    let hidden = others.into_iter().filter_map(|path| {
-        let folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
-        let find = |place: &str| excluded.binary_search_by(|it| it.path.as_str().cmp(place)).ok();
-        let omission = excluded.get(folders.chain([path.as_str()]).find_map(find)?)?;
-        let exists = layout.root.join(path).symlink_metadata().is_ok();
-        exists.then(|| format!("{path} ({})", omission.reason))
-    });
-    let hidden: Vec<_> = hidden.collect();
-    (!rules.is_empty() && !hidden.is_empty()).then(|| {
-        format!(
-            "the change edits {}, and what it also changes here is excluded: {}",
-            some_of(&rules),
-            some_of(&hidden)
         )
     })
 }

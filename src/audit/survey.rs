@@ -29,6 +29,8 @@ pub struct Request {
     pub baseline: Option<Vec<Tracked>>,
     pub shard: Option<ShardRequest>,
     pub retry_failed: bool,
+    /// Whether changed files are to be reviewed whole.
+    pub is_fresh: bool,
     /// The version of the rules whose reviews count, if it is not that of the rules at hand.
     pub rules_version: Option<String>,
 }
@@ -67,9 +69,8 @@ pub fn survey(
     let change = request.since.as_deref().map(|reference| {
         since::read_change(
             reference,
-            &layout,
-            &options,
-            &selection,
+            (&layout, &options),
+            (&selection, kind),
             &mut inventory,
             &mut dismissals,
         )
@@ -103,6 +104,7 @@ pub fn survey(
         baseline: request.baseline,
         shard: None,
         retry_failed: request.retry_failed,
+        is_fresh: request.is_fresh,
         warnings: inventory.warnings.clone(),
         surveyed_at: Instant::now(),
         layout,
@@ -126,7 +128,7 @@ pub fn survey(
     );
     Ok(match request.shard {
         Some(ShardRequest::New { shard, renews_tests }) => {
-            shards::part_of(whole, shard, renews_tests)
+            shards::part_of(whole, shard, renews_tests)?
         }
         Some(ShardRequest::Recorded) | None => whole,
     })

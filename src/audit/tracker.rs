@@ -26,7 +26,13 @@ impl Reviews {
 
     fn of(scope: &Scope, store: &Store, content: Content) -> anyhow::Result<Self> {
         let coverage = |kind| store.coverage(scope.versions(kind), content);
-        Ok(Self { models: coverage(ReviewerKind::Model)?, rules: coverage(ReviewerKind::Rules)? })
+        let changed = scope.change.iter().flat_map(|change| &change.files);
+        let bases =
+            changed.map(|(path, it)| (path.clone(), it.old.as_ref().map(|old| old.hashes[0])));
+        Ok(Self {
+            models: coverage(ReviewerKind::Model)?.of_change(bases.collect()),
+            rules: coverage(ReviewerKind::Rules)?,
+        })
     }
 
     pub fn by(&self, kind: ReviewerKind) -> &Coverage {

@@ -36,6 +36,9 @@ pub struct Finding {
     pub systemic: Option<bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub related_findings: Vec<String>,
+    /// Whether the change under review causes it. A report has it only with `--since`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub introduced: Option<bool>,
 }
 
 impl Finding {

@@ -47,6 +47,13 @@ impl AuditTask {
     /// The tag of a task that checks other reviews, and looks for nothing new.
     pub const VERIFICATION_TAG: &str = "lens_verification";
 
+    /// The tag of a task that reviews a change. Its findings may lie in any file.
+    pub const CHANGE_TAG: &str = "change";
+
+    pub fn is_change(&self) -> bool {
+        self.tags.iter().any(|tag| tag == Self::CHANGE_TAG)
+    }
+
     pub fn is_verification(&self) -> bool {
         self.tags.iter().any(|tag| tag == Self::VERIFICATION_TAG)
     }

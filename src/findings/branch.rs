@@ -78,12 +78,12 @@ pub(super) fn applicable(
 
 /// The facts that an audit of a change adds: those of its `findings` that the main line's `parent`
 /// does not have as they are. `base_texts` gives what a path, or a renamed file, held before.
-pub fn branch_findings<'a>(
+pub fn branch_findings<'a, 'b>(
     parent: &Snapshot,
     findings: impl Iterator<Item = &'a Tracked>,
     files: &dyn Files,
-    base_texts: impl Fn(&str) -> anyhow::Result<Vec<String>>,
-) -> anyhow::Result<Vec<BranchFinding>> {
+    base_texts: impl Fn(&str) -> Option<&'b str>,
+) -> Vec<BranchFinding> {
     let known: HashMap<_, _> = parent.findings.iter().map(|it| (it.id(), it)).collect();
     let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for finding in findings.filter(|it| !it.defect.is_from_tool() && it.defect.is_grounded()) {
@@ -96,7 +96,7 @@ pub fn branch_findings<'a>(
     let mut facts = Vec::new();
     for (path, findings) in by_path {
         let Some(text) = files.text(path) else { continue };
-        let bases: Vec<_> = base_texts(path)?.iter().map(|it| LineHashes::new(path, it)).collect();
+        let bases: Vec<_> = base_texts(path).iter().map(|it| LineHashes::new(path, it)).collect();
         let hunks = hunks(&LineHashes::new(path, &text), &bases);
         for finding in findings {
             let line = line_of(&finding.defect.finding).unwrap_or(0);
@@ -115,7 +115,7 @@ pub fn branch_findings<'a>(
             });
         }
     }
-    Ok(facts)
+    facts
 }
 
 /// The runs of line pairs that no base has. Comments count only if no code has changed.

@@ -39,6 +39,9 @@ pub struct Sighting {
     /// The code in other files that it cites.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<Citation>,
+    /// Digests of the changed lines that its reviewer blames for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cause: Vec<u32>,
 }
 
 /// A defect as reports list it: its sightings merged, under an id of our own.
@@ -60,6 +63,9 @@ pub struct Defect {
     /// The code that it and its verdict rest on. It is rechecked when that code changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<Citation>,
+    /// Opaque. It recognises the change that a reviewer blamed for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cause: Vec<u32>,
     pub change: Change,
     /// Why the team dismissed it, if they did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -106,6 +112,11 @@ impl Defect {
     /// Whether it counts. The others are kept in an appendix.
     pub fn stands(&self) -> bool {
         self.is_credible() && self.dismissed.is_none()
+    }
+
+    /// Whether `--only-new` counts it.
+    pub fn is_new(&self) -> bool {
+        self.finding.introduced.unwrap_or(self.change != Change::Persisting)
     }
 
     pub fn is_credible(&self) -> bool {

@@ -94,7 +94,11 @@ impl<'a> FileTracking<'a> {
             };
             known.is_seen = true;
             known.mark = Mark { id: known.mark.id.take(), ..new.mark };
-            let (known, defect) = (&mut known.finding, new.finding.defect);
+            let (known, mut defect) = (&mut known.finding, new.finding.defect);
+            // A reviewer of a later push may take the defect for an old one.
+            if defect.cause.is_empty() {
+                defect.cause.clone_from(&known.defect.cause);
+            }
             // A model's finding stays a model's, or the rules' silence could resolve it later.
             if defect.is_from_tool() && !known.defect.is_from_tool() {
                 known.defect.finding.affected_files = defect.finding.affected_files;

@@ -90,6 +90,7 @@ impl<'a> Grounder<'a> {
             anchor,
             reviewer: reviewer.to_owned(),
             depends_on: Vec::new(),
+            cause: Vec::new(),
         }
     }
 

@@ -82,6 +82,6 @@ fn fragments(quote: &str) -> Vec<String> {
 fn without_number(line: &str) -> &str {
     let line = line.trim_start();
     let after_digits = line.trim_start_matches(|it: char| it.is_ascii_digit());
-    let code = after_digits.trim_start_matches(' ').strip_prefix(['|', ':', '\t', '→']);
+    let code = after_digits.trim_start_matches([' ', '+']).strip_prefix(['|', ':', '\t', '→']);
     code.filter(|_| after_digits.len() < line.len()).unwrap_or(line)
 }

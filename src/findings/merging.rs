@@ -28,7 +28,8 @@ pub fn merge(
     file_hash: ContentHash,
     judgements: &HashMap<String, Judgement>,
 ) -> Vec<Defect> {
-    let as_defect = |Sighting { finding, grounding, anchor, reviewer, depends_on }| Defect {
+    let as_defect = |Sighting { finding, grounding, anchor, reviewer, depends_on, cause }| Defect {
+        cause,
         finding,
         reviewer,
         grounding,
@@ -82,6 +83,9 @@ fn cluster(mut defects: Vec<Defect>) -> Vec<Cluster> {
                 let cluster = &mut clusters[index];
                 if defect.is_from_tool() && likeness < Likeness::Related {
                     cluster.bystanders.push(defect.clone());
+                }
+                if cluster.defect.cause.is_empty() {
+                    cluster.defect.cause.clone_from(&defect.cause);
                 }
                 cluster.absorb(defect);
             }

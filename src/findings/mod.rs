@@ -3,6 +3,7 @@
 mod anchor;
 mod blocks;
 mod branch;
+mod cause;
 mod citation;
 mod current_file;
 mod defect;
@@ -29,6 +30,7 @@ mod verdicts;
 pub use anchor::{Anchor, LineHashes};
 pub use blocks::{WorkBlock, work_blocks};
 pub use branch::{BranchFinding, branch_findings};
+pub use cause::{cause_of, cause_of_rename};
 pub use citation::{Citation, cite_finding, cite_reads, cite_verdict};
 pub use defect::{Change, Defect, Grounding, Sighting, analyzer_name, is_tool};
 pub use diff::{Changes, accept, diff};
@@ -55,7 +57,14 @@ pub mod fixtures {
     pub fn defect(id: &str, path: &str) -> Defect {
         let finding = Finding { id: id.to_owned(), ..finding(id, path, 1, None) };
         let (grounding, reviewer) = (Grounding::Grounded, "model".to_owned());
-        let sighting = Sighting { finding, grounding, anchor: None, reviewer, depends_on: vec![] };
+        let sighting = Sighting {
+            finding,
+            grounding,
+            anchor: None,
+            reviewer,
+            depends_on: vec![],
+            cause: vec![],
+        };
         merge(vec![sighting], ContentHash::of(b""), &Default::default()).remove(0)
     }
 

@@ -141,12 +141,13 @@ impl Store {
         let tracking = self.track(run, changed.as_ref());
         let changes = diff(&self.accepted.findings, &tracking, run.tree);
         if let Some(base) = run.since {
-            let deleted =
-                || base.0.keys().filter(|it| run.tree.is_gone(it)).flat_map(|it| base.text(it));
-            let texts =
-                |path: &str| Ok(base.text(path).map_or_else(|| deleted().collect(), |it| vec![it]));
-            for found in branch_findings(&self.latest, tracking.in_view(), run.tree, texts).unwrap()
-            {
+            let old: BTreeMap<_, _> =
+                base.0.keys().filter_map(|it| Some((it.as_str(), base.text(it)?))).collect();
+            let deleted = base.0.keys().find(|it| run.tree.is_gone(it));
+            let texts = |path: &str| {
+                old.get(path).or_else(|| old.get(deleted?.as_str())).map(String::as_str)
+            };
+            for found in branch_findings(&self.latest, tracking.in_view(), run.tree, texts) {
                 self.branches
                     .push(BranchFinding { serial: self.branches.len() as i64 + 1, ..found });
             }

@@ -9,7 +9,6 @@ use serde::Serialize;
 use super::{Commands, PendingRun};
 use crate::audit::{self, Scope};
 use crate::contract::{CommandMode, Lens, Outline};
-use crate::ingest::read_unchanged;
 use crate::plan::{Packet, ReviewerKind};
 use crate::prompt::{self, Delivery};
 use crate::store::HostFile;
@@ -66,7 +65,7 @@ pub(super) fn packet_prompt(
     delivery: Delivery,
 ) -> anyhow::Result<Option<PacketPrompt>> {
     let root = &scope.layout.root;
-    let sources = packet.files.iter().map(|file| read_unchanged(root, &file.source));
+    let sources = packet.files.iter().map(|file| file.source.read(root));
     let Some(sources) = sources.collect::<Option<Vec<_>>>() else { return Ok(None) };
     let briefing = audit::briefing(scope, packet, &sources, scope.lanes.cannot_hold(packet));
     Ok(Some(PacketPrompt {

@@ -11,7 +11,7 @@ use super::dispatch::{ActiveDispatch, DispatchState};
 use super::{PendingRun, rounds};
 use crate::audit::Session;
 use crate::contract::{AuditTask, REVIEW_OBLIGATION, WorkerResult, WorkerStatus};
-use crate::ingest::{self, Collected, FailedTask, Submission};
+use crate::ingest::{Collected, FailedTask, Submission};
 use crate::store::{AttemptDir, HostFile, ReviewRun};
 use crate::support::{files, text};
 
@@ -102,7 +102,7 @@ pub fn merge(session: &Session, folder: &AttemptDir, run: &ReviewRun) -> anyhow:
 
     let packets = run.packets_with(accepted.iter().map(|it| &it.task_id).collect());
     let sources = packets.flat_map(|packet| &packet.files).map(|file| &file.source);
-    let changed = sources.filter(|it| ingest::read_unchanged(&session.layout.root, it).is_none());
+    let changed = sources.filter(|it| it.read(&session.layout.root).is_none());
     let merged = Merged {
         run_id: run.run_id.clone(),
         status,

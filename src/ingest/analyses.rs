@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::facts::make_safe_to_show;
-use super::read_unchanged;
+
 use crate::analyzer::{Analysis, Item};
 use crate::findings::{self, Grounder};
 use crate::rules::RuleSet;
@@ -66,7 +66,7 @@ pub fn import_analyses(
     }
     let ground = |(path, items): (&String, &Vec<(&str, &Item)>)| {
         let file = inventory.shared(path)?;
-        let source = read_unchanged(root, file)?;
+        let source = file.read(root)?;
         let grounder = Grounder::new([(path.as_str(), source.text.as_str())]);
         let secrets = RuleSet::embedded()?.secrets_in([(path, &source.text)]);
         let lead = |&(tool, item): &(&str, &Item)| {

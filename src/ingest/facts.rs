@@ -2,14 +2,14 @@
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
-use std::path::Path;
 
 use super::WorkTree;
-use crate::contract::{AuditResult, Claim, Finding, Location, Ruling, Verdict};
-use crate::findings::{self, Files, Grounder, Judgement, Sighting};
+use super::sightings::Sources;
+use crate::contract::{AuditResult, Claim, Finding, Ruling, Verdict};
+use crate::findings::{self, Judgement, Sighting};
 use crate::plan::{Packet, PacketFile, Task};
-use crate::rules::{self, KnownSecrets, RuleSet};
-use crate::source;
+use crate::rules::KnownSecrets;
+
 use crate::store::{Attempt, Extent, Judged, NewFacts, Review};
 use crate::support::text;
 use crate::tools::FileRead;
@@ -34,7 +34,7 @@ pub fn facts_of(
     });
     let is_unchanged = |path: &str| unchanged.iter().any(|(file, _)| file.source.path == path);
     let is_answered = |claim: &&Claim| match packet.task {
-        Task::Review => {
+        Task::Review | Task::Change => {
             is_unchanged(&claim.location.path) && results.iter().any(|it| it.lens == claim.lens)
         }
         Task::Verify(_) | Task::Recheck => unchanged.len() == packet.files.len(),
@@ -48,7 +48,7 @@ pub fn facts_of(
     };
     let verdicts = packet.claims.iter().filter(is_answered).filter_map(judge).collect();
     let reviews = match packet.task {
-        Task::Review => reviews(tree, packet, reviewer, results, &unchanged, || &secrets),
+        Task::Review | Task::Change => reviews(tree, packet, reviewer, results, &unchanged),
         Task::Verify(_) | Task::Recheck => Vec::new(),
     };
     NewFacts { reviews, verdicts, ..NewFacts::default() }
@@ -114,7 +114,10 @@ fn judged(
     ruling: Ruling,
     judge: &str,
 ) -> Option<Judged> {
-    let file = packet.files.iter().find(|file| file.source.path == claim.location.path)?;
+    let file = packet
+        .files
+        .iter()
+        .find(|file| packet.is_verification() || file.source.path == claim.location.path)?;
     let depends_on = findings::cite_verdict(claim, &ruling, tree);
     let ruling = Ruling { cites: Vec::new(), ..ruling };
     let judgement = Judgement { ruling, judge: judge.to_owned(), depends_on };
@@ -122,49 +125,31 @@ fn judged(
 }
 
 /// One review for each of the `unchanged` files and each lens that `results` answer.
-fn reviews<'a>(
+fn reviews(
     tree: &WorkTree,
     packet: &Packet,
     reviewer: &str,
     results: Vec<AuditResult>,
     unchanged: &[(&PacketFile, String)],
-    secrets: impl Fn() -> &'a KnownSecrets,
 ) -> Vec<Review> {
-    let texts = unchanged.iter().map(|(file, text)| (file.source.path.as_str(), text.as_str()));
-    let read_other = |path: &str| {
-        let path =
-            Path::new(path).strip_prefix(&tree.root).ok().and_then(Path::to_str).unwrap_or(path);
-        source::read(&tree.root, path).ok().map(|source| source.text)
-    };
-    let grounder = Grounder::new(texts.clone()).among(&read_other);
+    let sources = Sources::new(tree, unchanged, results.iter().flat_map(|it| &it.findings));
+    let secrets = LazyCell::new(|| tree.rules.secrets_in(sources.texts()));
     let is_current = |finding: &Finding| {
         let path = findings::path_of(finding);
-        !packet.holds(path) || texts.clone().any(|(own, _)| own == path)
+        !packet.holds(path) || unchanged.iter().any(|(file, _)| file.source.path == path)
     };
     let fixed: Vec<_> = results.iter().flat_map(|it| it.resolved_findings.clone()).collect();
     let mut reviews = Vec::new();
     for result in results {
-        let files =
-            || unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens));
-        let Some(first) = files().next() else { continue };
+        let files: Vec<_> =
+            unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens)).collect();
+        let found = result.findings.into_iter().filter(is_current).collect();
         let mut by_file: HashMap<&str, Vec<Sighting>> = HashMap::new();
-        for mut finding in result.findings.into_iter().filter(is_current) {
-            for location in &mut finding.affected_files {
-                if let Some((_, text)) = texts.clone().find(|(path, _)| *path == location.path) {
-                    location.quote =
-                        unmasked_quote(location, text, &tree.rules).or(location.quote.take());
-                }
-            }
-            let mut sighting = grounder.ground(finding, reviewer, |path| tree.hash(path).is_some());
-            if !findings::is_tool(reviewer) {
-                sighting.depends_on = findings::cite_finding(&sighting.finding, tree);
-            }
-            make_safe_to_show(&mut sighting.finding, secrets());
-            // A finding that names no file of its task lives as long as the task's first file.
-            let home = files().find(|it| it.source.path == findings::path_of(&sighting.finding));
-            by_file.entry(&home.unwrap_or(first).source.path).or_default().push(sighting);
+        for (home, mut sighting) in sources.ground(found, &files, reviewer) {
+            make_safe_to_show(&mut sighting.finding, &secrets);
+            by_file.entry(home).or_default().push(sighting);
         }
-        for PacketFile { source, view, .. } in files() {
+        for PacketFile { source, view, .. } in files {
             let open = packet.open_findings.iter().filter(|it| it.location.path == source.path);
             let asked: Vec<_> = open.map(|claim| claim.id.clone()).collect();
             reviews.push(Review {
@@ -179,18 +164,6 @@ fn reviews<'a>(
         }
     }
     reviews
-}
-
-/// The real lines behind a quote of masked source: of those that it fits, the nearest to its place.
-fn unmasked_quote(location: &Location, text: &str, rules: &RuleSet) -> Option<String> {
-    let quote = location.quote.as_deref().filter(|quote| quote.contains(rules::MASK))?.trim();
-    let opening = text::squeeze(quote.lines().next()?);
-    let masked = rules.mask_source(&location.path, text);
-    let fitting =
-        masked.lines().enumerate().filter(|(_, line)| text::squeeze(line).contains(&opening));
-    let claimed = location.line_start.unwrap_or(1) as usize;
-    let (first, _) = fitting.min_by_key(|(index, _)| (index + 1).abs_diff(claimed))?;
-    Some(text::join(text.lines().skip(first).take(quote.lines().count()), "\n"))
 }
 
 /// Masks before it clips, since half a secret is no longer recognised.

@@ -6,6 +6,7 @@ mod handed_in;
 mod recovery;
 mod reply;
 mod scrub;
+mod sightings;
 mod waiting;
 mod work_tree;
 
@@ -16,7 +17,7 @@ pub use handed_in::{
     record_rejection, result_of, take,
 };
 pub use recovery::recover;
-pub use reply::{Intake, Receipt, ingest, read_unchanged, set_aside};
+pub use reply::{Intake, Receipt, ingest, set_aside};
 pub use scrub::{scrub, scrub_review_run};
 #[cfg(test)]
 pub use waiting::Waiting;

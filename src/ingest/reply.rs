@@ -1,7 +1,5 @@
 //! Judges a reply and commits what it holds.
 
-use std::path::Path;
-
 use jiff::Timestamp;
 
 use super::WorkTree;
@@ -10,7 +8,6 @@ use crate::contract::{Ending, Outcome};
 use crate::plan::{LensVersions, Packet};
 use crate::provider::ending::{Judgement, Reply, judge};
 
-use crate::source::{self, SourceFile, SourceText};
 use crate::store::{Attempt, RunNumber, Store};
 use crate::support::text;
 use crate::tools::FileRead;
@@ -86,9 +83,4 @@ pub fn set_aside(
         true => store.add_facts(run, versions, &without_verdicts(tree, packet, reason)),
         false => store.set_aside(run, versions.kind, packet, reason, counts),
     }
-}
-
-/// The text of `file`, unless it has changed or gone since it was planned.
-pub fn read_unchanged(root: &Path, file: &SourceFile) -> Option<SourceText> {
-    source::read(root, &file.path).ok().filter(|source| source.hash == file.hash)
 }

@@ -36,7 +36,7 @@ impl WorkTree {
     pub fn content_of(&self, file: &SourceFile) -> Option<SourceText> {
         let read =
             |path: &str| source::read(&self.root, path).ok().filter(|it| it.hash == file.hash);
-        read(&file.path).or_else(|| self.with_hash(file.hash).into_iter().find_map(read))
+        file.read(&self.root).or_else(|| self.with_hash(file.hash).into_iter().find_map(read))
     }
 }
 
@@ -46,8 +46,7 @@ impl Files for WorkTree {
     }
 
     fn text(&self, path: &str) -> Option<String> {
-        let hash = self.hash(path)?;
-        source::read(&self.root, path).ok().filter(|it| it.hash == hash).map(|it| it.text)
+        Some(self.inventory.file(path)?.read(&self.root)?.text)
     }
 
     fn is_gone(&self, path: &str) -> bool {

@@ -1,7 +1,10 @@
 //! Decides what is reviewed, through which lenses, and together with what.
 
+mod callers;
 mod default_lenses;
 mod description;
+mod edit;
+mod excerpts;
 mod graph_bundle;
 mod hint;
 mod leads;
@@ -15,8 +18,11 @@ mod shards;
 mod task;
 mod view;
 
+pub use callers::callers;
 use default_lenses::default_lenses;
 pub use description::{ReviewPacket, describe};
+pub use edit::{Edit, EditExtent};
+pub use excerpts::Excerpts;
 pub use graph_bundle::GraphBundle;
 pub use hint::ModelHint;
 pub use lenses::{LensVersions, Lenses, ReviewerKind};

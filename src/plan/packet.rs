@@ -34,21 +34,34 @@ impl PacketFile {
         match self.view {
             View::Whole => view::estimate_tokens(self.source.bytes, self.source.lines),
             View::Part { tokens, .. } => tokens,
+            View::Change(ref edit) => edit.tokens,
         }
     }
 
     /// The lines that are under review.
-    pub fn lines(&self) -> Lines {
+    pub fn lines(&self) -> Vec<Lines> {
         match &self.view {
-            View::Whole => 1..=self.source.lines,
-            View::Part { lines, .. } => lines.clone(),
+            View::Whole => vec![1..=self.source.lines],
+            View::Part { lines, .. } => vec![lines.clone()],
+            View::Change(edit) => edit.shown.clone(),
         }
     }
 
-    /// Whether the claim's place is under review. One past the file's end goes to its last part.
+    pub(super) fn has_line(&self, line: u32) -> bool {
+        self.lines().iter().any(|lines| lines.contains(&line))
+    }
+
+    /// How many lines count towards the size of a packet.
+    pub(super) fn weight_in_lines(&self) -> u32 {
+        self.view.edit().map_or(self.source.lines, |edit| view::line_count(&edit.shown))
+    }
+
+    /// Whether the claim's place is under review. One past the file's end goes to its last part,
+    /// and a change can fix or worsen any.
     fn shows(&self, Claim { location, .. }: &Claim) -> bool {
         let line = location.line_start.unwrap_or(1).min(self.source.lines).max(1);
-        location.path == self.source.path && (self.view.is_whole() || self.lines().contains(&line))
+        location.path == self.source.path
+            && (!matches!(self.view, View::Part { .. }) || self.has_line(line))
     }
 
     pub(super) fn folder(&self) -> &str {
@@ -84,10 +97,15 @@ impl Packet {
         let mut digest = blake3::Hasher::new();
         for file in &files {
             digest.update(file.source.path.as_bytes()).update(b"\0");
-            if let View::Part { lines, .. } = &file.view {
-                digest.update(format!("{lines:?}").as_bytes());
-            }
+            let part = match &file.view {
+                View::Whole => String::new(),
+                View::Part { lines, .. } => format!("{lines:?}"),
+                View::Change(edit) => format!("{:?}", edit.extent),
+            };
+            digest.update(part.as_bytes());
         }
+        let is_change = files.iter().any(|file| file.view.edit().is_some());
+        let task = if is_change { Task::Change } else { Task::Review };
         let folder = files.first().map_or("", PacketFile::folder);
         let words =
             folder.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
@@ -96,7 +114,7 @@ impl Packet {
         let slug = slug[slug.len().saturating_sub(32)..].trim_start_matches('-');
         let slug = if slug.is_empty() { "root" } else { slug };
         let id = format!("{slug}-{}", &digest.finalize().to_hex()[..10]);
-        Self { id, files, ..Self::default() }
+        Self { id, files, task, ..Self::default() }
     }
 
     /// One task that asks for a verdict on each of `claims`, which lie in the first of `sources`.
@@ -121,12 +139,20 @@ impl Packet {
         self.files.iter().any(|file| file.shows(claim))
     }
 
-    /// Packets for `lines` of its one file, whose content is `text`, each of at most `limit` tokens of source.
-    pub fn in_parts(&self, text: &str, lines: Lines, limit: u64) -> Vec<Self> {
-        let [file] = &self.files[..] else { return Vec::new() };
-        let packet =
-            |view| Self { large: true, ..self.part(vec![PacketFile { view, ..file.clone() }]) };
-        view::parts(&file.source, text, lines, limit).into_iter().map(packet).collect()
+    /// Packets for its one file, whose content is `text`, each of at most `limit` tokens of source.
+    /// Unless it is a change, they hold only `lines`.
+    pub fn in_parts(&self, text: &str, lines: Vec<Lines>, limit: u64) -> Vec<Self> {
+        let [PacketFile { source, lenses, view }] = &self.files[..] else { return Vec::new() };
+        let views: Vec<_> = match view.edit() {
+            Some(edit) => edit
+                .divided(source, text, limit)
+                .into_iter()
+                .map(|it| View::Change(it.into()))
+                .collect(),
+            None => lines.into_iter().flat_map(|it| view::parts(source, text, it, limit)).collect(),
+        };
+        let file = |view| PacketFile { source: source.clone(), lenses: lenses.clone(), view };
+        views.into_iter().map(|view| Self { large: true, ..self.part(vec![file(view)]) }).collect()
     }
 
     /// Whether it is one file that is over the limits, and so alone.
@@ -168,12 +194,12 @@ impl Packet {
     }
 
     pub fn lines(&self) -> u64 {
-        self.files.iter().map(|file| u64::from(file.source.lines)).sum()
+        self.files.iter().map(|file| u64::from(file.weight_in_lines())).sum()
     }
 
     pub fn estimated_tokens(&self) -> u64 {
         let claims = (self.claims.len() + self.open_findings.len()) as u64 * CLAIM_TOKENS;
-        PROMPT_TOKENS + claims + self.source_tokens()
+        PROMPT_TOKENS + claims + self.source_tokens() + super::callers::budget(self)
     }
 
     pub fn source_tokens(&self) -> u64 {
@@ -221,6 +247,10 @@ impl Packet {
                 Task::Review => {
                     format!("Review {} for {lens}.", text::count(files().count(), "file"))
                 }
+                Task::Change => format!(
+                    "Review the change to {} for {lens}.",
+                    text::count(files().count(), "file")
+                ),
                 Task::Verify(_) => {
                     format!("Try to refute {}.", text::count(self.claims.len(), "claim"))
                 }
@@ -228,10 +258,12 @@ impl Packet {
             },
             file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
             line_ranges: (self.files.iter().filter(|it| !it.view.is_whole()))
-                .map(|it| LineRange {
-                    path: it.source.path.clone(),
-                    start: *it.lines().start(),
-                    end: *it.lines().end(),
+                .flat_map(|it| {
+                    it.lines().into_iter().map(|lines| LineRange {
+                        path: it.source.path.clone(),
+                        start: *lines.start(),
+                        end: *lines.end(),
+                    })
                 })
                 .collect(),
             priority,

@@ -11,6 +11,8 @@ pub enum Task {
     /// Reviews whole files through their lenses, and rules on the leads of tools.
     #[default]
     Review,
+    /// Reviews what has changed in its files, and what that does to the code which uses them.
+    Change,
     /// Asks whether known findings still stand, after code that they depend on has changed.
     Recheck,
     /// Tries to refute the new findings of the named reviewer.
@@ -23,6 +25,7 @@ impl Task {
     pub fn instructions(&self) -> &'static str {
         match self {
             Self::Review => "rules.md",
+            Self::Change => "change.md",
             Self::Verify(_) => "verifier.md",
             Self::Recheck => "recheck.md",
         }
@@ -32,6 +35,7 @@ impl Task {
     pub fn tags(&self) -> &'static [&'static str] {
         match self {
             Self::Review => &[],
+            Self::Change => &[AuditTask::CHANGE_TAG],
             Self::Verify(_) => &[AuditTask::VERIFICATION_TAG],
             Self::Recheck => &[AuditTask::VERIFICATION_TAG, "recheck"],
         }
@@ -41,7 +45,7 @@ impl Task {
     pub fn claimant(&self) -> Option<&str> {
         match self {
             Self::Verify(claimant) => Some(claimant),
-            Self::Review | Self::Recheck => None,
+            Self::Review | Self::Change | Self::Recheck => None,
         }
     }
 }

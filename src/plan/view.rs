@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Edit;
 use crate::source::{self, SourceFile, SymbolKind};
 
 pub type Lines = RangeInclusive<u32>;
@@ -16,12 +17,46 @@ pub enum View {
     Whole,
     /// One of the parts in which a large file is reviewed.
     Part { lines: Lines, tokens: u64 },
+    /// The difference from an earlier version, with the lines around it.
+    Change(Box<Edit>),
 }
 
 impl View {
     pub fn is_whole(&self) -> bool {
         *self == Self::Whole
     }
+
+    pub fn edit(&self) -> Option<&Edit> {
+        match self {
+            Self::Change(edit) => Some(edit),
+            Self::Whole | Self::Part { .. } => None,
+        }
+    }
+}
+
+/// The ranges in order, within a file of `length` lines, and joined where at most a line parts them.
+pub(super) fn joined(ranges: Vec<Lines>, length: u32) -> Vec<Lines> {
+    let clamped = ranges.into_iter().map(|it| (*it.start()).max(1)..=(*it.end()).min(length));
+    let mut ranges: Vec<_> = clamped.filter(|it| !it.is_empty()).collect();
+    ranges.sort_by_key(|it| *it.start());
+    ranges.dedup_by(|next, kept| {
+        let touches = *next.start() <= kept.end().saturating_add(2);
+        if touches {
+            *kept = *kept.start()..=*kept.end().max(next.end());
+        }
+        touches
+    });
+    ranges
+}
+
+pub(super) fn line_count(ranges: &[Lines]) -> u32 {
+    ranges.iter().map(|it| it.end() + 1 - it.start()).sum()
+}
+
+/// The name by which other files import the file at `path`.
+pub(super) fn module_name(path: &str) -> &str {
+    let stems = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
+    stems.into_iter().find(|stem| !["index", "mod", "__init__"].contains(stem)).unwrap_or(path)
 }
 
 /// Code runs at about four bytes a token, and each line gains a number, a mark and a break.

@@ -1,5 +1,6 @@
 //! The text that reviewers and hosts are given.
 
+mod listing;
 mod review;
 mod schema;
 mod templates;

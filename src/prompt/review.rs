@@ -1,14 +1,14 @@
 //! The prompt for one packet.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::Context;
 use serde::Serialize;
 
+use super::listing::listing;
 use super::render;
 use crate::contract::{AuditResult, Claim, Lens, Outline, OutlineEntry};
-use crate::plan::{Lenses, Lines, Packet, ReviewPacket};
+use crate::plan::{Excerpts, Lenses, Packet, PacketFile, ReviewPacket, View};
 use crate::source::SourceText;
 use crate::support::text;
 
@@ -26,6 +26,7 @@ pub struct Request<'a> {
     pub project_notes: Option<&'a str>,
     /// The text of the packet's files, in their order.
     pub sources: &'a [SourceText],
+    pub excerpts: &'a Excerpts,
     pub presentation: Presentation<'a>,
     /// Why the previous answer was rejected.
     pub feedback: &'a [String],
@@ -86,6 +87,8 @@ struct ReviewView<'a> {
     context: Vec<String>,
     lenses: Vec<LensView<'a>>,
     files: Vec<FileView>,
+    excerpts: Vec<ExcerptView>,
+    excerpts_left_out: usize,
     outline: Option<OutlineView>,
     blank_results: String,
     feedback: Vec<String>,
@@ -106,6 +109,42 @@ struct FileView {
     lines: u32,
     /// The lines that are shown, unless all are.
     part: Option<String>,
+    /// What has become of the file, if it is shown as a change.
+    change: Option<String>,
+    numbered: String,
+    /// The declarations of a changed file that are not shown.
+    rest: String,
+}
+
+impl FileView {
+    fn new(file: &PacketFile, text: &str) -> Self {
+        let edit = file.view.edit();
+        let change = edit.map(|edit| match &edit.renamed_from {
+            Some(path) => format!("renamed from {path}"),
+            None if file.source.is_deleted() => "deleted".to_owned(),
+            None if edit.extent.base.is_none() => "new".to_owned(),
+            None => "edited".to_owned(),
+        });
+        Self {
+            quoted_path: quoted(&file.source.path),
+            lines: file.source.lines,
+            part: match &file.view {
+                View::Part { lines, .. } => Some(format!("{}-{}", lines.start(), lines.end())),
+                View::Whole | View::Change(_) => None,
+            },
+            change: change.as_deref().map(quoted),
+            numbered: listing(text, &file.lines(), edit.map_or(&[], |edit| &edit.hunks)),
+            rest: text::join(
+                edit.iter().flat_map(|edit| &edit.outline).map(|it| one_line(it)),
+                ", ",
+            ),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ExcerptView {
+    quoted_path: String,
     numbered: String,
 }
 
@@ -158,16 +197,26 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         Presentation::Outlined(file) => (*sources, Some(OutlineView::new(file, LEADING_ENTRIES))),
         Presentation::OutlineOnly(file) => (&[][..], Some(OutlineView::new(file, usize::MAX))),
     };
-    let files = packet.files.iter().zip(sent).map(|(file, source)| FileView {
-        quoted_path: quoted(&file.source.path),
-        lines: file.source.lines,
-        part: (!file.view.is_whole())
-            .then(|| format!("{}-{}", file.lines().start(), file.lines().end())),
-        numbered: number_lines(&source.text, &file.lines()),
-    });
+    let files: Vec<_> = packet
+        .files
+        .iter()
+        .zip(sent)
+        .map(|(file, source)| FileView::new(file, &source.text))
+        .collect();
+    let excerpts: Vec<_> = (request.excerpts.by_path.iter())
+        .map(|(path, it)| ExcerptView {
+            quoted_path: quoted(path),
+            numbered: listing(&it.text, &it.lines, &[]),
+        })
+        .collect();
     let context = context_lines(request.context);
     let (claims, open_findings) = (json_lines(&packet.claims)?, json_lines(&packet.open_findings)?);
-    let lists = context.iter().chain(&claims).chain(&open_findings);
+    let lists = context
+        .iter()
+        .chain(&claims)
+        .chain(&open_findings)
+        .chain(files.iter().map(|it| &it.numbered))
+        .chain(excerpts.iter().map(|it| &it.numbered));
     let entries = outline.iter().flat_map(|it| &it.anchors).chain(lists);
     let view = ReviewView {
         packet_id: &packet.id,
@@ -180,7 +229,9 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         context,
         outline,
         lenses,
-        files: files.collect(),
+        files,
+        excerpts,
+        excerpts_left_out: request.excerpts.left_out,
         blank_results: format!("[\n{}\n]", blank_results.join(",\n")),
         feedback: feedback.iter().take(MAX_FEEDBACK).map(|it| one_line(it)).collect(),
         root: root.display().to_string(),
@@ -229,15 +280,6 @@ fn quoted(path: &str) -> String {
     serde_json::Value::from(path).to_string()
 }
 
-fn number_lines(source: &str, shown: &Lines) -> String {
-    let mut numbered = String::new();
-    for (line, number) in source.lines().zip(1..=*shown.end()).filter(|(_, it)| shown.contains(it))
-    {
-        let _ = writeln!(numbered, "{number}|{line}");
-    }
-    numbered
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -252,6 +294,7 @@ mod tests {
             context: &crate::plan::describe(&packet, &Default::default(), Path::new("/r")),
             project_notes: Some("Only staff can reach it."),
             sources: &sources,
+            excerpts: &Excerpts::default(),
             presentation: Presentation::Plain,
             feedback,
             root: Path::new("/r"),

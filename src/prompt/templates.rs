@@ -13,6 +13,7 @@ macro_rules! embedded {
 }
 
 const SOURCES: &[(&str, &str)] = embedded![
+    "change.md",
     "delivery.md",
     "recheck.md",
     "review.md",

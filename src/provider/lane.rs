@@ -152,7 +152,9 @@ impl Lane {
         let bytes = INSTRUCTION_BYTES + file.source.bytes + numbering;
         let input_limit = self.agent().and_then(|(agent, _)| agent.max_prompt_bytes());
         packet.estimated_tokens() > self.prompt_tokens
-            || input_limit.is_some_and(|limit| bytes > limit)
+            || input_limit.is_some_and(|limit| {
+                file.view.edit().map_or(bytes, |_| 4 * packet.estimated_tokens()) > limit
+            })
     }
 
     pub fn reviewer_kind(&self) -> ReviewerKind {

@@ -56,7 +56,18 @@ impl Display for Markdown<'_> {
             Status::Complete => "Nothing was found.",
             Status::Incomplete => "Nothing was found in the files that were reviewed.",
         };
-        section(out, "Findings", none, report.active_findings(), finding)?;
+        let own = report.active_findings().filter(|it| it.finding.introduced != Some(false));
+        let older = report.older_findings().next().map(|_| report.older_findings());
+        section(
+            out,
+            "Findings",
+            older.as_ref().map_or(none, |_| "The change introduces none."),
+            own,
+            finding,
+        )?;
+        older
+            .into_iter()
+            .try_for_each(|older| section(out, "Older Findings", "", older, finding))?;
         test_suite(out, report)?;
         appendices(out, report)?;
         coverage(out, report)
@@ -123,7 +134,7 @@ fn changes(out: &mut Formatter, report: &Report) -> Result {
         ("Resolved", report.resolved.iter().collect()),
     ];
     lists.retain(|(_, defects)| !defects.is_empty());
-    if report.is_first_audit || lists.is_empty() {
+    if report.is_first_audit || report.since.is_some() || lists.is_empty() {
         return Ok(());
     }
     let reference = match report.compared_with {

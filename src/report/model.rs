@@ -67,11 +67,26 @@ pub struct Since {
     pub reference: String,
     /// The last commit that HEAD shares with the ref.
     pub merge_base: String,
+    /// The changed files that are excluded, so that nobody has reviewed their change.
+    #[serde(default)]
+    pub not_reviewed: Vec<Skipped>,
 }
 
 impl Since {
     pub fn notice(&self) -> String {
-        format!("Only the files changed since {} were in scope.", self.reference)
+        let scope = format!("Only the files changed since {} were in scope.", self.reference);
+        text::join([scope].into_iter().chain(self.gap()), " ")
+    }
+
+    /// Names the changed files that were not reviewed, if there are any.
+    pub fn gap(&self) -> Option<String> {
+        const NAMED: usize = 20;
+        let named =
+            self.not_reviewed.iter().take(NAMED).map(|it| format!("{} ({})", it.path, it.reason));
+        let more =
+            self.not_reviewed.len().checked_sub(NAMED + 1).map(|it| format!("and {} more", it + 1));
+        let list = text::join(named.chain(more), ", ");
+        (!list.is_empty()).then(|| format!("Changed, but not reviewed: {list}."))
     }
 }
 
@@ -84,9 +99,7 @@ pub struct Gate {
 
 impl Gate {
     pub fn counted(self, report: &Report) -> impl Iterator<Item = &Defect> + Clone {
-        report
-            .active_findings()
-            .filter(move |defect| !self.only_new || defect.change != Change::Persisting)
+        report.active_findings().filter(move |defect| !self.only_new || defect.is_new())
     }
 
     /// The words for one counted finding.
@@ -136,6 +149,11 @@ pub struct Skipped {
 impl Report {
     pub const VERSION: &str = "audit-code-findings/v1";
 
+    /// The findings that count, but that the change under audit did not introduce.
+    pub fn older_findings(&self) -> impl Iterator<Item = &Defect> + Clone {
+        self.active_findings().filter(|defect| defect.finding.introduced == Some(false))
+    }
+
     /// The findings that count.
     pub fn active_findings(&self) -> impl Iterator<Item = &Defect> + Clone {
         self.findings.iter().filter(|defect| defect.stands())
@@ -167,13 +185,23 @@ impl Report {
 
     /// "2 new, 1 resolved, 14 persisting"; empty if there is nothing to tell.
     pub fn changes(&self) -> String {
-        let counts = [
-            (self.count_of(Change::New), "new"),
-            (self.count_of(Change::Regressed), "regressed"),
-            (self.resolved.len(), "resolved"),
-            (self.count_of(Change::Persisting), "persisting"),
-            (self.dismissed_count(), "dismissed"),
-        ];
+        let older = self.older_findings().count();
+        let counts = if self.since.is_some() {
+            vec![
+                (self.active_findings().count() - older, "introduced"),
+                (self.resolved.len(), "resolved"),
+                (older, "older"),
+                (self.dismissed_count(), "dismissed"),
+            ]
+        } else {
+            vec![
+                (self.count_of(Change::New), "new"),
+                (self.count_of(Change::Regressed), "regressed"),
+                (self.resolved.len(), "resolved"),
+                (self.count_of(Change::Persisting), "persisting"),
+                (self.dismissed_count(), "dismissed"),
+            ]
+        };
         text::join(
             counts
                 .iter()

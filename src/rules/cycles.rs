@@ -133,6 +133,7 @@ fn finding(group: &[&Step], read: impl Fn(&str) -> Option<String>) -> Option<Fin
         reproduction: Vec::new(),
         systemic: None,
         related_findings: Vec::new(),
+        introduced: None,
     })
 }
 

@@ -26,6 +26,7 @@ mod text;
 use crate::source::Language;
 
 pub use known_secrets::KnownSecrets;
+pub use review::Review;
 pub use rule::{Rule, lenses};
 pub use rule_set::RuleSet;
 pub use secrets::{MASK, mask_secrets};

@@ -242,6 +242,7 @@ impl Rule {
             reproduction: Vec::new(),
             systemic: None,
             related_findings: Vec::new(),
+            introduced: None,
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
-use std::io::{Seek, Write};
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,9 +13,9 @@ use std::process::Command;
 use anyhow::{Context, bail, ensure};
 
 use super::git::{self, Index};
+use super::history::{self, OldVersion, next_object};
 use super::path::shown;
-use super::walk::Candidate;
-use super::{ContentHash, Inventory, Omission, Reason, inventory, names};
+use super::{ContentHash, Inventory, Reason};
 use crate::support::{files, text};
 
 /// The files that decide what is excluded. The first is not read above the root.
@@ -23,7 +23,6 @@ pub const RULE_FILES: [&str; 3] = [".auditorignore", ".gitignore", ".gitattribut
 /// A larger file that is not source is taken to be as it was staged.
 const MAX_OTHER_BYTES: u64 = 1 << 20;
 const BATCH_BYTES: u64 = 32 << 20;
-const LINK_MODE: &str = "120000";
 /// A shallow clone usually follows one branch, so `--unshallow` alone would not bring the ref.
 const DEEPEN: &str = "run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, \
                       or set fetch-depth: 0 in GitHub Actions";
@@ -44,15 +43,6 @@ struct Original<'a> {
     object: &'a str,
     /// An estimate of its size, for batching.
     bytes: u64,
-}
-
-/// The sorted paths of the files that a change excludes by what it puts in them.
-#[derive(Default)]
-pub struct NewlyExcluded {
-    /// These files were in scope at the merge base.
-    pub edited: Vec<String>,
-    /// These files are new, and look generated.
-    pub added: Vec<String>,
 }
 
 impl BaseRef {
@@ -86,19 +76,10 @@ impl BaseRef {
         Ok(Self { root: root.to_owned(), depth, tip, merge_base })
     }
 
-    /// The bytes that the ref has for the file `name` in the root, if it has one.
+    /// The bytes that the ref has for the path `name`, if it has one.
     pub fn read_at_tip(&self, name: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        self.read_at(&self.tip, name)
-    }
-
-    /// The bytes that the file at `path` had at the merge base, if it was there.
-    pub fn read_at_base(&self, path: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        self.read_at(&self.merge_base, path)
-    }
-
-    fn read_at(&self, commit: &str, path: &str) -> anyhow::Result<Option<Vec<u8>>> {
         let listing =
-            git::run(self.git()?.args(["ls-tree", "-z", commit, "--", &format!("./{path}")]))?;
+            git::run(self.git()?.args(["ls-tree", "-z", &self.tip, "--", &format!("./{name}")]))?;
         let is_file = objects(&listing, 1).values().all(|kind| kind == "blob");
         let object = objects(&listing, 2).into_values().next().filter(|_| is_file);
         object.map(|it| git::run(self.git()?.args(["cat-file", "blob", &it]))).transpose()
@@ -149,54 +130,6 @@ impl BaseRef {
         Ok(changed.chain(closed.map(|it| it.path.clone())).collect())
     }
 
-    /// Finds, among the changed and `excluded` files, those that only their new content excludes.
-    pub fn newly_excluded<'a>(
-        &self,
-        excluded: impl Iterator<Item = &'a Omission>,
-        max_bytes: u64,
-    ) -> anyhow::Result<NewlyExcluded> {
-        let by_content = |it: &&Omission| match it.reason {
-            _ if names::file_reason(&it.path).is_some() => false,
-            Reason::Binary | Reason::TooLarge | Reason::Symlink => true,
-            // `.gitattributes` gives some of these reasons too.
-            Reason::Generated | Reason::Documentation | Reason::Data => {
-                !files::read_bounded(&self.root.join(&it.path), max_bytes)
-                    .is_ok_and(|bytes| is_audited(&it.path, &bytes))
-            }
-            _ => false,
-        };
-        let excluded: Vec<_> = excluded.filter(by_content).collect();
-        let mut newly_excluded = NewlyExcluded::default();
-        if excluded.is_empty() {
-            return Ok(newly_excluded);
-        }
-        let listing = self.list(&["ls-tree", "-z", "-r", &self.merge_base])?;
-        let (modes, base) = (objects(&listing, 0), objects(&listing, 2));
-        let mut originals = Vec::new();
-        for omission in excluded {
-            let path = Path::new(&omission.path);
-            match base.get(path).filter(|_| modes.get(path).is_some_and(|it| it != LINK_MODE)) {
-                Some(object) => originals.push(Original { path, object, bytes: 0 }),
-                None if omission.reason == Reason::Generated => {
-                    newly_excluded.added.push(shown(path))
-                }
-                None => {}
-            }
-        }
-        // What a partial clone lacks cannot be shown to have been excluded.
-        let sizes = self.cat_file("--batch-check=%(objectsize)", &originals).unwrap_or_default();
-        for (original, size) in originals.iter_mut().zip(text::decode(&sizes).lines()) {
-            original.bytes = size.parse().unwrap_or(0);
-        }
-        originals.retain(|original| original.bytes <= max_bytes);
-        let was_excluded = |path: &Path, blob: &[u8]| !is_audited(&shown(path), blob);
-        let as_before =
-            BTreeSet::from_iter(self.matching(&originals, was_excluded).unwrap_or_default());
-        let edited = originals.iter().filter(|original| !as_before.contains(original.path));
-        newly_excluded.edited = edited.map(|original| shown(original.path)).collect();
-        Ok(newly_excluded)
-    }
-
     /// The hash and the size of a file that is worth comparing.
     fn content(&self, path: &Path, inventory: &Inventory) -> Option<(ContentHash, u64)> {
         if let Some(file) = path.to_str().and_then(|path| inventory.file(path)) {
@@ -221,7 +154,11 @@ impl BaseRef {
                 bytes <= BATCH_BYTES
             });
             let (batch, rest) = originals.split_at(fitting.count().max(1));
-            let answer = self.cat_file("--batch=%(objectsize)", batch)?;
+            let answer = history::cat_file(
+                &self.root,
+                "--batch=%(objectsize)",
+                batch.iter().map(|it| it.object),
+            )?;
             let mut answer = answer.as_slice();
             let paths = batch.iter().map(|original| original.path);
             matching.extend(
@@ -232,11 +169,18 @@ impl BaseRef {
         Ok(matching)
     }
 
-    fn cat_file(&self, mode: &str, originals: &[Original]) -> anyhow::Result<Vec<u8>> {
-        let mut request = tempfile::tempfile().context("cannot make a temporary file")?;
-        writeln!(request, "{}", text::join(originals.iter().map(|it| it.object), "\n"))?;
-        request.rewind()?;
-        git::run_on(self.git()?.args(["cat-file", mode, "--buffer"]), request.into())
+    /// What those of `paths` that were regular files held at the merge base.
+    pub fn versions<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a str>,
+    ) -> anyhow::Result<Vec<OldVersion>> {
+        let listing = self.list(&["ls-tree", "-z", "-r", &self.merge_base])?;
+        let (modes, base) = (objects(&listing, 0), objects(&listing, 2));
+        let files =
+            paths.filter(|path| modes.get(Path::new(path)).is_some_and(|it| it.starts_with("100")));
+        let objects: Vec<_> =
+            files.filter_map(|path| Some((path, &**base.get(Path::new(path))?))).collect();
+        Ok(history::read_versions(&self.root, &objects))
     }
 
     /// Lists what is below the root, and the rule files above it.
@@ -249,12 +193,6 @@ impl BaseRef {
     fn git(&self) -> anyhow::Result<Command> {
         git::git(&self.root, &self.root)
     }
-}
-
-/// Whether a file of this name and content is audited, where no rule speaks of it.
-fn is_audited(path: &str, bytes: &[u8]) -> bool {
-    let plain = Candidate { name: path.into(), wanted: false, hand_written: false };
-    inventory::examine(path, &plain, || Ok(bytes.to_vec())).is_ok()
 }
 
 fn records(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -271,29 +209,7 @@ fn objects(listing: &[u8], column: usize) -> BTreeMap<PathBuf, String> {
     records(listing).filter_map(entry).collect()
 }
 
-/// Takes a line with a size, and that many bytes. A missing object has only a line.
-fn next_object<'a>(answer: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let (size, rest) = answer.split_at(memchr::memchr(b'\n', answer)? + 1);
-    *answer = rest;
-    let (object, rest) = rest.split_at_checked(str::from_utf8(size).ok()?.trim().parse().ok()?)?;
-    *answer = rest.get(1..)?;
-    Some(object)
-}
-
-/// Whether `blob` has this hash once checked out, which may turn its line ends into CRLF.
+/// Whether `blob` has this hash once checked out.
 fn checks_out_as(blob: &[u8], hash: ContentHash) -> bool {
-    let with_crlf = || blob.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-    ContentHash::of(blob) == hash || ContentHash::of(&with_crlf()) == hash
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_missing_object_does_not_shift_the_others() {
-        let mut answer = &b"2\na\n\nf00d missing\n0\n\n9\ncut"[..];
-        let objects = [(); 5].map(|()| next_object(&mut answer));
-        assert_eq!(objects, [Some(&b"a\n"[..]), None, Some(b""), None, None]);
-    }
+    ContentHash::of(blob) == hash || history::checkout_hashes(blob).contains(&hash)
 }

@@ -1,8 +1,10 @@
 //! What is known of one file in scope.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
-use super::{ContentHash, FileKind, Language, Signals};
+use super::{ContentHash, FileKind, Language, Signals, SourceText};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SourceFile {
@@ -18,6 +20,24 @@ pub struct SourceFile {
     pub signals: Signals,
     #[serde(default)]
     pub role: Role,
+}
+
+impl SourceFile {
+    /// Whether the change under audit deletes it. No other file in scope is empty.
+    pub fn is_deleted(&self) -> bool {
+        self.bytes == 0
+    }
+
+    /// Its text, unless it has changed or gone since the scan.
+    pub fn read(&self, root: &Path) -> Option<SourceText> {
+        let now = super::read(root, &self.path).ok();
+        match self.is_deleted() {
+            true => now
+                .is_none_or(|it| it.text.trim().is_empty())
+                .then(|| SourceText { text: String::new(), hash: self.hash }),
+            false => now.filter(|it| it.hash == self.hash),
+        }
+    }
 }
 
 /// What the other files show about a file.

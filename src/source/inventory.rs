@@ -15,9 +15,10 @@ use super::path::shown;
 use super::reader::OpenFolder;
 use super::roles::{self, Sketch};
 use super::third_party::{self, Signs};
-use super::walk::{self, Batch, Candidate, ScanOptions};
+use super::walk::{self, Batch, Candidate, ChangeRules, ScanOptions};
 use super::{
-    ContentHash, FileKind, Language, Omission, Reason, Signals, SourceFile, content, names,
+    ContentHash, FileKind, Language, OldVersion, Omission, Reason, Signals, SourceFile, content,
+    names,
 };
 use crate::support::text;
 
@@ -62,17 +63,27 @@ impl Inventory {
 /// Lists and reads the files below `root`.
 /// Only a root that cannot be read, or that holds too many files, is an error.
 pub fn scan(root: &Path, options: &ScanOptions) -> anyhow::Result<Inventory> {
-    scan_wanting(root, options, &[])
+    scan_change(root, options, &ChangeRules::default())
 }
 
-/// The files at the sorted paths `wanted` are taken as if `.auditorignore` asked for them.
-pub fn scan_wanting(
+/// Whether only what is written in the file keeps it out of the audit.
+pub fn is_excused_by_content(omission: &Omission) -> bool {
+    matches!(
+        omission.reason,
+        Reason::Generated | Reason::ThirdParty | Reason::Documentation | Reason::Data
+    ) && names::file_reason(&omission.path).is_none()
+}
+
+/// As [`scan`], for the audit of a change.
+pub fn scan_change(
     root: &Path,
     options: &ScanOptions,
-    wanted: &[String],
+    change: &ChangeRules,
 ) -> anyhow::Result<Inventory> {
+    let wanted = &change.wanted;
     let root = root.canonicalize().with_context(|| format!("cannot open {}", root.display()))?;
-    let walk::Found { mut batches, mut omissions, mut warnings } = walk::walk(&root, options)?;
+    let walk::Found { mut batches, mut omissions, mut warnings } =
+        walk::walk(&root, options, change)?;
     for Batch { folder, files } in batches.iter_mut().filter(|_| !wanted.is_empty()) {
         for file in files {
             file.wanted |= wanted.binary_search(&shown(&folder.join(&file.name))).is_ok();
@@ -83,6 +94,16 @@ pub fn scan_wanting(
         .flat_map_iter(|batch| examine_batch(&root, &batch, options.max_file_bytes))
         .partition_map(|examined| examined.map_or_else(Either::Right, Either::Left));
     omissions.extend(passed_over);
+    let omitted: HashSet<_> =
+        omissions.iter().filter(|it| it.reason != Reason::Empty).map(|it| &*it.path).collect();
+    let is_omitted =
+        |path: &str| path.match_indices('/').any(|(end, _)| omitted.contains(&path[..=end]));
+    files.extend(
+        change.deleted.iter().filter(|it| !is_omitted(&it.path)).filter_map(examine_deleted),
+    );
+    omissions.retain(|it| {
+        it.reason != Reason::Empty || change.deleted.iter().all(|old| old.path != it.path)
+    });
 
     files.par_sort_by(|a, b| a.file.path.cmp(&b.file.path));
     omissions.extend(take_third_party(&root, &mut files, &omissions));
@@ -103,12 +124,27 @@ pub fn scan_wanting(
     Ok(Inventory { files, graph, excluded, unreadable, warnings })
 }
 
-pub(super) struct Examined {
+struct Examined {
     file: Arc<SourceFile>,
     scan: Option<Scan>,
     sketch: Option<Sketch>,
     third_party_signs: Option<Box<Signs>>,
     is_garbled: bool,
+}
+
+/// A deleted file stays in the graph, so that what still imports it is found.
+fn examine_deleted(old: &OldVersion) -> Option<Examined> {
+    let plain = Candidate { name: old.path.clone().into(), wanted: false, hand_written: false };
+    let examined = examine(&old.path, &plain, || Ok(old.text.clone().into_bytes())).ok()?;
+    let hash = ContentHash::of(format!("deleted\0{}\0{}", old.path, old.hashes[0]).as_bytes());
+    let file = SourceFile { hash, lines: 0, bytes: 0, ..Arc::unwrap_or_clone(examined.file) };
+    Some(Examined {
+        file: Arc::new(file),
+        sketch: None,
+        third_party_signs: None,
+        is_garbled: false,
+        ..examined
+    })
 }
 
 fn take_third_party(
@@ -142,7 +178,7 @@ fn examine_batch(root: &Path, batch: &Batch, limit: u64) -> Vec<Result<Examined,
 }
 
 /// Reads a file once, and derives from its text all that planning needs.
-pub(super) fn examine(
+fn examine(
     path: &str,
     candidate: &Candidate,
     read: impl FnOnce() -> io::Result<Vec<u8>>,

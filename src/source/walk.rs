@@ -1,5 +1,6 @@
 //! Finding the files below the root. Only ignore files are read here.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::{self, FileType};
@@ -15,7 +16,7 @@ use super::git::{self, Index};
 use super::ignores::Ignores;
 use super::path::{Words, locations, shown, words};
 use super::reader::OpenFolder;
-use super::{Omission, Reason, names};
+use super::{OldVersion, Omission, Reason, names};
 use crate::support::{files, text};
 
 const GITIGNORE: &str = ".gitignore";
@@ -30,6 +31,17 @@ pub struct ScanOptions {
     pub own_paths: Vec<PathBuf>,
     pub max_file_bytes: u64,
     pub max_files: usize,
+}
+
+/// How the audit of a change departs from the working tree, so that the change cannot exempt itself.
+#[derive(Default)]
+pub struct ChangeRules {
+    /// What the base has in each rule file that the change touches, by absolute path.
+    pub rule_files: HashMap<PathBuf, String>,
+    /// The sorted paths of the files that are audited, whatever they look like.
+    pub wanted: Vec<String>,
+    /// The files that the change deletes. Each is listed as an empty file.
+    pub deleted: Vec<OldVersion>,
 }
 
 #[derive(Default)]
@@ -54,13 +66,14 @@ pub struct Candidate {
 }
 
 /// Lists the files below `root`, which must be canonical.
-pub fn walk(root: &Path, options: &ScanOptions) -> anyhow::Result<Found> {
+pub fn walk(root: &Path, options: &ScanOptions, change: &ChangeRules) -> anyhow::Result<Found> {
     let entries = list(root).with_context(|| format!("cannot read {}", root.display()))?;
     // An own path that is a link is not followed, or a link at the report's path would hide its target.
     let own_paths = options.own_paths.iter().filter_map(|path| locations(path).next());
     let walker = Walker {
         root,
         top: git::top_of(root),
+        change,
         own_paths: own_paths.map(|path| path.components().collect::<PathBuf>().into()).collect(),
         max_files: options.max_files,
         file_count: AtomicUsize::new(0),
@@ -79,6 +92,7 @@ pub fn walk(root: &Path, options: &ScanOptions) -> anyhow::Result<Found> {
 
 struct Walker<'a> {
     root: &'a Path,
+    change: &'a ChangeRules,
     /// The top of the repository that holds the root.
     top: Option<&'a Path>,
     /// These paths are normalised, so that their bytes can be compared.
@@ -119,7 +133,7 @@ impl Walker<'_> {
             self.add_rules(&mut inherited.git_rules, folder, GITIGNORE);
             inherited
                 .attributes
-                .add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
+                .add(folder, &self.rules_in(folder, GITATTRIBUTES).unwrap_or_default());
         }
         if top != self.root {
             inherited.git_rules.uncover(self.root);
@@ -171,17 +185,19 @@ impl Walker<'_> {
         entries: Entries,
         mut inherited: Inherited,
     ) {
+        let has_rules =
+            |name| holds(&entries, name) || self.change.rule_files.contains_key(&folder.join(name));
         for (rules, name) in
             [(&mut inherited.git_rules, GITIGNORE), (&mut inherited.audit_rules, AUDITORIGNORE)]
         {
-            if holds(&entries, name) {
+            if has_rules(name) {
                 self.add_rules(rules, folder, name);
             }
         }
-        if holds(&entries, GITATTRIBUTES) {
+        if has_rules(GITATTRIBUTES) {
             inherited
                 .attributes
-                .add(folder, &read_rules(folder, GITATTRIBUTES).unwrap_or_default());
+                .add(folder, &self.rules_in(folder, GITATTRIBUTES).unwrap_or_default());
         }
         let mut files = Vec::new();
         for (name, file_type) in entries {
@@ -286,8 +302,16 @@ impl Walker<'_> {
         })
     }
 
+    fn rules_in(&self, folder: &Path, name: &str) -> io::Result<String> {
+        self.change
+            .rule_files
+            .get(&folder.join(name))
+            .cloned()
+            .map_or_else(|| read_rules(folder, name), Ok)
+    }
+
     fn add_rules(&self, rules: &mut Ignores, folder: &Path, name: &str) {
-        match read_rules(folder, name) {
+        match self.rules_in(folder, name) {
             Ok(text) => {
                 if let Some(fault) = rules.add(folder, &text).first() {
                     self.warn(&folder.join(name), format_args!("a rule is skipped: {fault}"));

@@ -1,5 +1,6 @@
 //! Which content has been reviewed, through which lenses.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::database::{Store, from_json, parsed, to_json};
 use crate::contract::Lens;
 use crate::findings::Files;
-use crate::plan::{LensVersions, Lines, ReviewerKind, View};
+use crate::plan::{EditExtent, LensVersions, Lines, ReviewerKind, View};
 use crate::source::{ContentHash, FileKind, Language, SourceFile};
 
 /// How much of its file a review covers.
@@ -16,6 +17,7 @@ use crate::source::{ContentHash, FileKind, Language, SourceFile};
 pub enum Extent {
     Whole,
     Part(Lines),
+    Change(EditExtent),
     /// The reviewer did not finish, so only its findings count.
     Unfinished,
 }
@@ -25,6 +27,7 @@ impl Extent {
         match view {
             View::Whole => Self::Whole,
             View::Part { lines, .. } => Self::Part(lines.clone()),
+            View::Change(edit) => Self::Change(edit.extent.clone()),
         }
     }
 }
@@ -36,6 +39,8 @@ pub struct Coverage {
     reviews: Vec<StoredReview>,
     /// A model's review holds for the same content under any name. The rules are free, and go by names.
     is_by_content: bool,
+    /// In the audit of a change, the old version of each changed file. Only a review of that change counts.
+    bases: HashMap<String, Option<ContentHash>>,
 }
 
 #[derive(Debug)]
@@ -52,6 +57,33 @@ pub(super) struct StoredReview {
 }
 
 impl Coverage {
+    pub fn of_change(self, bases: HashMap<String, Option<ContentHash>>) -> Self {
+        Self { bases, ..self }
+    }
+
+    /// How many lines of `file` have changed since all of `lenses` saw it whole, if they cover it.
+    pub fn drift(&self, file: &SourceFile, lenses: &[Lens]) -> Option<u32> {
+        let of_lens = |lens| {
+            let by_changes = self.whole_changes(file, lens).filter_map(|it| it.drift).min();
+            self.unseen_lines(file, lens).is_empty().then_some(0).or(by_changes)
+        };
+        lenses.iter().try_fold(0, |most, lens| Some(of_lens(lens)?.max(most)))
+    }
+
+    /// The changes that led to `file` and of which every hunk has been reviewed.
+    fn whole_changes(&self, file: &SourceFile, lens: &Lens) -> impl Iterator<Item = &EditExtent> {
+        let parts = self.candidates(file, lens).filter_map(|it| match &it.extent {
+            Extent::Change(part) if !it.is_superseded => Some(part),
+            _ => None,
+        });
+        parts.clone().filter(move |change| {
+            let same = parts
+                .clone()
+                .filter(|it| (it.base, it.all_hunks) == (change.base, change.all_hunks));
+            (0..change.all_hunks).all(|hunk| same.clone().any(|it| it.hunks.contains(&hunk)))
+        })
+    }
+
     /// Those of `lenses` through which `file` is still to be reviewed.
     pub fn missing(&self, file: &SourceFile, lenses: &[Lens]) -> Vec<Lens> {
         lenses.iter().filter(|lens| !self.gaps_in(file, lens).is_empty()).cloned().collect()
@@ -72,6 +104,16 @@ impl Coverage {
     }
 
     fn gaps_in(&self, file: &SourceFile, lens: &Lens) -> Vec<Lines> {
+        let mut changes = self.whole_changes(file, lens);
+        match self.bases.get(&file.path) {
+            Some(base) if changes.any(|it| it.base == *base) => Vec::new(),
+            Some(_) => vec![1..=file.lines.max(1)],
+            None if changes.any(|it| it.drift.is_some()) => Vec::new(),
+            None => self.unseen_lines(file, lens),
+        }
+    }
+
+    fn unseen_lines(&self, file: &SourceFile, lens: &Lens) -> Vec<Lines> {
         if self.review(file, lens).is_some_and(|it| !it.is_superseded) {
             return Vec::new();
         }
@@ -108,9 +150,18 @@ impl Coverage {
     }
 
     /// The whole review of `file` that counts: its own latest, or else one of the same content.
-    pub(super) fn review(&self, file: &SourceFile, lens: &Lens) -> Option<&StoredReview> {
+    fn review(&self, file: &SourceFile, lens: &Lens) -> Option<&StoredReview> {
         let mut whole = self.candidates(file, lens).filter(|it| it.extent == Extent::Whole);
         whole.clone().find(|it| !it.is_superseded).or_else(|| whole.next())
+    }
+
+    /// The id of the review before which no verdict on `file` holds.
+    pub(super) fn renewal(&self, file: &SourceFile, lens: &Lens) -> Option<i64> {
+        let is_change =
+            |it: &&StoredReview| matches!(it.extent, Extent::Change(_)) && !it.is_superseded;
+        let first_change = || self.candidates(file, lens).filter(is_change).min_by_key(|it| it.id);
+        let whole = self.review(file, lens);
+        whole.filter(|it| !it.is_superseded).or_else(first_change).or(whole).map(|it| it.id)
     }
 
     /// The reviews whose findings count. A superseded one does until its lens has been applied again.
@@ -185,7 +236,7 @@ is_superseded: row.get(6)?,
                 }
             }
             reviews.sort_unstable_by(|a, b| (a.hash, &a.path, b.id).cmp(&(b.hash, &b.path, a.id)));
-            Ok(Coverage { reviews, is_by_content: versions.kind == ReviewerKind::Model })
+            Ok(Coverage { reviews, is_by_content: versions.kind == ReviewerKind::Model, bases: HashMap::new() })
         })
     }
 

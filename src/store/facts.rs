@@ -116,8 +116,10 @@ impl Store {
                     facts.sightings.push(renamed(lead.clone(), path, file));
                 }
                 for verdict in verdicts.get(&file.hash).into_iter().flatten() {
-                    let review = models.review(file, &verdict.lens);
-                    if review.is_none_or(|review| review.id <= verdict.after_review) {
+                    if models
+                        .renewal(file, &verdict.lens)
+                        .is_none_or(|id| id <= verdict.after_review)
+                    {
                         let mut judgement = verdict.judgement.clone();
                         let own =
                             judgement.depends_on.iter_mut().filter(|it| it.path == verdict.path);

@@ -6,6 +6,7 @@ mod analyzers;
 mod bad_input;
 mod batch;
 mod builtin;
+mod changes;
 mod circles;
 mod concurrency;
 mod cycles;

@@ -10,7 +10,7 @@ const BUG: &str = "def door():\n    a = 1  # BUG(security): Open door\n    retur
 const DISMISSALS: &str = ".audit-dismissals.json";
 
 /// Commits what is there as `trunk`, and leaves it for the branch `topic`.
-fn fork(sandbox: &Sandbox) {
+pub fn fork(sandbox: &Sandbox) {
     sandbox.write(".gitignore", "audit-report.md\n");
     sandbox.commit();
     sandbox.git(&["checkout", "-B", "trunk"]);
@@ -69,7 +69,7 @@ fn findings_follow_a_rename_resolve_with_a_deletion_and_are_never_accepted() {
     sandbox.run(&[]).exits(0);
     sandbox.git(&["mv", "moved.py", "there.py"]);
     fs::remove_file(sandbox.root.join("gone.py")).unwrap();
-    assert!(sandbox.run(&GATED).exits(0).launches.is_empty());
+    assert_eq!(sandbox.run(&GATED).exits(0).paid_for(), ["gone.py", "there.py"]);
     let paths = |list: &str| column(&sandbox.findings()[list], "/affected_files/0/path");
     assert_eq!([paths("findings"), paths("resolved")], [["there.py"], ["gone.py"]]);
 
@@ -117,13 +117,13 @@ fn a_branch_cannot_excuse_itself() {
         sandbox.commit();
         sandbox.git(&["checkout", "topic"]);
         sandbox.write("door.py", format!("{BUG}# Edited.\n"));
-        assert_contains(&sandbox.run(&GATED).exits(4).stderr, &[DISMISSALS]);
+        assert_contains(&sandbox.run(&GATED[..4]).exits(4).stderr, &[DISMISSALS]);
         sandbox.write("door.py", BUG);
     }
 }
 
 #[test]
-fn a_change_that_hides_itself_is_warned_of_also_below_the_top() {
+fn a_change_is_judged_by_the_rules_of_its_base_also_below_the_top() {
     let sandbox = forked(2);
     let artifacts = sandbox.artifacts.to_str().unwrap();
     let below = ["--since", "trunk", "--root", "src", "--artifacts-dir", artifacts];
@@ -131,17 +131,14 @@ fn a_change_that_hides_itself_is_warned_of_also_below_the_top() {
     sandbox.write(&source(1), "a = 2\n");
     assert_eq!(sandbox.run(&below).exits(0).paid_for(), ["m1.py"]);
     sandbox.write(".gitattributes", "m1.py linguist-generated\n");
-    sandbox.run(&below).exits(0);
-    assert_contains(&warnings(&sandbox), &["../.gitattributes", "m1.py (generated)"]);
+    sandbox.write(&source(1), "a = 3\n");
+    assert_eq!(sandbox.run(&below).exits(0).paid_for(), ["m1.py"]);
 
     fs::remove_file(sandbox.root.join(".gitattributes")).unwrap();
     sandbox.write(".auditorignore", "hidden/\n");
-    sandbox.run(&SINCE).exits(0);
-    assert_eq!(warnings(&sandbox), "");
     sandbox.write("hidden/door.py", BUG);
     sandbox.commit();
-    sandbox.run(&SINCE).exits(0);
-    assert_contains(&warnings(&sandbox), &[".auditorignore", "hidden/door.py"]);
+    sandbox.run(&GATED).exits(4);
 }
 
 #[test]
@@ -152,20 +149,28 @@ fn content_cannot_take_a_file_out_of_the_audit_of_its_own_change() {
     sandbox.write("table.py", "a = 1\n");
     sandbox.write(".gitattributes", "table.py linguist-generated\n");
     fork(&sandbox);
-    sandbox.write("stub.py", format!("{MARK}a = 2\n"));
     sandbox.write("table.py", "a = 2\n");
-    assert!(sandbox.run(&GATED).exits(0).launches.is_empty());
-    assert_eq!(warnings(&sandbox), "");
+    let run = sandbox.spawn_with(&[("GITHUB_ACTIONS", "true")], &GATED).finish().exits(0);
+    assert!(run.launches.is_empty());
+    let named = "Changed, but not reviewed: table.py (generated).";
+    assert_contains(&run.stderr, &[&format!("::warning title=audit-code::{named}")]);
 
+    sandbox.write("stub.py", format!("{MARK}a = 2\n"));
     sandbox.write(&source(0), format!("{MARK}{BUG}"));
     sandbox.write(&source(1), format!("{BUG}# {}\n", "\0".repeat(20)));
     sandbox.write("new.py", format!("{MARK}{BUG}"));
+    sandbox.write(
+        "lib.js",
+        format!("/*! jQuery v3.1.0 | (c) license MIT */\n{}", "run(1);\n".repeat(500)),
+    );
     sandbox.commit();
     sandbox.run(&GATED).exits(4);
-    assert_eq!(column(&sandbox.findings()["coverage"]["reviewed"], "/path"), [source(0)]);
-    let kept = format!("stay in scope: {} (generated)", source(0));
-    let lost = format!("reviewed it there: {} (binary)", source(1));
-    assert_contains(&warnings(&sandbox), &[&kept, &lost, "look generated: new.py"]);
+    let report = sandbox.findings();
+    assert_eq!(
+        column(&report["coverage"]["reviewed"], "/path"),
+        ["lib.js", "new.py", &source(0), "stub.py"]
+    );
+    assert_eq!(column(&report["since"]["not_reviewed"], "/path"), [&source(1), "table.py"]);
 }
 
 #[test]

@@ -182,8 +182,13 @@ fn survey(
     }
     let renews_tests = args.runtime.renews_result();
     let shard = args.shard.map(|shard| ShardRequest::New { shard, renews_tests });
-    let request =
-        Request { baseline, shard, retry_failed: args.run.retry_failed, ..args.audit.request() };
+    let request = Request {
+        baseline,
+        shard,
+        retry_failed: args.run.retry_failed,
+        is_fresh: args.run.fresh,
+        ..args.audit.request()
+    };
     Ok((audit::survey(layout, settings, lanes, request)?, policy))
 }
 

@@ -26,6 +26,11 @@ impl<'a> Files<'a> {
         self.lines.contains_key(path)
     }
 
+    /// Whether a finding may name any file of the repository.
+    pub fn is_open(&self) -> bool {
+        self.task.is_some_and(AuditTask::is_change)
+    }
+
     pub fn lines(&self, path: &str) -> Option<u32> {
         self.lines.get(path).copied().flatten()
     }

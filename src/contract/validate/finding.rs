@@ -96,6 +96,7 @@ fn read(
         impact: optional::text(&finding.key("impact")),
         likelihood: optional::text(&finding.key("likelihood")),
         reproduction: optional::texts(&finding.key("reproduction")),
+        introduced: optional::flag(&finding.key("introduced")),
         systemic: optional::flag(&finding.key("systemic")),
         related_findings: optional::texts(&finding.key("related_findings")),
     })
@@ -175,7 +176,7 @@ fn read_path(checker: &mut Checker, field: &Field, files: &Files) -> Option<Stri
         return None;
     };
     let path = files.normalise(given);
-    if !files.contains(&path) {
+    if !files.contains(&path) && !files.is_open() {
         checker.repairable(field, files, "kept");
     } else if path != given {
         checker.repairable(field, format_args!("exactly {path:?}"), "corrected");

@@ -31,7 +31,7 @@ pub struct Size {
 
 impl Size {
     pub fn of(file: &PacketFile) -> Self {
-        Self { files: 1, lines: file.source.lines.into(), tokens: file.estimated_tokens() }
+        Self { files: 1, lines: file.weight_in_lines().into(), tokens: file.estimated_tokens() }
     }
 
     pub fn fits(self, limits: PacketLimits) -> bool {

@@ -12,7 +12,7 @@ use nix::sys::signal::{Signal, raise};
 use serde_json::{Value, json};
 
 use super::script::{Act, Launch, Script, Stage};
-use super::{Sandbox, column, read, read_json, source, wait_until};
+use super::{Sandbox, column, read_json, source, wait_until};
 
 const STAGE_VARIABLE: &str = "SCRIPTED_WORKER_STAGE";
 
@@ -183,5 +183,5 @@ fn marked_findings(path: &str, lens: &str) -> Vec<Value> {
             "evidence": [line],
         }))
     };
-    read(path).lines().zip(1..).filter_map(finding).collect()
+    std::fs::read_to_string(path).unwrap_or_default().lines().zip(1..).filter_map(finding).collect()
 }

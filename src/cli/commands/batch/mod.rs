@@ -178,6 +178,7 @@ impl Batch<'_> {
         let request = Request {
             kind,
             retry_failed: self.args.run.retry_failed,
+            is_fresh: self.args.run.fresh,
             ..self.args.survey.request(&[])
         };
         audit::survey(layout, settings, self.lanes.clone(), request)

@@ -10,7 +10,7 @@ use nix::fcntl::OFlag;
 use crate::cli::output::progress::LossyStderr;
 use crate::cli::output::terminal::{self, StderrMode};
 use crate::contract::Finding;
-use crate::report::{BatchIndex, Gate, Report, ShortReport, Status};
+use crate::report::{BatchIndex, Gate, Report, ShortReport, Since, Status};
 use crate::source;
 use crate::support::text;
 
@@ -44,8 +44,14 @@ impl Actions {
         let errors = failing.into_iter().map(|finding| annotation("error", folder, finding));
         let gap = (report.status == Status::Incomplete)
             .then(|| remark("warning", &report.headline(gate)));
+        let unreviewed =
+            report.since.as_ref().and_then(Since::gap).map(|it| remark("warning", &it));
         let warnings = others.into_iter().map(|finding| annotation("warning", folder, finding));
-        issue(errors.take(ANNOTATIONS).chain(gap.into_iter().chain(warnings).take(ANNOTATIONS)));
+        issue(
+            errors
+                .take(ANNOTATIONS)
+                .chain(gap.into_iter().chain(unreviewed).chain(warnings).take(ANNOTATIONS)),
+        );
     }
 
     /// The findings are not annotated, since their files are not those of the workflow's repository.
