@@ -1,7 +1,7 @@
 //! Audits a whole repository with coding agents, unattended.
 //!
 //! The product is the `audit-code` command; this library only exposes its entry point.
-//! `docs/architecture.md` maps the modules.
+//! `docs/internals/architecture.md` maps the modules.
 
 mod actors;
 mod analyzer;

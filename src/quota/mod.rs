@@ -1,7 +1,7 @@
 //! Decides when work may launch: windows, cooldowns, retries, budgets and what is learned.
 //!
 //! [`Scheduler`] is handed the time and does no I/O; [`StateFile`] keeps what it learned.
-//! `docs/scheduling.md` describes the method.
+//! `docs/internals/scheduling.md` describes the method.
 
 mod account;
 mod congestion;

@@ -1,5 +1,5 @@
-//! Each folder of `src/` imports only from the rows below it in `docs/architecture.md`, or from its
-//! own row where that makes no cycle.
+//! Each folder of `src/` imports only from the rows below it in `docs/internals/architecture.md`,
+//! or from its own row where that makes no cycle.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::harness::read;
 #[test]
 fn the_code_keeps_to_its_layers() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let map = read(root.join("docs/architecture.md"));
+    let map = read(root.join("docs/internals/architecture.md"));
     let (folder, import) =
         (Regex::new(r"`(\w+)/`").unwrap(), Regex::new(r"\bcrate::(\w+|\{[\w, ]+)").unwrap());
     let rows =
