@@ -32,7 +32,7 @@ impl Backlog {
                 _ => {}
             }
         }
-        let reviews = backlog.packets.iter().map(|it| &it.1).filter(|it| !it.is_verification());
+        let reviews = backlog.packets.iter().map(|it| &it.1).filter(|it| it.is_review());
         context.events.emit(Event::Planned {
             files_in_scope: context
                 .targets
@@ -76,7 +76,7 @@ impl Backlog {
         self.spent += store.spending(session.run)?.usage;
         let failures = store.failures(scope.kind)?;
         self.packets.extend(packets.into_iter().map(|packet| {
-            let files = packet.files.iter().filter(|_| !packet.is_verification());
+            let files = packet.files.iter().filter(|_| packet.is_review());
             let worst = files.map(|file| failures.track_record(&file.source)).max();
             (id, packet, worst.unwrap_or_default())
         }));

@@ -92,7 +92,7 @@ impl Work for PacketWork {
         let ([file], tokens) = (&self.packet.files[..], self.packet.source_tokens()) else {
             return None;
         };
-        let is_divisible = tokens >= SMALLEST_DIVIDED && !self.packet.is_verification();
+        let is_divisible = tokens >= SMALLEST_DIVIDED && self.packet.is_review();
         let tree = &self.context.target(self.target).scope.tree;
         let text = is_divisible.then(|| tree.content_of(&file.source))??.text;
         let parts = self.packet.in_parts(&text, file.lines(), tokens * 3 / 5);

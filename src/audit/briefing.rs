@@ -2,10 +2,10 @@
 
 use super::Scope;
 use crate::contract::Outline;
-use crate::findings::Files;
-use crate::plan::{self, Excerpts, Packet, PacketFile, ReviewerKind};
+
+use crate::plan::{self, CodeIndex, Excerpts, Packet, PacketFile, ReviewerKind, Task};
 use crate::prompt::{self, Delivery, Presentation};
-use crate::source::SourceText;
+use crate::source::{SourceFile, SourceText};
 
 pub struct Briefing<'a> {
     scope: &'a Scope,
@@ -26,7 +26,7 @@ fn anchors(
 ) -> Option<Outline> {
     let ([file], [source]) = (&packet.files[..], sources) else { return None };
     ((anchors_only || packet.is_large())
-        && file.view.edit().is_none()
+        && packet.task == Task::Review
         && scope.kind == ReviewerKind::Model)
         .then(|| plan::outline(&file.source, &source.text, &scope.inventory, &packet.claims))
 }
@@ -44,7 +44,12 @@ pub fn briefing<'a>(
     };
     let sources: Vec<_> = packet.files.iter().zip(sources).map(mask).collect();
     let anchors = anchors(scope, packet, &sources, anchors_only);
-    let mut excerpts = plan::callers(packet, &scope.inventory, |file| scope.tree.text(&file.path));
+    let read = |file: &SourceFile| scope.context_text(file);
+    let mut excerpts = match packet.task {
+        Task::Change => plan::callers(packet, &scope.inventory, read),
+        Task::Review => plan::definitions(packet, &CodeIndex::new(&scope.inventory, &read)),
+        Task::Flows | Task::Recheck | Task::Verify(_) => Excerpts::default(),
+    };
     for (path, excerpt) in &mut excerpts.by_path {
         excerpt.text = scope.rule_set.mask_source(path, &excerpt.text);
     }
@@ -59,6 +64,7 @@ impl Briefing<'_> {
         prompt::review(&prompt::Request {
             packet,
             definitions: &scope.lenses,
+            brief: scope.brief(),
             context: &plan::describe(packet, &scope.inventory, root),
             project_notes: scope
                 .settings

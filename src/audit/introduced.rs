@@ -10,18 +10,6 @@ use crate::source::{self, Hunk};
 
 /// Sets `introduced` in each of `defects`. `known` are the findings that the report is told against.
 pub(super) fn mark(scope: &Scope, change: &Change, known: &[Tracked], defects: &mut [Defect]) {
-    let changed_lines: HashSet<_> = (change.files.iter())
-        .flat_map(|(path, file)| {
-            findings::cause_of(&file.hunks, &scope.tree.text(path).unwrap_or_default())
-        })
-        .chain(
-            change
-                .files
-                .iter()
-                .filter_map(|(path, file)| file.old.as_ref().filter(|old| old.path != *path))
-                .map(|old| findings::cause_of_rename(&old.path)),
-        )
-        .collect();
     let known: HashSet<_> = known.iter().map(Tracked::id).collect();
     let hunks = |path: &str| change.files.get(path).map_or(&[][..], |it| &it.hunks);
     let mut base_hits = HashMap::new();
@@ -36,16 +24,13 @@ pub(super) fn mark(scope: &Scope, change: &Change, known: &[Tracked], defects: &
                 .depends_on
                 .iter()
                 .any(|it| hunks(&it.path).iter().any(|hunk| !hunk.is_cosmetic));
-        let is_blamed = defect.cause.iter().any(|it| changed_lines.contains(it));
         let is_introduced = if defect.is_from_rules() && !defect.is_import_cycle() {
             let hits = base_hits
                 .entry(path.to_owned())
                 .or_insert_with(|| BaseHits::of(scope, change, path));
             change.files.contains_key(path) && hits.lacks(&defect.finding, hunks(path))
         } else {
-            is_in_change
-                || has_lost_its_guard
-                || (is_blamed && defect.change != findings::Change::Persisting)
+            is_in_change || has_lost_its_guard || change.is_blamed_for(defect)
         };
         defect.finding.introduced = Some(is_introduced);
     }

@@ -11,6 +11,12 @@ use crate::support::files;
 use crate::support::json::Lazy;
 
 pub fn export_plan(scope: &Scope, packets: &[Packet]) -> anyhow::Result<()> {
+    match scope.brief() {
+        "" => files::remove(&scope.layout.artifacts.brief())?,
+        brief => {
+            files::write_atomic(&scope.layout.artifacts.brief(), format!("{brief}\n").as_bytes())?
+        }
+    }
     let (graph, packets) = rayon::join(|| export_graph(scope), || export_packets(scope, packets));
     graph.and(packets)
 }

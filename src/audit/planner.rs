@@ -1,19 +1,18 @@
 //! Decides what a model has yet to do: reviews, verifications and rechecks. Nothing here writes.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
 
 use super::edits::Earlier;
 use super::tracker::{self, Cycles, Standing};
-use super::{Scope, packing};
-use crate::contract::{Claim, Tier};
-use crate::findings::{self, Defect, Tracked};
-use crate::plan::{Packet, ReviewerKind, Task};
+use super::{Scope, packing, passes, second_opinions};
+use crate::contract::Claim;
+use crate::findings::{self, Files, Tracked};
+use crate::plan::{Packet, ReviewerKind};
 use crate::source::SourceFile;
 use crate::store::{Coverage, Failure, Failures, Store};
 
-/// A verifier that is given more than this at once checks each less well.
-const MOST_CLAIMS: usize = 10;
+const MAX_LINKED_FILES: usize = 64;
 
 #[derive(Default)]
 pub struct Plan {
@@ -24,14 +23,18 @@ pub struct Plan {
 
 /// The findings of the files that await a review, from which the tasks after it are planned.
 #[derive(Default)]
-pub struct FollowUps(HashMap<String, Vec<Tracked>>);
+pub struct FollowUps {
+    known: HashMap<String, Vec<Tracked>>,
+    /// The claims that have been planned, since a file can be in a review and in the flows.
+    asked: Mutex<HashSet<String>>,
+}
 
 /// The reviews that the next run would launch, for commands that only show them.
 pub fn preview(scope: &Scope, store: Option<&Store>) -> anyhow::Result<Vec<Packet>> {
     let Some(store) = store else {
-        return packing::pending(scope, None, &Coverage::default(), &Failures::default(), |_| {
-            false
-        });
+        let nothing = Coverage::default();
+        let reviews = packing::pending(scope, None, &nothing, &Failures::default(), |_| false)?;
+        return Ok([reviews, passes::flows(scope, &nothing)].concat());
     };
     let mut packets = plan(scope, store, packing::is_given_up)?.packets;
     packets.retain(|packet| !packet.is_verification());
@@ -53,6 +56,7 @@ pub fn plan(
     let failures = store.failures(scope.kind)?;
     let mut packets =
         packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, is_final)?;
+    let flows = passes::flows(scope, standing.reviews.by(scope.kind));
     let mut known: HashMap<_, Vec<_>> = HashMap::new();
     let pending: HashSet<_> = packets.iter().flat_map(Packet::paths).collect();
     for finding in standing.tracking.in_view().filter(|it| pending.contains(&it.path)) {
@@ -66,8 +70,15 @@ pub fn plan(
             earlier.filter_map(open_finding).filter(|it| packet.shows(it)).collect();
         packet.add_leads(leads, scope.lanes.prompt_tokens(packet.tier()));
     }
-    packets.extend(second_opinions(scope, &standing, |path| !pending.contains(path)));
-    Ok(Plan { packets, follow_ups: FollowUps(known) })
+    // What the brief names is what the project itself thinks important.
+    let is_named =
+        |packet: &Packet| packet.files.iter().any(|it| scope.brief().contains(&it.source.path));
+    packets.sort_by_cached_key(|packet| std::cmp::Reverse((packet.priority(), is_named(packet))));
+    packets.extend(flows);
+    packets.extend(second_opinions::due(scope, &standing, |path| !pending.contains(path)));
+    let claims = packets.iter().filter(|it| it.is_verification()).flat_map(|it| &it.claims);
+    let asked = Mutex::new(claims.map(|claim| claim.id.clone()).collect());
+    Ok(Plan { packets, follow_ups: FollowUps { known, asked } })
 }
 
 impl FollowUps {
@@ -85,79 +96,26 @@ impl FollowUps {
             return Ok(Vec::new());
         }
         let known: Vec<_> =
-            done.iter().flat_map(|it| self.0.get(&it.path)).flatten().cloned().collect();
-        Ok(second_opinions(scope, &tracker::track_files(scope, store, &done, &known)?, |_| true))
-    }
-}
+            done.iter().flat_map(|it| self.known.get(&it.path)).flatten().cloned().collect();
+        // The other end of a defect may have been reported already, in a file that is linked to these.
+        let linked = done
+            .iter()
+            .flat_map(|it| scope.tree.neighbours(&it.path))
+            .filter_map(|path| scope.file(path));
+        let mut files: Vec<_> = done.iter().copied().chain(linked.take(MAX_LINKED_FILES)).collect();
+        files.sort_by_key(|file| &file.path);
+        files.dedup_by_key(|file| &file.path);
+        let standing = tracker::track_files(scope, store, &files, &known)?;
+        let mut due =
+            second_opinions::due(scope, &standing, |path| done.iter().any(|it| it.path == path));
 
-/// The verifications and rechecks that are due in the files that are `ready`.
-pub(super) fn second_opinions(
-    scope: &Scope,
-    standing: &Standing,
-    is_ready: impl Fn(&str) -> bool,
-) -> Vec<Packet> {
-    let mut paths: Vec<_> = standing.facts.files.keys().filter(|path| is_ready(path)).collect();
-    paths.sort();
-    // Identical files share their verdicts, so the first stands for all.
-    let mut contents = HashSet::new();
-    let reviewed = paths.into_iter().filter_map(|path| scope.file(path));
-    let reviewed = reviewed.filter(|file| !scope.withholds(file) && contents.insert(file.hash));
-    let reviewed =
-        reviewed.filter(|file| standing.reviews.missing(scope, scope.kind, file).is_empty());
-    let mut packets: Vec<_> =
-        reviewed.flat_map(|file| verifications(scope, standing, file)).collect();
-    let mut due: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    let is_withheld = |path| scope.inventory.file(path).is_some_and(|it| scope.withholds(it));
-    for finding in
-        standing.tracking.rechecks().filter(|it| is_ready(&it.path) && !is_withheld(&it.path))
-    {
-        let claim = finding.defect.claim(finding.id().to_owned(), &scope.tree);
-        due.entry(&finding.path).or_default().extend(claim);
+        let mut asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
+        due = due
+            .iter()
+            .filter_map(|it| it.keeping_claims(|claim| asked.insert(claim.id.clone())))
+            .collect();
+        Ok(due)
     }
-    for (path, claims) in due {
-        packets
-            .extend(claims.chunks(MOST_CLAIMS).filter_map(|claims| recheck(scope, path, claims)));
-    }
-    packets
-}
-
-fn verifications(scope: &Scope, standing: &Standing, file: &Arc<SourceFile>) -> Vec<Packet> {
-    let threshold = scope.settings.verify.threshold();
-    let Some((facts, threshold)) = standing.facts.files.get(&file.path).zip(threshold) else {
-        return Vec::new();
-    };
-    let (mut defects, mut asked) = (facts.defects(file.hash, &scope.tree), HashSet::new());
-    defects.retain(|it| {
-        let is_due = it.stands() && it.verdict_reason.is_none() && !it.is_import_cycle();
-        it.finding.severity >= threshold && is_due && asked.insert(it.claim_id())
-    });
-    let packet = |defects: &[Defect]| {
-        let claims = defects.iter().filter_map(|it| it.claim(it.claim_id(), &scope.tree)).collect();
-        let task = Task::Verify(defects.first()?.reviewer.clone());
-        Packet::of_claims(task, std::slice::from_ref(file), claims)
-    };
-    defects.chunks(MOST_CLAIMS).filter_map(packet).collect()
-}
-
-/// The claims' file goes with as many of the files that they depend on as fit.
-fn recheck(scope: &Scope, path: &str, claims: &[Claim]) -> Option<Packet> {
-    let packet = |files: &[_]| Packet::of_claims(Task::Recheck, files, claims.to_vec());
-    let mut files = vec![scope.inventory.shared(path)?.clone()];
-    let mut cited: Vec<_> = claims
-        .iter()
-        .flat_map(|it| [&it.location].into_iter().chain(&it.further_locations))
-        .collect();
-    // Code that has changed is cited without lines.
-    cited.sort_by_key(|location| location.line_start.is_some());
-    for file in cited.into_iter().filter_map(|location| scope.inventory.shared(&location.path)) {
-        if !files.contains(file) {
-            files.push(file.clone());
-            if packet(&files)?.estimated_tokens() > scope.lanes.prompt_tokens(Tier::Deep) {
-                files.pop();
-            }
-        }
-    }
-    packet(&files)
 }
 
 /// What tools have found in `file`, as claims for its reviewer.

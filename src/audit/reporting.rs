@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::packing::{self, RUNS_BEFORE_GIVING_UP};
 use super::tracker::{self, Standing};
-use super::{Scope, planner, runtime};
+use super::{Scope, passes, runtime, second_opinions};
 use crate::findings::{self, Changes, Defect, Snapshot, Tracked};
 use crate::plan::ReviewerKind;
 use crate::provider::builtin;
@@ -65,6 +65,7 @@ pub(super) fn conclude(
     if let Some(change) = &scope.change {
         super::introduced::mark(scope, change, compared.map_or(&[], Vec::as_slice), &mut findings);
     }
+    let findings = findings::by_root_cause(findings);
     let kind = if scope.lanes.lacks_agent { ReviewerKind::Model } else { scope.kind };
     let (covered, failures) = (standing.reviews.by(kind), store.failures(kind)?);
     let coverage = coverage_lists(scope, kind, run, covered, &failures, &drift, closing);
@@ -86,7 +87,14 @@ pub(super) fn conclude(
     }));
     warnings.extend(lapsed_dismissals(scope, &findings));
     if scope.kind == ReviewerKind::Model {
-        let left = planner::second_opinions(scope, &standing, |_| true);
+        let is_cut_short = closing.stopped_by.is_some() || usage.launches > 0;
+        if is_cut_short && !passes::flows(scope, covered).is_empty() {
+            warnings.push(
+                "the run ended with flows still to review; the next run goes on with them"
+                    .to_owned(),
+            );
+        }
+        let left = second_opinions::due(scope, &standing, |_| true);
         let claims: usize = left.iter().map(|packet| packet.claims.len()).sum();
         warnings.extend((claims > 0).then(|| {
             let findings = text::count(claims, "finding");

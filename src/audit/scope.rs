@@ -1,7 +1,7 @@
 //! The repository as read, with the settings and the part of it that is audited. It never changes.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use super::selection::Selection;
 use super::since::Change;
 use crate::config::Settings;
 use crate::contract::Lens;
-use crate::findings::{Dismissal, Tracked};
+use crate::findings::{Dismissal, Files, Tracked};
 use crate::ingest::WorkTree;
 use crate::plan::{LensVersions, Lenses, ReviewerKind};
 use crate::provider::Lanes;
@@ -52,9 +52,20 @@ pub struct Scope {
     /// What went wrong as the files were listed, and may have changed the scope.
     pub warnings: Vec<String>,
     pub(super) surveyed_at: Instant,
+    pub(super) brief: OnceLock<String>,
 }
 
 impl Scope {
+    /// What every prompt says of the project. It is empty if that pass is off.
+    pub(super) fn brief(&self) -> &str {
+        self.brief.get_or_init(|| super::passes::brief(self))
+    }
+
+    /// The text of `file`, if a prompt may show a part of it beside other files.
+    pub(super) fn context_text(&self, file: &SourceFile) -> Option<String> {
+        (!self.selection.is_excluded(&file.path)).then(|| self.tree.text(&file.path))?
+    }
+
     /// The files in scope.
     pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
         let files = self.inventory.files.iter().zip(&self.left_out);

@@ -51,6 +51,11 @@ impl Selection {
         self.unwanted(path).is_none()
     }
 
+    /// Whether `--exclude` matches `path`, so that no part of it goes into a prompt.
+    pub fn is_excluded(&self, path: &str) -> bool {
+        self.exclude.as_ref().is_some_and(|patterns| patterns.matches(path))
+    }
+
     fn unwanted(&self, path: &str) -> Option<&'static str> {
         let overlaps =
             |asked: &PathBuf| Path::new(path).starts_with(asked) || asked.starts_with(path);
@@ -58,7 +63,7 @@ impl Selection {
         let is_included = |patterns: &Patterns| path.ends_with('/') || patterns.matches(path);
         if !self.paths.is_empty() && !self.paths.iter().any(overlaps) {
             Some("outside the paths that were asked for")
-        } else if self.exclude.as_ref().is_some_and(|patterns| patterns.matches(path)) {
+        } else if self.is_excluded(path) {
             Some("matched by --exclude")
         } else if !self.include.as_ref().is_none_or(is_included) {
             Some("not matched by --include")

@@ -157,7 +157,7 @@ impl Session {
 
     /// Writes the plan for `explain-task` and imports. With no review to do, the last plan stays.
     pub fn export(&self, scope: &Scope, packets: &[Packet]) -> anyhow::Result<()> {
-        let reviews: Vec<_> = packets.iter().filter(|it| !it.is_verification()).cloned().collect();
+        let reviews: Vec<_> = packets.iter().filter(|it| it.is_review()).cloned().collect();
         if reviews.is_empty() && self.layout.artifacts.tasks().exists() {
             return Ok(());
         }

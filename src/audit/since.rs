@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::passes::is_brief_source;
 use super::selection::Selection;
 use super::{Dismissals, Layout};
-use crate::findings::Dismissal;
+use crate::findings::{self, Dismissal};
 use crate::plan::ReviewerKind;
 use crate::report::{Since, Skipped};
 use crate::source::{
@@ -27,6 +28,10 @@ pub(super) struct Change {
     pub paths: BTreeSet<String>,
     /// The difference in each of those that the inventory has.
     pub files: HashMap<String, FileChange>,
+    /// The digests by which a finding that was blamed on this change is recognised.
+    pub causes: HashSet<u32>,
+    /// What the changed sources of the brief held at the merge base.
+    pub documents: Vec<OldVersion>,
 }
 
 pub(super) struct FileChange {
@@ -36,6 +41,10 @@ pub(super) struct FileChange {
 }
 
 impl Change {
+    pub fn is_blamed_for(&self, defect: &findings::Defect) -> bool {
+        defect.cause.iter().any(|it| self.causes.contains(it))
+    }
+
     pub fn old_text(&self, path: &str) -> Option<&str> {
         Some(&self.files.get(path)?.old.as_ref()?.text)
     }
@@ -81,13 +90,22 @@ pub(super) fn read_change(
         .into_iter()
         .map(|it| (it.path.clone(), it))
         .collect();
-    let mut deleted = base.versions(
-        absent.into_iter().filter(|it| !it.starts_with("../") && (is_gone(it) || is_emptied(it))),
-    )?;
+    let mut deleted = base.versions(absent.into_iter().filter(|it| {
+        !it.starts_with("../")
+            && (is_gone(it) || is_emptied(it))
+            && !rules.excludes(&layout.root, it)
+    }))?;
     for path in present {
+        // Code that moves out of the tests is new to the product.
+        let is_of_its_kind = |&index: &usize| {
+            source::is_test_path(Path::new(path))
+                || !source::is_test_path(Path::new(&deleted[index].path))
+        };
         let added =
             (!old.contains_key(path)).then(|| source::read(&layout.root, path).ok()).flatten();
-        if let Some(index) = added.and_then(|it| rename_source(&it, &deleted)) {
+        if let Some(index) =
+            added.and_then(|it| rename_source(&it, &deleted)).filter(is_of_its_kind)
+        {
             old.insert(path.to_owned(), deleted.remove(index));
         }
     }
@@ -104,9 +122,15 @@ pub(super) fn read_change(
     let compare = |(file, old): (&SourceFile, Option<OldVersion>)| {
         let text = file.read(&layout.root).map(|it| it.text).unwrap_or_default();
         let hunks = source::hunks(&file.path, old.as_ref().map_or("", |it| &it.text), &text);
-        (file.path.clone(), FileChange { old, hunks })
+        let mut causes = findings::cause_of(&hunks, &text);
+        causes.extend(
+            old.iter()
+                .filter(|it| it.path != file.path)
+                .map(|it| findings::cause_of_rename(&it.path)),
+        );
+        ((file.path.clone(), FileChange { old, hunks }), causes)
     };
-    let files = changed.into_par_iter().map(compare).collect();
+    let (files, causes): (_, Vec<_>) = changed.into_par_iter().map(compare).unzip();
     let skipped = |path: &String| {
         let reason = omission(inventory, path)
             .filter(|_| selection.omits(path).is_none() && !is_gone(path))?;
@@ -122,7 +146,11 @@ pub(super) fn read_change(
             .map(|it| text::printable(&it).into_owned()),
     );
     inventory.warnings = warnings;
-    Ok(Change { since, paths, files })
+    let is_withheld = |path: &str| rules.excludes(&layout.root, path);
+    let documents = base.versions(
+        paths.iter().map(String::as_str).filter(|it| is_brief_source(it) && !is_withheld(it)),
+    )?;
+    Ok(Change { since, paths, files, causes: causes.into_iter().flatten().collect(), documents })
 }
 
 /// The ref's text of each rule file that the change touches. `.gitignore` is left as it is, since it

@@ -107,6 +107,7 @@ pub fn survey(
         is_fresh: request.is_fresh,
         warnings: inventory.warnings.clone(),
         surveyed_at: Instant::now(),
+        brief: Default::default(),
         layout,
         settings,
         lanes,

@@ -84,6 +84,10 @@ pub(super) fn track(
         baseline: scope.baseline.clone().unwrap_or_default(),
         dismissals: scope.dismissals.clone(),
     };
+    for branch in &mut facts.branches {
+        branch.is_blamed =
+            scope.change.as_ref().is_some_and(|it| it.is_blamed_for(&branch.finding.defect));
+    }
     for sighting in cycles.sightings {
         let path = findings::path_of(&sighting.finding).to_owned();
         facts.files.entry(path).or_default().sightings.push(sighting);

@@ -52,6 +52,6 @@ pub use provider::{AgentSettings, ProviderName};
 pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;
-pub use settings::{Overrides, Settings, UiMode, Verify};
+pub use settings::{Overrides, Pass, Settings, UiMode, Verify};
 pub use suite::SuiteSettings;
 pub use template::{Placeholder, Template};

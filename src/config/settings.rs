@@ -82,7 +82,10 @@ section! {
         /// Which findings go to a second reviewer, who tries to refute them.
         pub verify: Verify = Verify::default(),
 
-        /// What every reviewer should know about the project.
+        /// What is added to the review of files. By default both, but none for a template.
+pub passes: Option<Vec<Pass>> = None,
+
+/// What every reviewer should know about the project.
         pub project_notes: Option<String> = None,
 
         /// The most source lines in one packet. A longer file gets a packet of its own.
@@ -154,6 +157,16 @@ pub enum UiMode {
     #[default]
     Headless,
     Visible,
+}
+
+/// An addition to the review of files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Pass {
+    /// Every prompt begins with what the project's documents say of its purpose and trust.
+    Brief,
+    /// Routes are reviewed together with their guards and the sensitive calls that they reach.
+    Flows,
 }
 
 /// Which findings are verified.

@@ -47,9 +47,15 @@ pub struct Ruling {
     /// The places that decide it. The claim is rechecked when one of them changes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cites: Vec<Location>,
-    /// The severity that the claim deserves. It counts only if it is lower than the claimed one.
+    /// The severity that the claim deserves. A higher one counts only with a confirmation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
+    /// A better title for a lead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The id of a confirmed lead in the same file that is the same defect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<String>,
 }
 
 /// What a second reviewer made of a finding.

@@ -63,6 +63,20 @@ pub struct Location {
     pub quote: Option<String>,
 }
 
+impl Location {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.path == other.path
+            && self
+                .lines()
+                .zip(other.lines())
+                .is_some_and(|(a, b)| a.start() <= b.end() && b.start() <= a.end())
+    }
+
+    pub fn lines(&self) -> Option<std::ops::RangeInclusive<u32>> {
+        self.line_start.map(|start| start..=self.line_end.unwrap_or(start).max(start))
+    }
+}
+
 /// How much harm a defect can do.
 #[derive(
     Debug,

@@ -17,6 +17,9 @@ pub struct AuditTask {
     /// Relative to the repository root, with `/` between the parts.
     #[schemars(length(min = 1))]
     pub file_paths: Vec<String>,
+    /// The packet's other files. They need no review under this lens, but a finding may lie in them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_paths: Vec<String>,
     pub rationale: String,
     #[serde(default)]
     pub file_line_counts: BTreeMap<String, u32>,

@@ -21,6 +21,9 @@ pub struct BranchFinding {
     /// The store numbers them in order.
     #[serde(skip)]
     pub serial: i64,
+    /// Whether the change under audit has lines that were blamed for it.
+    #[serde(skip)]
+    pub is_blamed: bool,
     pub finding: Tracked,
     /// The hunks of the change, nearest first. Each is the pairs of neighbouring lines that it made,
     /// so that a deletion leaves a trace too.
@@ -51,7 +54,7 @@ impl BranchFinding {
             Some(hash) if self.absent_from.contains(&hash) => false,
             _ if !(self.finding.is_open() && defect.is_credible()) => all > 0 && found == all,
             _ if self.is_in_new_code && defect.anchor.is_some_and(has_code) => true,
-            _ if is_branch => self.hunks.iter().any(is_present),
+            _ if is_branch => self.is_blamed || self.hunks.iter().any(is_present),
             _ => self.hunks.first().is_some_and(is_present) || 2 * found > all,
         }
     }
@@ -108,6 +111,7 @@ pub fn branch_findings<'a, 'b>(
             let is_new = |anchor| bases.iter().all(|base| base.intact(&anchor).is_none());
             facts.push(BranchFinding {
                 serial: 0,
+                is_blamed: false,
                 finding: Tracked { adopted: 0, ..finding.clone() },
                 hunks: hunks.iter().take(MAX_SAMPLES).map(sample).collect(),
                 is_in_new_code: finding.defect.anchor.is_some_and(is_new),

@@ -42,6 +42,9 @@ pub struct Sighting {
     /// Digests of the changed lines that its reviewer blames for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cause: Vec<u32>,
+    /// The number of the stored review that holds it.
+    #[serde(skip)]
+    pub review: i64,
 }
 
 /// A defect as reports list it: its sightings merged, under an id of our own.

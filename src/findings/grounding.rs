@@ -91,6 +91,7 @@ impl<'a> Grounder<'a> {
             reviewer: reviewer.to_owned(),
             depends_on: Vec::new(),
             cause: Vec::new(),
+            review: 0,
         }
     }
 

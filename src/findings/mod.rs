@@ -20,6 +20,7 @@ mod nearby;
 mod pairing;
 mod place;
 mod renames;
+mod root_causes;
 mod snapshot;
 mod span;
 #[cfg(test)]
@@ -41,6 +42,7 @@ pub use files::Files;
 pub use grounding::Grounder;
 pub use merging::merge;
 pub use place::{path_of, place_of, rename_in, rewrite_text};
+pub use root_causes::{by_root_cause, leaders};
 pub use snapshot::{Resolution, Snapshot, State, Tracked, Versions};
 pub use tracking::{Tracking, View, retrace, track, track_in_place};
 pub use verdicts::Judgement;
@@ -64,6 +66,7 @@ pub mod fixtures {
             reviewer,
             depends_on: vec![],
             cause: vec![],
+            review: 0,
         };
         merge(vec![sighting], ContentHash::of(b""), &Default::default()).remove(0)
     }

@@ -81,8 +81,10 @@ impl Tracked {
     pub fn listed(&self) -> Defect {
         let mut defect = self.defect.clone();
         if self.is_outdated {
-            defect.finding.severity =
-                defect.claimed_severity.take().unwrap_or(defect.finding.severity);
+            defect.finding.severity = defect
+                .claimed_severity
+                .take()
+                .map_or(defect.finding.severity, |it| it.max(defect.finding.severity));
             (defect.verdict, defect.verified_by) = (Verdict::Unverified, None);
             defect.verdict_reason =
                 Some("Code that it depends on has changed, and awaits a recheck.".to_owned());

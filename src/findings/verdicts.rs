@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::place::line_of;
 use super::{Citation, Defect, Files};
-use crate::contract::{Claim, Ruling, Verdict};
+use crate::contract::{Claim, Location, Ruling, Verdict};
 
 /// A ruling, who gave it, and the code that it rests on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,11 +21,19 @@ impl Judgement {
         let Self { ruling, judge, depends_on } = self;
         let claimed = defect.claimed_severity.unwrap_or(defect.finding.severity);
         let is_upheld = matches!(ruling.verdict, Verdict::Confirmed | Verdict::Uncertain);
-        let lower = ruling.severity.filter(|&severity| is_upheld && severity < claimed);
-        defect.finding.severity = lower.unwrap_or(claimed);
-        defect.claimed_severity = lower.and(Some(claimed));
+        // Doubt may lower a severity, but only a confirmation may raise one.
+        let may_raise = ruling.verdict == Verdict::Confirmed;
+        let rated = ruling
+            .severity
+            .filter(|&it| is_upheld && (it < claimed || (may_raise && it > claimed)));
+        if let Some(title) = ruling.title.as_ref().filter(|_| is_upheld && defect.is_from_tool()) {
+            defect.finding.title.clone_from(title);
+        }
+        defect.finding.severity = rated.unwrap_or(claimed);
+        defect.claimed_severity = rated.and(Some(claimed));
         defect.verdict = ruling.verdict;
-        defect.verdict_reason = Some(match lower {
+        defect.verdict_reason = Some(match rated {
+            Some(it) if it > claimed => format!("Raised from {claimed}. {}", ruling.reason),
             Some(_) => format!("Lowered from {claimed}. {}", ruling.reason),
             None => ruling.reason.clone(),
         });
@@ -49,7 +57,11 @@ impl Defect {
     pub fn claim(&self, id: String, files: &dyn Files) -> Option<Claim> {
         let mut claim = Claim::of(&self.finding, id)?;
         claim.severity = self.claimed_severity.unwrap_or(claim.severity);
-        claim.further_locations = self.depends_on.iter().map(|it| it.location(files)).collect();
+        let is_current = self.file_hash.is_some_and(|hash| !files.with_hash(hash).is_empty());
+        let is_own = |it: &&Location| is_current && it.path == claim.location.path;
+        let own = self.finding.affected_files.iter().skip(1).filter(is_own).cloned();
+        claim.further_locations =
+            own.chain(self.depends_on.iter().map(|it| it.location(files))).collect();
         Some(claim)
     }
 }

@@ -118,7 +118,7 @@ fn units(packet: &Packet) -> impl Iterator<Item = (&str, ContentHash, String)> {
     packet.files.iter().flat_map(|file| {
         let purposes: Vec<_> = match packet.is_verification() {
             true => packet.claims.iter().map(|claim| claim.id.clone()).collect(),
-            false => file.lenses.iter().map(ToString::to_string).collect(),
+            false => file.lenses.iter().map(|lens| format!("{:?} {lens}", packet.task)).collect(),
         };
         purposes.into_iter().map(|it| (file.source.path.as_str(), file.source.hash, it))
     })

@@ -34,7 +34,7 @@ pub fn facts_of(
     });
     let is_unchanged = |path: &str| unchanged.iter().any(|(file, _)| file.source.path == path);
     let is_answered = |claim: &&Claim| match packet.task {
-        Task::Review | Task::Change => {
+        Task::Review | Task::Change | Task::Flows => {
             is_unchanged(&claim.location.path) && results.iter().any(|it| it.lens == claim.lens)
         }
         Task::Verify(_) | Task::Recheck => unchanged.len() == packet.files.len(),
@@ -42,13 +42,19 @@ pub fn facts_of(
     let judge = |claim: &Claim| match ruling_on(claim, &results) {
         Some(ruling) => {
             let reason = text::clip(&secrets.mask(&ruling.reason), MAX_TEXT_CHARS).into_owned();
-            judged(tree, packet, claim, Ruling { reason, ..ruling }, reviewer)
+            let title = ruling
+                .title
+                .as_ref()
+                .map(|it| text::clip(&secrets.mask(it), MAX_QUOTE_LINE_CHARS).into_owned());
+            judged(tree, packet, claim, Ruling { reason, title, ..ruling }, reviewer)
         }
         None => unanswered(tree, packet, claim, ""),
     };
     let verdicts = packet.claims.iter().filter(is_answered).filter_map(judge).collect();
     let reviews = match packet.task {
-        Task::Review | Task::Change => reviews(tree, packet, reviewer, results, &unchanged),
+        Task::Review | Task::Change | Task::Flows => {
+            reviews(tree, packet, reviewer, results, &unchanged)
+        }
         Task::Verify(_) | Task::Recheck => Vec::new(),
     };
     NewFacts { reviews, verdicts, ..NewFacts::default() }
@@ -84,10 +90,18 @@ pub(super) fn facts_of_attempt(
     facts
 }
 
-/// Closes every claim of a packet without a verdict, so that none is paid for again.
+/// Closes the claims or flows of a packet without a result, so that none is paid for again.
 pub fn without_verdicts(tree: &WorkTree, packet: &Packet, why: &str) -> NewFacts {
     let close = |claim| unanswered(tree, packet, claim, &format!(" ({why})"));
-    NewFacts { verdicts: packet.claims.iter().filter_map(close).collect(), ..NewFacts::default() }
+    let unanswered =
+        packet.tasks().iter().map(|task| AuditResult::covering(task, Vec::new())).collect();
+    match packet.task {
+        Task::Flows => facts_of(tree, packet, "", unanswered),
+        _ => NewFacts {
+            verdicts: packet.claims.iter().filter_map(close).collect(),
+            ..NewFacts::default()
+        },
+    }
 }
 
 /// A recheck's claims have the ids of findings, so `resolved_findings` answers them too.
@@ -99,7 +113,15 @@ fn ruling_on(claim: &Claim, results: &[AuditResult]) -> Option<Ruling> {
 }
 
 fn ruling(claim: &Claim, verdict: Verdict, reason: String) -> Ruling {
-    Ruling { id: claim.id.clone(), verdict, reason, cites: Vec::new(), severity: None }
+    Ruling {
+        id: claim.id.clone(),
+        verdict,
+        reason,
+        cites: Vec::new(),
+        severity: None,
+        title: None,
+        same_as: None,
+    }
 }
 
 fn unanswered(tree: &WorkTree, packet: &Packet, claim: &Claim, why: &str) -> Option<Judged> {
@@ -114,10 +136,7 @@ fn judged(
     ruling: Ruling,
     judge: &str,
 ) -> Option<Judged> {
-    let file = packet
-        .files
-        .iter()
-        .find(|file| packet.is_verification() || file.source.path == claim.location.path)?;
+    let file = packet.home_of(claim)?;
     let depends_on = findings::cite_verdict(claim, &ruling, tree);
     let ruling = Ruling { cites: Vec::new(), ..ruling };
     let judgement = Judgement { ruling, judge: judge.to_owned(), depends_on };
@@ -141,22 +160,26 @@ fn reviews(
     let fixed: Vec<_> = results.iter().flat_map(|it| it.resolved_findings.clone()).collect();
     let mut reviews = Vec::new();
     for result in results {
-        let files: Vec<_> =
-            unchanged.iter().map(|it| it.0).filter(|it| it.lenses.contains(&result.lens)).collect();
+        let mut files: Vec<_> = unchanged.iter().map(|it| it.0).collect();
+        files.sort_by_key(|it| !it.lenses.contains(&result.lens));
         let found = result.findings.into_iter().filter(is_current).collect();
         let mut by_file: HashMap<&str, Vec<Sighting>> = HashMap::new();
         for (home, mut sighting) in sources.ground(found, &files, reviewer) {
             make_safe_to_show(&mut sighting.finding, &secrets);
             by_file.entry(home).or_default().push(sighting);
         }
-        for PacketFile { source, view, .. } in files {
+        for PacketFile { source, view, lenses } in files {
+            let is_covered = lenses.contains(&result.lens);
+            if !is_covered && !by_file.contains_key(source.path.as_str()) {
+                continue;
+            }
             let open = packet.open_findings.iter().filter(|it| it.location.path == source.path);
             let asked: Vec<_> = open.map(|claim| claim.id.clone()).collect();
             reviews.push(Review {
                 file: source.clone(),
                 lens: result.lens.clone(),
                 reviewer: reviewer.to_owned(),
-                extent: Extent::of(view),
+                extent: if is_covered { Extent::of(view) } else { Extent::Unfinished },
                 sightings: by_file.remove(source.path.as_str()).unwrap_or_default(),
                 fixed: asked.iter().filter(|id| fixed.contains(id)).cloned().collect(),
                 asked,

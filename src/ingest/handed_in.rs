@@ -61,8 +61,12 @@ impl Submission {
     /// Gives every issue, and the results whose task has no error. The check is strict, because
     /// whoever handed the answer in is still there and can fix it cheaply.
     pub fn check(&self, tasks: &[AuditTask], completeness: Completeness) -> Validated {
+        let mut answer = self.0.clone();
+        for result in answer.as_array_mut().into_iter().flatten() {
+            provider::answer::restore_task_fields(result, tasks);
+        }
         let Validated { mut results, issues } =
-            validate(&self.0, tasks, Strictness::Strict, completeness);
+            validate(&answer, tasks, Strictness::Strict, completeness);
         let faulty: HashSet<_> =
             issues.iter().filter(|it| it.is_error()).map(|it| &it.task_id).collect();
         results.retain(|result| !faulty.contains(&result.task_id));

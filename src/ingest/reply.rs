@@ -58,9 +58,11 @@ pub fn ingest(
     }
 
     let mut facts = facts_of_attempt(intake.tree, attempt, results, unfinished, &reads);
-    // A verifier that has answered, however badly, is not asked again.
-    if packet.is_verification() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
-        facts = without_verdicts(intake.tree, packet, &ending.outcome.to_string());
+    // No file waits for it, so a reviewer that has answered, however badly, is not asked again.
+    if !packet.is_review() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
+        let closed = without_verdicts(intake.tree, packet, &ending.outcome.to_string());
+        facts.reviews.extend(closed.reviews);
+        facts.verdicts = closed.verdicts;
         remaining = packet.narrowed(|_, _| false);
     }
     fail::fail_point!("ingest-before-commit");
@@ -79,8 +81,8 @@ pub fn set_aside(
     reason: &str,
     counts: bool,
 ) -> anyhow::Result<()> {
-    match packet.is_verification() {
-        true => store.add_facts(run, versions, &without_verdicts(tree, packet, reason)),
-        false => store.set_aside(run, versions.kind, packet, reason, counts),
+    match packet.is_review() {
+        false => store.add_facts(run, versions, &without_verdicts(tree, packet, reason)),
+        true => store.set_aside(run, versions.kind, packet, reason, counts),
     }
 }

@@ -100,7 +100,8 @@ impl<'a> Sources<'a> {
             }
             // A reviewer that does not say is taken to blame a change in the same function, or its user.
             if claim.unwrap_or_else(|| {
-                elsewhere.is_some() || self.shares_a_function(home, &sighting.finding)
+                (elsewhere.is_some() && home.view.edit().is_some_and(|it| !it.is_cosmetic()))
+                    || self.shares_a_function(home, &sighting.finding)
             }) {
                 sighting.cause = self.cause(home, &sighting.finding);
             }

@@ -9,7 +9,7 @@ use super::view::{self, Lines};
 use crate::source::{self, ContentHash, Hunk, OldVersion, SourceFile, Symbol, SymbolKind};
 
 /// A file of at most this many lines is shown whole.
-const SMALL_FILE: u32 = 100;
+pub(super) const SMALL_FILE: u32 = 100;
 /// Of a longer declaration than this, only the first line and the surroundings of a hunk are shown.
 const LONG_DECLARATION: u32 = 80;
 const WIDE_MARGIN: u32 = 15;
@@ -84,6 +84,10 @@ impl Edit {
             shown,
             names,
         }
+    }
+
+    pub fn is_cosmetic(&self) -> bool {
+        self.renamed_from.is_none() && self.hunks.iter().all(|hunk| hunk.is_cosmetic)
     }
 
     /// Whether it changes code in the declaration that holds `line`.

@@ -1,6 +1,6 @@
 //! Parts of other files that a reviewer is shown beside a packet, within a budget.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::view::{self, Lines};
 
@@ -26,14 +26,7 @@ impl Excerpts {
     /// Adds `lines` of the file at `path`, if they fit.
     pub fn offer(&mut self, path: &str, text: &str, lines: Vec<Lines>) {
         let mut all = self.by_path.get(path).map(|it| it.lines.clone()).unwrap_or_default();
-        let cost = |lines: &[Lines]| {
-            let wanted: BTreeSet<_> = lines.iter().cloned().flatten().collect();
-            let shown = text.lines().zip(1..).filter(|(_, number)| wanted.contains(number));
-            view::estimate_tokens(
-                shown.map(|(line, _)| line.len() as u64).sum(),
-                wanted.len() as u32,
-            )
-        };
+        let cost = |lines: &[Lines]| view::tokens_in(text, lines);
         let before = cost(&all);
         all.extend(lines);
         let lines = view::joined(all, crate::support::text::line_count(text));

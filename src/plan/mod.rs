@@ -1,10 +1,14 @@
 //! Decides what is reviewed, through which lenses, and together with what.
 
+mod brief;
 mod callers;
+mod code_index;
 mod default_lenses;
+mod definitions;
 mod description;
 mod edit;
 mod excerpts;
+mod flows;
 mod graph_bundle;
 mod hint;
 mod leads;
@@ -16,13 +20,18 @@ mod packing;
 mod risk;
 mod shards;
 mod task;
+mod verification;
 mod view;
 
+pub use brief::{BRIEF_SOURCES, brief};
 pub use callers::callers;
+pub use code_index::CodeIndex;
 use default_lenses::default_lenses;
+pub use definitions::definitions;
 pub use description::{ReviewPacket, describe};
 pub use edit::{Edit, EditExtent};
 pub use excerpts::Excerpts;
+pub use flows::{Flow, flow_packets, flows};
 pub use graph_bundle::GraphBundle;
 pub use hint::ModelHint;
 pub use lenses::{LensVersions, Lenses, ReviewerKind};

@@ -1,6 +1,6 @@
 //! A packet: the files that one worker sees together, with all their lenses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -33,7 +33,7 @@ impl PacketFile {
     pub(super) fn estimated_tokens(&self) -> u64 {
         match self.view {
             View::Whole => view::estimate_tokens(self.source.bytes, self.source.lines),
-            View::Part { tokens, .. } => tokens,
+            View::Part { tokens, .. } | View::Slice { tokens, .. } => tokens,
             View::Change(ref edit) => edit.tokens,
         }
     }
@@ -44,6 +44,7 @@ impl PacketFile {
             View::Whole => vec![1..=self.source.lines],
             View::Part { lines, .. } => vec![lines.clone()],
             View::Change(edit) => edit.shown.clone(),
+            View::Slice { lines, .. } => lines.clone(),
         }
     }
 
@@ -53,7 +54,11 @@ impl PacketFile {
 
     /// How many lines count towards the size of a packet.
     pub(super) fn weight_in_lines(&self) -> u32 {
-        self.view.edit().map_or(self.source.lines, |edit| view::line_count(&edit.shown))
+        if let View::Part { .. } = self.view {
+            self.source.lines
+        } else {
+            view::line_count(&self.lines())
+        }
     }
 
     /// Whether the claim's place is under review. One past the file's end goes to its last part,
@@ -90,6 +95,9 @@ pub struct Packet {
     /// What was open in earlier versions of its files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_findings: Vec<Claim>,
+    /// For each claim of a verification, the file that keeps its verdict.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) homes: BTreeMap<String, String>,
 }
 
 impl Packet {
@@ -101,6 +109,7 @@ impl Packet {
                 View::Whole => String::new(),
                 View::Part { lines, .. } => format!("{lines:?}"),
                 View::Change(edit) => format!("{:?}", edit.extent),
+                View::Slice { lines, flow, .. } => format!("{lines:?}{flow:?}"),
             };
             digest.update(part.as_bytes());
         }
@@ -117,18 +126,14 @@ impl Packet {
         Self { id, files, task, ..Self::default() }
     }
 
-    /// One task that asks for a verdict on each of `claims`, which lie in the first of `sources`.
-    pub fn of_claims(task: Task, sources: &[Arc<SourceFile>], claims: Vec<Claim>) -> Option<Self> {
-        let first = claims.first()?;
-        let file = |it: &Arc<SourceFile>| PacketFile::whole(it.clone(), vec![first.lens.clone()]);
-        let packet = Self::new(sources.iter().map(file).collect());
-        let verb = if task == Task::Recheck { "recheck" } else { "verify" };
-        Some(Self { id: format!("{verb}-{}-{}", packet.id, first.id), task, claims, ..packet })
-    }
-
     /// Whether it asks only for verdicts, and so covers no file.
     pub fn is_verification(&self) -> bool {
         matches!(self.task, Task::Verify(_) | Task::Recheck)
+    }
+
+    /// Whether its files need it in order to count as reviewed.
+    pub fn is_review(&self) -> bool {
+        matches!(self.task, Task::Review | Task::Change)
     }
 
     pub fn holds(&self, path: &str) -> bool {
@@ -199,7 +204,11 @@ impl Packet {
 
     pub fn estimated_tokens(&self) -> u64 {
         let claims = (self.claims.len() + self.open_findings.len()) as u64 * CLAIM_TOKENS;
-        PROMPT_TOKENS + claims + self.source_tokens() + super::callers::budget(self)
+        PROMPT_TOKENS
+            + claims
+            + self.source_tokens()
+            + super::callers::budget(self)
+            + super::definitions::budget(self)
     }
 
     pub fn source_tokens(&self) -> u64 {
@@ -251,11 +260,18 @@ impl Packet {
                     "Review the change to {} for {lens}.",
                     text::count(files().count(), "file")
                 ),
+                Task::Flows => format!(
+                    "Follow the entry points of {} to their sensitive calls.",
+                    text::count(files().count(), "file")
+                ),
                 Task::Verify(_) => {
                     format!("Try to refute {}.", text::count(self.claims.len(), "claim"))
                 }
                 Task::Recheck => format!("Recheck {}.", text::count(self.claims.len(), "finding")),
             },
+            other_paths: (self.files.iter().filter(|it| !it.lenses.contains(lens)))
+                .map(|it| it.source.path.clone())
+                .collect(),
             file_line_counts: files().map(|file| (file.path.clone(), file.lines)).collect(),
             line_ranges: (self.files.iter().filter(|it| !it.view.is_whole()))
                 .flat_map(|it| {
@@ -283,6 +299,14 @@ impl Packet {
         Self { id: self.id.clone(), large: self.large, ..self.part(files) }
     }
 
+    /// The work under one lens. The other files stay without any, since a finding may lie in them.
+    pub fn for_lens(&self, lens: &Lens) -> Self {
+        let mut packet = self.narrowed(|_, it| it == lens);
+        let others = self.files.iter().filter(|it| !it.lenses.contains(lens));
+        packet.files.extend(others.map(|it| PacketFile { lenses: Vec::new(), ..it.clone() }));
+        packet
+    }
+
     /// A packet of some of its files, with what is known about those.
     fn part(&self, files: Vec<PacketFile>) -> Self {
         let part = Self::new(files);
@@ -291,6 +315,7 @@ impl Packet {
         Self {
             widely_used: self.widely_used.clone(),
             task: self.task.clone(),
+            homes: self.homes.clone(),
             claims: about(&self.claims),
             open_findings: about(&self.open_findings),
             ..part
@@ -300,9 +325,7 @@ impl Packet {
     /// Two packets of about the same size. A file is never cut.
     pub fn halves(&self) -> Option<[Self; 2]> {
         if self.is_verification() {
-            let sources: Vec<_> = self.files.iter().map(|file| file.source.clone()).collect();
-            let half =
-                |claims: &[Claim]| Self::of_claims(self.task.clone(), &sources, claims.to_vec());
+            let half = |claims: &[Claim]| self.with_claims(claims.to_vec());
             let (first, second) = self.claims.split_at(self.claims.len() / 2);
             return Some([half(first)?, half(second)?]);
         }

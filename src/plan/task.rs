@@ -13,6 +13,8 @@ pub enum Task {
     Review,
     /// Reviews what has changed in its files, and what that does to the code which uses them.
     Change,
+    /// Looks along the paths from entry points to sensitive calls that no one packet shows.
+    Flows,
     /// Asks whether known findings still stand, after code that they depend on has changed.
     Recheck,
     /// Tries to refute the new findings of the named reviewer.
@@ -26,6 +28,7 @@ impl Task {
         match self {
             Self::Review => "rules.md",
             Self::Change => "change.md",
+            Self::Flows => "flows.md",
             Self::Verify(_) => "verifier.md",
             Self::Recheck => "recheck.md",
         }
@@ -35,6 +38,7 @@ impl Task {
     pub fn tags(&self) -> &'static [&'static str] {
         match self {
             Self::Review => &[],
+            Self::Flows => &["flows"],
             Self::Change => &[AuditTask::CHANGE_TAG],
             Self::Verify(_) => &[AuditTask::VERIFICATION_TAG],
             Self::Recheck => &[AuditTask::VERIFICATION_TAG, "recheck"],
@@ -45,7 +49,7 @@ impl Task {
     pub fn claimant(&self) -> Option<&str> {
         match self {
             Self::Verify(claimant) => Some(claimant),
-            Self::Review | Self::Change | Self::Recheck => None,
+            Self::Review | Self::Change | Self::Flows | Self::Recheck => None,
         }
     }
 }

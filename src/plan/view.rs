@@ -19,6 +19,13 @@ pub enum View {
     Part { lines: Lines, tokens: u64 },
     /// The difference from an earlier version, with the lines around it.
     Change(Box<Edit>),
+    /// Some places of the file, which do not make a review of it.
+    Slice {
+        lines: Vec<Lines>,
+        tokens: u64,
+        /// The digest of the flow that begins in this file.
+        flow: Option<String>,
+    },
 }
 
 impl View {
@@ -26,10 +33,14 @@ impl View {
         *self == Self::Whole
     }
 
+    pub(super) fn slice(text: &str, lines: Vec<Lines>, flow: Option<String>) -> Self {
+        Self::Slice { tokens: tokens_in(text, &lines), lines, flow }
+    }
+
     pub fn edit(&self) -> Option<&Edit> {
         match self {
             Self::Change(edit) => Some(edit),
-            Self::Whole | Self::Part { .. } => None,
+            Self::Whole | Self::Part { .. } | Self::Slice { .. } => None,
         }
     }
 }
@@ -47,6 +58,12 @@ pub(super) fn joined(ranges: Vec<Lines>, length: u32) -> Vec<Lines> {
         touches
     });
     ranges
+}
+
+pub(super) fn tokens_in(text: &str, ranges: &[Lines]) -> u64 {
+    let shown =
+        text.lines().zip(1..).filter(|(_, number)| ranges.iter().any(|it| it.contains(number)));
+    estimate_tokens(shown.map(|(line, _)| line.len() as u64).sum(), line_count(ranges))
 }
 
 pub(super) fn line_count(ranges: &[Lines]) -> u32 {

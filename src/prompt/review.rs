@@ -23,6 +23,7 @@ pub struct Request<'a> {
     pub definitions: &'a Lenses,
     /// How the packet's files are linked to each other and to the rest.
     pub context: &'a ReviewPacket,
+    pub brief: &'a str,
     pub project_notes: Option<&'a str>,
     /// The text of the packet's files, in their order.
     pub sources: &'a [SourceText],
@@ -80,6 +81,8 @@ struct ReviewView<'a> {
     packet_id: &'a str,
     instructions: &'static str,
     verifying: bool,
+    brief: &'a str,
+    brief_mark: String,
     mark: String,
     claims: Vec<String>,
     open_findings: Vec<String>,
@@ -130,7 +133,7 @@ impl FileView {
             lines: file.source.lines,
             part: match &file.view {
                 View::Part { lines, .. } => Some(format!("{}-{}", lines.start(), lines.end())),
-                View::Whole | View::Change(_) => None,
+                View::Whole | View::Change(_) | View::Slice { .. } => None,
             },
             change: change.as_deref().map(quoted),
             numbered: listing(text, &file.lines(), edit.map_or(&[], |edit| &edit.hunks)),
@@ -222,6 +225,8 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
         packet_id: &packet.id,
         instructions: packet.task.instructions(),
         verifying: packet.is_verification(),
+        brief: request.brief,
+        brief_mark: blake3::hash(request.brief.as_bytes()).to_hex()[..20].to_owned(),
         mark: mark(packet, sources, entries),
         claims,
         open_findings,
@@ -292,6 +297,7 @@ mod tests {
             definitions: &Lenses::new(&Default::default()).unwrap(),
             packet: &packet,
             context: &crate::plan::describe(&packet, &Default::default(), Path::new("/r")),
+            brief: "README.md: A wiki.",
             project_notes: Some("Only staff can reach it."),
             sources: &sources,
             excerpts: &Excerpts::default(),

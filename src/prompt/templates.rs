@@ -15,6 +15,7 @@ macro_rules! embedded {
 const SOURCES: &[(&str, &str)] = embedded![
     "change.md",
     "delivery.md",
+    "flows.md",
     "recheck.md",
     "review.md",
     "rules.md",

@@ -157,6 +157,10 @@ impl Lane {
             })
     }
 
+    pub fn is_template(&self) -> bool {
+        matches!(self.kind, Kind::Template(_))
+    }
+
     pub fn reviewer_kind(&self) -> ReviewerKind {
         if matches!(self.kind, Kind::Builtin) { ReviewerKind::Rules } else { ReviewerKind::Model }
     }

@@ -94,13 +94,7 @@ pub fn scan_change(
         .flat_map_iter(|batch| examine_batch(&root, &batch, options.max_file_bytes))
         .partition_map(|examined| examined.map_or_else(Either::Right, Either::Left));
     omissions.extend(passed_over);
-    let omitted: HashSet<_> =
-        omissions.iter().filter(|it| it.reason != Reason::Empty).map(|it| &*it.path).collect();
-    let is_omitted =
-        |path: &str| path.match_indices('/').any(|(end, _)| omitted.contains(&path[..=end]));
-    files.extend(
-        change.deleted.iter().filter(|it| !is_omitted(&it.path)).filter_map(examine_deleted),
-    );
+    files.extend(change.deleted.iter().filter_map(examine_deleted));
     omissions.retain(|it| {
         it.reason != Reason::Empty || change.deleted.iter().all(|old| old.path != it.path)
     });

@@ -44,6 +44,35 @@ pub struct ChangeRules {
     pub deleted: Vec<OldVersion>,
 }
 
+impl ChangeRules {
+    fn text(&self, folder: &Path, name: &str) -> io::Result<String> {
+        self.rule_files
+            .get(&folder.join(name))
+            .cloned()
+            .map_or_else(|| read_rules(folder, name), Ok)
+    }
+
+    /// Whether a walk would leave out the file at `path`, which is no longer there.
+    pub fn excludes(&self, root: &Path, path: &str) -> bool {
+        let (file, mut ignores, mut attributes) =
+            (root.join(path), Ignores::default(), Attributes::default());
+        let mut folders: Vec<_> =
+            file.ancestors().skip(1).take_while(|it| it.starts_with(root)).collect();
+        while let Some(folder) = folders.pop() {
+            let name = shown(folder.strip_prefix(root).unwrap_or(folder));
+            let is_known =
+                names::folder_reason(&name, |_| false, |it| folder.with_file_name(it).is_file())
+                    .is_some();
+            if ignores.hides(folder, true) || (is_known && !ignores.asks_for(folder, true)) {
+                return true;
+            }
+            ignores.add(folder, &self.text(folder, AUDITORIGNORE).unwrap_or_default());
+            attributes.add(folder, &self.text(folder, GITATTRIBUTES).unwrap_or_default());
+        }
+        ignores.hides(&file, false) || attributes.reason(&file).is_some()
+    }
+}
+
 #[derive(Default)]
 pub struct Found {
     pub batches: Vec<Batch>,
@@ -133,7 +162,7 @@ impl Walker<'_> {
             self.add_rules(&mut inherited.git_rules, folder, GITIGNORE);
             inherited
                 .attributes
-                .add(folder, &self.rules_in(folder, GITATTRIBUTES).unwrap_or_default());
+                .add(folder, &self.change.text(folder, GITATTRIBUTES).unwrap_or_default());
         }
         if top != self.root {
             inherited.git_rules.uncover(self.root);
@@ -197,7 +226,7 @@ impl Walker<'_> {
         if has_rules(GITATTRIBUTES) {
             inherited
                 .attributes
-                .add(folder, &self.rules_in(folder, GITATTRIBUTES).unwrap_or_default());
+                .add(folder, &self.change.text(folder, GITATTRIBUTES).unwrap_or_default());
         }
         let mut files = Vec::new();
         for (name, file_type) in entries {
@@ -302,16 +331,8 @@ impl Walker<'_> {
         })
     }
 
-    fn rules_in(&self, folder: &Path, name: &str) -> io::Result<String> {
-        self.change
-            .rule_files
-            .get(&folder.join(name))
-            .cloned()
-            .map_or_else(|| read_rules(folder, name), Ok)
-    }
-
     fn add_rules(&self, rules: &mut Ignores, folder: &Path, name: &str) {
-        match self.rules_in(folder, name) {
+        match self.change.text(folder, name) {
             Ok(text) => {
                 if let Some(fault) = rules.add(folder, &text).first() {
                     self.warn(&folder.join(name), format_args!("a rule is skipped: {fault}"));

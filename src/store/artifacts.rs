@@ -110,6 +110,10 @@ impl Artifacts {
             .collect()
     }
 
+    pub fn brief(&self) -> PathBuf {
+        self.folder.join("brief.md")
+    }
+
     pub fn catalog(&self) -> PathBuf {
         self.folder.join("readable-files.json")
     }

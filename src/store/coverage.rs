@@ -18,7 +18,9 @@ pub enum Extent {
     Whole,
     Part(Lines),
     Change(EditExtent),
-    /// The reviewer did not finish, so only its findings count.
+    /// A part of the flows pass, with the digest of the flow that begins in the file.
+    Flows(Option<String>),
+    /// The reviewer did not finish, or was not asked about the file, so only its findings count.
     Unfinished,
 }
 
@@ -26,6 +28,7 @@ impl Extent {
     pub fn of(view: &View) -> Self {
         match view {
             View::Whole => Self::Whole,
+            View::Slice { flow, .. } => Self::Flows(flow.clone()),
             View::Part { lines, .. } => Self::Part(lines.clone()),
             View::Change(edit) => Self::Change(edit.extent.clone()),
         }
@@ -68,6 +71,12 @@ impl Coverage {
             self.unseen_lines(file, lens).is_empty().then_some(0).or(by_changes)
         };
         lenses.iter().try_fold(0, |most, lens| Some(of_lens(lens)?.max(most)))
+    }
+
+    /// Whether the flow with this `digest`, which begins in `file`, has been looked along.
+    pub fn has_flow(&self, file: &SourceFile, digest: &str) -> bool {
+        let mut reviews = self.candidates(file, &Lens::Security).filter(|it| !it.is_superseded);
+        reviews.any(|it| matches!(&it.extent, Extent::Flows(Some(known)) if known == digest))
     }
 
     /// The changes that led to `file` and of which every hunk has been reviewed.

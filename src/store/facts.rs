@@ -153,7 +153,7 @@ fn add_review(
     let mut query =
         db.prepare_cached("SELECT sighting FROM sightings WHERE review = ? ORDER BY id")?;
     for sighting in query.query_map([id], |row| from_json(row, 0))? {
-        facts.sightings.push(renamed(sighting?, path, file));
+        facts.sightings.push(Sighting { review: id, ..renamed(sighting?, path, file) });
     }
     Ok(())
 }

@@ -58,7 +58,7 @@ pub(super) fn note_outcome(
     outcome: Outcome,
 ) -> rusqlite::Result<()> {
     let statements: &[&str] = match outcome {
-        _ if attempt.packet.is_verification() => &[],
+        _ if !attempt.packet.is_review() => &[],
         // A host answers lens by lens, so one lens must not undo what this run did about another.
         Outcome::Success => &[
             "DELETE FROM failed_files WHERE (path, hash, reviewer_kind) = (?,?,?) AND run <= ?",

@@ -105,6 +105,7 @@ impl Entry {
             earlier.query_map(version, |row| parsed(row, 0))?.collect::<Result<_, _>>()?;
         let finding = self.tracked(true);
         Ok(BranchFinding {
+            is_blamed: false,
             serial: 0,
             finding,
             hunks: Vec::new(),

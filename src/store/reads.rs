@@ -15,7 +15,7 @@ pub(super) fn record(
 ) -> rusqlite::Result<()> {
     for file in &packet.files {
         let subject = &file.source.path;
-        if !packet.is_verification() && file.view.is_whole() {
+        if packet.is_review() && file.view.is_whole() {
             db.prepare_cached("DELETE FROM reads WHERE subject = ?")?.execute([subject])?;
         }
         for path in paths {

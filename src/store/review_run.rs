@@ -63,7 +63,7 @@ impl ReviewRun {
             lane: HOST_LANE.to_owned(),
             reviewer: self.reviewer.clone(),
             lens_versions: self.lens_versions.clone(),
-            packet: packet.narrowed(|_, lens| *lens == task.lens),
+            packet: packet.for_lens(&task.lens),
         }
     }
 }

@@ -85,6 +85,13 @@ fn a_defect_in_an_untouched_caller_counts_until_it_is_fixed() {
     sandbox.write("web/auth.js", format!("// Checks.\nasync {AUTH}"));
     sandbox.run(&GATED).exits(4);
 
+    sandbox
+        .write("web/auth.js", format!("async {}", AUTH.replace("given) {", "given, options) {")));
+    sandbox.run(&GATED).exits(4);
+    let baseline = sandbox.root.with_file_name("baseline.json");
+    fs::copy(sandbox.artifacts.join("audit-findings.json"), &baseline).unwrap();
+    sandbox.run(&[&GATED[..], &["--baseline", baseline.to_str().unwrap()]].concat()).exits(4);
+
     sandbox.write("web/login.js", LOGIN.replace("if (check", "if (await check"));
     let fixed =
         Act::Rule(json!({"Anyone gets in": {"verdict": "refuted", "reason": "It waits now."}}));
@@ -180,4 +187,18 @@ fn a_change_that_no_prompt_holds_is_divided_and_every_line_is_shown() {
     assert!(run.launches.len() > 1);
     assert_eq!(added.count(), 5000);
     assert!(sandbox.run(&[]).exits(0).paid_for().iter().all(|it| it != "big.py"));
+}
+
+#[test]
+fn what_the_base_excludes_is_not_shown_when_deleted_and_is_new_when_moved_in() {
+    let copied = "app.get('/', (req) => eval(req.query.x));\n";
+    let sandbox = forked(&[
+        (".auditorignore", "private/\n"),
+        ("private/a.js", "canary();\n"),
+        ("vendor/e.js", copied),
+    ]);
+    sandbox.git(&["rm", "-r", "private", "vendor"]);
+    assert!(sandbox.run(&GATED).exits(0).launches.is_empty());
+    sandbox.write("src/e.js", copied);
+    sandbox.run(&GATED).exits(4);
 }

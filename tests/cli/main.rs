@@ -9,6 +9,7 @@ mod builtin;
 mod changes;
 mod circles;
 mod concurrency;
+mod context;
 mod cycles;
 #[cfg(target_os = "linux")]
 mod dispatch;

@@ -26,9 +26,10 @@ impl<'a> Files<'a> {
         self.lines.contains_key(path)
     }
 
-    /// Whether a finding may name any file of the repository.
-    pub fn is_open(&self) -> bool {
-        self.task.is_some_and(AuditTask::is_change)
+    /// Whether a finding may lie at `path`, though it is no file of the task.
+    pub fn allows(&self, path: &str) -> bool {
+        self.task
+            .is_some_and(|task| task.is_change() || task.other_paths.iter().any(|it| it == path))
     }
 
     pub fn lines(&self, path: &str) -> Option<u32> {

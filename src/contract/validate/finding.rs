@@ -148,16 +148,27 @@ fn read_locations(checker: &mut Checker, field: &Field, files: &Files) -> Option
     let names_a_path =
         |item: &Field| files.path_in(item).or(files.path_in(&item.key("path"))).is_some();
     check_list(checker, field, "objects with a path", names_a_path)?;
-    Some(field.items().filter_map(|item| read_location(checker, &item, files)).collect())
+    // Once one place is the task's, the others may be in any file.
+    let path = |item: &Field| files.path_in(&item.key("path")).map(|path| files.normalise(path));
+    let is_open = field
+        .items()
+        .filter_map(|item| path(&item))
+        .any(|it| files.contains(&it) || files.allows(&it));
+    Some(field.items().filter_map(|item| read_location(checker, &item, files, is_open)).collect())
 }
 
-fn read_location(checker: &mut Checker, item: &Field, files: &Files) -> Option<Location> {
+fn read_location(
+    checker: &mut Checker,
+    item: &Field,
+    files: &Files,
+    is_open: bool,
+) -> Option<Location> {
     let path = if item.is(Value::is_object) {
-        read_path(checker, &item.key("path"), files)
+        read_path(checker, &item.key("path"), files, is_open)
     } else {
         let fix = if item.text().is_some() { "read as the path" } else { "dropped" };
         checker.repairable(item, "an object with path, line_start and line_end", fix);
-        item.text().and_then(|_| read_path(checker, item, files))
+        item.text().and_then(|_| read_path(checker, item, files, is_open))
     };
     let total_lines = path.as_deref().and_then(|path| files.lines(path));
     let (line_start, line_end) = read_range(checker, item, total_lines);
@@ -170,13 +181,13 @@ fn read_location(checker: &mut Checker, item: &Field, files: &Files) -> Option<L
     })
 }
 
-fn read_path(checker: &mut Checker, field: &Field, files: &Files) -> Option<String> {
+fn read_path(checker: &mut Checker, field: &Field, files: &Files, is_open: bool) -> Option<String> {
     let Some(given) = files.path_in(field) else {
         checker.repairable(field, files, "this place was dropped");
         return None;
     };
     let path = files.normalise(given);
-    if !files.contains(&path) && !files.is_open() {
+    if !files.contains(&path) && !is_open {
         checker.repairable(field, files, "kept");
     } else if path != given {
         checker.repairable(field, format_args!("exactly {path:?}"), "corrected");

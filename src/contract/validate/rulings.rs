@@ -69,5 +69,13 @@ fn read_one(checker: &mut Checker, item: &Field, claims: Option<&[&str]>) -> Opt
     }
     let cites = item.key("cites");
     let cites = cites.items().filter_map(|it| serde_json::from_value(it.value?.clone()).ok());
-    Some(Ruling { id: id?, verdict: verdict?, reason: reason?, cites: cites.collect(), severity })
+    Some(Ruling {
+        id: id?,
+        verdict: verdict?,
+        reason: reason?,
+        cites: cites.collect(),
+        severity,
+        title: optional::text(&item.key("title")),
+        same_as: optional::text(&item.key("same_as")),
+    })
 }

@@ -78,7 +78,10 @@ pub fn restore_task_fields(result: &mut Value, tasks: &[AuditTask]) {
         fields.insert("findings".to_owned(), Value::Array(Vec::new()));
     }
     let findings = fields.get_mut("findings").and_then(Value::as_array_mut);
-    for finding in findings.into_iter().flatten().filter_map(Value::as_object_mut) {
+    for (finding, number) in
+        findings.into_iter().flatten().filter_map(Value::as_object_mut).zip(1..)
+    {
+        finding.entry("id").or_insert(format!("finding-{number}").into());
         finding.entry("lens").or_insert(task.lens.to_string().into());
     }
 }
