@@ -22,18 +22,30 @@ const DATA_FOLDERS: Words = words!(
 /// A notice must be about this very file, so it opens a sentence. Scaffolding also says "generated
 /// by", and is then edited, so a notice must also forbid edits or say that the file is automatic.
 static GENERATOR_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
-    let start = r"(?:^[[:punct:]\ \t]*|[.!:]\ +|\ -+\ )";
-    let this = r"(?:(?:this\ (?:\w+\ )?(?:file|code|module|class|source)|code|file|it)\ (?:is\ |was\ |has\ been\ )?)";
+    let start = r"(?:^[[:punct:]\ \t]*|[.!:]\ +|\ -[-*]*\ )";
+    let is = r"(?:is\ |are\ |was\ |were\ |has\ been\ )?";
+    let this_file =
+        format!(r"(?:(?:the\ contents\ of\ )?this\ (?:\w+\ )?(?:file|module|class|source)\ {is})");
+    let this =
+        format!(r"(?:{this_file}|(?:this\ (?:\w+\ )?code|code|file)\ {is}|this\ is\ )?(?:an?\ )?");
     let automatic = r"(?:(?:auto|machine|automatically)[-\ ]?generated|generated\ automatically)";
-    let forbids =
-        r"(?:do\ not|don't|never|should\ not\ be)\ (?:manually\ |hand[-\ ])?(?:edit|modif)";
+    let generated = format!(r"(?:{automatic}|generated)");
+    // Anything else that follows, as in "generated per login", is about some value.
+    let origin = r"(?:\ (?:by|from|with|using|via|file|code|source)\b|\ *[[:punct:]]|\ *$)";
+    let forbids = r"(?:do\ not|don't|never|should\ not\ be)\ (?:manually\ |hand[-\ ])?(?:edit(?:ed)?|modify|modified)";
+    let object = r"(?:\ (?:this|the\ (?:file|class|code)|by\ hand|manually|directly|unless)\b|\ *[[:punct:]]|\ *$)";
+    let near = "[[:ascii:]]{0,200}";
     let pattern = format!(
         r"(?xim-u)
-          {start} {this}? @generated\b | <auto-?generated
-        | {start} {this}? (?:an?\ )? (?:generated|{automatic})\b [[:ascii:]]{{0,200}} \b{forbids}
-        | {start} (?:please\ )? {forbids}y? (?:\ this\ file|\ by\ hand|\ manually)* [[:punct:]\s]+
-          (?:{this}? (?:generated|{automatic})\b)
-        | {start} {this}? (?:an?\ )? {automatic} (?:\ (?:by|from|with|using|via|file)\b|[[:punct:]\ ]*$|\.)
+          {start} {this} @generated\b | <auto-?generated
+        | {start} {this_file} (?:an?\ )? {generated}\b {near} \b{forbids}
+        | {start} {this} {generated} {origin} {near} \b{forbids} {object}
+        | {start} (?:please\ )? {forbids} (?:\ this\ file|\ by\ hand|\ manually|\ directly)* [[:punct:]\s]+
+          (?:it\ {is}|{this}) {generated} {origin}
+        | ^[[:punct:]\ ]* do\ not\ edit [[:punct:]\ ]*$ {near} ^[[:punct:]\ ]* generated\ by\b
+        | {start} {this} {automatic} (?:\ (?:by|from|with|using|via|file)\b|[[:punct:]\ ]*$|\.)
+        | {start} this\ is\ a\ generated\ file\b
+        | \b(?:changes|modifications)\ (?:made\ )?(?:to|in)\ this\ file\ will\ be\ lost
         | \bgenerated\ by\ (?:gnu\ autoconf|cython|the\ protocol\ buffer\ compiler)"
     );
     Regex::new(&pattern).expect("the pattern is valid")
@@ -59,7 +71,7 @@ pub fn reason(path: &str, text: &str, language: Language) -> Option<Reason> {
     }
     // "BEGIN GENERATED" opens a section, and what follows it may be written by hand.
     if (!header.is_empty()
-        && GENERATOR_NOTICE.is_match(header)
+        && GENERATOR_NOTICE.is_match(&unwrapped(header))
         && !header.contains("BEGIN GENERATED"))
         || (file.name == "parser.c" && header.contains("tree_sitter/parser.h"))
         || installed::is_untouched(&path, text)
@@ -71,6 +83,23 @@ pub fn reason(path: &str, text: &str, language: Language) -> Option<Reason> {
     } else {
         is_data(file, text, language).then_some(Reason::Data)
     }
+}
+
+/// Joins each wrapped sentence, so that the start of a line is not taken for the start of one.
+fn unwrapped(header: &str) -> String {
+    let is_mark = |it: char| it.is_whitespace() || "/*#;%-".contains(it);
+    let (mut joined, mut previous) = (String::new(), "");
+    for line in header.lines() {
+        let prose = line.trim_start_matches(is_mark).trim_end();
+        let is_open = previous.contains(' ')
+            && previous.ends_with(|it: char| it.is_alphabetic() || it == ',');
+        let needs_more =
+            words!("is are was were be been").has(previous.rsplit(' ').next().unwrap_or_default());
+        let goes_on = is_open && (needs_more || prose.starts_with(char::is_lowercase));
+        joined.extend(if goes_on { [" ", prose] } else { ["\n", line] });
+        previous = prose;
+    }
+    joined
 }
 
 /// The comments before the first line of code. A generator has its notice further down, in a string.

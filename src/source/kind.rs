@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::path::{Parts, Words, words};
-use super::{Language, names};
+use super::{Language, Signal, Signals, names};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(Serialize, Deserialize, strum::Display, strum::EnumString, schemars::JsonSchema)]
@@ -34,6 +34,25 @@ const TEST_MARKS: Words = words!(
      catch2 QTest TEST( TEST_F( Test.Hspec Test.Tasty describe( expect( unittest pytest
      assertEquals assertThat assertTrue assertSame",
 );
+/// How a line of a test begins. Within a line, product code has these too.
+const TEST_LINES: [&str; 16] = [
+    "test(",
+    "test.",
+    "test ",
+    "it(",
+    "it ",
+    "describe",
+    "RSpec.",
+    "assert",
+    "self.assert",
+    "def test",
+    "async def test",
+    "#[test]",
+    "#[tokio::test",
+    "--TEST--",
+    "cy.",
+    "$this->assert",
+];
 const EXAMPLE_FOLDERS: Words =
     words!("example examples sample samples demo demos snippets doc docs documentation");
 const CI_FOLDERS: Words = words!(".ci .circleci .buildkite .gitlab");
@@ -63,7 +82,9 @@ impl FileKind {
             Self::Deployment
         } else if is_config && !is_schema(file, language) && !is_in_test_folder(file) {
             Self::Config
-        } else if is_test(file, Parts::of(path).stem, text, language) {
+        } else if is_test(file, Parts::of(path).stem, text, language)
+            && !is_served(file, text, language)
+        {
             Self::Test
         } else if is_example(file) {
             Self::Example
@@ -141,6 +162,21 @@ fn is_test(file: Parts, cased_stem: &str, text: &str, language: Language) -> boo
         || (is_spec && language == Language::Ruby)
 }
 
+/// Whether a file with the path of a test handles requests and tests nothing, as `/api/test` does.
+fn is_served(file: Parts, text: &str, language: Language) -> bool {
+    let is_jvm = words!("java kt scala groovy").has(file.extension);
+    let is_never_built = file.name.ends_with("_test.go") || (is_jvm && is_in_test_folder(file));
+    let opens_test = |line: &str| TEST_LINES.iter().any(|it| line.trim_start().starts_with(it));
+    if is_never_built
+        || TEST_MARKS.iter().any(|it| text.contains(it))
+        || text.lines().any(opens_test)
+    {
+        return false;
+    }
+    let signals = Signals::scan(language, text);
+    signals.has(Signal::Route) || signals.has(Signal::RequestInput)
+}
+
 /// `com/example/` is a package name, as is everything below `main/java/`.
 fn is_example(file: Parts) -> bool {
     if !file.is_under(EXAMPLE_FOLDERS) {
@@ -213,6 +249,21 @@ mod tests {
             ("Users/UserTests.cs", "[Fact] void Saves() {}", Test),
             ("Controllers/SpeedTest.cs", "[HttpGet] void Run() {}", Source),
             ("src/main/java/x/LabTest.java", "class LabTest { TestCase sample; }", Source),
+        ] {
+            assert_eq!(FileKind::of(path, text, Language::of(path, text)), kind, "{path}");
+        }
+    }
+
+    #[test]
+    fn what_handles_requests_and_tests_nothing_is_no_test() {
+        for (path, text, kind) in [
+            ("app/api/test/route.ts", "export async function GET(req) { return 1 }", Source),
+            ("src/speed_test.php", "<?php system($_GET['h']);", Source),
+            ("test_mail.py", "@app.route('/mail')\ndef send(): pass", Source),
+            ("test_mail.py", "@app.route('/mail')\ndef send(): pass\ndef test_it(): pass", Test),
+            ("test/a.js", "it('echoes', () => { use(req.body) })", Test),
+            ("a_test.go", "func serve(r *http.Request) {}", Test),
+            ("src/test/java/A.java", "void serve(HttpServletRequest request) {}", Test),
         ] {
             assert_eq!(FileKind::of(path, text, Language::of(path, text)), kind, "{path}");
         }

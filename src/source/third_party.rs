@@ -44,6 +44,9 @@ pub struct Signs {
     header: String,
     /// The first line of the header that has words.
     title: String,
+    /// Whether it is a library by its own word, which holds however many copies share that header.
+    is_certain: bool,
+    /// Whether its name is that of a library or of a release, and something else bears that out.
     is_known: bool,
     has_licence: bool,
     has_version: bool,
@@ -75,16 +78,13 @@ impl Signs {
         let is_titled = LIBRARIES.iter().any(|name| opens(title, name));
         let start = &text[..text.floor_char_boundary(6000)];
         let is_packaged = start.contains("define.amd") || start.contains("webpackBootstrap");
-        let is_named = named.is_some_and(|name| {
-            finds(&VERSION, file.stem)
-                || is_packaged
-                || (has_licence && header.contains(name) && (has_version || is_titled))
-        });
+        let is_large = text.len() > SMALLEST_LIBRARY;
+        let is_banner = is_titled || (is_large && named.is_some_and(|name| header.contains(name)));
+        let has_versioned_name = finds(&VERSION, file.stem);
         Some(Self {
-            is_known: is_single_file
-                || (finds(&VERSION, file.stem) && has_licence)
-                || (is_titled && has_version && has_licence)
-                || (is_named && text.len() > SMALLEST_LIBRARY),
+            is_certain: is_single_file || (is_banner && has_version && has_licence),
+            is_known: (named.is_some() && is_large && (has_versioned_name || is_packaged))
+                || (has_versioned_name && has_licence && (has_version || is_packaged)),
             title: title.to_owned(),
             header,
             has_licence,
@@ -104,13 +104,19 @@ pub fn copies<'a>(
     let mut titles: HashMap<&str, usize> = HashMap::new();
     files.iter().for_each(|(_, signs)| *titles.entry(&signs.title).or_default() += 1);
     let is_copy = |(path, signs): &&(&str, &Signs)| {
-        let Signs { header, title, is_known, has_licence, has_version, is_packaged } = signs;
+        let Signs { header, title, is_certain, is_known, has_licence, has_version, is_packaged } =
+            signs;
         let stem = Parts::of(path).stem.to_ascii_lowercase();
         let is_own = own_names.iter().any(|name| header.contains(name) || stem == *name);
         let has_twin = exists(&format!("{}.min.js", path.trim_end_matches(".js")));
-        let is_strangers = *has_licence && titles[title.as_str()] <= MOST_FILES_OF_A_STRANGER;
+        let is_shared = *has_licence && titles[title.as_str()] > MOST_FILES_OF_A_STRANGER;
+        let is_strangers = *has_licence && !is_shared;
         let is_published = u8::from(*has_version) + u8::from(has_twin) + u8::from(*is_packaged);
-        !is_own && (*is_known || (is_strangers && is_published >= 2) || (has_twin && *is_packaged))
+        !is_own
+            && (*is_certain
+                || (*is_known && !is_shared)
+                || (is_strangers && is_published >= 2)
+                || (has_twin && *is_packaged))
     };
     files.iter().filter(is_copy).map(|(path, _)| *path).collect()
 }
