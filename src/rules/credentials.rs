@@ -1,5 +1,6 @@
 //! Masks all that any rule reports as a credential, and not only what the patterns for secrets find.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -13,10 +14,27 @@ use crate::source::Language;
 /// The weaknesses that mean a password, a key or another credential is written in the code.
 const WEAKNESSES: [u32; 3] = [259, 321, 798];
 
-/// A quoted string that is no key or subscript, or else what is assigned.
+/// A quoted string, in which a backslash may continue the line.
+const STRING: &str = r#"(?:"(?:[^"\\\n]|\\\r?\n|\\.)*"|'(?:[^'\\\n]|\\\r?\n|\\.)*'|`[^`]*`)"#;
+
+/// A quoted string, with what shows that it is a key or a subscript.
 static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?:"(?<double>(?:[^"\\\n]|\\.)*)"|'(?<single>(?:[^'\\\n]|\\.)*)'|`(?<back>[^`]*)`)(?<key>\s*(?:\]\s*[=.)]|:[^:]|=>))?"#).ok()
+    Regex::new(&format!(r"(?<string>{STRING})(?<key>\s*(?:\]\s*[=.)]|:[^:]|=>))?")).ok()
 });
+
+/// A name that is given strings, or a variable of the environment with a fallback.
+static DECLARATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let name = r"(?<name>[[:word:]$]+)\s*(?::[[:word:] |]+)?";
+    let gap = r"(?:\s|//.*|/\*(?s:.*?)\*/)*";
+    let operator = r"(?:\|\||\?\?|&&|\+)";
+    let fallback = format!(r"process\.env(?:{STRING}|{gap}{operator}{gap}|[^;,/\n])*");
+    let strings = format!(r"{STRING}(?:\s*\+\s*{STRING})*");
+    Regex::new(&format!("{name}={gap}(?<value>{fallback}|{strings})")).ok()
+});
+
+/// A name that is passed as it is.
+static ARGUMENT: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?<name>[[:word:]$.]+)\s*[,)/]").ok());
 
 impl RuleSet {
     /// The credentials in some files, each given by its path and its text.
@@ -66,6 +84,7 @@ impl RuleSet {
         let (hits, secrets) = self.hits_of(&subject, reports_credential);
         values.extend(secrets.into_iter().map(|value| (value, true)));
         values.extend(hits.iter().flat_map(|hit| values_in(hit, text)).map(|value| (value, false)));
+        values.extend(declared_values(&hits, text).into_iter().map(|value| (value, false)));
         values.sort_by_key(|(span, _)| span.start);
         values
     }
@@ -74,17 +93,40 @@ impl RuleSet {
 fn values_in(hit: &Hit, text: &str) -> Vec<Range<usize>> {
     let span = hit.trace.as_ref().map_or(&hit.span, |trace| &trace.source);
     let code = text.get(span.clone()).unwrap_or_default();
-    let strings =
-        VALUE.iter().flat_map(|it| it.captures_iter(code)).filter(|it| it.name("key").is_none());
-    let strings =
-        strings.filter_map(|it| it.name("double").or(it.name("single")).or(it.name("back")));
-    let mut values: Vec<_> = strings.map(|it| it.range()).collect();
-    if !code.contains(['"', '\'', '`']) && !code.contains('(') {
-        values.extend(code.rfind(['=', ' ']).map(|at| at + 1..code.len()));
+    let mut values = strings_in(code, span.start);
+    if !code.contains(['"', '\'', '`', '(']) {
+        let assigned = code.rfind(['=', ' ']).map(|at| span.start + at + 1..span.end);
+        values.extend(assigned.filter(|it| !it.is_empty()));
     }
     values
-        .into_iter()
-        .filter(|it| !it.is_empty())
-        .map(|it| span.start + it.start..span.start + it.end)
+}
+
+/// A hit may only name its credential, which is then written where that name is declared.
+fn declared_values(hits: &[Hit], text: &str) -> Vec<Range<usize>> {
+    let codes = hits.iter().filter(|hit| hit.trace.is_none());
+    let names: HashSet<_> = codes
+        .filter_map(|hit| text.get(hit.span.clone()))
+        .flat_map(|code| ARGUMENT.iter().flat_map(move |it| it.captures_iter(code)))
+        .filter_map(|it| Some(it.name("name")?.as_str()))
+        .collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let declarations = DECLARATION.iter().flat_map(|it| it.captures_iter(text));
+    declarations
+        .filter(|it| it.name("name").is_some_and(|name| names.contains(name.as_str())))
+        .filter_map(|it| it.name("value"))
+        .flat_map(|value| strings_in(value.as_str(), value.start()))
+        .collect()
+}
+
+/// The insides of the strings that are no keys or subscripts, in `code` that begins at `offset`.
+fn strings_in(code: &str, offset: usize) -> Vec<Range<usize>> {
+    let found = VALUE.iter().flat_map(|it| it.captures_iter(code));
+    found
+        .filter(|it| it.name("key").is_none())
+        .filter_map(|it| it.name("string"))
+        .filter(|it| it.len() > 2 && !code[..it.start()].ends_with("env["))
+        .map(|it| offset + it.start() + 1..offset + it.end() - 1)
         .collect()
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::iter::repeat;
 use std::ops::Range;
 
 use super::rule::Haystack;
@@ -47,8 +48,17 @@ impl KnownSecrets {
         let before = text[..span.start].chars().next_back().map(String::from).unwrap_or_default();
         let after =
             text[span.end..].chars().next().filter(|it| !it.is_whitespace()).map(String::from);
-        if !value.contains('\n') && self.in_context.len() < MOST_IN_CONTEXT {
-            self.in_context.insert([before, value.to_owned(), after.unwrap_or_default()]);
+        if value.contains('\n') && !value.contains("\\\n") && !value.contains("\\\r\n") {
+            return;
+        }
+        // A string that backslashes continue is learned by the line, so that masking joins none.
+        let mut lines = value.lines().zip(std::iter::once(&*before).chain(repeat("\n"))).peekable();
+        while let Some((line, before)) = lines.next() {
+            let after = after.clone().filter(|_| lines.peek().is_none()).unwrap_or_default();
+            if !line.trim_matches([' ', '\\']).is_empty() && self.in_context.len() < MOST_IN_CONTEXT
+            {
+                self.in_context.insert([before.to_owned(), line.to_owned(), after]);
+            }
         }
     }
 

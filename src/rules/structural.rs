@@ -89,6 +89,11 @@ impl Pattern {
         Self { is_unicode: true, ..source.into() }
     }
 
+    /// Whether matching one node may visit all the siblings of it, or of a node around it.
+    pub fn scans_siblings(&self) -> bool {
+        serde_json::to_value(&self.source).is_ok_and(|rule| scans_siblings(&rule))
+    }
+
     fn compile(&self, dialect: Dialect) -> anyhow::Result<RuleCore> {
         let environment = DeserializeEnv::new(dialect.parser);
         if self.is_unicode {
@@ -120,6 +125,17 @@ fn narrow_regexes(rule: &mut Value) {
             }
         }
         _ => {}
+    }
+}
+
+fn scans_siblings(rule: &Value) -> bool {
+    match rule {
+        Value::Array(items) => items.iter().any(scans_siblings),
+        Value::Object(fields) => fields.iter().any(|(key, value)| {
+            let goes_far = value.get("stopBy").is_some_and(|it| it != "neighbor");
+            (goes_far && matches!(key.as_str(), "follows" | "precedes")) || scans_siblings(value)
+        }),
+        _ => false,
     }
 }
 

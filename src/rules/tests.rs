@@ -176,3 +176,41 @@ fn the_scripts_of_a_page_are_followed_and_the_rest_of_it_is_not() {
 fn narrowing_a_regex_spares_an_escaped_backslash() {
     assert_eq!(lazy_regex::with_ascii_classes(r"\\w[\w.]\b\("), r"\\w[[[:word:]].](?-u:\b)\(");
 }
+
+#[test]
+fn a_reported_credential_is_masked_where_it_is_written() {
+    let signs = |value: &str| format!("const KEY{value};\njwt.sign({{}}, KEY);\n");
+    for (path, text) in [
+        ("a.js", signs(" = 'canary'")),
+        ("a.ts", signs(": string =\n  \"canary;\"")),
+        ("a.js", signs(" = process.env.K || 'canary'")),
+        ("a.js", signs(" = process.env['K'] // Local.\n  ?? 'canary'")),
+        ("a.py", "SECRET_KEY = 'cana\\\ncanary'\n".to_owned()),
+        ("a.py", "SECRET_KEY = \"cana\\\r\ncana\\\r\ncana\"\r\n".to_owned()),
+    ] {
+        let text = text + "kept = 'shown'\n";
+        let known = RULES.secrets_in([(path, &text)]);
+        for masked in [RULES.mask_source(path, &text), known.mask(&text)] {
+            assert!(!masked.contains("cana") && masked.contains("'shown'"), "{masked}");
+            assert_eq!(masked.lines().count(), text.lines().count(), "{masked}");
+        }
+    }
+}
+
+#[test]
+fn a_switch_of_many_cases_is_followed_in_linear_time() {
+    let seconds = |count: usize| {
+        let cases = (0..count).map(|it| format!("case \"{it}\":\nv{it} := x\ng(v{it})\n"));
+        let text = format!(
+            "package a\nfunc f(r *http.Request) {{\nx := r.FormValue(\"a\")\nswitch y {{\n{}}}\n\
+             exec.Command(\"sh\", \"-c\", x)\n}}\n",
+            cases.collect::<Vec<_>>().concat()
+        );
+        let start = std::time::Instant::now();
+        assert_eq!(check(Language::Go, &text).findings.len(), 1);
+        start.elapsed().as_secs_f64()
+    };
+    // Quadratic time would make this ratio 64.
+    let (small, large) = (seconds(1500), seconds(12_000));
+    assert!(large < 32.0 * small, "{small} s, {large} s");
+}

@@ -67,7 +67,8 @@ impl<'a> Common<'a> {
         guards: &'a [Selector],
         propagators: &'a [Propagator],
     ) {
-        self.sanitizers.extend(select(program, sanitizers).iter().map(|it| it.value));
+        let sanitized = sanitizers.iter().flat_map(|it| it.select_sanitizers(program));
+        self.sanitizers.extend(sanitized.map(|it| it.value));
         for guard in guards {
             for Selected { at, value } in guard.select(program) {
                 self.guards.entry(at).or_default().push((value, guard));

@@ -12,6 +12,9 @@ use super::program::{Function, Id, Op, Program};
 use crate::rules::lazy_regex::{LazyRegex, WholeRegex};
 use crate::rules::structural::{self, Dialect};
 
+/// In a longer list of statements or cases, no sanitizer is sought among the siblings.
+const MOST_SIBLINGS: usize = 1000;
+
 /// A source, a sink, a sanitizer or a guard. All that it states must hold.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -111,7 +114,28 @@ impl Selector {
     }
 
     pub fn select(&self, program: &Program) -> Vec<Selected> {
+        self.refine(program, self.by_name(program))
+    }
+
+    /// Leaves out the places where a search among siblings would take quadratic time. That suits
+    /// only a sanitizer: missing one may add a finding, and never hides one.
+    pub fn select_sanitizers(&self, program: &Program) -> Vec<Selected> {
         let mut found = self.by_name(program);
+        if self.syntax.as_ref().is_some_and(structural::Pattern::scans_siblings) {
+            let nodes =
+                program[program.root].node.dfs().filter(|it| it.children().len() > MOST_SIBLINGS);
+            // Such a search stays within a function, so the declarations of a file do not count.
+            let wide: Vec<_> =
+                nodes.filter(|it| it.parent().is_some()).map(|it| it.range()).collect();
+            found.retain(|it| {
+                let start = program[it.at].node.range().start;
+                !wide.iter().any(|range| range.contains(&start))
+            });
+        }
+        self.refine(program, found)
+    }
+
+    fn refine(&self, program: &Program, mut found: Vec<Selected>) -> Vec<Selected> {
         if let Some(pattern) = self.syntax.as_ref().filter(|_| !found.is_empty()) {
             let Ok(matcher) = pattern.matcher(program.dialect) else { return Vec::new() };
             let kinds = matcher.potential_kinds();
