@@ -190,7 +190,10 @@ fn explain_answers_for_the_scope_of_the_latest_plan_or_run() {
 fn a_small_context_limits_only_its_own_tier_and_what_cannot_fit_is_named() {
     let mut sandbox = Sandbox::with_packets(0);
     for index in 0..4 {
-        sandbox.write(&format!("src/m{index}.py"), "value = compute(value)\n".repeat(400));
+        sandbox.write(
+            &format!("src/m{index}.py"),
+            format!("value = compute(item{index})\n").repeat(400),
+        );
     }
     sandbox.write("examples/big.py", "assert compute(value) == value\n".repeat(9000));
     sandbox.configure(json!({

@@ -67,7 +67,13 @@ fn identical_files_are_reviewed_once_and_share_the_findings() {
     (0..3).for_each(|index| {
         sandbox.write(&source(index), "x = 1 / 0  # BUG(correctness): Divides by zero\n")
     });
+    let reason = || sandbox.run(&["explain", &source(2)]).exits(0).json()["reason"].clone();
+    assert_eq!(
+        reason(),
+        format!("it is identical to {}, and will share that file's review", source(0))
+    );
     assert_eq!(sandbox.run(&[]).exits(0).paid_for(), [source(0)]);
+    assert_eq!(reason(), "a model has reviewed this content, so it is not sent again");
     assert_eq!(
         column(&sandbox.findings()["findings"], "/affected_files/0/path"),
         [0, 1, 2].map(source)

@@ -161,13 +161,21 @@ fn examine(scope: &Scope, file: &SourceFile) -> anyhow::Result<(String, FileFact
     let missing_lenses = coverage.missing(file, &scope.lenses_of(scope.kind, file));
     let failures = stored_failures(scope)?;
     let store = Store::open_if_present(&scope.layout.artifacts.database())?;
-    let mut packets = audit::preview(scope, store.as_ref())?.into_iter();
-    let packet = packets.find(|packet| packet.files.iter().any(|it| it.source.path == file.path));
+    let packets = audit::preview(scope, store.as_ref())?;
+    let mut planned = packets.iter().flat_map(|packet| &packet.files).map(|it| &it.source);
+    let twin = planned.find(|it| it.hash == file.hash).map(|it| it.path.clone());
+    let packet = packets
+        .into_iter()
+        .find(|packet| packet.files.iter().any(|it| it.source.path == file.path));
     let reason = match (&packet, failures.of(file)) {
         (Some(_), _) => "no model has reviewed this content through every lens".to_owned(),
         (None, Some(failure)) if !missing_lenses.is_empty() => {
             format!("set aside until it changes, or --retry-failed is given: {}", failure.reason)
         }
+        (None, _) if !missing_lenses.is_empty() => match twin {
+            Some(twin) => format!("it is identical to {twin}, and will share that file's review"),
+            None => "no model has reviewed this content, and no packet holds it".to_owned(),
+        },
         (None, _) => "a model has reviewed this content, so it is not sent again".to_owned(),
     };
     let (inventory, id) = (&scope.inventory, scope.inventory.id_of(&file.path));

@@ -183,5 +183,5 @@ fn marked_findings(path: &str, lens: &str) -> Vec<Value> {
             "evidence": [line],
         }))
     };
-    read(path).lines().zip(1..).filter_map(finding).collect()
+    read(path).replace("\r\n", "\n").split(['\n', '\r']).zip(1..).filter_map(finding).collect()
 }
