@@ -137,13 +137,15 @@ impl Account {
     }
 
     /// Call this last for every attempt. A withdrawn attempt has not `reached` the provider.
-    pub fn on_end(&mut self, ended: AttemptId, reached: bool, now: Timestamp) {
+    /// A run that `has_peers` may yet learn the length of a job from them.
+    pub fn on_end(&mut self, ended: AttemptId, reached: bool, has_peers: bool, now: Timestamp) {
         self.running -= 1;
         if matches!(self.reopening, Reopening::Probing { attempt, .. } if attempt == ended) {
             self.reopening = if reached { Reopening::Open } else { Reopening::AwaitingProbe };
         }
         // No attempt is left to time, so the guessed wait is final and is shared with other runs.
         if self.running == 0
+            && !has_peers
             && let Some((_, until)) = self.guess.take()
         {
             self.cool_until(until, now);
@@ -159,6 +161,13 @@ impl Account {
         self.streak = 0;
         if let Some(cooldown) = self.cooldown.as_mut().filter(|cooldown| cooldown.streak > 0) {
             (cooldown.streak, cooldown.updated_at) = (0, IsoTime(now));
+        }
+    }
+
+    /// Another run has finished a job, so a guessed wait gives way to one of that job's scale.
+    pub fn on_peer_success(&mut self, timing: &Timing, now: Timestamp) {
+        if let Some((since, guess)) = self.guess.take() {
+            self.cool_until(guess.min(after(since, timing.unstated_wait(self.streak))), now);
         }
     }
 

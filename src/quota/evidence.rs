@@ -54,15 +54,20 @@ impl Evidence {
         &mut self,
         id: AttemptId,
         is_telling: bool,
+        foreign: u32,
         job: Option<Duration>,
         now: Timestamp,
     ) {
         let Some(span) = self.spans.iter_mut().rfind(|it| it.id == id) else { return };
         (span.end, span.is_refused) = (Some(now), true);
+        // Attempts that other runs launched later may have arrived first.
+        span.foreign = span.foreign.max(foreign);
         if is_telling {
             let span = *span;
             let least = job.unwrap_or_default() / 12;
-            self.latency = between(span.start, now).max(self.latency / 4 * 3).max(least);
+            // The first launches of a run may be so slow that no admission would count as overlapping.
+            let earlier = (self.latency / 4 * 3).min(job.map_or(Duration::MAX, |job| job / 6));
+            self.latency = between(span.start, now).max(earlier).max(least);
             // Refusals with no completion between them are one piece of evidence.
             let last = self.refusals.back().and_then(|it| it.end);
             if !self.admitted().any(|it| it.end > last) {
@@ -72,6 +77,16 @@ impl Evidence {
             self.refusals.push_back(span);
             self.examined = self.spans.back().map(|it| it.id);
         }
+    }
+
+    /// The level that an admission must reach to contradict the latest refusal.
+    pub fn refused_level(&self) -> Option<u32> {
+        self.refusals.back().map(|it| self.others_at(it))
+    }
+
+    /// The time between a `start` and the nearest launch that was not refused.
+    pub fn distance_from(&self, start: Timestamp) -> Option<Duration> {
+        self.admitted().map(|it| between(it.start.min(start), it.start.max(start))).min()
     }
 
     fn admitted(&self) -> impl DoubleEndedIterator<Item = &Span> {
@@ -105,20 +120,24 @@ impl Evidence {
     }
 
     /// If an admission has contradicted the latest refusal, the mean time between the launches then.
-    pub fn rate_shown(&mut self, now: Timestamp) -> Option<Duration> {
+    /// The launches of other runs are not seen, so this is at least the gap that a trial has `tried`.
+    pub fn rate_shown(&mut self, tried: Option<Duration>, now: Timestamp) -> Option<Duration> {
         while let Some((span, _)) = self.next_unexamined().filter(|(_, due)| *due <= now) {
             self.examined = Some(span.id);
             let beside = self.beside(&span).count() as u32;
             let refused_beside = self.others_at(self.refusals.back()?);
-            if refused_beside > 0 && beside > 0 && beside + span.foreign >= refused_beside {
+            let has_gap = beside > 0 || tried.is_some();
+            if refused_beside > 0 && has_gap && beside + span.foreign >= refused_beside {
                 // A limit that held so often and then gave way has been raised.
                 let has_risen = self.level_of(2).is_some_and(|level| level > 1);
                 self.refusals.clear();
                 if has_risen {
                     return None;
                 }
-                let oldest = self.beside(&span).next()?.start;
-                return Some(between(oldest, span.start) / (beside + span.foreign));
+                let oldest = self.beside(&span).next().map(|it| it.start);
+                return oldest
+                    .map(|it| between(it, span.start) / (beside + span.foreign))
+                    .max(tried);
             }
         }
         None

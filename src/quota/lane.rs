@@ -14,9 +14,13 @@ use super::rates::Rates;
 use super::spec::{AttemptId, LaneSpec, Policy, RateLimits};
 use super::spending::CostModel;
 use super::timing::Timing;
+use super::trial::Trial;
 use super::window::{LaunchMark, Window};
-use crate::contract::Ending;
+use crate::contract::{Ending, Limit};
 use crate::support::time::{IsoTime, after, between};
+
+/// The most by which a run lengthens the gaps of a trial, so that several do not launch together.
+const STAGGER: f64 = 0.2;
 
 pub struct Lane {
     pub spec: LaneSpec,
@@ -32,6 +36,9 @@ pub struct Lane {
     pub pace: Option<Pace>,
     pace_record: Option<WindowRecord>,
     pub evidence: Evidence,
+    trial: Trial,
+    /// This run's factor for the gaps of a trial.
+    stagger: f64,
     congestion: Congestion,
     has_refused: bool,
     pub peers: Peers,
@@ -55,6 +62,7 @@ pub struct Launched {
     pub at: Timestamp,
     tokens: u64,
     mark: LaunchMark,
+    is_trial: bool,
 }
 
 impl Lane {
@@ -80,6 +88,8 @@ impl Lane {
             pace: None,
             pace_record: None,
             evidence: Evidence::default(),
+            trial: Trial::default(),
+            stagger: 1.0 + STAGGER * fastrand::Rng::with_seed(policy.seed).f64(),
             congestion: Congestion::default(),
             has_refused: opening.record.is_some_and(|it| it.at_limit),
             peers: Peers::default(),
@@ -127,7 +137,12 @@ impl Lane {
     fn adopt(&mut self, record: WindowRecord, now: Timestamp) {
         self.pace = record.pace.map(|pace| Pace::resume(pace, now));
         self.pace_record = record.pace.map(|_| record);
-        if self.pace.is_some() { self.window.open_wide() } else { self.window.adopt(record) }
+        if self.pace.is_some() {
+            self.trial.end();
+            self.window.open_wide();
+        } else {
+            self.window.adopt(record);
+        }
     }
 
     /// The attempts that fill the window.
@@ -138,8 +153,9 @@ impl Lane {
 
     /// When the lane could take a job of this size, or `None` if an attempt must end first.
     pub fn ready_at(&self, input_tokens: u64) -> Option<Timestamp> {
+        let trial = self.trial_level();
         let is_last_slot = !self.window.is_opening() && self.load() + 1 >= self.window.size();
-        let yields = is_last_slot && self.peers.is_owed_a_slot(self.running);
+        let yields = trial.is_none() && is_last_slot && self.peers.is_owed_a_slot(self.running);
         if self.closed.is_some()
             || !self.health.admits_launch()
             || self.running >= self.ceiling
@@ -147,8 +163,21 @@ impl Lane {
         {
             return None;
         }
-        let slot = self.window.ready_at(self.load(), &self.timing)?;
-        let gap = self.pace.as_ref().map(|pace| pace.gap_before(input_tokens));
+        let (slot, gap) = match trial {
+            Some(level)
+                if self.running.saturating_add(self.peers.running()) > level.saturating_add(1) =>
+            {
+                return None;
+            }
+            Some(level) => {
+                let gap = Trial::gap(level, self.timing.typical_job());
+                (Timestamp::MIN, Some(gap.mul_f64(self.stagger)))
+            }
+            None => (
+                self.window.ready_at(self.load(), &self.timing)?,
+                self.pace.as_ref().map(|pace| pace.gap_before(input_tokens)),
+            ),
+        };
         let own_turn = self
             .last_launch
             .zip(gap)
@@ -160,7 +189,14 @@ impl Lane {
             .max()
     }
 
+    /// The level that a trial under way must reach. It may go one beyond, since attempts keep ending.
+    fn trial_level(&self) -> Option<u32> {
+        self.trial.is_active().then(|| self.evidence.refused_level())?
+    }
+
     pub fn on_launch(&mut self, id: AttemptId, tokens: u64, now: Timestamp) -> Launched {
+        let trial = self.trial_level();
+        trial.into_iter().for_each(|level| self.trial.on_launch(level, self.peers.runs()));
         self.running += 1;
         self.last_tokens = tokens;
         self.health.on_launch(id);
@@ -168,12 +204,23 @@ impl Lane {
         if let (Some(previous), Some(pace)) = (self.last_launch.replace(now), &mut self.pace) {
             pace.on_launch(tokens, previous, self.peers.runs(), now);
         }
-        Launched { id, at: now, tokens, mark: self.window.on_launch(self.load(), now) }
+        Launched {
+            id,
+            at: now,
+            tokens,
+            mark: self.window.on_launch(self.load(), now),
+            is_trial: trial.is_some(),
+        }
     }
 
     /// Begins to pace launches, if an admission has shown that their number is not what is limited.
     pub fn weigh_evidence(&mut self, now: Timestamp) {
-        if let Some(gap) = self.evidence.rate_shown(now).filter(|_| self.pace.is_none()) {
+        let tried = self
+            .trial_level()
+            .zip(self.timing.measured_job())
+            .map(|(level, job)| Trial::gap(level, job));
+        if let Some(gap) = self.evidence.rate_shown(tried, now).filter(|_| self.pace.is_none()) {
+            self.trial.end();
             self.pace = Some(Pace::new(gap, self.last_tokens, now));
             self.window.open_wide();
             self.record_pace(now);
@@ -218,13 +265,21 @@ impl Lane {
     ) {
         self.has_refused = true;
         let is_prompt = between(launched.at, now) < self.timing.typical_job() / 2;
+        let tried_level = self.trial_level();
         self.evidence.on_refusal(
             launched.id,
             is_prompt && !is_pause,
+            self.peers.running(),
             self.timing.measured_job(),
             now,
         );
         let others = (self.running - 1).saturating_add(self.peers.running());
+        // A trial spaces launches by their number, which does not suit a limit on tokens.
+        if is_prompt && !is_pause && self.pace.is_none() && ending.limit != Limit::Tokens {
+            self.weigh_trial(launched, tried_level, others);
+        } else {
+            self.trial.end();
+        }
         match (&mut self.pace, self.evidence.concurrency_shown()) {
             (Some(_), Some(limit)) => self.hold_at(limit, now),
             (Some(pace), None) => {
@@ -233,6 +288,10 @@ impl Lane {
                 }
             }
             (None, _) if is_pause => self.window.on_pause(launched.mark, others, now),
+            // The trial went beyond the window, so the window is not at fault.
+            (None, _) if launched.is_trial && others >= self.window.size() => {
+                self.hold_at(self.window.size(), now);
+            }
             // Several runs took the same free slot, or this one has yet to count the others.
             (None, _)
                 if self.peers.running() > 0
@@ -242,6 +301,24 @@ impl Lane {
                 self.hold_at(known, now);
             }
             (None, _) => self.window.on_throttle(launched.mark, others, now),
+        }
+    }
+
+    /// Begins a trial if the refused launch was close to another, or judges the trial that it was in.
+    fn weigh_trial(&mut self, launched: Launched, tried_level: Option<u32>, others: u32) {
+        let of_peers = self
+            .peers
+            .last_launch()
+            .map(|IsoTime(last)| between(last.min(launched.at), last.max(launched.at)));
+        let distance = self.evidence.distance_from(launched.at).into_iter().chain(of_peers).min();
+        let close = Trial::gap(others, self.timing.typical_job()) / 2;
+        let is_crowded = distance.is_some_and(|it| it < close);
+        // The window itself probes soon after the opening launches of a run that is alone.
+        let is_stuck = self.window.is_small() && self.timing.measured_job().is_some();
+        if launched.is_trial && tried_level.is_some() {
+            self.trial.on_refusal(!is_crowded && self.evidence.refused_level() >= tried_level);
+        } else if is_crowded && others > 0 && (is_stuck || self.peers.runs() > 1) {
+            self.trial.begin();
         }
     }
 
@@ -261,7 +338,8 @@ impl Lane {
 
     /// The wait after a refusal that states none, if the pace gives one.
     pub fn paced_wait(&self) -> Option<Duration> {
-        self.pace.as_ref().filter(|_| self.running > 1).map(|pace| pace.typical_gap() / 4)
+        let is_busy = self.running > 1 || self.peers.running() > 0;
+        self.pace.as_ref().filter(|_| is_busy).map(|pace| pace.typical_gap() / 4)
     }
 
     fn apply_limits(&mut self, policy: &Policy, now: Timestamp) {

@@ -23,6 +23,7 @@ mod status;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod trial;
 mod wave;
 mod window;
 

@@ -1,6 +1,7 @@
 //! What the runs that are live on one account tell each other.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,8 @@ pub struct Load {
     pub running: u32,
     pub has_queue: bool,
     pub last_launch: Option<IsoTime>,
+    /// How long its jobs take, once one has succeeded.
+    pub job_millis: Option<u32>,
 }
 
 /// The other runs on one lane.
@@ -32,6 +35,11 @@ impl Peers {
 
     pub fn last_launch(&self) -> Option<IsoTime> {
         self.0.iter().filter_map(|load| load.last_launch).max()
+    }
+
+    pub fn measured_job(&self) -> Option<Duration> {
+        let millis = self.0.iter().filter_map(|load| load.job_millis).max()?;
+        Some(Duration::from_millis(millis.into()))
     }
 
     /// Whether a free slot should be left to a run that has fewer than this one has.

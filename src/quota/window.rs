@@ -17,6 +17,8 @@ const OPENING_FILL_RATE: u32 = 3;
 const LATER_FILL_RATE: u32 = 2;
 /// A round is a window's worth of successes. Below this, probes would be too large a share.
 const SHORTEST_ROUND: u32 = 5;
+/// In a larger window, launches overlap often enough to show a limit on their rate.
+const SMALL: u32 = 5;
 /// The longest wait between probes of a limit.
 const MOST_ROUNDS: u32 = 32;
 
@@ -115,6 +117,11 @@ impl Window {
 
     pub fn is_opening(&self) -> bool {
         matches!(self.phase, Phase::Opening)
+    }
+
+    /// Whether it is small, and not merely in a dip.
+    pub fn is_small(&self) -> bool {
+        self.size.max(self.best) <= SMALL
     }
 
     pub fn set_ceiling(&mut self, ceiling: u32) {

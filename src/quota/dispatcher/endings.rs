@@ -180,7 +180,7 @@ impl Dispatcher {
         }
         lane.evidence.on_end(attempt.launched.id, now);
         for account in [lane.account, lane.model_account] {
-            self.accounts[account].on_end(attempt.launched.id, reached, now);
+            self.accounts[account].on_end(attempt.launched.id, reached, lane.peers.runs() > 1, now);
         }
     }
 }

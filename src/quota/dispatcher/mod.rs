@@ -191,6 +191,12 @@ impl Dispatcher {
             }
             let key = window_key(&lane.spec);
             let peers = Peers(others.iter().filter_map(|run| run.get(&key).copied()).collect());
+            if let (None, Some(job)) = (lane.timing.measured_job(), peers.measured_job()) {
+                lane.timing.on_success(job);
+                for index in [lane.account, lane.model_account] {
+                    self.accounts[index].on_peer_success(&lane.timing, now);
+                }
+            }
             lane.observe(peers, learned.window(&lane.spec, now), now);
         }
     }
@@ -205,6 +211,10 @@ impl Dispatcher {
                     running: lane.running,
                     has_queue,
                     last_launch: lane.last_launch.map(IsoTime),
+                    job_millis: lane
+                        .timing
+                        .measured_job()
+                        .and_then(|it| it.as_millis().try_into().ok()),
                 },
             )
         });

@@ -6,6 +6,7 @@ mod hard_budgets;
 mod lanes;
 mod live;
 mod overshoot;
+mod peers;
 mod properties;
 mod scenarios;
 mod simulation;
