@@ -18,6 +18,7 @@ mod plan;
 mod process;
 mod prompt;
 mod provider;
+mod publish;
 mod quota;
 mod report;
 mod rules;

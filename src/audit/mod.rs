@@ -35,7 +35,7 @@ pub use manifest::{ShardManifest, ShardOutput};
 pub use merge::{check_rules_of, join_shards};
 #[cfg(test)]
 pub use outputs::RunLedger;
-pub use outputs::{blockers, export_run_ledger};
+pub use outputs::{blockers, export_run_ledger, root_in_checkout};
 pub use packing::read_in_parts;
 pub use plan_files::export_plan;
 pub use planner::preview;

@@ -56,7 +56,9 @@ fn write_reports(scope: &Scope, report: &Report) -> anyhow::Result<()> {
     let layout = &scope.layout;
     let write_data = || {
         files::write_json(&layout.artifacts.findings(), report)?;
-        let folder = root_in_checkout(scope);
+        let folder = root_in_checkout(&layout.root);
+        let code_quality = layout.artifacts.code_quality();
+        files::replace(&code_quality, |out| report::code_quality(report, folder, out))?;
         files::replace(&layout.artifacts.sarif(), |out| report::sarif(report, folder, out))
     };
     let write_page = || report::html::publish(report, &layout.root, &layout.artifacts);
@@ -66,8 +68,7 @@ fn write_reports(scope: &Scope, report: &Report) -> anyhow::Result<()> {
 }
 
 /// The way from the top of the git checkout to the root. Empty if there is no checkout.
-fn root_in_checkout(scope: &Scope) -> &Path {
-    let root = &scope.layout.root;
+pub fn root_in_checkout(root: &Path) -> &Path {
     let top = root.ancestors().find(|folder| folder.join(".git").exists());
     top.and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""))
 }

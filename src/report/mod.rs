@@ -1,6 +1,7 @@
 //! One model of an audit's results, and its views.
 
 mod batch;
+mod code_quality;
 pub mod escape;
 pub mod html;
 mod markdown;
@@ -10,6 +11,7 @@ mod short;
 mod test_evidence;
 
 pub use batch::{BatchEntry, BatchIndex};
+pub use code_quality::code_quality;
 pub use markdown::{MARKDOWN_MARKER, markdown};
 #[cfg(test)]
 use model::fixtures;

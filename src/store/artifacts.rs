@@ -11,7 +11,7 @@ use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{AttemptDir, HostFile};
+use super::{AttemptDir, HostFile, LockWait};
 use crate::contract::AuditState;
 use crate::plan::ReviewerKind;
 use crate::support::files;
@@ -19,6 +19,8 @@ use crate::support::files;
 #[derive(Debug, Clone)]
 pub struct Artifacts {
     folder: PathBuf,
+    /// Without it, a lock that another run holds is an error.
+    pub lock_wait: Option<LockWait>,
 }
 
 impl Artifacts {
@@ -26,7 +28,7 @@ impl Artifacts {
 
     /// `folder` is absolute, and need not exist yet.
     pub fn at(folder: PathBuf) -> Self {
-        Self { folder }
+        Self { folder, lock_wait: None }
     }
 
     /// Makes the directory. It ignores itself in git, unless it already holds files of the user's.
@@ -97,8 +99,14 @@ impl Artifacts {
     pub(super) fn exports(&self) -> Vec<PathBuf> {
         let logs =
             [self.progress(), self.shard(), self.events(), self.events().with_added_extension("1")];
-        let results =
-            [self.findings(), self.html(), self.sarif(), self.state(), self.model_state()];
+        let results = [
+            self.findings(),
+            self.html(),
+            self.sarif(),
+            self.code_quality(),
+            self.state(),
+            self.model_state(),
+        ];
 
         results
             .into_iter()
@@ -236,6 +244,10 @@ impl Artifacts {
 
     pub fn html(&self) -> PathBuf {
         self.folder.join("audit-report.html")
+    }
+
+    pub fn code_quality(&self) -> PathBuf {
+        self.folder.join("audit-report.codequality.json")
     }
 
     pub fn sarif(&self) -> PathBuf {

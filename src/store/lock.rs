@@ -4,7 +4,7 @@ use std::fs::{File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use jiff::Timestamp;
@@ -19,6 +19,13 @@ pub struct RunLock {
     _file: File,
 }
 
+/// How long to wait for another run's lock, and how to tell the user of the wait.
+#[derive(Debug, Clone, Copy)]
+pub struct LockWait {
+    pub limit: Duration,
+    pub notify: fn(&str),
+}
+
 impl RunLock {
     pub fn acquire(artifacts: &Artifacts, now: Timestamp) -> anyhow::Result<Self> {
         let path = artifacts.lock();
@@ -27,13 +34,21 @@ impl RunLock {
         let mut file = options().write(true).create(true).open(&path).with_context(failed)?;
         // `holder` takes the lock for an instant to test it.
         let mut patience = 10;
+        let (began, mut notify) = (Instant::now(), artifacts.lock_wait.map(|it| it.notify));
+        let limit = artifacts.lock_wait.map_or(Duration::ZERO, |it| it.limit);
         loop {
             match file.try_lock() {
                 Ok(()) => break,
                 Err(TryLockError::Error(error)) => return Err(error).with_context(failed),
                 Err(TryLockError::WouldBlock) if patience > 0 => patience -= 1,
+                Err(TryLockError::WouldBlock) if began.elapsed() < limit => {
+                    if let Some(notify) = notify.take() {
+                        notify(&format!("Waiting for {} to release the lock.", signature(&path)));
+                    }
+                }
                 Err(TryLockError::WouldBlock) => bail!(
-                    "{} is in use by {}; wait for that run to end, or use another --artifacts-dir",
+                    "{} is in use by {}; wait for that run to end, as --wait-for-lock does, or \
+                     use another --artifacts-dir",
                     artifacts.folder().display(),
                     signature(&path)
                 ),

@@ -37,7 +37,7 @@ pub use facts::{Judged, NewFacts, Review};
 pub use failures::{Failure, Failures, TrackRecord};
 pub use host_file::HostFile;
 pub use leads::Lead;
-pub use lock::RunLock;
+pub use lock::{LockWait, RunLock};
 pub use pruner::Pruner;
 pub use review_run::ReviewRun;
 pub use runs::{Driver, RunNumber};

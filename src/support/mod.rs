@@ -1,6 +1,7 @@
-//! Files, text and time, with no knowledge of audits.
+//! Files, text, time and HTTP, with no knowledge of audits.
 
 pub mod files;
+pub mod http;
 pub mod json;
 pub mod jsonc;
 pub mod text;

@@ -39,6 +39,7 @@ mod outputs;
 mod own_rules;
 mod panics;
 mod planning;
+mod publish;
 mod quota;
 mod recipes;
 mod reports;

@@ -20,6 +20,9 @@ env:
   AUDIT_CODE_GIT: REPLACE_WITH_THE_GIT_URL
   AUDIT_CODE_REV: REPLACE_WITH_A_COMMIT
   AUDIT_PROVIDER: claude-code
+  # Pinned, so that findings and costs change only when you choose.
+  AUDIT_MODEL: claude-sonnet-5-5
+  AUDIT_AGENT_VERSION: 2.1.358
   AUDIT_MAX_COST: 20
 
 jobs:
@@ -47,7 +50,10 @@ jobs:
         with:
           path: ~/.cargo/bin/audit-code
           key: ${{ steps.tool.outputs.cache-primary-key }}
-      - run: npm install --global @anthropic-ai/claude-code
+      # npm 12 skips the script that puts the binary in place, unless it is allowed, and exits 0.
+      - run: |
+          npm install --global --allow-scripts=@anthropic-ai/claude-code "@anthropic-ai/claude-code@$AUDIT_AGENT_VERSION"
+          claude --version
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
@@ -57,23 +63,28 @@ jobs:
           key: audit-nightly-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: audit-nightly-
       - name: Drop last night's reports, so that an error cannot publish them again
-        run: rm -f "$RUNNER_TEMP"/audit/audit-report.*
+        run: rm -f "$RUNNER_TEMP"/audit/audit-report.* "$RUNNER_TEMP/audit/audit-findings.json"
 
       - name: Audit
         if: ${{ !inputs.accept }}
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+        # GitHub signals only the shell of a cancelled step, so the audit must take its place.
         run: |
-          audit-code --artifacts-dir "$RUNNER_TEMP/audit" --format text \
-            --provider "$AUDIT_PROVIDER" --max-cost "$AUDIT_MAX_COST" --max-duration 4h \
+          exec audit-code --artifacts-dir "$RUNNER_TEMP/audit" --format text \
+            --report "$RUNNER_TEMP/audit/audit-report.md" \
+            --provider "$AUDIT_PROVIDER" --model "$AUDIT_MODEL" \
+            --max-cost "$AUDIT_MAX_COST" --max-duration 4h \
             --fail-on high --only-new
       - name: Audit and accept
         if: inputs.accept
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: |
-          audit-code --artifacts-dir "$RUNNER_TEMP/audit" --format text \
-            --provider "$AUDIT_PROVIDER" --max-cost "$AUDIT_MAX_COST" --max-duration 4h
+          exec audit-code --artifacts-dir "$RUNNER_TEMP/audit" --format text \
+            --report "$RUNNER_TEMP/audit/audit-report.md" \
+            --provider "$AUDIT_PROVIDER" --model "$AUDIT_MODEL" \
+            --max-cost "$AUDIT_MAX_COST" --max-duration 4h
 
       - name: Keep what was paid for, whatever the outcome
         if: always()
@@ -81,12 +92,24 @@ jobs:
         with:
           path: ${{ runner.temp }}/audit
           key: audit-nightly-${{ github.run_id }}-${{ github.run_attempt }}
+      - name: Upload the reports
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: audit-report
+          path: |
+            ${{ runner.temp }}/audit/audit-report.*
+            ${{ runner.temp }}/audit/audit-findings.json
+          overwrite: true
+          retention-days: 30
       - name: Leave out dismissed findings, since GitHub ignores suppressions
         id: sarif
         if: ${{ !cancelled() }}
         run: |
           jq 'del(.runs[].results[] | select(.suppressions != []))' \
             "$RUNNER_TEMP/audit/audit-report.sarif" > "$RUNNER_TEMP/audit.sarif"
+          jq --raw-output '.runs[].results | length | select(. > 5000)
+            | "::warning::GitHub keeps only 5000 of these \(.) results"' "$RUNNER_TEMP/audit.sarif"
       - if: ${{ !cancelled() && steps.sarif.outcome == 'success' }}
         uses: github/codeql-action/upload-sarif@v4
         with:

@@ -21,6 +21,7 @@ mod next_step;
 mod plan;
 mod prepare_dispatch;
 mod prompt_path;
+mod publish;
 mod quota;
 mod requeue;
 mod rules;
@@ -71,6 +72,8 @@ enum Command {
     Show(show::Args),
     /// Record that findings do not count, in a file to commit
     Dismiss(dismiss::Args),
+    /// Post the findings on a pull request or merge request
+    Publish(publish::Args),
     /// Say why a file is or is not reviewed
     Explain(explain::Args),
     /// List the offline rules, or run their examples
@@ -159,6 +162,7 @@ pub fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Findings(args) => findings::execute(&common, args),
         Command::Show(args) => show::execute(&common, &args),
         Command::Dismiss(args) => dismiss::execute(&common, &args),
+        Command::Publish(args) => publish::execute(&common, args),
         Command::Explain(args) => explain::execute(&common, &args),
         Command::Rules(args) => rules::execute(&common, &args),
         Command::ExplainTask(args) => explain_task::execute(&common, &args),

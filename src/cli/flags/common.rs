@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
@@ -15,6 +16,7 @@ use crate::cli::output::logging::LogFlags;
 use crate::cli::output::terminal;
 use crate::config::{self, Invalid, Loaded, Overrides, ProviderName, Settings};
 use crate::quota::{self, Budget, Learned, Policy, StateFile};
+use crate::store::LockWait;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command", next_display_order = 100)]
@@ -39,6 +41,9 @@ pub struct Common {
     /// Use an artifacts directory that the audited repository tracks or links to
     #[arg(long, global = true)]
     pub trust_repo: bool,
+    /// Wait this long, such as 30m, for another run to release the artifacts directory
+    #[arg(long, global = true, value_name = "TIME", value_parser = time::parse_duration)]
+    wait_for_lock: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -66,11 +71,16 @@ impl Common {
 
     /// `artifacts` outranks the flag.
     pub fn layout_at(&self, root: &Path, artifacts: Option<&Path>) -> anyhow::Result<Layout> {
-        let layout = Layout::resolve(root, artifacts.or(self.artifacts_dir.as_deref()))?;
+        let mut layout = Layout::resolve(root, artifacts.or(self.artifacts_dir.as_deref()))?;
+        layout.artifacts.lock_wait = self.lock_wait();
         if !self.trust_repo {
             layout.check_trust()?;
         }
         Ok(layout)
+    }
+
+    pub fn lock_wait(&self) -> Option<LockWait> {
+        self.wait_for_lock.map(|limit| LockWait { limit, notify: terminal::note })
     }
 
     pub fn load(&self, layout: &Layout, overrides: &Overrides) -> Result<Loaded, Invalid> {

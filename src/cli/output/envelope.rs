@@ -130,6 +130,7 @@ impl Envelope {
             layout.report.clone(),
             layout.artifacts.findings(),
             layout.artifacts.sarif(),
+            layout.artifacts.code_quality(),
             layout.artifacts.html(),
             layout.artifacts.state(),
         ];

@@ -27,6 +27,8 @@ const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 /// GitHub takes 10 MB after compression. Staying below that before it is always safe, and also
 /// keeps a file far from GitHub's limit of 25,000 results or rules.
 const MAX_BYTES: usize = 9_900_000;
+/// Of more results than this, GitHub keeps the most severe and silently drops the rest.
+const KEPT_RESULTS: usize = 5000;
 /// GitHub shows no more tags of a rule, and no more locations of a result.
 const MAX_TAGS: usize = 10;
 const MAX_LOCATIONS: usize = 100;
@@ -57,6 +59,12 @@ pub fn sarif(report: &Report, folder: &Path, out: &mut impl Write) -> io::Result
             "To fit GitHub's size limit, this file leaves out {}, dismissed or mildest. \
              audit-findings.json has them all.",
             text::count(left_out, "finding")
+        );
+        invocation.tool_execution_notifications.push(notification(Level::Warning, &notice));
+    }
+    if fitting > KEPT_RESULTS {
+        let notice = format!(
+            "This file has {fitting} results, and GitHub keeps only the {KEPT_RESULTS} most severe."
         );
         invocation.tool_execution_notifications.push(notification(Level::Warning, &notice));
     }
@@ -182,8 +190,12 @@ fn in_file<'a>(folder: &Path, path: &str, region: Option<Region<'a>>) -> Physica
 
 fn invocation(report: &Report, folder: &Path) -> Invocation {
     let is_complete = report.status == Status::Complete;
-    let headline =
-        (!is_complete).then(|| notification(Level::Error, &report.headline(Gate::default())));
+    // GitHub may refuse the file of a failed run, which would lose a partial audit's findings.
+    let has_failed = !is_complete
+        && report.coverage.reviewed.is_empty()
+        && report.active_findings().next().is_none();
+    let level = if has_failed { Level::Error } else { Level::Warning };
+    let headline = (!is_complete).then(|| notification(level, &report.headline(Gate::default())));
     let notices = report.since.iter().map(Since::notice).chain(report.review.notice.clone());
     let notices = notices.map(|it| notification(Level::Note, &it));
     let warnings = report.warnings.iter().map(|it| notification(Level::Warning, it));
@@ -196,7 +208,7 @@ fn invocation(report: &Report, folder: &Path) -> Invocation {
     });
     let details = warnings.take(MAX_NOTIFICATIONS).chain(unreviewed.take(MAX_NOTIFICATIONS));
     Invocation {
-        execution_successful: is_complete,
+        execution_successful: !has_failed,
         tool_execution_notifications: headline.into_iter().chain(notices).chain(details).collect(),
     }
 }

@@ -66,3 +66,17 @@ fn the_size_limit_keeps_results_within_the_limit_on_their_number() {
     let bytes = json::size(&(rule(&least), alert(&least, 0, Path::new("")))).unwrap();
     assert!(MAX_BYTES / bytes < 25_000);
 }
+
+#[test]
+fn more_results_than_github_keeps_get_a_warning() {
+    for (count, warns) in [(KEPT_RESULTS, false), (KEPT_RESULTS + 1, true)] {
+        let (run, _) = run_of((0..count).map(|it| defect(&it.to_string(), "a")).collect());
+        assert_eq!(run["invocations"].to_string().contains("keeps only the 5000"), warns);
+    }
+}
+
+#[test]
+fn an_audit_that_could_review_nothing_has_failed() {
+    let failed = Report { status: Status::Incomplete, ..report(Vec::new()) };
+    assert!(!invocation(&failed, Path::new("")).execution_successful);
+}

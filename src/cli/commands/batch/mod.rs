@@ -90,7 +90,8 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
         std::path::absolute(common.artifacts_dir.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER)))?;
     std::fs::create_dir_all(&folder)
         .with_context(|| format!("cannot create {}", folder.display()))?;
-    let own = Artifacts::at(folder.canonicalize()?);
+    let mut own = Artifacts::at(folder.canonicalize()?);
+    own.lock_wait = common.lock_wait();
     let _lock = RunLock::acquire(&own, clock.now())?;
     if common.artifacts_dir.is_none() {
         files::write_atomic(&own.folder().join(".gitignore"), b"*\n")?;
