@@ -44,10 +44,12 @@ pub fn briefing<'a>(
     };
     let sources: Vec<_> = packet.files.iter().zip(sources).map(mask).collect();
     let anchors = anchors(scope, packet, &sources, anchors_only);
+    let taken = packet.estimated_tokens() + super::passes::brief(scope).len() as u64 / 4;
+    let room = scope.lanes.prompt_tokens(packet.tier()).saturating_sub(taken);
     let read = |file: &SourceFile| scope.context_text(file);
     let mut excerpts = match packet.task {
-        Task::Change => plan::callers(packet, &scope.inventory, read),
-        Task::Review => plan::definitions(packet, &CodeIndex::new(&scope.inventory, &read)),
+        Task::Change => plan::callers(packet, room, &scope.inventory, read),
+        Task::Review => plan::definitions(packet, room, &CodeIndex::new(&scope.inventory, &read)),
         Task::Flows | Task::Recheck | Task::Verify(_) => Excerpts::default(),
     };
     for (path, excerpt) in &mut excerpts.by_path {
@@ -64,7 +66,7 @@ impl Briefing<'_> {
         prompt::review(&prompt::Request {
             packet,
             definitions: &scope.lenses,
-            brief: scope.brief(),
+            brief: super::passes::brief(scope),
             context: &plan::describe(packet, &scope.inventory, root),
             project_notes: scope
                 .settings

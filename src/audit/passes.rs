@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::path::Path;
 
 use super::{Scope, packing};
 use crate::config::Pass;
 use crate::contract::{Lens, Tier};
 use crate::findings::Files;
-use crate::plan::{self, BRIEF_SOURCES, CodeIndex, Flow, Packet, PacketFile, ReviewerKind};
+use crate::plan::{self, CodeIndex, Flow, Packet, PacketFile, ReviewerKind, is_brief_source};
 use crate::provider::Lane;
 use crate::source::{self, FileKind, Signal, SourceFile};
 use crate::store::Coverage;
@@ -24,19 +23,13 @@ fn is_on(scope: &Scope, pass: Pass) -> bool {
         && scope.settings.passes.as_ref().map_or_else(by_default, |it| it.contains(&pass))
 }
 
-pub(super) fn is_brief_source(path: &str) -> bool {
-    let path = path.to_lowercase();
-    let is_prose = Path::new(&path)
-        .extension()
-        .is_none_or(|it| ["md", "rst", "txt", "rdoc", "adoc"].iter().any(|kind| it == *kind));
-    is_prose
-        && BRIEF_SOURCES
-            .iter()
-            .any(|start| path.strip_prefix(start).is_some_and(|rest| !rest.contains('/')))
+/// What every prompt says of the project. It is empty if that pass is off.
+pub(super) fn brief(scope: &Scope) -> &str {
+    scope.brief.get_or_init(|| write_brief(scope))
 }
 
 /// The brief, with its credentials masked. Under `--since`, the change has no say in it.
-pub(super) fn brief(scope: &Scope) -> String {
+fn write_brief(scope: &Scope) -> String {
     if !is_on(scope, Pass::Brief) {
         return String::new();
     }
@@ -78,7 +71,7 @@ pub(super) fn flows(scope: &Scope, coverage: &Coverage) -> Vec<Packet> {
     let mut entries: Vec<_> = scope.files().map(AsRef::as_ref).filter(is_entry).collect();
     entries.sort_by_key(|file| Reverse(file.signals.iter().count()));
     entries.truncate(MAX_ENTRY_FILES);
-    let read = |file: &SourceFile| scope.tree.text(&file.path);
+    let read = |file: &SourceFile| scope.tree.text(&scope.file(&file.path)?.path);
     let index = CodeIndex::new(&scope.inventory, &read);
     let budget = scope.reviewed_files().map(|file| file.bytes / 4).sum::<u64>() * FLOWS_SHARE / 100;
     let mut flows = plan::flows(&entries, &index, budget);
@@ -105,5 +98,5 @@ pub(super) fn flows(scope: &Scope, coverage: &Coverage) -> Vec<Packet> {
     flows.retain(|flow| !coverage.has_flow(flow.entry, &flow.digest));
     flows.sort_by_key(|flow| &flow.entry.path);
     let limit = (scope.lanes.prompt_tokens(Tier::Deep) / 2).min(LARGEST_FLOWS_PACKET);
-    plan::flow_packets(&flows, &scope.inventory, |path| scope.file(path).is_some(), limit)
+    plan::flow_packets(&flows, &scope.inventory, limit)
 }

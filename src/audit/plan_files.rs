@@ -11,7 +11,7 @@ use crate::support::files;
 use crate::support::json::Lazy;
 
 pub fn export_plan(scope: &Scope, packets: &[Packet]) -> anyhow::Result<()> {
-    match scope.brief() {
+    match super::passes::brief(scope) {
         "" => files::remove(&scope.layout.artifacts.brief())?,
         brief => {
             files::write_atomic(&scope.layout.artifacts.brief(), format!("{brief}\n").as_bytes())?

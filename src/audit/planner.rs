@@ -71,8 +71,9 @@ pub fn plan(
         packet.add_leads(leads, scope.lanes.prompt_tokens(packet.tier()));
     }
     // What the brief names is what the project itself thinks important.
-    let is_named =
-        |packet: &Packet| packet.files.iter().any(|it| scope.brief().contains(&it.source.path));
+    let is_named = |packet: &Packet| {
+        packet.files.iter().any(|it| passes::brief(scope).contains(&it.source.path))
+    };
     packets.sort_by_cached_key(|packet| std::cmp::Reverse((packet.priority(), is_named(packet))));
     packets.extend(flows);
     packets.extend(second_opinions::due(scope, &standing, |path| !pending.contains(path)));

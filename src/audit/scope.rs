@@ -56,11 +56,6 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// What every prompt says of the project. It is empty if that pass is off.
-    pub(super) fn brief(&self) -> &str {
-        self.brief.get_or_init(|| super::passes::brief(self))
-    }
-
     /// The text of `file`, if a prompt may show a part of it beside other files.
     pub(super) fn context_text(&self, file: &SourceFile) -> Option<String> {
         (!self.selection.is_excluded(&file.path)).then(|| self.tree.text(&file.path))?

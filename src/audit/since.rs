@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::passes::is_brief_source;
 use super::selection::Selection;
 use super::{Dismissals, Layout};
 use crate::findings::{self, Dismissal};
-use crate::plan::ReviewerKind;
+use crate::plan::{ReviewerKind, is_brief_source};
 use crate::report::{Since, Skipped};
 use crate::source::{
     self, BaseRef, ChangeRules, Hunk, Inventory, OldVersion, RULE_FILES, Reason, ScanOptions,

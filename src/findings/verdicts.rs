@@ -57,11 +57,14 @@ impl Defect {
     pub fn claim(&self, id: String, files: &dyn Files) -> Option<Claim> {
         let mut claim = Claim::of(&self.finding, id)?;
         claim.severity = self.claimed_severity.unwrap_or(claim.severity);
-        let is_current = self.file_hash.is_some_and(|hash| !files.with_hash(hash).is_empty());
-        let is_own = |it: &&Location| is_current && it.path == claim.location.path;
-        let own = self.finding.affected_files.iter().skip(1).filter(is_own).cloned();
-        claim.further_locations =
-            own.chain(self.depends_on.iter().map(|it| it.location(files))).collect();
+        let is_current = self.file_hash.is_some_and(|hash| !files.with_hash(hash).is_empty())
+            && self.depends_on.iter().all(|it| it.holds(files));
+        // The reviewer's own lines are more exact than the declarations that are cited for them.
+        let named = self.finding.affected_files.iter().skip(1).filter(|_| is_current).cloned();
+        claim.further_locations.extend(named.map(|place| Location { quote: None, ..place }));
+        let mut cited: Vec<_> = self.depends_on.iter().map(|it| it.location(files)).collect();
+        cited.retain(|it| !claim.further_locations.iter().any(|named| named.overlaps(it)));
+        claim.further_locations.extend(cited);
         Some(claim)
     }
 }

@@ -58,11 +58,9 @@ pub fn ingest(
     }
 
     let mut facts = facts_of_attempt(intake.tree, attempt, results, unfinished, &reads);
-    // No file waits for it, so a reviewer that has answered, however badly, is not asked again.
-    if !packet.is_review() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
-        let closed = without_verdicts(intake.tree, packet, &ending.outcome.to_string());
-        facts.reviews.extend(closed.reviews);
-        facts.verdicts = closed.verdicts;
+    // A verifier that has answered, however badly, is not asked again.
+    if packet.is_verification() && matches!(ending.outcome, Outcome::BadOutput | Outcome::Refused) {
+        facts = without_verdicts(intake.tree, packet, &ending.outcome.to_string());
         remaining = packet.narrowed(|_, _| false);
     }
     fail::fail_point!("ingest-before-commit");

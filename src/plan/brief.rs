@@ -15,16 +15,28 @@ const OPENING_PARAGRAPHS: usize = 3;
 const GUARD_FILES: usize = 8;
 
 /// The start of the names of the files that a brief is made from, in lower case.
-pub const BRIEF_SOURCES: [&str; 5] =
+const BRIEF_SOURCES: [&str; 5] =
     ["readme", "security.", "threat", ".github/security.", "docs/security."];
 
 static ON_TRUST: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let words = r"trust|authenticat|authoriz|authoris|permission|privileg|admin|public|internal|intranet|localhost|proxy|tenant|multi-user|single.user|sandbox|threat|attack|deliberate|intentional|by design|on purpose|not a vulnerab|out of scope|validat|sanitiz|in production";
+    let words = r"trust|authenticat|authoriz|authoris|permission|privileg|admin|public|internal|intranet|localhost|proxy|tenant|multi-user|single[- ]user|sandbox|threat|attack|deliberate|intentional|by design|on purpose|not a vulnerab|out of scope|validat|sanitiz|in production";
     Regex::new(&format!("(?i-u){words}")).ok()
 });
 static DECORATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"(?s:```.*?```)|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|<[^>]*>|https?://\S+|\[").ok()
 });
+
+/// Whether the brief is made from the file at `path`.
+pub fn is_brief_source(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let is_prose = std::path::Path::new(&path)
+        .extension()
+        .is_none_or(|it| ["md", "rst", "txt", "rdoc", "adoc"].iter().any(|kind| it == *kind));
+    is_prose
+        && BRIEF_SOURCES
+            .iter()
+            .any(|start| path.strip_prefix(start).is_some_and(|rest| !rest.contains('/')))
+}
 
 /// `documents` are paths with their text. Only files that `may_name` are listed.
 pub fn brief(
@@ -67,7 +79,7 @@ pub fn brief(
     let mut guards: Vec<_> = files
         .filter(|it| {
             it.signals.has(Signal::Auth)
-                || super::code_index::is_guard(super::view::module_name(&it.path))
+                || super::code_index::is_guard(crate::source::module_name(&it.path))
         })
         .collect();
     guards.sort_by_key(|it| {

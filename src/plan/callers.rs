@@ -14,7 +14,7 @@ const LINES_AFTER: u32 = 4;
 const MAX_PLACES: usize = 100;
 
 /// The callers may take a quarter as much as the changes, and a few always fit.
-pub(super) fn budget(packet: &Packet) -> u64 {
+fn budget(packet: &Packet) -> u64 {
     let has_names = |file: &PacketFile| file.view.edit().is_some_and(|it| !it.names.is_empty());
     if packet.files.iter().any(has_names) { (packet.source_tokens() / 4).max(1000) } else { 0 }
 }
@@ -22,6 +22,7 @@ pub(super) fn budget(packet: &Packet) -> u64 {
 /// Each file's first use comes before any file's second, and the product before its tests.
 pub fn callers(
     packet: &Packet,
+    room: u64,
     inventory: &Inventory,
     read: impl Fn(&SourceFile) -> Option<String>,
 ) -> Excerpts {
@@ -47,7 +48,7 @@ pub fn callers(
         }
     }
     places.sort_unstable();
-    let mut excerpts = Excerpts::within(budget(packet));
+    let mut excerpts = Excerpts::within(budget(packet).min(room));
     excerpts.left_out = places.len().saturating_sub(MAX_PLACES);
     for &(.., index, line) in places.iter().take(MAX_PLACES) {
         let (path, text) = &texts[index];

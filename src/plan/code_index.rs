@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::view::{self, Lines};
+use super::ranges::{self, Lines};
 use crate::source::{
     self, Edge, FileKind, Inventory, Language, Signal, Signals, SourceFile, Symbol, SymbolKind,
 };
@@ -58,7 +58,7 @@ impl<'a> Place<'a> {
     }
 
     pub fn tokens(&self) -> u64 {
-        view::estimate_tokens(self.code().len() as u64, self.lines.clone().count() as u32)
+        ranges::estimate_tokens(self.code().len() as u64, self.lines.clone().count() as u32)
     }
 
     /// How much harm foreign input could do here, from 0 for none.
@@ -205,7 +205,7 @@ impl<'a> CodeIndex<'a> {
             .inventory
             .id_of(entry.path())
             .map_or(&[][..], |id| self.inventory.graph.incoming(id));
-        let module = view::module_name(entry.path()).to_lowercase();
+        let module = source::module_name(entry.path()).to_lowercase();
         let mut mounts = Vec::new();
         for Place { source, .. } in self.product_files(&edges[..edges.len().min(8)]) {
             let is_mount = |line: &str| {

@@ -14,14 +14,14 @@ fn is_risky(file: &SourceFile) -> bool {
         && file.signals.iter().any(|it| !matches!(it, Signal::Main | Signal::Concurrency))
 }
 
-pub(super) fn budget(packet: &Packet) -> u64 {
+fn budget(packet: &Packet) -> u64 {
     let is_due = packet.task == Task::Review && packet.files.iter().any(|it| is_risky(&it.source));
     if is_due { (packet.source_tokens() * SHARE / 100).max(LEAST_TOKENS) } else { 0 }
 }
 
 /// First where its routes are mounted, then its guards and base classes, the templates that it
 /// renders, and the sensitive functions that it calls.
-pub fn definitions(packet: &Packet, index: &CodeIndex) -> Excerpts {
+pub fn definitions(packet: &Packet, room: u64, index: &CodeIndex) -> Excerpts {
     let mut ranked: Vec<(u8, Place)> = Vec::new();
     for file in packet.files.iter().filter(|it| is_risky(&it.source)) {
         let Some((whole, lines)) = index.whole(&file.source.path).zip(file.lines().pop()) else {
@@ -48,7 +48,7 @@ pub fn definitions(packet: &Packet, index: &CodeIndex) -> Excerpts {
     }
     ranked.retain(|(_, place)| !packet.holds(place.path()));
     ranked.sort_by_key(|(rank, place)| (*rank, place.lines.clone().count()));
-    let mut excerpts = Excerpts::within(budget(packet));
+    let mut excerpts = Excerpts::within(budget(packet).min(room));
     for (_, place) in ranked {
         excerpts.offer(place.path(), &place.source.text, vec![place.lines.clone()]);
     }

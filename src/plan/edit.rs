@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::view::{self, Lines};
+use super::ranges::{self, Lines};
 use crate::source::{self, ContentHash, Hunk, OldVersion, SourceFile, Symbol, SymbolKind};
 
 /// A file of at most this many lines is shown whole.
@@ -61,15 +61,15 @@ impl Edit {
         let is_whole = is_shown_whole
             || (file.lines <= SMALL_FILE && !hunks.is_empty())
             || 2 * changed >= file.lines
-            || 10 * view::line_count(&shown) >= 7 * file.lines;
+            || 10 * ranges::line_count(&shown) >= 7 * file.lines;
         if is_whole {
-            shown = view::joined(vec![1..=file.lines], file.lines);
+            shown = ranges::joined(vec![1..=file.lines], file.lines);
         }
         let drift = drift.map(|earlier| earlier + changed).filter(|drift| 3 * drift <= file.lines);
         let renamed_from = old.map(|old| old.path.clone()).filter(|path| *path != file.path);
         let mut names = changed_names(&hunks, &symbols, old, file);
         let gone = renamed_from.as_deref().or(file.is_deleted().then_some(&file.path));
-        names.extend(gone.map(|path| view::module_name(path).to_owned()));
+        names.extend(gone.map(|path| source::module_name(path).to_owned()));
         Self {
             extent: EditExtent {
                 base: old.map(|old| old.hashes[0]),
@@ -170,7 +170,7 @@ fn surroundings(hunks: &[Hunk], symbols: &[Symbol], length: u32) -> Vec<Lines> {
             imports.flat_map(|it| it.line..=it.last_line).take(MAX_IMPORT_LINES).map(|it| it..=it),
         );
     }
-    view::joined(shown, length)
+    ranges::joined(shown, length)
 }
 
 fn outline(symbols: &[Symbol], shown: &[Lines], hunks: &[Hunk]) -> Vec<String> {
@@ -218,5 +218,5 @@ fn tokens(lines: &[&str], shown: &[Lines], hunks: &[Hunk]) -> u64 {
     let all = shown.chain(hunks.iter().flat_map(|hunk| &hunk.removed).map(String::as_str));
     let (bytes, count) =
         all.fold((0, 0), |(bytes, count), line| (bytes + line.len() as u64, count + 1));
-    view::estimate_tokens(bytes, count)
+    ranges::estimate_tokens(bytes, count)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::view::{self, Lines};
+use super::ranges::{self, Lines};
 
 pub struct Excerpt {
     pub text: String,
@@ -26,10 +26,10 @@ impl Excerpts {
     /// Adds `lines` of the file at `path`, if they fit.
     pub fn offer(&mut self, path: &str, text: &str, lines: Vec<Lines>) {
         let mut all = self.by_path.get(path).map(|it| it.lines.clone()).unwrap_or_default();
-        let cost = |lines: &[Lines]| view::tokens_in(text, lines);
+        let cost = |lines: &[Lines]| ranges::tokens_in(text, lines);
         let before = cost(&all);
         all.extend(lines);
-        let lines = view::joined(all, crate::support::text::line_count(text));
+        let lines = ranges::joined(all, crate::support::text::line_count(text));
         match self.tokens_left.checked_sub(cost(&lines) - before) {
             Some(left) if !lines.is_empty() => {
                 self.tokens_left = left;

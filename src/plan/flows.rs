@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::code_index::{CodeIndex, Place, is_guard};
-use super::view::{self, Lines, View};
+use super::ranges::{self, Lines};
+use super::view::View;
 use super::{Packet, PacketFile, Task};
 use crate::contract::Lens;
 use crate::source::{Inventory, SourceFile, SymbolKind};
@@ -27,7 +28,7 @@ impl Flow<'_> {
     }
 }
 
-/// The flows from the routes of `entries`. Each may take its share of `budget` tokens, whatever the
+/// The flows from the routes of `entries`. Beyond its table of routes, each may take its share of `budget` tokens, whatever the
 /// others need, so that an edit of one does not change another.
 pub fn flows<'a>(entries: &[&'a SourceFile], index: &CodeIndex<'a>, budget: u64) -> Vec<Flow<'a>> {
     // The share is rounded down to a power of two, so that it seldom moves as the repository grows.
@@ -78,11 +79,11 @@ fn flow<'a>(
     let guards = table.iter().flat_map(|it| index.used_by(it)).filter(|(name, _)| is_guard(name));
     let guards: Vec<_> = guards.map(|(_, place)| vec![place]).collect();
 
-    let (mut places, mut taken) = (Vec::new(), BTreeSet::new());
     let key = |place: &Place<'a>| (place.path(), place.lines.clone().into_inner());
-    for mut group in
-        table.into_iter().map(|it| vec![it]).chain(paths.into_iter().map(|it| it.1)).chain(guards)
-    {
+    let mut taken: BTreeSet<_> = table.iter().map(key).collect();
+    // A table with routes left out would hide the one that lacks its guard, so it is always whole.
+    let mut places = table;
+    for mut group in paths.into_iter().map(|it| it.1).chain(guards) {
         group.retain(|place| !taken.contains(&key(place)));
         if let Some(left) = tokens_left.checked_sub(group.iter().map(Place::tokens).sum()) {
             tokens_left = left;
@@ -101,12 +102,14 @@ fn flow<'a>(
     })
 }
 
-/// The route's line, with the decorators and the signature that follow it.
+/// The route's line, with its decorators and the signature that follows them.
 fn heading<'a>(handler: &Place<'a>) -> Place<'a> {
     let is_decorator = |line: &&str| line.trim_start().starts_with(['@', '#', '[']);
     let (first, decorators) =
         (*handler.lines.start(), handler.code().lines().take_while(is_decorator).count());
-    Place { lines: first..=first + decorators as u32, ..handler.clone() }
+    let above: Vec<_> = handler.source.text.lines().take(first as usize - 1).collect();
+    let above = above.into_iter().rev().take_while(is_decorator).count();
+    Place { lines: first - above as u32..=first + decorators as u32, ..handler.clone() }
 }
 
 /// The most sensitive place in another file that `from` leads to, with the declarations on the way.
@@ -138,13 +141,8 @@ fn path_to_sink<'a>(
     Some((sensitivity, [vec![from.clone()], path].concat()))
 }
 
-/// Packs `flows` into packets of about `limit` tokens. A file outside `is_in_scope` is not shown.
-pub fn flow_packets(
-    flows: &[Flow],
-    inventory: &Inventory,
-    is_in_scope: impl Fn(&str) -> bool,
-    limit: u64,
-) -> Vec<Packet> {
+/// Packs `flows` into packets of about `limit` tokens.
+pub fn flow_packets(flows: &[Flow], inventory: &Inventory, limit: u64) -> Vec<Packet> {
     let mut size = 0;
     let tokens = |flow: &Flow| flow.places.iter().map(Place::tokens).sum::<u64>();
     let fits = |last: &Flow, next: &Flow| {
@@ -155,8 +153,7 @@ pub fn flow_packets(
     };
     let packet = |flows: &[Flow]| {
         let mut by_path: BTreeMap<_, (&str, Vec<Lines>)> = BTreeMap::new();
-        for place in flows.iter().flat_map(|flow| &flow.places).filter(|it| is_in_scope(it.path()))
-        {
+        for place in flows.iter().flat_map(|flow| &flow.places) {
             by_path
                 .entry(place.path())
                 .or_insert((&place.source.text, Vec::new()))
@@ -166,7 +163,7 @@ pub fn flow_packets(
         let file = |(path, (text, lines)): (&str, (&str, Vec<Lines>))| {
             let source: Arc<SourceFile> = inventory.shared(path)?.clone();
             let flow = flows.iter().find(|it| it.entry.path == path).map(|it| it.digest.clone());
-            let view = View::slice(text, view::joined(lines, source.lines), flow);
+            let view = View::slice(text, ranges::joined(lines, source.lines), flow);
             Some(PacketFile { source, lenses: vec![Lens::Security], view })
         };
         let packet = Packet::new(by_path.into_iter().filter_map(file).collect());

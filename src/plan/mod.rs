@@ -17,13 +17,14 @@ mod metrics;
 mod outline;
 mod packet;
 mod packing;
+mod ranges;
 mod risk;
 mod shards;
 mod task;
 mod verification;
 mod view;
 
-pub use brief::{BRIEF_SOURCES, brief};
+pub use brief::{brief, is_brief_source};
 pub use callers::callers;
 pub use code_index::CodeIndex;
 use default_lenses::default_lenses;
@@ -41,9 +42,10 @@ pub use metrics::metrics;
 pub use outline::outline;
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
+pub use ranges::Lines;
 pub use shards::Shard;
 pub use task::Task;
-pub use view::{Lines, View};
+pub use view::View;
 
 #[cfg(test)]
 pub mod fixtures {

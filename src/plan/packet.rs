@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Task;
+use super::ranges::{self, Lines};
 use super::risk::{LEADS_TAG, Risk, lead_priority};
-use super::view::{self, Lines, View};
+use super::view::{self, View};
 use crate::contract::{AuditTask, Claim, Lens, LineRange, Priority, Severity};
 use crate::source::SourceFile;
 use crate::support::text;
@@ -32,7 +33,7 @@ impl PacketFile {
 
     pub(super) fn estimated_tokens(&self) -> u64 {
         match self.view {
-            View::Whole => view::estimate_tokens(self.source.bytes, self.source.lines),
+            View::Whole => ranges::estimate_tokens(self.source.bytes, self.source.lines),
             View::Part { tokens, .. } | View::Slice { tokens, .. } => tokens,
             View::Change(ref edit) => edit.tokens,
         }
@@ -57,7 +58,7 @@ impl PacketFile {
         if let View::Part { .. } = self.view {
             self.source.lines
         } else {
-            view::line_count(&self.lines())
+            ranges::line_count(&self.lines())
         }
     }
 
@@ -185,7 +186,7 @@ impl Packet {
     pub fn density(&self) -> u64 {
         let weigh = |(file, risk): (&PacketFile, Risk)| {
             let whole =
-                view::estimate_tokens(file.source.bytes, file.source.lines).max(3000) as f64;
+                ranges::estimate_tokens(file.source.bytes, file.source.lines).max(3000) as f64;
             f64::from(risk.points) * (3000.0 / whole).powf(0.25) * file.estimated_tokens() as f64
         };
         (1000.0 * self.files.iter().zip(self.risks()).map(weigh).sum::<f64>()
@@ -204,11 +205,7 @@ impl Packet {
 
     pub fn estimated_tokens(&self) -> u64 {
         let claims = (self.claims.len() + self.open_findings.len()) as u64 * CLAIM_TOKENS;
-        PROMPT_TOKENS
-            + claims
-            + self.source_tokens()
-            + super::callers::budget(self)
-            + super::definitions::budget(self)
+        PROMPT_TOKENS + claims + self.source_tokens()
     }
 
     pub fn source_tokens(&self) -> u64 {
@@ -328,6 +325,10 @@ impl Packet {
             let half = |claims: &[Claim]| self.with_claims(claims.to_vec());
             let (first, second) = self.claims.split_at(self.claims.len() / 2);
             return Some([half(first)?, half(second)?]);
+        }
+        // Half of a flow shows nothing.
+        if self.task == Task::Flows {
+            return None;
         }
         let total = self.source_tokens();
         let sizes = self.files.iter().scan(0, |size, file| {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::code_index::CodeIndex;
 use super::edit::{SMALL_FILE, context_of};
-use super::view::{self, Lines, View};
+use super::ranges::{self, Lines};
+use super::view::View;
 use super::{Packet, PacketFile, Task};
 use crate::contract::Claim;
 use crate::source::{Inventory, SymbolKind};
@@ -49,7 +50,7 @@ impl Packet {
                     );
                 }
             }
-            let ranges = view::joined(ranges, source.file.lines);
+            let ranges = ranges::joined(ranges, source.file.lines);
             let view = View::slice(&source.text, ranges.clone(), None);
             let others =
                 shown.iter().filter(|(other, _)| **other != path).map(|(_, (_, view))| view);

@@ -1,14 +1,11 @@
 //! How much of a file a packet shows, and how a file that no prompt holds is divided.
 
-use std::ops::RangeInclusive;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Edit;
+use super::ranges::{Lines, estimate_tokens, tokens_in};
 use crate::source::{self, SourceFile, SymbolKind};
-
-pub type Lines = RangeInclusive<u32>;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -43,42 +40,6 @@ impl View {
             Self::Whole | Self::Part { .. } | Self::Slice { .. } => None,
         }
     }
-}
-
-/// The ranges in order, within a file of `length` lines, and joined where at most a line parts them.
-pub(super) fn joined(ranges: Vec<Lines>, length: u32) -> Vec<Lines> {
-    let clamped = ranges.into_iter().map(|it| (*it.start()).max(1)..=(*it.end()).min(length));
-    let mut ranges: Vec<_> = clamped.filter(|it| !it.is_empty()).collect();
-    ranges.sort_by_key(|it| *it.start());
-    ranges.dedup_by(|next, kept| {
-        let touches = *next.start() <= kept.end().saturating_add(2);
-        if touches {
-            *kept = *kept.start()..=*kept.end().max(next.end());
-        }
-        touches
-    });
-    ranges
-}
-
-pub(super) fn tokens_in(text: &str, ranges: &[Lines]) -> u64 {
-    let shown =
-        text.lines().zip(1..).filter(|(_, number)| ranges.iter().any(|it| it.contains(number)));
-    estimate_tokens(shown.map(|(line, _)| line.len() as u64).sum(), line_count(ranges))
-}
-
-pub(super) fn line_count(ranges: &[Lines]) -> u32 {
-    ranges.iter().map(|it| it.end() + 1 - it.start()).sum()
-}
-
-/// The name by which other files import the file at `path`.
-pub(super) fn module_name(path: &str) -> &str {
-    let stems = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
-    stems.into_iter().find(|stem| !["index", "mod", "__init__"].contains(stem)).unwrap_or(path)
-}
-
-/// Code runs at about four bytes a token, and each line gains a number, a mark and a break.
-pub fn estimate_tokens(bytes: u64, lines: u32) -> u64 {
-    bytes / 4 + 3 * u64::from(lines)
 }
 
 /// Divides `lines` of a file into parts of at most `limit` tokens. A part ends between two

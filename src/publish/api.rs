@@ -12,13 +12,23 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::retry::{self, Reply};
-use super::{Forge, Options, Target};
+use super::{Forge, Target};
 use crate::support::{http, text};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REPLY_BYTES: usize = 64 << 20;
 const MAX_PAGES: u32 = 200;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+
+pub struct Options<'a> {
+    /// The way from the top of the checkout to the audited root.
+    pub folder: &'a std::path::Path,
+    pub dry_run: bool,
+    /// The longest that all the waits for rate limits may take together.
+    pub max_wait: Duration,
+    /// Tells the user of a wait.
+    pub notify: fn(&str),
+}
 
 pub struct Api {
     client: Client,

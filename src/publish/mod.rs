@@ -11,28 +11,17 @@ mod service;
 mod target;
 mod wording;
 
-use std::path::Path;
-use std::time::Duration;
-
 use serde::Serialize;
 
 use self::api::Api;
+pub use self::api::Options;
 use self::github::GitHub;
 use self::gitlab::GitLab;
 use self::marker::Marker;
+pub use self::service::ActionKind;
 use self::service::{Edit, Service};
 pub use self::target::{Choices, Forge, Target};
 use crate::report::Report;
-
-pub struct Options<'a> {
-    /// The way from the top of the checkout to the audited root.
-    pub folder: &'a Path,
-    pub dry_run: bool,
-    /// The longest that all the waits for rate limits may take together.
-    pub max_wait: Duration,
-    /// Tells the user of a wait.
-    pub notify: fn(&str),
-}
 
 /// What was written, or in a dry run what would be.
 #[derive(Default, Serialize)]
@@ -50,19 +39,6 @@ pub struct Action {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<String>,
     pub body: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ActionKind {
-    Comment,
-    Update,
-    Reopen,
-    MarkFixed,
-    Withdraw,
-    PostSummary,
-    UpdateSummary,
 }
 
 pub async fn publish(

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::ActionKind;
 use super::diff::{Diff, Position};
 use super::marker::{Marker, State};
 use super::service::{Comment, Edit};
-use super::{ActionKind, wording};
-use crate::contract::Severity;
+use super::wording::{self, Tally};
 use crate::findings::Defect;
 use crate::plan::ReviewerKind;
 use crate::report::{Report, Status};
@@ -28,15 +28,6 @@ pub struct NewComment<'a> {
     pub defect: &'a Defect,
     pub position: Position,
     pub body: String,
-}
-
-#[derive(Default)]
-pub struct Tally {
-    pub introduced: Vec<Severity>,
-    pub older: usize,
-    pub fixed: usize,
-    /// The open comments that this report neither lists nor shows to be fixed.
-    pub unchecked: usize,
 }
 
 /// `comments` are our own. `folder` leads from the top of the checkout to the audited root.

@@ -1,6 +1,5 @@
 //! What publishing needs from GitHub or GitLab.
 
-use super::ActionKind;
 use super::diff::{Diff, Position};
 
 /// A comment that opens a thread on the pull request.
@@ -37,4 +36,17 @@ pub trait Service {
     async fn comment(&self, position: &Position, body: &str) -> anyhow::Result<bool>;
     async fn post_summary(&self, body: &str) -> anyhow::Result<()>;
     async fn edit(&self, edit: &Edit<'_>) -> anyhow::Result<()>;
+}
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ActionKind {
+    Comment,
+    Update,
+    Reopen,
+    MarkFixed,
+    Withdraw,
+    PostSummary,
+    UpdateSummary,
 }

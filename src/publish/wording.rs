@@ -5,11 +5,19 @@ use std::cmp::Reverse;
 use strum::VariantArray;
 
 use super::marker::{Marker, State};
-use super::plan::Tally;
 use crate::contract::Severity;
 use crate::findings::{Defect, place_of};
 use crate::report::{Report, Status, escape};
 use crate::support::text;
+
+#[derive(Default)]
+pub struct Tally {
+    pub introduced: Vec<Severity>,
+    pub older: usize,
+    pub fixed: usize,
+    /// The open comments that this report neither lists nor shows to be fixed.
+    pub unchecked: usize,
+}
 
 /// GitHub refuses a comment of more than 65,536 characters, and a summary has two lists.
 const MAX_LIST_BYTES: usize = 25_000;

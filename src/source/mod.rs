@@ -42,7 +42,7 @@ pub use inventory::{Inventory, is_excused_by_content, scan, scan_change};
 pub use kind::{FileKind, is_test_path};
 pub use language::Language;
 pub use omission::{Omission, Reason};
-pub use path::locations;
+pub use path::{locations, module_name};
 pub use patterns::Patterns;
 pub use reader::{MAX_BYTES, SourceText, read};
 pub use signals::{Route, Signal, Signals, is_comment};

@@ -83,3 +83,9 @@ pub fn locations(path: &Path) -> impl Iterator<Item = PathBuf> {
         .find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)));
     entry.into_iter().chain(path.canonicalize().ok())
 }
+
+/// The name by which other files import the file at `path`.
+pub fn module_name(path: &str) -> &str {
+    let stems = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
+    stems.into_iter().find(|stem| !["index", "mod", "__init__"].contains(stem)).unwrap_or(path)
+}

@@ -11,10 +11,17 @@ use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::{AttemptDir, HostFile, LockWait};
+use super::{AttemptDir, HostFile};
 use crate::contract::AuditState;
 use crate::plan::ReviewerKind;
 use crate::support::files;
+
+/// How long to wait for another run's lock, and how to tell the user of the wait.
+#[derive(Debug, Clone, Copy)]
+pub struct LockWait {
+    pub limit: std::time::Duration,
+    pub notify: fn(&str),
+}
 
 #[derive(Debug, Clone)]
 pub struct Artifacts {

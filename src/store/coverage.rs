@@ -116,6 +116,8 @@ impl Coverage {
         let mut changes = self.whole_changes(file, lens);
         match self.bases.get(&file.path) {
             Some(base) if changes.any(|it| it.base == *base) => Vec::new(),
+            // A new file is all change.
+            Some(None) if self.unseen_lines(file, lens).is_empty() => Vec::new(),
             Some(_) => vec![1..=file.lines.max(1)],
             None if changes.any(|it| it.drift.is_some()) => Vec::new(),
             None => self.unseen_lines(file, lens),

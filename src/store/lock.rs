@@ -19,13 +19,6 @@ pub struct RunLock {
     _file: File,
 }
 
-/// How long to wait for another run's lock, and how to tell the user of the wait.
-#[derive(Debug, Clone, Copy)]
-pub struct LockWait {
-    pub limit: Duration,
-    pub notify: fn(&str),
-}
-
 impl RunLock {
     pub fn acquire(artifacts: &Artifacts, now: Timestamp) -> anyhow::Result<Self> {
         let path = artifacts.lock();

@@ -26,6 +26,7 @@ mod snapshots;
 mod worker_task;
 
 pub use artifacts::Artifacts;
+pub use artifacts::LockWait;
 #[cfg(test)]
 pub use attempt_dir::RunStatus;
 pub use attempt_dir::{Attempt, AttemptDir};
@@ -37,7 +38,7 @@ pub use facts::{Judged, NewFacts, Review};
 pub use failures::{Failure, Failures, TrackRecord};
 pub use host_file::HostFile;
 pub use leads::Lead;
-pub use lock::{LockWait, RunLock};
+pub use lock::RunLock;
 pub use pruner::Pruner;
 pub use review_run::ReviewRun;
 pub use runs::{Driver, RunNumber};

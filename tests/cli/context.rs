@@ -139,7 +139,8 @@ fn a_reviewer_raises_retitles_and_merges_leads() {
 
 #[test]
 fn a_finding_counts_in_a_file_that_did_not_need_its_lens() {
-    let sandbox = Sandbox::with_packets(0);
+    let mut sandbox = Sandbox::with_packets(0);
+    sandbox.configure(json!({"packet_target_lines": 100}));
     sandbox.write("a.js", "const b = require('./b');\nfetch(b.url);\n");
     sandbox.write("b.js", "exports.url = pickMirror();\n");
     let finding = json!({"lens": "reliability", "title": "No mirror", "category": "c",
@@ -150,4 +151,27 @@ fn a_finding_counts_in_a_file_that_did_not_need_its_lens() {
     );
     sandbox.run(&["--fail-on", "medium"]).exits(4);
     assert!(sandbox.findings()["findings"][0]["anchor"].is_string());
+}
+
+#[test]
+fn every_route_is_in_the_table_and_a_failed_look_at_it_is_repeated() {
+    let sandbox = application();
+    let guarded: String = (0..80)
+        .map(|n| format!("router.get('/page{n}', requireUser, (req, res) => res.end());\n"))
+        .collect();
+    sandbox.write("tools.js", TOOLS.replace("router.post", &format!("{guarded}router.post")));
+    sandbox.run(&["--exclude", "maths.js"]).exits(0);
+    sandbox.script(
+        Script::default()
+            .always("tools.js", Act::Print("Sorry, I cannot.".into()))
+            .always("app.js", Act::Print("Sorry.".into()))
+            .always("guards.js", Act::Print("Sorry.".into())),
+    );
+    sandbox.run(&[]);
+    assert_contains(&sandbox.findings()["warnings"].to_string(), &["flows still to review"]);
+    sandbox.script(Script::default());
+    assert_contains(
+        prompts_tagged(&sandbox.run(&[]).exits(0), "flows")[0],
+        &["'/page79'", "'/sum'", "eval(formula)"],
+    );
 }

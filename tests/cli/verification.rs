@@ -40,7 +40,7 @@ fn verdicts(sandbox: &Sandbox) -> Vec<String> {
 const RULED: [&str; 4] = [
     "Imagined high refuted",
     "Overstated low confirmed",
-    "Real high confirmed",
+    "Real critical confirmed",
     "Unclear high uncertain",
 ];
 

@@ -146,7 +146,7 @@ fn a_description_names_entry_points_and_edges() {
         ("db.py", "import pool", 40),
         ("notes.py", "", 10),
         ("pool.py", "", 200),
-        ("tests/test_other.py", "@app.get('/fake')", 90),
+        ("tests/test_other.py", "import pytest\ndef test_a(): pass\n@app.get('/fake')", 90),
     ]);
     let (inventory, packets) = repository.plan();
     let described = describe(&packets[0], &inventory, repository.root());

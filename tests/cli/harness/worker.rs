@@ -183,6 +183,7 @@ fn marked_findings(path: &str, lens: &str) -> Vec<Value> {
             "evidence": [line],
         }))
     };
-    let text = std::fs::read_to_string(path).unwrap_or_default().replace("\r\n", "\n");
+    let text =
+        String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).replace("\r\n", "\n");
     text.split(['\n', '\r']).zip(1..).filter_map(finding).collect()
 }
