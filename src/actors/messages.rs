@@ -30,6 +30,12 @@ pub enum SchedulerMessage {
     /// The Ingestor has stored this attempt.
     Ended(Box<(Assignment, Receipt)>),
     Event(Box<quota::Event<PacketWork>>),
+    /// A running attempt waits for `admit` before it sends a request of about this many tokens.
+    Request {
+        attempt: AttemptId,
+        tokens: u64,
+        admit: tokio::sync::oneshot::Sender<()>,
+    },
 }
 
 impl From<quota::Event<PacketWork>> for SchedulerMessage {

@@ -6,7 +6,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::task::block_in_place;
 
 use super::context::RunContext;
-use super::messages::{Assignment, IngestorMessage};
+use super::messages::{Assignment, IngestorMessage, SchedulerMessage};
 use crate::audit;
 use crate::config::UiMode;
 use crate::contract::{Ending, Event, Outcome};
@@ -99,6 +99,12 @@ impl ProviderWorker {
             clock: *clock,
             prompt: &|delivery| briefing.prompt(&work.feedback, delivery),
             on_signal: &|signal| drop(scheduler.cast(quota::Event::Signal(*id, signal).into())),
+            admission: &|tokens| {
+                let (admit, admitted) = tokio::sync::oneshot::channel();
+                let _ = scheduler.cast(SchedulerMessage::Request { attempt: *id, tokens, admit });
+                admitted
+            },
+            call_tool: &|name, arguments| scope.tools()?.call(name, arguments),
             on_output: is_visible.then_some(&echo),
         };
         let cancel = async {

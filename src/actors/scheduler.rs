@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use ractor::concurrency::JoinHandle;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 
 use super::context::{RunContext, TargetId};
 use super::messages::{Assignment, IngestorMessage, SchedulerMessage, SupervisorMessage};
@@ -42,6 +42,8 @@ pub struct State {
     serial: u64,
     /// What stops each running attempt.
     stops: HashMap<AttemptId, Arc<Notify>>,
+    /// What lets each waiting request go.
+    admissions: HashMap<AttemptId, oneshot::Sender<()>>,
     timer: Option<JoinHandle<Result<(), ractor::MessagingErr<SchedulerMessage>>>>,
 }
 
@@ -68,7 +70,15 @@ impl Actor for Scheduler {
         let (learned, now) = (shared_quota.load(), context.clock.now());
         let core = quota::Scheduler::new(lanes, policy, &learned, spent, work, now);
         myself.cast(quota::Event::Wake.into())?;
-        Ok(State { core, myself, shared_quota, serial, stops: HashMap::new(), timer: None })
+        Ok(State {
+            core,
+            myself,
+            shared_quota,
+            serial,
+            stops: HashMap::new(),
+            admissions: HashMap::new(),
+            timer: None,
+        })
     }
 
     async fn handle(
@@ -80,7 +90,12 @@ impl Actor for Scheduler {
         let now = self.context.clock.now();
         let (event, mut ended) = match message {
             SchedulerMessage::Event(event) => (*event, None),
+            SchedulerMessage::Request { attempt, tokens, admit } => {
+                state.admissions.insert(attempt, admit);
+                (quota::Event::Request { attempt, tokens }, None)
+            }
             SchedulerMessage::Ended(ended) => {
+                state.admissions.remove(&ended.0.id);
                 fail::fail_point!("scheduler-settle");
                 state.stops.remove(&ended.0.id);
                 let entry = attempt_ended(&ended.0.attempt, &ended.1, now);
@@ -144,6 +159,9 @@ impl Scheduler {
             Effect::Save(learned) => state.shared_quota.save(&learned),
             Effect::Launch { attempt, lane, work, max_cost_usd } => {
                 self.launch(attempt, lane, work, max_cost_usd, state, now)
+            }
+            Effect::Admit(attempt) => {
+                drop(state.admissions.remove(&attempt).map(|admit| admit.send(())))
             }
             Effect::Stop(attempt) => {
                 state.stops.remove(&attempt).iter().for_each(|stop| stop.notify_one())

@@ -19,6 +19,7 @@ use crate::provider::Lanes;
 use crate::report::Skipped;
 use crate::rules::RuleSet;
 use crate::source::{FileKind, Inventory, Omission, SourceFile};
+use crate::tools::{Catalog, SourceTools};
 
 /// [`survey`](super::survey) is its one constructor.
 pub struct Scope {
@@ -53,9 +54,21 @@ pub struct Scope {
     pub warnings: Vec<String>,
     pub(super) surveyed_at: Instant,
     pub(super) brief: OnceLock<String>,
+    pub(super) tools: OnceLock<anyhow::Result<SourceTools>>,
 }
 
 impl Scope {
+    /// The source tools, for reviewers that run in this process.
+    pub fn tools(&self) -> anyhow::Result<&SourceTools> {
+        let open = || {
+            SourceTools::new(
+                self.layout.root.clone(),
+                Catalog::of(&self.inventory, &self.settings.rules),
+            )
+        };
+        self.tools.get_or_init(open).as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))
+    }
+
     /// The text of `file`, if a prompt may show a part of it beside other files.
     pub(super) fn context_text(&self, file: &SourceFile) -> Option<String> {
         (!self.selection.is_excluded(&file.path)).then(|| self.tree.text(&file.path))?

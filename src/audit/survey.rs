@@ -108,6 +108,7 @@ pub fn survey(
         warnings: inventory.warnings.clone(),
         surveyed_at: Instant::now(),
         brief: Default::default(),
+        tools: Default::default(),
         layout,
         settings,
         lanes,

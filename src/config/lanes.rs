@@ -31,6 +31,14 @@ section! {
         #[schemars(length(min = 1))]
         pub tiers: Option<Vec<Tier>> = None,
 
+        /// A model API's address.
+        #[schemars(pattern(NOT_BLANK))]
+        pub base_url: Option<String> = None,
+
+        /// The name of the environment variable that holds a model API's key.
+        #[schemars(pattern("^[A-Za-z_][A-Za-z0-9_]*$"))]
+        pub api_key_env: Option<String> = None,
+
         /// An agent's program.
         #[serde(deserialize_with = "program")]
         #[schemars(pattern(NOT_BLANK))]

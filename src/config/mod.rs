@@ -48,7 +48,7 @@ pub use lenses::CustomLens;
 pub use load::{Loaded, load};
 pub use models::KnownModel;
 pub use problem::{Invalid, Problem};
-pub use provider::{AgentSettings, ProviderName};
+pub use provider::{AgentSettings, ApiSettings, ProviderName};
 pub use quota::{Confidence, LimitSource};
 #[cfg(test)]
 pub use schema::schema;

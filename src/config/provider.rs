@@ -1,4 +1,4 @@
-//! The names of the providers, and the section of an agent.
+//! The names of the providers, and the sections of agents and model APIs.
 
 use std::collections::BTreeMap;
 
@@ -38,6 +38,26 @@ section! {
     }
 }
 
+section! {
+    /// How a model API is reached.
+    pub struct ApiSettings {
+        /// The server's address. Unset, it comes from the maker's usual variable, or is the maker's own.
+        #[schemars(pattern(NOT_BLANK))]
+        pub base_url: Option<String> = None,
+
+        /// The name of the environment variable that holds the key.
+        #[schemars(pattern("^[A-Za-z_][A-Za-z0-9_]*$"))]
+        pub api_key_env: Option<String> = None,
+
+        /// The provider's model, in the place of the top-level `model`.
+        #[schemars(pattern(NOT_BLANK))]
+        pub model: Option<String> = None,
+
+        /// Headers that are added to each request.
+        pub headers: BTreeMap<String, String> = BTreeMap::new(),
+    }
+}
+
 /// Who reviews the code.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[derive(strum::Display, strum::EnumString, strum::VariantNames)]
@@ -53,6 +73,8 @@ pub enum ProviderName {
     ClaudeCode,
     Opencode,
     Codex,
+    AnthropicApi,
+    OpenaiApi,
 }
 
 pub(super) fn program<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {

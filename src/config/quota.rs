@@ -143,9 +143,8 @@ impl QuotaSettings {
         use ProviderName::*;
         let chosen = match provider {
             Builtin | LocalSubprocess | Opencode => self.unknown_local_concurrency,
-            Auto | SubprocessTemplate | VscodeTask | ClaudeCode | Codex => {
-                self.unknown_hosted_concurrency
-            }
+            Auto | SubprocessTemplate | VscodeTask | ClaudeCode | Codex | AnthropicApi
+            | OpenaiApi => self.unknown_hosted_concurrency,
         };
         chosen.unwrap_or(self.first_contact_concurrency).0
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::durations;
 use super::lanes::LaneSettings;
 use super::lenses::CustomLens;
-use super::provider::{AgentSettings, ProviderName};
+use super::provider::{AgentSettings, ApiSettings, ProviderName};
 use super::quota::QuotaSettings;
 use super::suite::SuiteSettings;
 use super::template::{NOT_BLANK, Template};
@@ -139,6 +139,14 @@ pub passes: Option<Vec<Pass>> = None,
 
         /// How the `codex` provider starts its agent.
         pub codex: AgentSettings = AgentSettings::default(),
+
+        /// How the `anthropic-api` provider reaches its server.
+        #[serde(skip_serializing)]
+        pub anthropic_api: ApiSettings = ApiSettings::default(),
+
+        /// How the `openai-api` provider reaches its server.
+        #[serde(skip_serializing)]
+        pub openai_api: ApiSettings = ApiSettings::default(),
 
         /// How `--run-tests` runs the project's tests.
         pub tests: SuiteSettings = SuiteSettings::default(),

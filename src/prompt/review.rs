@@ -245,6 +245,11 @@ pub fn review(request: &Request) -> anyhow::Result<String> {
     render("review.md", &view)
 }
 
+/// The start of `prompt` that packets share, and the rest.
+pub fn split_shared(prompt: &str) -> (&str, &str) {
+    prompt.split_at(prompt.find("\n# Source\n").unwrap_or(0))
+}
+
 /// The instructions that are the same for every packet of its kind.
 pub fn system(packet: &Packet) -> anyhow::Result<String> {
     render(packet.task.instructions(), &())

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use jiff::Timestamp;
+use tokio::sync::oneshot;
 
 use super::ending::Reply;
 use crate::config::Settings;
@@ -11,6 +12,7 @@ use crate::prompt::Delivery;
 use crate::quota::Signal;
 use crate::store::{Artifacts, Attempt, AttemptDir};
 use crate::support::time::Clock;
+use crate::tools::FileRead;
 
 pub trait Backend {
     /// Runs one attempt to its end, or ends it as `killed` soon after `cancel` completes. What
@@ -28,6 +30,10 @@ pub trait Backend {
     fn recover(attempt: &Attempt, folder: &AttemptDir, now: Timestamp) -> Reply;
 }
 
+/// Runs one of the source tools.
+pub type CallTool<'a> =
+    &'a (dyn Fn(&str, serde_json::Value) -> anyhow::Result<(String, Option<FileRead>)> + Sync);
+
 /// Everything that a backend is given for one attempt. The attempt's folder exists.
 pub struct Request<'a> {
     pub root: &'a Path,
@@ -42,6 +48,9 @@ pub struct Request<'a> {
     pub prompt: &'a (dyn Fn(Delivery) -> anyhow::Result<String> + Sync),
     /// Tells the scheduler about the quota while the attempt runs.
     pub on_signal: &'a (dyn Fn(Signal) + Sync),
+    /// Asks the scheduler for leave to send a request of about this many tokens.
+    pub admission: &'a (dyn Fn(u64) -> oneshot::Receiver<()> + Sync),
+    pub call_tool: CallTool<'a>,
     /// Shows a line of the worker's output, if the user has asked to see it.
     pub on_output: Option<&'a (dyn Fn(&str) + Sync)>,
 }

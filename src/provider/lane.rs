@@ -7,16 +7,22 @@ use jiff::Timestamp;
 
 use super::agent::{Agent, launch};
 use super::agent_cli::AgentCli;
+use super::api::{ModelApi, Protocol};
 use super::backend::{Backend, Request};
 use super::ending::Reply;
 use super::launcher::Launcher;
 use super::template::{self, TemplateWorker};
-use crate::config::{AgentSettings, LaneSettings, ProviderName, Settings};
+use crate::config::{
+    AgentSettings, ApiSettings, LaneSettings, LimitSource, ProviderName, Settings,
+};
 use crate::plan::{Packet, ReviewerKind};
 use crate::quota::{LaneSpec, RateLimits};
 use crate::store::{Attempt, AttemptDir};
 
 const AGENT_CEILING: u32 = 8;
+const API_CEILING: u32 = 32;
+/// A model whose limit is not known is asked for no more output than this, or a quarter of its context.
+const API_OUTPUT_TOKENS: u64 = 16_384;
 /// A host states its own limit, so this one is only a bound.
 pub(super) const HOST_CEILING: u32 = 64;
 /// A prompt holds less than this besides its source.
@@ -40,12 +46,14 @@ enum Kind {
     Host,
     Template(TemplateWorker),
     Agent(AgentCli),
+    Api(ModelApi),
 }
 
 /// Reads the reply that a killed run left in `folder`, with the backend that ran the attempt.
 pub fn recover(attempt: &Attempt, folder: &AttemptDir, now: Timestamp) -> Reply {
     match Agent::of(attempt.provider) {
         Some(_) => AgentCli::recover(attempt, folder, now),
+        None if Protocol::of(attempt.provider).is_some() => ModelApi::recover(attempt, folder, now),
         None => TemplateWorker::recover(attempt, folder, now),
     }
 }
@@ -69,6 +77,11 @@ impl Lane {
             Kind::Builtin => (provider.to_string(), 1, None),
             Kind::Host => (provider.to_string(), HOST_CEILING, None),
             Kind::Template(worker) => (template::account(&worker.template), 1, None),
+            Kind::Api(api) => (
+                api.endpoint().account(provider),
+                API_CEILING,
+                api_section(provider, settings).model.clone(),
+            ),
             Kind::Agent(AgentCli { settings, .. }) => {
                 (provider.to_string(), AGENT_CEILING, settings.model.clone())
             }
@@ -89,8 +102,10 @@ impl Lane {
             },
             tiers: own.tiers.clone().unwrap_or_default(),
             prices: model.as_deref().and_then(|model| settings.quota.prices(model)),
-            has_free_cache_reads: provider == ProviderName::ClaudeCode
-                || model.as_deref().is_some_and(|it| it.contains("claude")),
+            has_free_cache_reads: matches!(
+                provider,
+                ProviderName::ClaudeCode | ProviderName::AnthropicApi
+            ) || model.as_deref().is_some_and(|it| it.contains("claude")),
         };
         let prompt_tokens = limits.context_tokens.saturating_sub(limits.output_tokens);
         Ok(Self { provider, model, spec, prompt_tokens, kind })
@@ -109,6 +124,29 @@ impl Lane {
         );
         match &mut self.kind {
             Kind::Builtin | Kind::Host => Ok(()),
+            Kind::Api(api) => {
+                let model = self.model.as_deref().with_context(|| {
+                    format!("{} needs a model; name one with --model", self.provider)
+                })?;
+                api.endpoint().check()?;
+                // Many gateways answer no questions about their models, and an outage is waited out later.
+                let stated = api.endpoint().probe(model).unwrap_or_default();
+                let (own, limits) = (
+                    all.quota.models.get(model).cloned().unwrap_or_default(),
+                    all.quota.limits(Some(model)),
+                );
+                let context =
+                    own.context_tokens.or(stated.context_tokens).unwrap_or(limits.context_tokens);
+                let known =
+                    (limits.source == LimitSource::KnownMetadata).then_some(limits.output_tokens);
+                let usual = stated
+                    .output_tokens
+                    .or(known)
+                    .map_or(API_OUTPUT_TOKENS, |it| it.min(2 * API_OUTPUT_TOKENS));
+                api.output_tokens = own.output_tokens.unwrap_or(usual.min(context / 4));
+                self.prompt_tokens = context.saturating_sub(api.output_tokens);
+                Ok(())
+            }
             Kind::Template(TemplateWorker { launcher: Some(launcher), .. })
             | Kind::Agent(AgentCli { launcher: Some(launcher), .. }) => launcher.check(root),
             Kind::Template(worker) => {
@@ -121,15 +159,21 @@ impl Lane {
         }
     }
 
+    /// For a model API, fails if its address, key or model is wrong.
+    pub fn check_server(&self) -> anyhow::Result<()> {
+        let (Kind::Api(api), Some(model)) = (&self.kind, &self.model) else { return Ok(()) };
+        api.endpoint().probe(model).map(drop)
+    }
+
     pub fn launcher(&self) -> Option<&Launcher> {
         match &self.kind {
             Kind::Template(worker) => worker.launcher.as_ref(),
             Kind::Agent(cli) => cli.launcher.as_ref(),
-            Kind::Builtin | Kind::Host => None,
+            Kind::Builtin | Kind::Host | Kind::Api(_) => None,
         }
     }
 
-    /// Whether its reviewers are given the source tools.
+    /// Whether its reviewers are given the source tools by a server process.
     pub fn has_tools(&self) -> bool {
         matches!(self.kind, Kind::Agent(_))
     }
@@ -182,9 +226,14 @@ impl Lane {
         match &self.kind {
             Kind::Builtin | Kind::Host => bail!("{} launches no workers", self.provider),
             Kind::Template(backend) => backend.run(request, cancel).await,
+            Kind::Api(backend) => backend.run(request, cancel).await,
             Kind::Agent(backend) => backend.run(request, cancel).await,
         }
     }
+}
+
+fn api_section(provider: ProviderName, all: &Settings) -> &ApiSettings {
+    if provider == ProviderName::AnthropicApi { &all.anthropic_api } else { &all.openai_api }
 }
 
 impl Kind {
@@ -201,7 +250,11 @@ impl Kind {
 
     /// The provider's own section of the settings, with the lane's laid over it.
     fn new(provider: ProviderName, own: &LaneSettings, all: &Settings) -> anyhow::Result<Self> {
-        let launcher = Launcher::of(own);
+        let (launcher, protocol) = (Launcher::of(own), Protocol::of(provider));
+        ensure!(
+            protocol.is_some() || (own.base_url.is_none() && own.api_key_env.is_none()),
+            "base_url and api_key_env are for model APIs; remove them from the {provider} lane"
+        );
         if let Some(agent) = Agent::of(provider) {
             ensure!(
                 own.command_template.is_empty(),
@@ -222,6 +275,20 @@ impl Kind {
             own.command.is_none() && own.extra_args.is_empty(),
             "command and extra_args are for agents; remove them from the {provider} lane"
         );
+        if let Some(protocol) = protocol {
+            ensure!(
+                own.command_template.is_empty() && own.env.is_empty(),
+                "the {provider} lane starts no program; remove command_template and env from it"
+            );
+            // The section's key and headers are meant for the section's address.
+            let mut settings = if own.base_url.is_some() {
+                ApiSettings { base_url: own.base_url.clone(), ..Default::default() }
+            } else {
+                api_section(provider, all).clone()
+            };
+            settings.api_key_env = own.api_key_env.clone().or(settings.api_key_env);
+            return Ok(Self::Api(ModelApi::new(protocol, &settings)?));
+        }
         let section = match provider {
             ProviderName::Builtin => return Ok(Self::Builtin),
             ProviderName::LocalSubprocess => return Ok(Self::Host),

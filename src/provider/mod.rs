@@ -3,6 +3,7 @@
 pub mod agent;
 mod agent_cli;
 pub mod answer;
+mod api;
 mod backend;
 pub mod builtin;
 pub mod ending;

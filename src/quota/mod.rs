@@ -4,6 +4,7 @@
 //! `docs/internals/scheduling.md` describes the method.
 
 mod account;
+mod allowance;
 mod congestion;
 mod dispatcher;
 mod evidence;
@@ -27,6 +28,7 @@ mod trial;
 mod wave;
 mod window;
 
+pub use allowance::{Reading, Readings};
 pub use learned::Learned;
 pub use live_runs::LiveRuns;
 pub use peers::Presence;

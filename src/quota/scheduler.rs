@@ -3,11 +3,12 @@
 //! The [`Dispatcher`] decides when a job launches. This file decides what becomes of the work in
 //! it: what is left after a partial answer, what is split or set aside, and who is at fault.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::allowance::Allowance;
 use super::dispatcher::{Dispatcher, Disposition};
 use super::learned::Learned;
 use super::peers::Presence;
@@ -40,6 +41,11 @@ pub enum Event<W> {
         rest: W,
     },
     Signal(AttemptId, Signal),
+    /// A running attempt wants to send a request of about this many tokens.
+    Request {
+        attempt: AttemptId,
+        tokens: u64,
+    },
     /// Time has passed.
     Wake,
     /// Nothing more may launch.
@@ -73,6 +79,8 @@ pub enum Effect<W> {
         work: W,
         max_cost_usd: Option<f64>,
     },
+    /// The attempt may send its request.
+    Admit(AttemptId),
     /// The attempt must end now, or the budget would be exceeded.
     Stop(AttemptId),
     LaneChanged(LaneStatus),
@@ -107,6 +115,9 @@ pub struct Scheduler<W> {
     jobs: HashMap<JobId, OpenJob<W>>,
     running: HashMap<AttemptId, (JobId, LaneId)>,
     records: Vec<LaneRecord<W>>,
+    allowances: Vec<Allowance>,
+    /// For each lane, the attempts that wait to send a request, with its tokens.
+    requests: Vec<VecDeque<(AttemptId, u64)>>,
     /// For each lane, the largest job that its context is known to hold.
     room: Vec<u64>,
     open_tasks: usize,
@@ -130,6 +141,8 @@ impl<W: Work> Scheduler<W> {
         let mut scheduler = Self {
             records: lanes.iter().map(|_| LaneRecord::Unproven(Vec::new())).collect(),
             room: vec![u64::MAX; lanes.len()],
+            allowances: lanes.iter().map(|_| Allowance::default()).collect(),
+            requests: vec![VecDeque::new(); lanes.len()],
             dispatcher: Dispatcher::new(lanes, policy, learned, now),
             jobs: HashMap::new(),
             running: HashMap::new(),
@@ -181,6 +194,16 @@ impl<W: Work> Scheduler<W> {
                     self.dispatcher.on_spending(attempt, usage).into_iter().map(Effect::Stop),
                 );
             }
+            Event::Signal(attempt, Signal::Answered { readings, is_refused }) => {
+                if let Some((_, lane)) = self.running.get(&attempt) {
+                    self.allowances[lane.0].on_response(attempt, readings, is_refused, now);
+                }
+            }
+            Event::Request { attempt, tokens } => {
+                if let Some((_, lane)) = self.running.get(&attempt) {
+                    self.requests[lane.0].push_back((attempt, tokens));
+                }
+            }
             Event::Wake => {}
             Event::Halt => self.is_halted = true,
         }
@@ -222,6 +245,8 @@ impl<W: Work> Scheduler<W> {
     ) -> Option<LaneId> {
         use Outcome::{BadOutput, ContextTooLong, Killed, Refused, Success};
         let (id, lane, OpenJob { work, packet }) = self.take(attempt)?;
+        self.requests[lane.0].retain(|(waiting, _)| *waiting != attempt);
+        self.allowances[lane.0].on_response(attempt, Default::default(), false, now);
         if let Some(context) = ending.context_tokens {
             // The agent's own instructions and tools take a share of the context.
             self.room[lane.0] = self.room[lane.0].min(context / 4 * 3);
@@ -284,6 +309,28 @@ impl<W: Work> Scheduler<W> {
         }
     }
 
+    /// Lets the requests go that their lanes have room for, in order. Says when the next one fits.
+    fn admit_requests(&mut self, now: Timestamp) -> Option<Timestamp> {
+        let mut next = Vec::new();
+        for (index, (waiting, allowance)) in
+            self.requests.iter_mut().zip(&mut self.allowances).enumerate()
+        {
+            while let Some(&(attempt, tokens)) = waiting.front().filter(|_| !self.is_halted) {
+                let ready = allowance
+                    .ready_at(tokens)
+                    .map(|at| at.max(self.dispatcher.resumes_at(LaneId(index))));
+                if ready.is_none_or(|at| at > now) {
+                    next.extend(ready);
+                    break;
+                }
+                allowance.on_request(attempt, tokens, now);
+                waiting.pop_front();
+                self.effects.push(Effect::Admit(attempt));
+            }
+        }
+        next.into_iter().min()
+    }
+
     /// Launches what may be launched, and says what has changed and what the run waits for.
     fn advance(&mut self, now: Timestamp) {
         let learned = self.dispatcher.learned(now);
@@ -311,6 +358,7 @@ impl<W: Work> Scheduler<W> {
                 });
             }
         }
+        let next_request = self.admit_requests(now);
         let lanes = self.dispatcher.status(now);
         let changed = lanes.iter().filter(|lane| !self.announced.contains(lane));
         self.effects.extend(changed.cloned().map(Effect::LaneChanged));
@@ -324,7 +372,14 @@ impl<W: Work> Scheduler<W> {
         if self.running.is_empty() && (self.is_halted || self.jobs.is_empty() || stop.is_some()) {
             self.effects.push(Effect::Idle(stop));
         } else if !self.is_halted {
-            self.effects.extend(self.dispatcher.next_wake(now).map(Effect::WakeAt));
+            self.effects.extend(
+                self.dispatcher
+                    .next_wake(now)
+                    .into_iter()
+                    .chain(next_request)
+                    .min()
+                    .map(Effect::WakeAt),
+            );
         }
     }
 }

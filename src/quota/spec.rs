@@ -75,6 +75,11 @@ pub enum Signal {
         resets_at: Option<Timestamp>,
     },
     Limits(RateLimits),
+    /// An admitted request has got its headers, or has failed without any.
+    Answered {
+        readings: super::Readings,
+        is_refused: bool,
+    },
     /// All that the attempt has spent so far.
     Spent(Usage),
 }

@@ -402,7 +402,7 @@ fn a_librarys_name_and_a_licence_do_not_make_a_copy() {
         ("y.js", jquery),
         ("z.js", jquery),
     ] {
-        folder.write(path, &format!("{header}\n{body}"));
+        folder.write(path, format!("{header}\n{body}"));
     }
     assert_eq!(
         listed(&folder.scan().excluded),

@@ -129,6 +129,11 @@ impl Artifacts {
         self.folder.join("brief.md")
     }
 
+    /// The folder of the conversations with model APIs that have not ended.
+    pub fn conversations(&self) -> PathBuf {
+        self.folder.join("conversations")
+    }
+
     pub fn catalog(&self) -> PathBuf {
         self.folder.join("readable-files.json")
     }

@@ -8,6 +8,6 @@ mod source_tools;
 mod tests;
 
 pub use catalog::Catalog;
-pub use definitions::{NAMES, SERVER_NAME};
+pub use definitions::{Definition, NAMES, SERVER_NAME, definitions};
 pub use server::{ServerCommand, logged_reads, run_if_server};
-pub use source_tools::FileRead;
+pub use source_tools::{FileRead, SourceTools};

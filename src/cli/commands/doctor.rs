@@ -100,7 +100,11 @@ fn examine(
     settings: &Settings,
     learned: &Learned,
 ) -> Checkup {
-    let problem = lane.check(&layout.root, settings).err().map(|error| format!("{error:#}"));
+    let problem = lane
+        .check(&layout.root, settings)
+        .and_then(|()| lane.check_server())
+        .err()
+        .map(|error| format!("{error:#}"));
     let found = lane.agent().filter(|_| lane.launcher().is_none()).and_then(|(agent, own)| {
         let program = launch::locate(agent, own, &layout.root).ok()?;
         Some((launch::probe(agent, &program, own, &settings.env_passthrough), program))
@@ -137,6 +141,14 @@ fn describe(diagnosis: &Diagnosis) -> String {
         let state = match (checkup.usable, &checkup.program) {
             (true, _) => "ready",
             (false, Some(_)) => "too old",
+            (false, None)
+                if matches!(
+                    checkup.provider,
+                    ProviderName::AnthropicApi | ProviderName::OpenaiApi
+                ) =>
+            {
+                "not usable"
+            }
             (false, None) => "not found",
         };
         lines.push(format!("{name}: {state}{}", if checkup.selected { " (selected)" } else { "" }));
@@ -153,6 +165,6 @@ fn describe(diagnosis: &Diagnosis) -> String {
         let details = details.into_iter().flatten().chain(checkup.notes.iter().cloned());
         lines.extend(details.map(|detail| format!("  {detail}")));
     }
-    lines.push("Logins are not tested, as that would spend tokens.".to_owned());
+    lines.push("The logins of agents are not tested, as that would spend tokens.".to_owned());
     text::join(lines.iter().map(|line| text::printable(line)), "\n")
 }

@@ -227,6 +227,11 @@ impl Dispatcher {
     }
 
     /// The end of the latest cooldown that holds for `lane`.
+    /// When the latest cooldown of `lane` ends.
+    pub fn resumes_at(&self, lane: LaneId) -> Timestamp {
+        self.cool_at(&self.lanes[lane.0])
+    }
+
     fn cool_at(&self, lane: &Lane) -> Timestamp {
         let [account, model] = self.accounts_of(lane);
         account.cool_at().max(model.cool_at())

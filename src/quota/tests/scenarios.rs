@@ -203,7 +203,8 @@ fn holds_a_steady_limit_of_each_kind() {
     let bucket =
         |it: Provider, rate: f64, burst| Provider { bucket: Some((rate / it.job, burst)), ..it };
     let tokens = |it, limit| Provider { counts_tokens: Some(limit), ..bucket(it, 6.0, 10.0) };
-    let kinds: [(&str, f64, &dyn Fn(Provider) -> Provider); 8] = [
+    type Case = (&str, f64, &dyn Fn(Provider) -> Provider);
+    let kinds: [Case; 8] = [
         ("6 at once", 0.95, &|it| it.admitting(6)),
         ("6 at once, silent", 0.95, &|it| silent(it.admitting(6))),
         ("bucket", 0.95, &|it| bucket(it, 5.0, 10.0)),
