@@ -161,7 +161,7 @@ impl Scheduler {
                 self.launch(attempt, lane, work, max_cost_usd, state, now)
             }
             Effect::Admit(attempt) => {
-                drop(state.admissions.remove(&attempt).map(|admit| admit.send(())))
+                _ = state.admissions.remove(&attempt).map(|admit| admit.send(()));
             }
             Effect::Stop(attempt) => {
                 state.stops.remove(&attempt).iter().for_each(|stop| stop.notify_one())

@@ -5,25 +5,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::spec::AttemptId;
+use super::spec::{AttemptId, Reading, Readings};
 use crate::support::time::{after, between};
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// A reset that is further off belongs to a cap, and a request must find that out.
 const LONGEST_RESET: Duration = Duration::from_secs(120);
 const ASSUMED_OUTPUT_TOKENS: f64 = 1000.0;
-
-/// One limit, as one response states it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Reading {
-    pub limit: f64,
-    pub remaining: f64,
-    /// How long it takes until all of the limit is there again.
-    pub reset: Option<Duration>,
-}
-
-/// Of requests, input tokens and output tokens.
-pub type Readings = [Option<Reading>; 3];
 
 #[derive(Clone, Copy)]
 struct Level {

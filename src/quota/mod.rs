@@ -28,12 +28,12 @@ mod trial;
 mod wave;
 mod window;
 
-pub use allowance::{Reading, Readings};
 pub use learned::Learned;
 pub use live_runs::LiveRuns;
 pub use peers::Presence;
 pub use scheduler::{Effect, Event, Scheduler, Work};
 pub use spec::{AttemptId, Budget, Job, JobId, LaneId, LaneSpec, Policy, RateLimits, Signal};
+pub use spec::{Reading, Readings};
 #[cfg(test)]
 pub use state_file::Versioned;
 pub use state_file::{StateFile, home_folder};

@@ -77,7 +77,7 @@ pub enum Signal {
     Limits(RateLimits),
     /// An admitted request has got its headers, or has failed without any.
     Answered {
-        readings: super::Readings,
+        readings: Readings,
         is_refused: bool,
     },
     /// All that the attempt has spent so far.
@@ -134,3 +134,15 @@ pub struct Policy {
     /// Seeds the jitter.
     pub seed: u64,
 }
+
+/// One limit, as one response states it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Reading {
+    pub limit: f64,
+    pub remaining: f64,
+    /// How long it takes until all of the limit is there again.
+    pub reset: Option<Duration>,
+}
+
+/// Of requests, input tokens and output tokens.
+pub type Readings = [Option<Reading>; 3];

@@ -6,44 +6,11 @@ use anyhow::{Context, ensure};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Url};
 
+use super::protocol::{BEARER_VARIABLE, Protocol};
 use super::turn::Features;
 use crate::config::{ApiSettings, ProviderName};
 use crate::rules::MASK;
 use crate::support::http;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Protocol {
-    Messages,
-    ChatCompletions,
-}
-
-impl Protocol {
-    pub fn of(provider: ProviderName) -> Option<Self> {
-        match provider {
-            ProviderName::AnthropicApi => Some(Self::Messages),
-            ProviderName::OpenaiApi => Some(Self::ChatCompletions),
-            _ => None,
-        }
-    }
-
-    /// The maker's address, the variables that name another, and those that hold a key.
-    fn conventions(self) -> (&'static str, &'static [&'static str], &'static [&'static str]) {
-        match self {
-            Self::Messages => (
-                "https://api.anthropic.com",
-                &["ANTHROPIC_BASE_URL"],
-                &["ANTHROPIC_API_KEY", BEARER_VARIABLE],
-            ),
-            Self::ChatCompletions => (
-                "https://api.openai.com/v1",
-                &["OPENAI_BASE_URL", "OPENAI_API_BASE"],
-                &["OPENAI_API_KEY"],
-            ),
-        }
-    }
-}
-
-const BEARER_VARIABLE: &str = "ANTHROPIC_AUTH_TOKEN";
 
 #[derive(Clone)]
 pub struct Endpoint {

@@ -9,6 +9,7 @@ mod exchange;
 mod headers;
 mod openai;
 mod probe;
+mod protocol;
 mod turn;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,7 +29,7 @@ use crate::prompt::{self, Delivery};
 use crate::quota::Signal;
 use crate::store::{Attempt, AttemptDir};
 
-pub use endpoint::Protocol;
+pub use protocol::Protocol;
 
 /// After more refusals of one request, or a longer wait, the attempt ends and frees its worker.
 const MAX_REPEATS: u32 = 6;

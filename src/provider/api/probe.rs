@@ -5,7 +5,8 @@ use std::time::Duration;
 use reqwest::Method;
 use serde_json::Value;
 
-use super::endpoint::{Endpoint, Protocol};
+use super::Protocol;
+use super::endpoint::Endpoint;
 use super::exchange::{bounded_body, network_fault, rejection};
 use crate::contract::{Ending, Outcome};
 use crate::support::text;

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Protocol, anthropic, openai};
 use crate::contract::{Ending, Outcome, Usage};
 
 /// What is asked of a server until it says that it cannot do it.
@@ -136,37 +135,6 @@ impl Turn {
 
 /// Runs a tool, and gives its output or its complaint.
 pub type RunTool<'a> = &'a mut dyn FnMut(&str, &str) -> Result<String, String>;
-
-impl Protocol {
-    pub(super) fn resource(self) -> &'static [&'static str] {
-        match self {
-            Self::Messages => &["messages"],
-            Self::ChatCompletions => &["chat", "completions"],
-        }
-    }
-
-    pub(super) fn body(self, question: &Question) -> anyhow::Result<Vec<u8>> {
-        Ok(serde_json::to_vec(&match self {
-            Self::Messages => anthropic::body(question)?,
-            Self::ChatCompletions => openai::body(question)?,
-        })?)
-    }
-
-    pub(super) fn take_in(self, event: &Value, turn: &mut Turn) {
-        match self {
-            Self::Messages => anthropic::take_in(event, turn),
-            Self::ChatCompletions => openai::take_in(event, turn),
-        }
-    }
-
-    /// The model's message, and the results of its calls.
-    pub(super) fn follow_up(self, turn: Turn, run: RunTool) -> Vec<Value> {
-        match self {
-            Self::Messages => anthropic::follow_up(turn, run),
-            Self::ChatCompletions => openai::follow_up(turn, run),
-        }
-    }
-}
 
 /// Adds a streamed piece of text to the field `key` of `object`.
 pub fn append(object: &mut Value, key: &str, piece: &Value) {
