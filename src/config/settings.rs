@@ -237,6 +237,9 @@ impl Overrides {
         for agent in [&mut files.claude_code, &mut files.opencode, &mut files.codex] {
             agent.model = agent.model.take().filter(|_| self.model.is_none());
         }
+        for api in [&mut files.anthropic_api, &mut files.openai_api] {
+            api.model = api.model.take().filter(|_| self.model.is_none());
+        }
         Settings {
             provider: self.providers.first().copied().unwrap_or(files.provider),
             model: self.model.clone().or(files.model),
