@@ -24,9 +24,12 @@ export function answer(prompt) {
   const calls = [...prompt.matchAll(/^ *(\d+) ?\| ?(.*eval\(.*)$/gm)];
   return results.map((result) => {
     if (result.verdicts) {
-      const claims = new Set(prompt.match(/\bC-[0-9a-f]+\b/g));
-      const verdict = calls[0][2].includes('eval("') ? "refuted" : "confirmed";
-      const verdicts = [...claims].map((id) => ({ id, verdict, reason: "See its argument." }));
+      const claims = prompt.split("\n").filter((line) => line.startsWith('{"id":"C-'));
+      const verdicts = claims.map((line) => {
+        const { id, location } = JSON.parse(line);
+        const verdict = location.quote.includes('eval("') ? "refuted" : "confirmed";
+        return { id, verdict, reason: "See its argument." };
+      });
       return { ...result, verdicts };
     }
     const { path } = result.file_coverage[0];
