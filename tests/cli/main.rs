@@ -3,6 +3,7 @@
 //! One crate with a module per topic, since each test crate is linked on its own.
 
 mod analyzers;
+mod api;
 mod bad_input;
 mod batch;
 mod builtin;

@@ -75,7 +75,9 @@ impl ModelApi {
                 must_answer: is_last,
                 features,
             })?;
-            (request.admission)(body.len() as u64 / 3).await?;
+            if (request.admission)(body.len() as u64 / 3).await.is_err() {
+                return Ok(Some(Ending::new(Outcome::Killed, "the scheduler went away")));
+            }
             let (started, mut turn) = (request.clock.now(), Turn::default());
             let exchange = exchange::exchange(&self.endpoint, body, request, &mut turn);
             let timeout = || Err(Ending::new(Outcome::Timeout, "no answer came within timeout_ms"));
@@ -85,6 +87,11 @@ impl ModelApi {
                 .saturating_sub(crate::support::time::between(started, request.clock.now()));
             *spent += Usage { requests: outcome.is_ok().into(), ..turn.usage() };
             (request.on_signal)(Signal::Spent(*spent));
+            // Some gateways give their errors as the model's words. An answer is left whole, since a
+            // placeholder key such as `ollama` may be a part of a path in it.
+            if !turn.text.contains("task_id") {
+                turn.text = self.endpoint.mask(&turn.text);
+            }
             request.on_output.iter().for_each(|show| turn.text.lines().for_each(show));
             block_in_place(|| conversation.log(&turn))?;
             match outcome {
@@ -154,7 +161,10 @@ impl Backend for ModelApi {
         let reply =
             block_in_place(|| conversation::reply(request.attempt, &request.folder(), failure));
         // A conversation that was interrupted is kept, and the packet's next attempt goes on from it.
-        if !is_throttle(reply.ending.outcome) && reply.ending.outcome != Outcome::Killed {
+        let outcome = reply.ending.outcome;
+        if !is_throttle(outcome)
+            && !matches!(outcome, Outcome::Killed | Outcome::Auth | Outcome::Billing)
+        {
             conversation.forget();
         }
         let ending = with_advice(

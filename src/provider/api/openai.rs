@@ -90,7 +90,11 @@ pub fn follow_up(Turn { parts: mut calls, text, reasoning, .. }: Turn, run: RunT
         call.as_object_mut().map(|it| it.remove("index"));
         (call["type"], call["id"]) = (
             "function".into(),
-            call["id"].as_str().map_or(format!("call_{number}"), str::to_owned).into(),
+            call["id"]
+                .as_str()
+                .filter(|it| !it.is_empty())
+                .map_or(format!("call_{number}"), str::to_owned)
+                .into(),
         );
         let function = &mut call["function"];
         let arguments =
@@ -98,8 +102,12 @@ pub fn follow_up(Turn { parts: mut calls, text, reasoning, .. }: Turn, run: RunT
         let (Ok(content) | Err(content)) =
             run(function["name"].as_str().unwrap_or_default(), &arguments);
         // Servers parse the arguments of earlier calls, and reject the request if they cannot.
-        function["arguments"] =
-            serde_json::from_str(&arguments).unwrap_or(json!({})).to_string().into();
+        function["arguments"] = serde_json::from_str(&arguments)
+            .ok()
+            .filter(Value::is_object)
+            .unwrap_or(json!({}))
+            .to_string()
+            .into();
         results.push(json!({"role": "tool", "tool_call_id": call["id"], "content": content}));
     }
     let mut message = json!({"role": "assistant", "content": text, "tool_calls": calls});

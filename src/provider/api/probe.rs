@@ -92,7 +92,7 @@ impl Endpoint {
         };
         // llama.cpp serves its one model under any name.
         let is_meant = |it: &&Value| {
-            [model, &format!("{model}:latest")].contains(&&*name(it))
+            [model.trim_start_matches("models/"), &format!("{model}:latest")].contains(&&*name(it))
                 || it["owned_by"] == "llamacpp"
         };
         entries.iter().find(is_meant).cloned().ok_or_else(|| {
