@@ -15,10 +15,9 @@ env:
   AUDIT_CODE_GIT: REPLACE_WITH_THE_GIT_URL
   AUDIT_CODE_REV: REPLACE_WITH_A_COMMIT
   # Forks and Dependabot get no secrets, so the offline rules review theirs.
-  AUDIT_PROVIDER: ${{ (github.event.pull_request.head.repo.full_name != github.repository || github.actor == 'dependabot[bot]') && 'builtin' || 'claude-code' }}
+  AUDIT_PROVIDER: ${{ (github.event.pull_request.head.repo.full_name != github.repository || github.actor == 'dependabot[bot]') && 'builtin' || 'anthropic-api' }}
   # Pinned, so that findings and costs change only when you choose.
   AUDIT_MODEL: claude-sonnet-5-5
-  AUDIT_AGENT_VERSION: 2.1.358
   AUDIT_MAX_COST: 5
 
 jobs:
@@ -43,10 +42,6 @@ jobs:
         with:
           path: ~/.cargo/bin/audit-code
           key: ${{ steps.tool.outputs.cache-primary-key }}
-      # npm 12 skips the script that puts the binary in place, unless it is allowed, and exits 0.
-      - run: |
-          npm install --global --allow-scripts=@anthropic-ai/claude-code "@anthropic-ai/claude-code@$AUDIT_AGENT_VERSION"
-          claude --version
       - uses: actions/checkout@v6
         with:
           persist-credentials: false

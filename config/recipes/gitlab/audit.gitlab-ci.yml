@@ -32,10 +32,9 @@ workflow:
 .audit:
   extends: .audit-tool
   variables:
-    AUDIT_PROVIDER: claude-code
+    AUDIT_PROVIDER: anthropic-api
     # Pinned, so that findings and costs change only when you choose.
     AUDIT_MODEL: claude-sonnet-5-5
-    AUDIT_AGENT_VERSION: 2.1.358
     # --since needs the merge base.
     GIT_DEPTH: "0"
   cache:
@@ -49,11 +48,6 @@ workflow:
   before_script:
     # No reviewer may run with this token, even if its variable was given no environment scope.
     - unset GITLAB_TOKEN
-    - cd /
-    - apt-get update -qq && apt-get install -qq --no-install-recommends nodejs npm
-    # npm 12 skips the script that puts the binary in place, unless it is allowed, and exits 0.
-    - npm install --global --allow-scripts=@anthropic-ai/claude-code "@anthropic-ai/claude-code@$AUDIT_AGENT_VERSION"
-    - claude --version
     - *install-tool
     - rm -f .audit-artifacts/audit-report.* .audit-artifacts/audit-findings.json
   artifacts:
