@@ -3,7 +3,7 @@
 //! The [`Dispatcher`] decides when a job launches. This file decides what becomes of the work in
 //! it: what is left after a partial answer, what is split or set aside, and who is at fault.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -116,6 +116,8 @@ pub struct Scheduler<W> {
     running: HashMap<AttemptId, (JobId, LaneId)>,
     records: Vec<LaneRecord<W>>,
     allowances: Vec<Allowance>,
+    /// The running attempts that have been told to end, and may send nothing more.
+    stopped: HashSet<AttemptId>,
     /// For each lane, the attempts that wait to send a request, with its tokens.
     requests: Vec<VecDeque<(AttemptId, u64)>>,
     /// For each lane, the largest job that its context is known to hold.
@@ -147,6 +149,7 @@ impl<W: Work> Scheduler<W> {
             jobs: HashMap::new(),
             running: HashMap::new(),
             open_tasks: 0,
+            stopped: HashSet::new(),
             submitted: 0,
             is_halted: false,
             saved: Learned::default(),
@@ -190,9 +193,12 @@ impl<W: Work> Scheduler<W> {
                 self.dispatcher.learn_limits(attempt, limits, now);
             }
             Event::Signal(attempt, Signal::Spent(usage)) => {
-                self.effects.extend(
-                    self.dispatcher.on_spending(attempt, usage).into_iter().map(Effect::Stop),
-                );
+                let stopped = self.dispatcher.on_spending(attempt, usage);
+                self.stopped.extend(&stopped);
+                self.requests
+                    .iter_mut()
+                    .for_each(|waiting| waiting.retain(|(it, _)| !stopped.contains(it)));
+                self.effects.extend(stopped.into_iter().map(Effect::Stop));
             }
             Event::Signal(attempt, Signal::Answered { readings, is_refused }) => {
                 if let Some((_, lane)) = self.running.get(&attempt) {
@@ -200,7 +206,9 @@ impl<W: Work> Scheduler<W> {
                 }
             }
             Event::Request { attempt, tokens } => {
-                if let Some((_, lane)) = self.running.get(&attempt) {
+                if let Some((_, lane)) =
+                    self.running.get(&attempt).filter(|_| !self.stopped.contains(&attempt))
+                {
                     self.requests[lane.0].push_back((attempt, tokens));
                 }
             }
@@ -245,6 +253,7 @@ impl<W: Work> Scheduler<W> {
     ) -> Option<LaneId> {
         use Outcome::{BadOutput, ContextTooLong, Killed, Refused, Success};
         let (id, lane, OpenJob { work, packet }) = self.take(attempt)?;
+        self.stopped.remove(&attempt);
         self.requests[lane.0].retain(|(waiting, _)| *waiting != attempt);
         self.allowances[lane.0].on_response(attempt, Default::default(), false, now);
         if let Some(context) = ending.context_tokens {

@@ -78,8 +78,6 @@ impl ModelApi {
             if (request.admission)(body.len() as u64 / 3).await.is_err() {
                 return Ok(Some(Ending::new(Outcome::Killed, "the scheduler went away")));
             }
-            // A stop for the budget comes just before the admission, and must be seen before sending.
-            tokio::task::yield_now().await;
             let (started, mut turn) = (request.clock.now(), Turn::default());
             let exchange = exchange::exchange(&self.endpoint, body, request, &mut turn);
             let timeout = || Err(Ending::new(Outcome::Timeout, "no answer came within timeout_ms"));

@@ -82,7 +82,7 @@ impl Endpoint {
                         anyhow::anyhow!("{self} refuses the key ({detail}). {}", self.key_advice())
                     }
                     _ => anyhow::anyhow!(
-                        "the address {self} gives no list of models ({detail}); check base_url"
+                        "the address {self} gives no list of models ({detail}); check base_url and the key"
                     ),
                 },
             )?;

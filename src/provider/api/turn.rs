@@ -32,6 +32,9 @@ impl Features {
             Outcome::ContextTooLong | Outcome::RateLimited | Outcome::Auth | Outcome::Billing => {
                 None
             }
+            // llama.cpp refuses tools with a 500, and any other outage says nothing about features.
+            Outcome::Overloaded if !names(&["requires"]) => None,
+            _ if names(&["tool_choice"]) => None,
             _ if self.schema
                 && names(&[
                     "output_config",

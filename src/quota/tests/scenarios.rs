@@ -203,7 +203,7 @@ fn holds_a_steady_limit_of_each_kind() {
     let bucket =
         |it: Provider, rate: f64, burst| Provider { bucket: Some((rate / it.job, burst)), ..it };
     let tokens = |it, limit| Provider { counts_tokens: Some(limit), ..bucket(it, 6.0, 10.0) };
-    type Case = (&str, f64, &dyn Fn(Provider) -> Provider);
+    type Case<'a> = (&'a str, f64, &'a dyn Fn(Provider) -> Provider);
     let kinds: [Case; 8] = [
         ("6 at once", 0.95, &|it| it.admitting(6)),
         ("6 at once, silent", 0.95, &|it| silent(it.admitting(6))),
