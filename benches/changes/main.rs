@@ -102,7 +102,17 @@ fn totals(binary: &Binary, repository: &Path) -> anyhow::Result<Totals> {
             // Git's own diff is the check. A renamed file is new to it, and a masked line differs.
             let diff = git(
                 &sandbox,
-                &["diff", "--histogram", "--diff-filter=MD", "-U0", "HEAD^", "HEAD", "--", path],
+                &[
+                    "diff",
+                    "--histogram",
+                    "--ignore-cr-at-eol",
+                    "--diff-filter=MD",
+                    "-U0",
+                    "HEAD^",
+                    "HEAD",
+                    "--",
+                    path,
+                ],
             )?;
             let masked: Vec<_> =
                 shown.iter().filter_map(|line| Some(line.split_once("[masked]")?.0)).collect();
