@@ -20,6 +20,8 @@ pub struct Layout {
     pub root: PathBuf,
     pub artifacts: Artifacts,
     pub report: PathBuf,
+    /// The file that `--config` names, as it was given.
+    pub config: Option<PathBuf>,
     /// Further paths that this run writes, which may lie within the repository.
     pub also_own: Vec<PathBuf>,
     /// The artifacts directory before its symlinks were resolved.
@@ -63,6 +65,7 @@ impl Layout {
             artifacts,
             root,
             also_own: Vec::new(),
+            config: None,
             artifacts_as_named,
         })
     }
@@ -155,9 +158,14 @@ impl Layout {
 
     /// Returns the paths that audit-code writes, which are left out of the audit.
     pub fn own_paths(&self) -> Vec<PathBuf> {
-        let defaults =
-            [Artifacts::DEFAULT_NAME, REPORT_NAME, Dismissals::NAME, Self::INSTALL_FOLDER]
-                .map(|name| self.root.join(name));
+        let defaults = [
+            Artifacts::DEFAULT_NAME,
+            REPORT_NAME,
+            Dismissals::NAME,
+            crate::config::POLICY_NAME,
+            Self::INSTALL_FOLDER,
+        ]
+        .map(|name| self.root.join(name));
         [self.artifacts.folder().to_owned(), self.report.clone()]
             .into_iter()
             .chain(defaults)

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::triage::{Item, State, Triage};
 use crate::contract::{Lens, Severity};
-use crate::findings::{Change, Verdict, path_of};
+use crate::findings::{Change, FirstSeen, Verdict, path_of};
 use crate::report::{Basis, Since, Status};
 use crate::source::Patterns;
 use crate::support::text;
@@ -22,6 +22,9 @@ pub struct Query {
     pub paths: Vec<String>,
     pub changes: Vec<Change>,
     pub verdicts: Vec<Verdict>,
+    pub owners: Vec<String>,
+    /// A day on or after which it was first seen, or the beginning of the commit at which it was.
+    pub first_seen: Option<String>,
     /// Words that must all occur, in any letter case.
     pub text: Option<String>,
     /// Empty means open, and also refuted if that verdict is asked for.
@@ -34,6 +37,7 @@ pub struct Listing<'a> {
     pub status: Status,
     pub review: &'a Basis,
     pub since: Option<&'a Since>,
+    pub narrowed_to: &'a [String],
     pub files_not_reviewed: usize,
     pub warnings: &'a [String],
     pub findings: Vec<Item<'a>>,
@@ -56,6 +60,7 @@ impl Triage {
             status: report.status,
             review: &report.review,
             since: report.since.as_ref(),
+            narrowed_to: &report.narrowed_to,
             files_not_reviewed: report.coverage.not_reviewed.len(),
             warnings: &report.warnings,
             findings,
@@ -86,6 +91,14 @@ impl Query {
             && allows(&self.lenses, &finding.lens)
             && allows(&self.changes, &defect.change)
             && allows(&self.verdicts, &defect.verdict)
+            && (self.owners.is_empty()
+                || defect
+                    .owners
+                    .iter()
+                    .any(|owner| self.owners.iter().any(|it| bare(it) == bare(owner))))
+            && self.first_seen.as_ref().is_none_or(|given| {
+                defect.first_seen.as_ref().is_some_and(|it| was_seen(it, given))
+            })
             && paths.is_none_or(|patterns| patterns.matches(path_of(finding)))
             && self.text.as_ref().is_none_or(|words| mentions(item, words))
     }
@@ -96,6 +109,18 @@ impl Query {
             State::Refuted => self.verdicts.contains(&Verdict::Refuted),
             _ => state == State::Open,
         }
+    }
+}
+
+fn bare(owner: &str) -> String {
+    owner.trim_start_matches('@').to_lowercase()
+}
+
+fn was_seen(FirstSeen { commit, date }: &FirstSeen, given: &str) -> bool {
+    if given.contains('-') {
+        **date >= *given
+    } else {
+        commit.as_ref().is_some_and(|it| it.starts_with(given))
     }
 }
 

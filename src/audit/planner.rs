@@ -53,6 +53,12 @@ pub fn plan(
     let snapshot = store.latest_snapshot()?;
     let earlier = Some(Earlier { store, versions: &snapshot.versions });
     let standing = tracker::track(scope, store, &snapshot, Cycles::default(), |_| false)?;
+    if !scope.rechecks.is_empty() {
+        return Ok(Plan {
+            packets: second_opinions::due(scope, &standing, |_| false),
+            ..Plan::default()
+        });
+    }
     let failures = store.failures(scope.kind)?;
     let mut packets =
         packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, is_final)?;

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::packing::{self, RUNS_BEFORE_GIVING_UP};
 use super::tracker::{self, Standing};
-use super::{Scope, passes, runtime, second_opinions};
-use crate::findings::{self, Changes, Defect, Snapshot, Tracked};
+use super::{Scope, passes, provenance, runtime, second_opinions};
+use crate::findings::{self, Changes, Defect, FirstSeen, Snapshot, Tracked};
 use crate::plan::ReviewerKind;
 use crate::provider::builtin;
 use crate::report::{Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
@@ -57,15 +57,29 @@ pub(super) fn conclude(
     let drift = if is_brief { HashMap::new() } else { drift(scope) };
     let (parent, base) = (store.latest_snapshot()?, store.base_of(run)?);
     let cycles = super::rules::find_cycles(scope);
-    let standing = tracker::track(scope, store, &parent, cycles, |path| drift.contains_key(path))?;
+    let mut standing =
+        tracker::track(scope, store, &parent, cycles, |path| drift.contains_key(path))?;
+    let now =
+        FirstSeen { commit: source::head_commit(&scope.layout.root), date: store.date_of(run)? };
+    provenance::stamp(scope, &parent, &mut standing.tracking.snapshot, &now, run.0);
     let compared = scope.baseline.as_ref().or(base.as_ref());
-    let Changes { mut findings, resolved } =
+    let Changes { mut findings, mut resolved } =
         findings::diff(compared.map_or(&[], Vec::as_slice), &standing.tracking, &scope.tree);
 
     if let Some(change) = &scope.change {
         super::introduced::mark(scope, change, compared.map_or(&[], Vec::as_slice), &mut findings);
     }
-    let findings = findings::by_root_cause(findings);
+    // `recheck` must find each id that it was given.
+    if scope.rechecks.is_empty() {
+        findings = findings::by_root_cause(findings);
+    }
+    provenance::name_owners(scope, findings.iter_mut().chain(&mut resolved));
+    let older =
+        standing.tracking.in_view().filter(|it| it.arrived_in != run.0 && scope.change.is_none());
+    let older: HashSet<_> = older.map(Tracked::id).collect();
+    let unaccepted =
+        findings.iter().filter(|it| it.stands() && it.is_new() && older.contains(&*it.finding.id));
+    let still_unaccepted = unaccepted.map(|it| it.finding.id.clone()).collect();
     let kind = if scope.lanes.lacks_agent { ReviewerKind::Model } else { scope.kind };
     let (covered, failures) = (standing.reviews.by(kind), store.failures(kind)?);
     let coverage = coverage_lists(scope, kind, run, covered, &failures, &drift, closing);
@@ -86,7 +100,7 @@ pub(super) fn conclude(
         is_open.then(|| format!("the rules gave up on {}: {reason}", text::printable(&file.path)))
     }));
     warnings.extend(lapsed_dismissals(scope, &findings));
-    if scope.kind == ReviewerKind::Model {
+    if scope.kind == ReviewerKind::Model && scope.rechecks.is_empty() {
         let is_cut_short = closing.stopped_by.is_some() || usage.launches > 0;
         if is_cut_short && !passes::flows(scope, covered).is_empty() {
             warnings.push(
@@ -120,6 +134,10 @@ pub(super) fn conclude(
         },
         since: scope.change.as_ref().map(|change| change.since.clone()),
         is_first_audit: compared.is_none(),
+        commit: now.commit,
+        date: now.date,
+        narrowed_to: narrowing(scope),
+        still_unaccepted,
         findings,
         resolved,
         coverage,
@@ -128,6 +146,25 @@ pub(super) fn conclude(
         usage,
     };
     Ok(Conclusion { report, parent, base, standing })
+}
+
+/// Each way in which the audit leaves out files or lenses, in words.
+fn narrowing(Scope { selection, settings, .. }: &Scope) -> Vec<String> {
+    let paths = selection.paths().iter().map(|path| path.display().to_string());
+    let paths =
+        if paths.clone().any(|path| path.is_empty()) { Vec::new() } else { paths.collect() };
+    let lenses =
+        if settings.lenses.iter().any(|it| it == "all") { &[][..] } else { &settings.lenses };
+    let kinds = [
+        ("only", &paths[..]),
+        ("only files matching", &settings.include),
+        ("without", &settings.exclude),
+        ("only for", lenses),
+    ];
+    let describe = |(words, items): (&str, &[String])| {
+        format!("{words} {}", text::printable(&text::clip(&items.join(", "), 100)))
+    };
+    kinds.into_iter().filter(|(_, items)| !items.is_empty()).map(describe).collect()
 }
 
 /// The files that the file at `path` uses.
@@ -157,7 +194,9 @@ fn basis(scope: &Scope, findings: &[Defect]) -> Basis {
     let unparsed = scope.files().filter(|file| !rules::has_structural_rules(file.language)).count();
     if unparsed > 0 {
         let files = text::count(unparsed, "file");
-        notice += &format!(" In {files} of other languages they looked for secrets only.");
+        notice += &format!(
+            " In {files} of other languages they only matched text, such as secrets and unescaped output in templates."
+        );
     }
     if findings.iter().any(Defect::is_import_cycle) {
         notice.push_str(" Of architecture, they see only import cycles.");
@@ -223,6 +262,9 @@ fn why_unreviewed(
         _ if scope.lanes.lacks_agent => {
             "no agent was found, so no model reviewed it; install claude, opencode or codex"
                 .to_owned()
+        }
+        _ if !scope.rechecks.is_empty() => {
+            "only findings were rechecked; run again to review it".to_owned()
         }
         (Some(failure), _) if packing::is_given_up(failure) && !scope.retry_failed => format!(
             "set aside in {RUNS_BEFORE_GIVING_UP} or more runs, and not tried again without \

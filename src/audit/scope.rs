@@ -50,6 +50,8 @@ pub struct Scope {
     pub(super) retry_failed: bool,
     /// Whether changed files are reviewed whole.
     pub(super) is_fresh: bool,
+    /// The ids of the findings that `recheck` asks about.
+    pub(super) rechecks: Vec<String>,
     /// What went wrong as the files were listed, and may have changed the scope.
     pub warnings: Vec<String>,
     pub(super) surveyed_at: Instant,

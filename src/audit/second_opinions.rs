@@ -14,7 +14,7 @@ const MOST_CLAIMS: usize = 10;
 /// Further places are left out of a batch beyond this many tokens.
 const LARGEST_BATCH: u64 = 30_000;
 
-/// The batches for the findings of the files that are ready.
+/// The batches for the findings of the files that are ready, and for those that `recheck` names.
 pub(super) fn due(
     scope: &Scope,
     standing: &Standing,
@@ -24,8 +24,15 @@ pub(super) fn due(
     let index = CodeIndex::new(&scope.inventory, &read);
     let limit = (scope.lanes.prompt_tokens(Tier::Deep) / 2).min(LARGEST_BATCH);
     let is_withheld = |path| scope.inventory.file(path).is_some_and(|it| scope.withholds(it));
-    let rechecks =
-        standing.tracking.rechecks().filter(|it| is_ready(&it.path) && !is_withheld(&it.path));
+    let asked = standing
+        .tracking
+        .in_view()
+        .filter(|it| scope.rechecks.iter().any(|id| id == it.id()) && it.is_open());
+    let rechecks = standing
+        .tracking
+        .rechecks()
+        .filter(|it| is_ready(&it.path) && !is_withheld(&it.path))
+        .chain(asked);
     let rechecks = rechecks
         .filter_map(|it| Some((&*it.path, it.defect.claim(it.id().to_owned(), &scope.tree)?)));
     let verifications = unverified(scope, standing, &is_ready)

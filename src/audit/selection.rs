@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
 
 use super::Layout;
 use crate::config::Settings;
-use crate::source::{self, Inventory, Patterns};
+use crate::source::{self, Inventory, Patterns, Role};
 
 /// What it leaves out is still read, as context for the rest.
 #[derive(Debug, Clone)]
@@ -71,6 +72,22 @@ impl Selection {
             None
         }
     }
+}
+
+pub fn apply_ranks(
+    layout: &Layout,
+    settings: &Settings,
+    inventory: &mut Inventory,
+) -> anyhow::Result<()> {
+    for (key, patterns, role) in [
+        ("rank_low", &settings.rank_low, Role::RankedLow),
+        ("rank_high", &settings.rank_high, Role::RankedHigh),
+    ] {
+        let Some(patterns) = layout.patterns(patterns).context(key)? else { continue };
+        let matching = inventory.files.iter_mut().filter(|file| patterns.matches(&file.path));
+        matching.for_each(|file| Arc::make_mut(file).role = role);
+    }
+    Ok(())
 }
 
 /// A warning for each pattern that matches nothing: what it meant to keep back would be sent.

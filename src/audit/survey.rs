@@ -31,6 +31,8 @@ pub struct Request {
     pub retry_failed: bool,
     /// Whether changed files are to be reviewed whole.
     pub is_fresh: bool,
+    /// The ids of findings. If there are any, a model is asked about those and nothing else.
+    pub rechecks: Vec<String>,
     /// The version of the rules whose reviews count, if it is not that of the rules at hand.
     pub rules_version: Option<String>,
 }
@@ -77,6 +79,7 @@ pub fn survey(
         .with_context(|| format!("--since {reference:?}"))
     });
     let change = change.transpose()?;
+    selection::apply_ranks(&layout, &settings, &mut inventory)?;
     let left_out = |selection: &Selection, inventory: &Inventory| {
         let why = |file: &Arc<SourceFile>| {
             let has_no_lens = || !settings.lenses.is_empty() && lenses.for_file(file).is_empty();
@@ -105,6 +108,7 @@ pub fn survey(
         shard: None,
         retry_failed: request.retry_failed,
         is_fresh: request.is_fresh,
+        rechecks: request.rechecks,
         warnings: inventory.warnings.clone(),
         surveyed_at: Instant::now(),
         brief: Default::default(),

@@ -49,8 +49,14 @@ impl Triage {
     pub fn load(layout: &Layout) -> anyhow::Result<Self> {
         let (path, folder) = (layout.artifacts.findings(), layout.artifacts.folder().display());
         ensure!(path.exists(), "{folder} holds no report; run `audit-code` first");
-        let mut report: Report =
-            files::read_json(&path).context("run `audit-code` to write the report again")?;
+        Self::of(
+            layout,
+            files::read_json(&path).context("run `audit-code` to write the report again")?,
+        )
+    }
+
+    /// For a report from elsewhere, such as a build server.
+    pub fn of(layout: &Layout, mut report: Report) -> anyhow::Result<Self> {
         let written = Dismissals::read(&layout.dismissals())?.dismissals;
         let dismissals = match_dismissals(layout, &report.findings, &written);
         for defect in &mut report.findings {

@@ -22,7 +22,10 @@ Exit codes: 0 complete, 1 error, 2 usage, 3 incomplete (run again to resume),
 /// A command that is in no group is meant for programs, and is listed without its description.
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Audit", &["run-to-completion", "plan", "status", "batch", "merge"]),
-    ("Read the results", &["findings", "show", "dismiss", "publish", "explain", "synthesize"]),
+    (
+        "Read the results",
+        &["findings", "show", "recheck", "dismiss", "publish", "explain", "synthesize"],
+    ),
     ("Check and maintain", &["doctor", "validate", "quota", "rules", "cleanup"]),
     ("Work from an agent host", &["install", "ensure", "verify-install", "mcp"]),
     ("Set up your shell", &["completions", "man"]),

@@ -10,6 +10,7 @@ use super::problem::{Invalid, Problem, Problems, quote};
 use super::provider::ProviderName;
 use super::settings::{Overrides, Settings};
 use super::template::Placeholder;
+use super::trust::{Author, restrict};
 use crate::support::files;
 use crate::support::jsonc::SYNTAX;
 
@@ -23,24 +24,57 @@ pub struct Loaded {
     pub files: Vec<PathBuf>,
 }
 
-/// Resolves the settings. `session_config` may be absent; `explicit` may not.
+/// A file of settings, and who wrote it.
+pub struct Origin {
+    pub path: PathBuf,
+    pub author: Author,
+    /// Its content, if that is not to be read from `path`.
+    pub text: Option<String>,
+}
+
+impl Origin {
+    pub fn of_operator(path: &Path) -> Self {
+        Self { path: path.to_owned(), author: Author::Operator, text: None }
+    }
+}
+
+/// Resolves the operator's settings. `session_config` may be absent; `explicit` may not.
 pub fn load(
     session_config: &Path,
     explicit: Option<&Path>,
     overrides: &Overrides,
 ) -> Result<Loaded, Invalid> {
-    let files = files_to_read(session_config, explicit);
-    let mut problems = Problems::default();
-    let mut merged = json!({});
-    for file in &files {
-        match read(file) {
-            Ok(config) => lay_over(&mut merged, valid_keys(file, config, &mut problems)),
-            Err(fault) => problems.errors.push(Problem::new(file, "", fault)),
-        }
-    }
+    load_with(None, session_config, explicit.map(Origin::of_operator), overrides)
+}
 
+/// As [`load`], over the repository's `policy`.
+pub fn load_with(
+    policy: Option<Origin>,
+    session_config: &Path,
+    explicit: Option<Origin>,
+    overrides: &Overrides,
+) -> Result<Loaded, Invalid> {
+    let named = explicit.as_ref().map(|it| it.path.clone());
+    let session = is_to_be_read(session_config, named.as_deref())
+        .then(|| Origin::of_operator(session_config));
+    let (mut problems, mut merged, mut files) = (Problems::default(), json!({}), Vec::new());
+    for Origin { path, author, text } in [policy, session, explicit].into_iter().flatten() {
+        match text.map_or_else(|| read(&path), Ok).and_then(|text| parse(&text)) {
+            Ok(mut config) => {
+                // In a policy, a key that is unknown is an error too.
+                if author == Author::Policy {
+                    restrict(&path, author, &mut config, &mut problems);
+                }
+                let mut config = valid_keys(&path, config, &mut problems);
+                restrict(&path, author, &mut config, &mut problems);
+                lay_over(&mut merged, config);
+            }
+            Err(fault) => problems.errors.push(Problem::new(&path, "", fault)),
+        }
+        files.push(path);
+    }
     // A key that every file lacks is reported against the file that wins.
-    let last_file = explicit.unwrap_or(session_config);
+    let last_file = named.as_deref().unwrap_or(session_config);
     let settings = overrides.apply(serde_json::from_value(merged).unwrap_or_else(|error| {
         problems.errors.push(Problem::new(last_file, "", error.to_string()));
         Settings::default()
@@ -55,7 +89,7 @@ pub fn load(
     }
 }
 
-fn files_to_read(session_config: &Path, explicit: Option<&Path>) -> Vec<PathBuf> {
+fn is_to_be_read(session_config: &Path, explicit: Option<&Path>) -> bool {
     // A link to nothing counts as present: someone meant there to be settings.
     let absent = session_config
         .symlink_metadata()
@@ -63,19 +97,21 @@ fn files_to_read(session_config: &Path, explicit: Option<&Path>) -> Vec<PathBuf>
     let named_again = explicit
         .and_then(|path| path.canonicalize().ok())
         .is_some_and(|path| session_config.canonicalize().is_ok_and(|session| session == path));
-    let session_config = (!absent && !named_again).then_some(session_config);
-    session_config.into_iter().chain(explicit).map(Path::to_owned).collect()
+    !absent && !named_again
 }
 
-fn read(file: &Path) -> Result<Value, String> {
-    let text = files::read_text(file, MAX_CONFIG_BYTES).map_err(|error| match error.kind() {
+fn read(file: &Path) -> Result<String, String> {
+    files::read_text(file, MAX_CONFIG_BYTES).map_err(|error| match error.kind() {
         ErrorKind::NotFound => "no such file; check the path, or create it".to_owned(),
         _ => format!("cannot be read ({error}); settings belong in a readable JSON file"),
-    })?;
+    })
+}
+
+fn parse(text: &str) -> Result<Value, String> {
     if text.contains(char::REPLACEMENT_CHARACTER) {
         return Err("holds bytes that are not UTF-8; save it as UTF-8".to_owned());
     }
-    let document = jsonc_parser::parse_to_serde_value(&text, &SYNTAX).map_err(|error| {
+    let document = jsonc_parser::parse_to_serde_value(text, &SYNTAX).map_err(|error| {
         let (line, column) = (error.line_display(), error.column_display());
         format!("not valid JSON; correct line {line}, column {column}: {}", error.kind())
     })?;

@@ -41,11 +41,12 @@ mod suite;
 mod template;
 #[cfg(test)]
 mod tests;
+mod trust;
 mod violations;
 
 pub use lanes::LaneSettings;
 pub use lenses::CustomLens;
-pub use load::{Loaded, load};
+pub use load::{Loaded, Origin, load, load_with};
 pub use models::KnownModel;
 pub use problem::{Invalid, Problem};
 pub use provider::{AgentSettings, ApiSettings, ProviderName};
@@ -55,3 +56,4 @@ pub use schema::schema;
 pub use settings::{Overrides, Pass, Settings, UiMode, Verify};
 pub use suite::SuiteSettings;
 pub use template::{Placeholder, Template};
+pub use trust::{Author, POLICY_NAME};

@@ -82,6 +82,14 @@ section! {
         /// Which findings go to a second reviewer, who tries to refute them.
         pub verify: Verify = Verify::default(),
 
+        /// Files that are reviewed first, as patterns in the syntax of `.gitignore`.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub rank_high: Vec<String> = Vec::new(),
+
+        /// Files that are reviewed last, unless `rank_high` matches them too.
+        #[schemars(inner(pattern(NOT_BLANK)))]
+        pub rank_low: Vec<String> = Vec::new(),
+
         /// What is added to the review of files. By default both, but none for a template.
 pub passes: Option<Vec<Pass>> = None,
 
@@ -218,6 +226,8 @@ pub struct Overrides {
     /// `lenses` and `include` replace the files' lists.
     pub lenses: Vec<String>,
     pub include: Vec<String>,
+    /// The ref of `--since`, from which the repository's own settings are then read.
+    pub since: Option<String>,
     /// `exclude` adds to the files' list.
     pub exclude: Vec<String>,
 }

@@ -70,6 +70,12 @@ pub struct Defect {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cause: Vec<u32>,
     pub change: Change,
+    /// Absent if an earlier release found it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_seen: Option<FirstSeen>,
+    /// The owners of its file, from CODEOWNERS.
+    #[serde(default)]
+    pub owners: Vec<String>,
     /// Why the team dismissed it, if they did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dismissed: Option<String>,
@@ -81,6 +87,22 @@ pub struct Defect {
     #[serde(default)]
     #[schemars(with = "Option<String>")]
     pub file_hash: Option<ContentHash>,
+}
+
+/// The audit that first reported a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FirstSeen {
+    /// Null outside a git checkout.
+    pub commit: Option<String>,
+    /// The day in UTC, such as 2026-01-31.
+    pub date: String,
+}
+
+impl std::fmt::Display for FirstSeen {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.date)?;
+        self.commit.iter().try_for_each(|commit| write!(out, " at {commit:.12}"))
+    }
 }
 
 /// How a finding stands against the accepted state of its file, or against a baseline.

@@ -158,7 +158,9 @@ impl Candidate {
         }
         let is_in_doubt = !self.is_seen && reviewed.by_model && self.was_overlooked(file, facts);
         let resolution = resolution.or_else(|| {
-            (is_outdated || is_in_doubt).then(|| self.recheck(is_outdated, facts, files))?
+            // `recheck` asks about any finding, and its answer counts too.
+            (is_outdated || is_in_doubt || facts.recheck(self.finding.id(), files).is_some())
+                .then(|| self.recheck(is_outdated, facts, files))?
         });
         let Tracked { defect, open_in, state, .. } = &mut self.finding;
         open_in.retain(|&hash| Some(hash) != file.hash);

@@ -43,6 +43,8 @@ pub fn merge(
             claimed_severity: None,
             depends_on,
             change: Change::New,
+            first_seen: None,
+            owners: Vec::new(),
             dismissed: None,
             anchor,
             file_hash: Some(file_hash),

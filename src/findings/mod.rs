@@ -33,7 +33,7 @@ pub use blocks::{WorkBlock, work_blocks};
 pub use branch::{BranchFinding, branch_findings};
 pub use cause::{cause_of, cause_of_rename};
 pub use citation::{Citation, cite_finding, cite_reads, cite_verdict};
-pub use defect::{Change, Defect, Grounding, Sighting, analyzer_name, is_tool};
+pub use defect::{Change, Defect, FirstSeen, Grounding, Sighting, analyzer_name, is_tool};
 pub use diff::{Changes, accept, diff};
 pub use dismissal::Dismissal;
 pub use facts::{Facts, FileFacts};

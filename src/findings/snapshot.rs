@@ -30,6 +30,9 @@ pub struct Tracked {
     pub is_outdated: bool,
     /// The serial number of the latest branch finding that it has taken in.
     pub adopted: i64,
+    /// The number of the run in which it last began to count.
+    #[serde(default)]
+    pub arrived_in: i64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -65,6 +68,7 @@ impl Tracked {
             open_in: defect.file_hash.into_iter().collect(),
             is_outdated: false,
             adopted: 0,
+            arrived_in: 0,
             defect,
         }
     }

@@ -12,6 +12,8 @@ const SINKS: &[Signal] = {
     use Signal::*;
     &[Sql, Process, Deserialization, DynamicCode, RawMarkup, FileAccess, Network]
 };
+/// No evidence adds up to as much.
+const RANKED_POINTS: u32 = 200;
 const REACHED_POINTS: u32 = 2;
 const WIDELY_USED_POINTS: u32 = 4;
 const WIDELY_USED_BY: usize = 20;
@@ -41,6 +43,13 @@ impl Risk {
             || (is_browser_code(&file.path) && !has(&[Signal::Sql, Signal::Process]))
         {
             points /= 3;
+        }
+        match file.role {
+            Role::RankedHigh => {
+                return Self { priority: Priority::High, points: points + RANKED_POINTS };
+            }
+            Role::RankedLow => return Self { priority: Priority::Low, points: 0 },
+            Role::Plain | Role::Reached | Role::NearCopy => {}
         }
         let priority = match file.kind {
             _ if file.role == Role::NearCopy => Priority::Low,

@@ -12,6 +12,7 @@ use crate::support::text;
 
 /// Of the excluded files, this many are named for each reason. The JSON report has them all.
 const NAMED_EXCLUSIONS: usize = 10;
+const TOP_FINDINGS: usize = 10;
 
 /// The first line of every report.
 pub const MARKDOWN_MARKER: &str = "<!-- audit-tools/audit-report/v1 -->";
@@ -49,9 +50,12 @@ impl Display for Markdown<'_> {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let report = self.0;
         writeln!(out, "{MARKDOWN_MARKER}\n# Audit Report")?;
+        verdict(out, report)?;
         summary(out, report)?;
         changes(out, report)?;
-        section(out, "Work Blocks", "There is nothing to fix.", &report.work_blocks, work_block)?;
+        section(out, "Work Blocks", "There is nothing to fix.", &report.work_blocks, |out, it| {
+            work_block(out, it, report)
+        })?;
         let none = match report.status {
             Status::Complete => "Nothing was found.",
             Status::Incomplete => "Nothing was found in the files that were reviewed.",
@@ -79,7 +83,7 @@ fn section<'a, T: 'a>(
     title: &str,
     if_empty: &str,
     items: impl IntoIterator<Item = &'a T>,
-    show: fn(&mut Formatter, &T) -> Result,
+    show: impl Fn(&mut Formatter, &T) -> Result,
 ) -> Result {
     writeln!(out, "\n## {title}")?;
     let mut items = items.into_iter().peekable();
@@ -89,15 +93,14 @@ fn section<'a, T: 'a>(
     items.try_for_each(|item| show(out, item))
 }
 
-fn summary(out: &mut Formatter, report: &Report) -> Result {
-    let coverage = &report.coverage;
-    if report.status == Status::Incomplete {
-        writeln!(
-            out,
-            "\n> **{}** See [Not reviewed](#not-reviewed).",
-            report.headline(Gate::default())
-        )?;
-    }
+/// The result, what qualifies it, and the most severe findings.
+fn verdict(out: &mut Formatter, report: &Report) -> Result {
+    let gap = if report.status == Status::Incomplete {
+        " See [Not reviewed](#not-reviewed)."
+    } else {
+        ""
+    };
+    writeln!(out, "\n> **{}**{gap}", prose(&report.headline(Gate::default())))?;
     if let Some(since) = &report.since {
         writeln!(out, "\n> {}", prose(&since.notice()))?;
     }
@@ -107,7 +110,30 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
     for warning in &report.warnings {
         writeln!(out, "\n> **Warning:** {}", prose(warning))?;
     }
+    let mut top: Vec<_> = report.active_findings().collect();
+    top.sort_by_key(|it| it.finding.introduced == Some(false));
+    if !top.is_empty() {
+        writeln!(out, "\n| Severity | Finding | Place | Id |\n|---|---|---|---|")?;
+    }
+    for Defect { finding, .. } in top.iter().take(TOP_FINDINGS) {
+        let cells =
+            [&finding.severity.to_string(), &finding.title, &place_of(finding), &finding.id];
+        writeln!(
+            out,
+            "| {} |",
+            text::join(cells.map(|it| prose(it).replace("\\|", "|").replace('|', "&#124;")), " | ")
+        )?;
+    }
+    match top.len().saturating_sub(TOP_FINDINGS) {
+        0 => Ok(()),
+        more => writeln!(out, "\nAnd {more} more, under [Findings](#findings)."),
+    }
+}
+
+fn summary(out: &mut Formatter, report: &Report) -> Result {
+    let coverage = &report.coverage;
     writeln!(out, "\n## Summary\n")?;
+    report.commit.iter().try_for_each(|commit| writeln!(out, "- Commit: {}", prose(commit)))?;
     writeln!(out, "- Status: {}", report.status)?;
     writeln!(out, "- Findings: {}", report.active_findings().count())?;
     writeln!(out, "- Work blocks: {}", report.work_blocks.len())?;
@@ -126,11 +152,13 @@ fn summary(out: &mut Formatter, report: &Report) -> Result {
 
 /// This section is left out if nothing changed, so that an idle run leaves the report as it was.
 fn changes(out: &mut Formatter, report: &Report) -> Result {
-    let with =
-        |change| report.active_findings().filter(|it| it.change == change).collect::<Vec<_>>();
+    let with = |change| report.arrivals(change).collect::<Vec<_>>();
+    let unaccepted =
+        report.active_findings().filter(|it| report.still_unaccepted.contains(&it.finding.id));
     let mut lists = vec![
         ("New", with(Change::New)),
         ("Regressed", with(Change::Regressed)),
+        ("Still unaccepted", unaccepted.collect()),
         ("Resolved", report.resolved.iter().collect()),
     ];
     lists.retain(|(_, defects)| !defects.is_empty());
@@ -155,7 +183,7 @@ fn mention(out: &mut Formatter, Defect { finding, .. }: &Defect) -> Result {
     writeln!(out, "- {id}, {}, {place}: {title}", finding.severity)
 }
 
-fn work_block(out: &mut Formatter, block: &WorkBlock) -> Result {
+fn work_block(out: &mut Formatter, block: &WorkBlock, report: &Report) -> Result {
     let codes = |items: &[String]| text::join(items.iter().map(|item| code(item)), ", ");
     let depends_on =
         if block.depends_on.is_empty() { "none" } else { &block.depends_on.join(", ") };
@@ -163,12 +191,21 @@ fn work_block(out: &mut Formatter, block: &WorkBlock) -> Result {
     writeln!(out, "- Max severity: {}", block.max_severity)?;
     writeln!(out, "- Units: {}", codes(&block.unit_ids))?;
     writeln!(out, "- Owned files: {}", codes(&block.owned_files))?;
-    writeln!(out, "- Findings: {}", prose(&block.finding_ids.join(", ")))?;
+    writeln!(out, "- Findings:")?;
+    for Defect { finding, .. } in report.findings_of(block) {
+        writeln!(
+            out,
+            "  - {} ({}, {})",
+            prose(&finding.title),
+            finding.severity,
+            prose(&finding.id)
+        )?;
+    }
     writeln!(out, "- Depends on: {depends_on}")?;
     writeln!(out, "- Rationale: {}", prose(&block.rationale))
 }
 
-fn finding(out: &mut Formatter, defect: &Defect) -> Result {
+pub(super) fn finding(out: &mut Formatter, defect: &Defect) -> Result {
     let finding = &defect.finding;
     writeln!(out, "\n### {} — {}\n", prose(&finding.id), prose(&finding.title))?;
     writeln!(out, "- Severity: {}", finding.severity)?;
@@ -179,10 +216,24 @@ fn finding(out: &mut Formatter, defect: &Defect) -> Result {
         writeln!(out, "- CWE: {}", prose(&finding.cwe.join(", ")))?;
     }
     writeln!(out, "- Files: {}", text::join(finding.affected_files.iter().map(place), ", "))?;
-    writeln!(out, "- Reviewer: {} ({})", prose(&defect.reviewer), defect.grounding)?;
+    if !defect.owners.is_empty() {
+        writeln!(out, "- Owners: {}", text::join(defect.owners.iter().map(|it| code(it)), ", "))?;
+    }
+    defect
+        .first_seen
+        .iter()
+        .try_for_each(|it| writeln!(out, "- First seen: {}", prose(&it.to_string())))?;
+    let checked = match defect.grounding {
+        Grounding::Grounded => "its quote is at these lines",
+        Grounding::Relocated => "its quote was found nearby, and the lines were corrected",
+        Grounding::Unquoted => "it quotes no code that could be checked",
+        Grounding::Ungrounded => "its quote is not in the file",
+    };
+    writeln!(out, "- Reviewer: {} ({}: {checked})", prose(&defect.reviewer), defect.grounding)?;
     let verifier = defect.verified_by.as_deref().map(|it| format!(" ({})", prose(it)));
     let reason = defect.verdict_reason.as_deref().map(|it| format!(": {}", prose(it)));
-    let detail: String = verifier.into_iter().chain(reason).collect();
+    let reason = reason.unwrap_or(": no second reviewer has checked it".to_owned());
+    let detail = verifier.unwrap_or_default() + &reason;
     writeln!(out, "- Verdict: {}{detail}", defect.verdict)?;
     writeln!(out, "- Summary: {}", prose(&finding.summary))?;
     for (label, value) in [("Impact", &finding.impact), ("Fix", &finding.remediation)] {
@@ -287,7 +338,7 @@ mod tests {
             Defect { dismissed: reason(), ..refuted("F-meant") },
         ]);
         let shown = markdown(&report).to_string();
-        let sections = shown.split("\n## ").filter(|section| section.contains("F-"));
+        let sections = shown.split("\n## ").skip(1).filter(|section| section.contains("F-"));
         let expected = [
             ["What Changed", "- F-open, medium, `a:1`: F-open"],
             ["Findings", "- Verdict: unverified"],

@@ -8,6 +8,7 @@ mod markdown;
 mod model;
 mod sarif;
 mod short;
+mod task;
 mod test_evidence;
 
 pub use batch::{BatchEntry, BatchIndex};
@@ -20,4 +21,5 @@ pub use model::{
 };
 pub use sarif::sarif;
 pub use short::ShortReport;
+pub use task::task;
 pub use test_evidence::TestEvidence;

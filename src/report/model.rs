@@ -1,6 +1,6 @@
 //! The results of an audit, from which every view is rendered.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -17,6 +17,18 @@ use crate::support::text;
 pub struct Report {
     pub contract_version: String,
     pub status: Status,
+    /// The commit that was checked out. Uncommitted edits were audited too. Null outside a git checkout.
+    #[serde(default)]
+    pub commit: Option<String>,
+    /// The day in UTC on which the run began.
+    #[serde(default)]
+    pub date: String,
+    /// Each way in which paths, patterns or lenses narrowed the audit, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub narrowed_to: Vec<String>,
+    /// The ids of the new and regressed findings that an earlier run had reported already.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub still_unaccepted: BTreeSet<String>,
     pub review: Basis,
     /// The state that each finding's `change` is relative to.
     pub compared_with: Comparison,
@@ -179,6 +191,17 @@ impl Report {
         self.active_findings().filter(|defect| defect.change == change).count()
     }
 
+    /// The findings with this `change` that the previous run did not have.
+    pub fn arrivals(&self, change: Change) -> impl Iterator<Item = &Defect> {
+        self.active_findings().filter(move |it| {
+            it.change == change && !self.still_unaccepted.contains(&it.finding.id)
+        })
+    }
+
+    pub fn findings_of(&self, block: &WorkBlock) -> impl Iterator<Item = &Defect> {
+        self.findings.iter().filter(|it| block.finding_ids.contains(&it.finding.id))
+    }
+
     pub fn dismissed_count(&self) -> usize {
         self.findings.iter().filter(|defect| defect.dismissed.is_some()).count()
     }
@@ -195,8 +218,9 @@ impl Report {
             ]
         } else {
             vec![
-                (self.count_of(Change::New), "new"),
-                (self.count_of(Change::Regressed), "regressed"),
+                (self.arrivals(Change::New).count(), "new"),
+                (self.arrivals(Change::Regressed).count(), "regressed"),
+                (self.still_unaccepted.len(), "still unaccepted"),
                 (self.resolved.len(), "resolved"),
                 (self.count_of(Change::Persisting), "persisting"),
                 (self.dismissed_count(), "dismissed"),
@@ -220,7 +244,13 @@ impl Report {
             0 => format!("no {noun}s"),
             count => format!("{} ({})", text::count(count, noun), self.severity_breakdown(gate)),
         };
-        format!("Audit {}: {reviewed} of {in_scope} reviewed, {findings}.", self.status)
+        let narrowing = (!self.narrowed_to.is_empty())
+            .then(|| format!(" Narrowed: {}.", self.narrowed_to.join("; ")));
+        format!(
+            "Audit {}: {reviewed} of {in_scope} reviewed, {findings}.{}",
+            self.status,
+            narrowing.unwrap_or_default()
+        )
     }
 
     /// The headline, followed by a notice if `--since` limited the scope.

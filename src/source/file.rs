@@ -50,4 +50,7 @@ pub enum Role {
     Reached,
     /// It is nearly the same as a file that ranks in its place.
     NearCopy,
+    /// The settings ask for it to be reviewed first, or last.
+    RankedHigh,
+    RankedLow,
 }

@@ -37,6 +37,14 @@ pub(super) fn checkout_hashes(blob: &[u8]) -> [ContentHash; 2] {
     [ContentHash::of(blob), ContentHash::of(&with_crlf)]
 }
 
+/// The commit that is checked out at `root`, if git can tell.
+pub fn head_commit(root: &Path) -> Option<String> {
+    git::top_of(root)?;
+    let answer =
+        git::run(git::git(root, root).ok()?.args(["rev-parse", "--verify", "HEAD"])).ok()?;
+    Some(text::decode(&answer).trim().to_owned())
+}
+
 /// For each of `paths`, the latest committed version that `is_wanted`. Where git cannot tell, there is none.
 pub fn earlier_versions(
     root: &Path,

@@ -10,7 +10,7 @@ use crate::support::time;
 
 /// Counts the invocations on one store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RunNumber(pub(super) i64);
+pub struct RunNumber(pub i64);
 
 /// Who supplies the reviewers of a run.
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
@@ -48,6 +48,12 @@ impl Store {
             })
         };
         self.read(|db| db.query_row(query, [], summary).optional())
+    }
+
+    /// The day in UTC on which `run` began.
+    pub fn date_of(&self, run: RunNumber) -> anyhow::Result<String> {
+        let query = "SELECT substr(started_at, 1, 10) FROM runs WHERE number = ?";
+        self.read(|db| db.query_row(query, [run.0], |row| row.get(0)))
     }
 
     pub fn begin_run(&mut self, driver: Driver, now: Timestamp) -> anyhow::Result<RunNumber> {

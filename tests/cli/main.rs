@@ -56,6 +56,7 @@ mod shards;
 mod signals;
 mod since;
 mod steps;
+mod team;
 mod template;
 mod throttles;
 mod triage;

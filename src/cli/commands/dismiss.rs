@@ -10,6 +10,7 @@ use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::output::page::Page;
 use crate::findings::{Dismissal, path_of};
+use crate::support::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +23,9 @@ pub struct Args {
     /// Make them count again
     #[arg(long, conflicts_with = "reason")]
     undo: bool,
+    /// Take the findings from this audit-findings.json, such as one from a build server
+    #[arg(long, value_name = "FILE", conflicts_with = "undo")]
+    report: Option<PathBuf>,
 }
 
 fn parse_reason(text: &str) -> Result<String, &'static str> {
@@ -41,7 +45,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let mut editor = DismissalsEditor::open(layout.dismissals())?;
     let mut outcome = Outcome { file: layout.dismissals(), dismissed: vec![], restored: vec![] };
     match &args.reason {
-        Some(reason) => outcome.dismissed = to_add(&layout, &args.ids, reason)?,
+        Some(reason) => outcome.dismissed = to_add(&layout, args, reason)?,
         None => outcome.restored = to_remove(&layout, editor.entries(), &args.ids)?,
     }
     outcome.dismissed.iter().try_for_each(|it| editor.put(it.clone()))?;
@@ -51,8 +55,20 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn to_add(layout: &Layout, ids: &[String], reason: &str) -> anyhow::Result<Vec<Dismissal>> {
-    let triage = Triage::load(layout)?;
+fn to_add(
+    layout: &Layout,
+    Args { ids, report, .. }: &Args,
+    reason: &str,
+) -> anyhow::Result<Vec<Dismissal>> {
+    let triage = match report {
+        Some(path) => Triage::of(
+            layout,
+            files::read_json(path).context("--report takes the audit-findings.json of a run")?,
+        )?,
+        None => {
+            Triage::load(layout).context("to use a downloaded report, name it with --report")?
+        }
+    };
     each_once(ids, |prefix| {
         let item = triage.find(prefix)?;
         let finding = &item.defect.finding;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::audit::{self, Request, Scope, ShardRequest};
+use crate::audit::{self, Scope};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::scope::LastScope;
@@ -99,19 +99,17 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 
 /// With no scope flags, it has the scope of the latest plan or run, whose arguments it also gives.
 fn survey(common: &Common, flags: &SurveyFlags) -> anyhow::Result<(Scope, Vec<String>)> {
-    let as_flagged = || anyhow::Ok((flags.for_model_review(common, &[])?, Vec::new()));
+    let mut layout = common.layout()?;
+    let last = LastScope::read(&layout);
+    last.iter().for_each(|last| last.lend_config(&mut layout));
+    let survey = |scope, request| flags.for_model_review_of(common, layout.clone(), scope, request);
+    let as_flagged = || anyhow::Ok((survey(&flags.scope, flags.request(&[]))?, Vec::new()));
     if !flags.scope.carried().is_empty() {
         return as_flagged();
     }
-    let layout = common.layout()?;
     let as_last_time = || {
-        let last = LastScope::read(&layout)?;
-        let paths: Vec<_> = last.paths.iter().map(|path| layout.root.join(path)).collect();
-        let shard = last.shard.map(|_| ShardRequest::Recorded);
-        let request =
-            Request { paths, since: last.flags.since.clone(), shard, ..Request::default() };
-        let scope = flags.for_model_review_of(common, &last.flags, request)?;
-        anyhow::Ok((scope, last.arguments()))
+        let last = last.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))?;
+        anyhow::Ok((survey(&last.flags, last.request(&layout))?, last.arguments()))
     };
     as_last_time().or_else(|error| {
         let whole = as_flagged()?;

@@ -28,6 +28,15 @@ pub struct Args {
     /// Only with one of these verdicts
     #[arg(long, value_delimiter = ',', value_parser = one_of::<Verdict>())]
     verdict: Vec<Verdict>,
+    /// Only in files that CODEOWNERS gives to one of these
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    owner: Vec<String>,
+    /// Only first seen on or after this day, such as 2026-01-31, or at this commit
+    #[arg(long, value_name = "DAY|COMMIT", value_parser = day_or_commit)]
+    first_seen: Option<String>,
+    /// Those of every repository of the latest batch
+    #[arg(long)]
+    batch: bool,
     /// Only those that hold all these words, in any letter case
     #[arg(long, value_name = "WORDS")]
     text: Option<String>,
@@ -39,6 +48,16 @@ pub struct Args {
     all: bool,
 }
 
+fn day_or_commit(text: &str) -> Result<String, &'static str> {
+    match text.len() >= 4 && text.bytes().all(|it| it.is_ascii_hexdigit()) {
+        true => Ok(text.to_lowercase()),
+        false => text
+            .parse::<jiff::civil::Date>()
+            .map(|day| day.to_string())
+            .map_err(|_| "give a day such as 2026-01-31, or the beginning of a commit's hash"),
+    }
+}
+
 pub fn execute(common: &Common, args: Args) -> anyhow::Result<Exit> {
     let query = Query {
         severity: args.severity,
@@ -47,8 +66,14 @@ pub fn execute(common: &Common, args: Args) -> anyhow::Result<Exit> {
         changes: args.change,
         verdicts: args.verdict,
         text: args.text,
+        owners: args.owner,
+        first_seen: args.first_seen,
         states: if args.all { State::VARIANTS.to_vec() } else { args.state },
     };
+    if args.batch || common.artifacts_dir.as_ref().is_some_and(|it| it.join("index.json").exists())
+    {
+        return super::batch::list_findings(common, &query, describe);
+    }
     let triage = Triage::load(&common.layout()?)?;
     common.emit(&triage.list(&query)?, describe)?;
     Ok(Exit::Success)
@@ -98,5 +123,12 @@ fn caveats(listing: &Listing) -> impl Iterator<Item = String> {
     });
     let since = listing.since.map(|since| since.notice());
     let warnings = listing.warnings.iter().map(|warning| format!("Warning: {warning}"));
-    incomplete.into_iter().chain(since).chain(listing.review.notice.clone()).chain(warnings)
+    let narrowed = (!listing.narrowed_to.is_empty())
+        .then(|| format!("The audit was narrowed: {}.", listing.narrowed_to.join("; ")));
+    incomplete
+        .into_iter()
+        .chain(since)
+        .chain(narrowed)
+        .chain(listing.review.notice.clone())
+        .chain(warnings)
 }

@@ -23,6 +23,7 @@ mod prepare_dispatch;
 mod prompt_path;
 mod publish;
 mod quota;
+mod recheck;
 mod requeue;
 mod rules;
 mod run;
@@ -70,6 +71,8 @@ enum Command {
     Findings(findings::Args),
     /// Show one finding, with the source around it
     Show(show::Args),
+    /// Ask whether findings still stand; exits 4 if any does
+    Recheck(recheck::Args),
     /// Record that findings do not count, in a file to commit
     Dismiss(dismiss::Args),
     /// Post the findings on a pull request or merge request
@@ -161,6 +164,7 @@ pub fn execute(Cli { command, common, version }: Cli) -> anyhow::Result<Exit> {
         Command::Plan(args) => plan::execute(&common, &args),
         Command::Findings(args) => findings::execute(&common, args),
         Command::Show(args) => show::execute(&common, &args),
+        Command::Recheck(args) => recheck::execute(&common, &args),
         Command::Dismiss(args) => dismiss::execute(&common, &args),
         Command::Publish(args) => publish::execute(&common, args),
         Command::Explain(args) => explain::execute(&common, &args),

@@ -21,11 +21,14 @@ const LABEL_WIDTH: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The finding's id, or a beginning that no other has
+    /// A finding's id or a beginning that no other has, or the id of a work block
     id: String,
     /// How many lines of source to show before and after
     #[arg(long, value_name = "N", default_value_t = 5)]
     context: u32,
+    /// Print it as a task for a fixing agent or a ticket, as a work block always is
+    #[arg(long)]
+    task: bool,
 }
 
 #[derive(Serialize)]
@@ -53,6 +56,24 @@ struct Line {
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let layout = common.layout()?;
     let triage = Triage::load(&layout)?;
+    let block = triage.report.work_blocks.iter().find(|it| it.id == args.id);
+    if args.task || block.is_some() {
+        let (ids, after) = block.map_or((std::slice::from_ref(&args.id), &[][..]), |it| {
+            (&it.finding_ids, &it.depends_on)
+        });
+        let mut findings = Vec::new();
+        for id in ids {
+            let item = triage.find(id)?;
+            let lines = excerpt(&layout, &triage.report, item, args.context).lines;
+            let source =
+                text::join(lines.iter().map(|it| format!("{}|{}", it.number, it.text)), "\n");
+            findings.extend(
+                (block.is_none() || item.state == State::Open).then_some((item.defect, source)),
+            );
+        }
+        let task = crate::report::task(&findings, triage.report.commit.as_deref(), after);
+        return common.emit_document("task", &task.to_string()).map(|()| Exit::Success);
+    }
     let finding = triage.find(&args.id)?;
     let source = excerpt(&layout, &triage.report, finding, args.context);
     common.emit(&Shown { finding, source }, describe)?;
@@ -138,7 +159,7 @@ fn describe(Shown { finding: item, source }: &Shown) -> String {
     let verdict = defect.verdict_reason.as_ref().map(|it| format!("{}{by}: {it}", defect.verdict));
     let dismissal = defect.dismissed.as_deref().or(item.unmerged_dismissal);
     let (confidence, grounding) = (finding.confidence, defect.grounding);
-    let fields: [(&str, Vec<String>); 11] = [
+    let fields: [(&str, Vec<String>); 13] = [
         ("Dismissal", Vec::from_iter(dismissal.map(str::to_owned))),
         ("Evidence", finding.evidence.clone()),
         ("Impact", Vec::from_iter(finding.impact.clone())),
@@ -146,6 +167,8 @@ fn describe(Shown { finding: item, source }: &Shown) -> String {
         ("Reproduce", finding.reproduction.clone()),
         ("Remedy", Vec::from_iter(finding.remediation.clone())),
         ("Also at", finding.affected_files.iter().skip(1).map(place).collect()),
+        ("Owners", defect.owners.clone()),
+        ("First seen", Vec::from_iter(defect.first_seen.as_ref().map(ToString::to_string))),
         ("Related", finding.related_findings.clone()),
         ("Category", vec![text::join(kind, ", ")]),
         ("Verdict", Vec::from_iter(verdict)),

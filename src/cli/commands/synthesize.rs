@@ -9,8 +9,9 @@ use crate::audit::{self, Session};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::Common;
 use crate::cli::flags::hosting::AuditFlags;
-use crate::cli::output::summary;
-use crate::config::{Overrides, ProviderName};
+use crate::cli::flags::scope::LastScope;
+use crate::cli::output::{summary, terminal};
+use crate::config::ProviderName;
 use crate::provider::Lanes;
 use crate::report::{Gate, Status};
 use crate::store::Driver;
@@ -31,20 +32,30 @@ struct Synthesized {
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
-    let layout = args.audit.place_report(common.layout()?)?;
+    let mut layout = args.audit.place_report(common.layout()?)?;
     let (session, driver) = Session::open_latest(&layout, Timestamp::now())?;
     layout.prepare()?;
-    let scope = if driver == Driver::Rules {
-        let overrides =
-            Overrides { providers: vec![ProviderName::Builtin], ..args.audit.overrides() };
-        let settings = common.settings(&layout, &overrides)?;
-        let lanes = Lanes::from_settings(&settings, &layout.root)?;
-        audit::survey(layout, settings, lanes, args.audit.request())?
-    } else {
-        let settings = common.settings(&layout, &args.audit.overrides())?;
-        args.audit.survey_for_host(layout, settings)?
+    let last = LastScope::read(&layout)?;
+    last.lend_config(&mut layout);
+    let has_own_scope =
+        !(args.audit.paths.is_empty() && args.audit.survey.scope.carried().is_empty());
+    let (mut overrides, request) = match has_own_scope {
+        true => (args.audit.overrides(), args.audit.request()),
+        false => (last.flags.over(args.audit.overrides()), last.request(&layout)),
     };
-    args.audit.record_scope(&scope.layout, None)?;
+    if driver == Driver::Rules {
+        overrides.providers = vec![ProviderName::Builtin];
+    }
+    let settings = common.settings(&layout, &overrides)?;
+    let lanes = if driver == Driver::Rules { Lanes::from_settings } else { Lanes::for_host }(
+        &settings,
+        &layout.root,
+    )?;
+    let scope = audit::survey(layout, settings, lanes, request)?;
+    scope.warnings.iter().for_each(terminal::warning);
+    if has_own_scope {
+        args.audit.record_scope(&scope.layout, None)?;
+    }
     let report = session.show(&scope)?;
     let synthesized = Synthesized {
         artifacts_dir: scope.layout.artifacts.folder().to_owned(),

@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use crate::support::{text, time};
 
-use crate::audit::Layout;
+use crate::audit::{self, Layout};
 use crate::cli::output::logging::LogFlags;
 use crate::cli::output::terminal;
-use crate::config::{self, Invalid, Loaded, Overrides, ProviderName, Settings};
+use crate::config::{Invalid, Loaded, Overrides, ProviderName, Settings};
 use crate::quota::{self, Budget, Learned, Policy, StateFile};
 use crate::store::LockWait;
 
@@ -38,7 +38,7 @@ pub struct Common {
     format: Option<Format>,
     #[command(flatten)]
     pub log: LogFlags,
-    /// Use an artifacts directory that the audited repository tracks or links to
+    /// Use a config or an artifacts directory that the audited repository tracks or links to
     #[arg(long, global = true)]
     pub trust_repo: bool,
     /// Wait this long, such as 30m, for another run to release the artifacts directory
@@ -73,6 +73,7 @@ impl Common {
     pub fn layout_at(&self, root: &Path, artifacts: Option<&Path>) -> anyhow::Result<Layout> {
         let mut layout = Layout::resolve(root, artifacts.or(self.artifacts_dir.as_deref()))?;
         layout.artifacts.lock_wait = self.lock_wait();
+        layout.config.clone_from(&self.config);
         if !self.trust_repo {
             layout.check_trust()?;
         }
@@ -84,8 +85,7 @@ impl Common {
     }
 
     pub fn load(&self, layout: &Layout, overrides: &Overrides) -> Result<Loaded, Invalid> {
-        let mut loaded =
-            config::load(&layout.artifacts.config(), self.config.as_deref(), overrides)?;
+        let mut loaded = audit::load_settings(layout, self.trust_repo, overrides)?;
         let folders = loaded.settings.rules.iter().chain(&self.rules);
         loaded.settings.rules = folders.map(|folder| layout.root.join(folder)).collect();
         Ok(loaded)
@@ -97,6 +97,15 @@ impl Common {
         let warnings = loaded.as_ref().map_or_else(|it| &it.warnings, |it| &it.warnings);
         warnings.iter().for_each(terminal::warning);
         Ok(loaded?.settings)
+    }
+
+    /// Prints a document that is meant to be piped, so as text unless JSON is asked for.
+    pub fn emit_document(&self, name: &str, document: &str) -> anyhow::Result<()> {
+        if self.format == Some(Format::Json) {
+            return self.emit(&serde_json::json!({name: document}), |_| String::new());
+        }
+        terminal::print(&text::join(document.lines().map(text::printable), "\n"));
+        Ok(())
     }
 
     /// Prints a command's result in the format that was asked for.

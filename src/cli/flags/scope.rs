@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::audit::Layout;
+use crate::audit::{Layout, Request, ShardRequest};
 use crate::config::Overrides;
 use crate::plan::Shard;
 use crate::store::HostFile;
@@ -33,6 +33,7 @@ impl ScopeFlags {
             include: self.include.clone(),
             exclude: self.exclude.clone(),
             lenses: self.lens.clone(),
+            since: self.since.clone(),
             ..overrides
         }
     }
@@ -61,7 +62,8 @@ impl ScopeFlags {
         // A path that has gone since the survey selects nothing.
         let paths = paths.iter().filter_map(|path| layout.relative(path).ok());
         let paths = paths.map(|path| path.to_string_lossy().into_owned()).collect();
-        let last = LastScope { paths, flags: self.clone(), shard };
+        let config = layout.config.as_deref().map(std::path::absolute).transpose()?;
+        let last = LastScope { paths, flags: self.clone(), shard, config };
         layout.artifacts.write_host_json(HostFile::LastScope, &last)
     }
 }
@@ -75,6 +77,9 @@ pub struct LastScope {
     pub flags: ScopeFlags,
     #[schemars(with = "Option<String>")]
     pub shard: Option<Shard>,
+    /// The file that `--config` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<PathBuf>,
 }
 
 impl LastScope {
@@ -82,6 +87,17 @@ impl LastScope {
     pub fn read(layout: &Layout) -> anyhow::Result<Self> {
         let path = layout.artifacts.host_file(HostFile::LastScope);
         if path.exists() { files::read_json(&path) } else { Ok(Self::default()) }
+    }
+
+    /// For a command that follows a run. It gives `layout` that run's config, unless it has one.
+    pub fn lend_config(&self, layout: &mut Layout) {
+        layout.config = layout.config.take().or(self.config.clone().filter(|path| path.exists()));
+    }
+
+    pub fn request(&self, layout: &Layout) -> Request {
+        let paths = self.paths.iter().map(|path| layout.root.join(path)).collect();
+        let shard = self.shard.map(|_| ShardRequest::Recorded);
+        Request { paths, since: self.flags.since.clone(), shard, ..Request::default() }
     }
 
     pub fn arguments(&self) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::audit::{self, Request, Scope};
+use crate::audit::{self, Layout, Request, Scope};
 use crate::cli::flags::common::{Common, LaneFlags};
 use crate::cli::flags::scope::ScopeFlags;
 use crate::cli::output::terminal;
@@ -35,17 +35,17 @@ impl SurveyFlags {
 
     /// The audit as a model would have to do it, whether or not one is named or installed.
     pub fn for_model_review(&self, common: &Common, paths: &[PathBuf]) -> anyhow::Result<Scope> {
-        self.for_model_review_of(common, &self.scope, self.request(paths))
+        self.for_model_review_of(common, common.layout()?, &self.scope, self.request(paths))
     }
 
     /// The same, with another scope than that of these flags.
     pub fn for_model_review_of(
         &self,
         common: &Common,
+        layout: Layout,
         flags: &ScopeFlags,
         request: Request,
     ) -> anyhow::Result<Scope> {
-        let layout = common.layout()?;
         let settings = common.settings(&layout, &flags.over(self.lanes.overrides()))?;
         let lanes = Lanes::from_settings(&settings, &layout.root)?;
         let request = Request { kind: Some(ReviewerKind::Model), ..request };

@@ -195,7 +195,12 @@ fn invocation(report: &Report, folder: &Path) -> Invocation {
         && report.coverage.reviewed.is_empty()
         && report.active_findings().next().is_none();
     let level = if has_failed { Level::Error } else { Level::Warning };
-    let headline = (!is_complete).then(|| notification(level, &report.headline(Gate::default())));
+    let headline = (!is_complete || !report.narrowed_to.is_empty()).then(|| {
+        notification(
+            if is_complete { Level::Note } else { level },
+            &report.headline(Gate::default()),
+        )
+    });
     let notices = report.since.iter().map(Since::notice).chain(report.review.notice.clone());
     let notices = notices.map(|it| notification(Level::Note, &it));
     let warnings = report.warnings.iter().map(|it| notification(Level::Warning, it));

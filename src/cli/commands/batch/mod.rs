@@ -1,11 +1,14 @@
 //! `batch`: audits many checkouts under one Scheduler and one budget.
 
+mod findings;
 mod list;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
+use self::findings::DEFAULT_FOLDER;
+pub use self::findings::list_findings;
 use crate::actors::Target;
 use crate::audit::{self, Request, Session, blockers};
 use crate::cli::commands::plan;
@@ -30,8 +33,6 @@ use crate::support::text;
 use crate::support::time::Clock;
 use list::Checkout;
 use std::collections::BTreeMap;
-
-const DEFAULT_FOLDER: &str = ".audit-batch";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -76,6 +77,16 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
     let some_root = checkouts.iter().map(|it| &it.root).find(|root| root.is_dir());
     let some_root =
         some_root.with_context(|| format!("no path in {} is a folder", args.list.display()))?;
+    if let Some(config) = common.config.as_deref().filter(|_| !common.trust_repo) {
+        // The lanes serve every checkout, so a config that one of them tracks must pass that one's check.
+        let place = std::path::absolute(config)?;
+        for checkout in checkouts
+            .iter()
+            .filter(|it| crate::source::tracked_by_git(&it.root, &place).unwrap_or(false))
+        {
+            common.load(&common.layout_at(&checkout.root, None)?, &overrides)?;
+        }
+    }
     let mut lanes = Lanes::from_settings(&settings, some_root)?;
     ensure!(
         !lanes.is_hosted,
