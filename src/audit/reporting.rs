@@ -69,10 +69,7 @@ pub(super) fn conclude(
     if let Some(change) = &scope.change {
         super::introduced::mark(scope, change, compared.map_or(&[], Vec::as_slice), &mut findings);
     }
-    // `recheck` must find each id that it was given.
-    if scope.rechecks.is_empty() {
-        findings = findings::by_root_cause(findings);
-    }
+    let mut findings = findings::by_root_cause(findings);
     provenance::name_owners(scope, findings.iter_mut().chain(&mut resolved));
     let older =
         standing.tracking.in_view().filter(|it| it.arrived_in != run.0 && scope.change.is_none());
@@ -162,7 +159,7 @@ fn narrowing(Scope { selection, settings, .. }: &Scope) -> Vec<String> {
         ("only for", lenses),
     ];
     let describe = |(words, items): (&str, &[String])| {
-        format!("{words} {}", text::printable(&text::clip(&items.join(", "), 100)))
+        format!("{words} {}", text::printable(&super::since::some_of(items)))
     };
     kinds.into_iter().filter(|(_, items)| !items.is_empty()).map(describe).collect()
 }

@@ -24,10 +24,9 @@ pub(super) fn due(
     let index = CodeIndex::new(&scope.inventory, &read);
     let limit = (scope.lanes.prompt_tokens(Tier::Deep) / 2).min(LARGEST_BATCH);
     let is_withheld = |path| scope.inventory.file(path).is_some_and(|it| scope.withholds(it));
-    let asked = standing
-        .tracking
-        .in_view()
-        .filter(|it| scope.rechecks.iter().any(|id| id == it.id()) && it.is_open());
+    let asked = standing.tracking.in_view().filter(|it| {
+        scope.rechecks.iter().any(|id| id == it.id()) && it.is_open() && !it.defect.is_from_rules()
+    });
     let rechecks = standing
         .tracking
         .rechecks()

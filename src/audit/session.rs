@@ -7,6 +7,7 @@ use anyhow::Context;
 use jiff::Timestamp;
 
 use super::planner::{self, FollowUps};
+use super::recheck::{self, Rechecked};
 use super::reporting::{self, Closing, Conclusion};
 use super::rules::RulesPass;
 use super::{Layout, Scope, outputs, packing, plan_files, rules};
@@ -35,6 +36,7 @@ pub struct Session {
 pub struct Finished {
     pub report: Report,
     pub state: AuditState,
+    pub rechecked: Vec<Rechecked>,
     accepted: Option<Snapshot>,
 }
 
@@ -236,7 +238,7 @@ impl Session {
             )?;
         }
         let state = outputs::publish(scope, &store, &report)?;
-        Ok(Finished { report, state, accepted })
+        Ok(Finished { report, state, rechecked: recheck::results(scope, &standing), accepted })
     }
 
     /// Makes the run's findings the ones that later runs are told against. Call it last of all,

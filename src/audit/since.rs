@@ -241,7 +241,7 @@ fn keep_agreed(dismissals: &mut Vec<Dismissal>, agreed: &[Dismissal]) -> Vec<Str
     withheld
 }
 
-fn some_of(items: &[impl std::fmt::Display]) -> String {
+pub(super) fn some_of(items: &[impl std::fmt::Display]) -> String {
     let named = text::join(items.iter().take(NAMED_IN_A_WARNING), ", ");
     match items.len().saturating_sub(NAMED_IN_A_WARNING) {
         0 => named,

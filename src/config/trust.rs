@@ -20,13 +20,12 @@ const POLICY_KEYS: [&str; 8] = [
     "rank_low",
 ];
 /// A config that the repository tracks may also tune the run.
-const TUNING_KEYS: [&str; 12] = [
+const TUNING_KEYS: [&str; 11] = [
     "verify",
     "rules",
     "rules_first",
     "passes",
     "packet_target_lines",
-    "max_file_bytes",
     "max_files",
     "ui_mode",
     "parallel_workers",

@@ -43,7 +43,7 @@ impl FileFacts {
     }
 
     /// The latest recheck of a finding, of those whose code is unchanged.
-    pub(super) fn recheck(&self, id: &str, files: &dyn Files) -> Option<&Judgement> {
+    pub fn recheck(&self, id: &str, files: &dyn Files) -> Option<&Judgement> {
         self.verdicts.iter().rfind(|it| it.ruling.id == id && is_valid(it, files))
     }
 }

@@ -158,9 +158,18 @@ impl Candidate {
         }
         let is_in_doubt = !self.is_seen && reviewed.by_model && self.was_overlooked(file, facts);
         let resolution = resolution.or_else(|| {
-            // `recheck` asks about any finding, and its answer counts too.
-            (is_outdated || is_in_doubt || facts.recheck(self.finding.id(), files).is_some())
-                .then(|| self.recheck(is_outdated, facts, files))?
+            // `recheck` asks about any finding of a model. In the same code, its answer is only a verdict.
+            let answer = facts.recheck(self.finding.id(), files).filter(|it| {
+                it.ruling.verdict != Verdict::Unverified && !self.finding.defect.is_from_rules()
+            });
+            if is_outdated
+                || is_in_doubt
+                || (answer.is_some() && self.finding.sighted_in != file.hash)
+            {
+                return self.recheck(is_outdated, facts, files);
+            }
+            answer?.apply_to(&mut self.finding.defect);
+            None
         });
         let Tracked { defect, open_in, state, .. } = &mut self.finding;
         open_in.retain(|&hash| Some(hash) != file.hash);

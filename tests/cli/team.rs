@@ -81,13 +81,33 @@ fn a_team_gets_through_a_week() {
     sandbox.write(&source(0), "edited = 1\n");
     says("refuted");
     assert_eq!(sandbox.run(&["recheck", &charge[0]]).exits(0).launches.len(), 1);
+    sandbox.run(&["recheck", &charge[0]]).exits(0);
     sandbox.script(Script::default());
     sandbox.run(&GATE).exits(0);
 }
 
 #[test]
-fn what_the_repository_supplies_cannot_name_a_command() {
+fn a_recheck_passes_only_what_was_checked_and_erases_nothing() {
     let sandbox = Sandbox::with_packets(1);
+    sandbox.write("a.py", bug("Open door"));
+    sandbox.run(&GATE).exits(4);
+    let id = column(&sandbox.findings()["findings"], "/id").remove(0);
+    sandbox.run(&["recheck", &id]).exits(3);
+    sandbox.write(".auditorignore", "a.py\n");
+    sandbox.run(&["recheck", &id]).exits(3);
+    sandbox.write(".auditorignore", "");
+    for (verdict, exit) in [("refuted", 0), ("confirmed", 4)] {
+        let act = Act::Rule(json!({"Open door": {"verdict": verdict, "reason": "See line 2."}}));
+        sandbox.script(Script::default().always("a.py", act));
+        sandbox.run(&["recheck", &id]).exits(exit);
+        assert_eq!(column(&sandbox.findings()["findings"], "/verdict"), [verdict]);
+    }
+}
+
+#[test]
+fn what_the_repository_supplies_cannot_name_a_command() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.py", "a = 1\n");
     let worker = json!({"provider": "subprocess-template", "subprocess_template": sandbox.worker_template(&[])});
     sandbox.write("team.json", worker.to_string());
     sandbox.commit();

@@ -219,8 +219,15 @@ fn markup_in_source_paths_and_answers_stays_text() {
                 | Tag::Paragraph
                 | Tag::List(None)
                 | Tag::Item
+                | Tag::Table(_)
+                | Tag::TableHead
+                | Tag::TableRow
+                | Tag::TableCell
                 | Tag::CodeBlock(_),
             ) => {}
+            // Only the verdict, which comes first, is quoted and bold.
+            Event::Start(Tag::BlockQuote(None) | Tag::Strong)
+                if !shown.contains("Audit complete") => {}
             Event::End(_) => shown.push('\n'),
             markup => panic!("{markup:?} in:\n{report}"),
         }

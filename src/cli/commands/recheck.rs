@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 use serde::Serialize;
 
 use crate::actors::{Finish, Target};
-use crate::audit::{self, Request, Session, State, Triage};
+use crate::audit::{self, RecheckState, Rechecked, Request, Session, Triage, complete_id};
 use crate::cli::exit::Exit;
 use crate::cli::flags::common::{self, Common, LaneFlags};
 use crate::cli::flags::scope::LastScope;
@@ -12,9 +12,10 @@ use crate::cli::headless::{self, Job};
 use crate::cli::output::page::Page;
 use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
 use crate::cli::signals;
-use crate::contract::{Event, Verdict};
+use crate::contract::Event;
 use crate::plan::ReviewerKind;
 use crate::provider::Lanes;
+use crate::store::Store;
 use crate::support::time::Clock;
 
 #[derive(clap::Args)]
@@ -30,15 +31,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Answers {
-    findings: Vec<Answer>,
-}
-
-#[derive(Serialize)]
-struct Answer {
-    id: String,
-    title: String,
-    state: State,
-    reason: Option<String>,
+    findings: Vec<Rechecked>,
 }
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
@@ -50,11 +43,20 @@ fn recheck(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Resul
         (Clock::start(), signals::listen().context("cannot listen for signals")?);
     let mut layout = common.layout()?;
     let (before, last) = (Triage::load(&layout)?, LastScope::read(&layout)?);
-    let asked = args
-        .ids
-        .iter()
-        .map(|id| Ok(before.find(id)?.defect))
-        .collect::<anyhow::Result<Vec<_>>>()?;
+    // A resolved finding that was never accepted is only in the store.
+    let stored = Store::open_if_present(&layout.artifacts.database())?
+        .map(|it| it.latest_snapshot())
+        .transpose()?
+        .unwrap_or_default();
+    let known =
+        || before.items().map(|it| it.defect).chain(stored.findings.iter().map(|it| &it.defect));
+    let find = |prefix: &String| {
+        let id = complete_id(prefix, known().map(|it| it.finding.id.as_str()))?;
+        known().find(|it| Some(&*it.finding.id) == id).with_context(|| {
+            format!("there is no finding {prefix:?}; `audit-code findings` lists them")
+        })
+    };
+    let asked = args.ids.iter().map(find).collect::<anyhow::Result<Vec<_>>>()?;
     last.lend_config(&mut layout);
     telemetry.exempt_from(&mut layout);
     let settings = common.settings(&layout, &last.flags.over(args.lanes.overrides()))?;
@@ -84,35 +86,25 @@ fn recheck(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Resul
         complete: is_drained,
         summary: "The recheck has ended.".to_owned(),
     });
-    let after = Triage::of(&layout, finished?.report)?;
-
-    // A finding that was never accepted leaves the report once it is resolved.
-    let answer = |old: &&crate::findings::Defect| {
-        let now = after.find(&old.finding.id).ok();
-        let reason = now
-            .filter(|it| it.state != State::Resolved && it.defect.verdict != Verdict::Unverified);
-        let (id, title) = (old.finding.id.clone(), old.finding.title.clone());
-        Answer {
-            id,
-            title,
-            state: now.map_or(State::Resolved, |it| it.state),
-            reason: reason.and_then(|it| it.defect.verdict_reason.clone()),
-        }
-    };
-    let answers = Answers { findings: asked.iter().map(answer).collect() };
+    let answers = Answers { findings: finished?.rechecked };
     common.emit(&answers, describe)?;
-    Ok(stopped.unwrap_or(match answers.findings.iter().any(|it| it.state == State::Open) {
-        true if is_drained => Exit::Findings,
-        true => Exit::Incomplete,
-        false => Exit::Success,
+    let has = |state| answers.findings.iter().any(|it| it.state == state);
+    Ok(stopped.unwrap_or(match (has(RecheckState::Open), has(RecheckState::NotChecked)) {
+        (true, _) => Exit::Findings,
+        (false, true) => Exit::Incomplete,
+        (false, false) => Exit::Success,
     }))
 }
 
 fn describe(answers: &Answers) -> String {
     let mut page = Page::default();
-    for Answer { id, title, state, reason } in &answers.findings {
-        page.paragraph(&format!("{id} {state:<10} "), title);
-        reason.iter().for_each(|reason| page.paragraph("  ", reason));
+    for Rechecked { id, state, reason } in &answers.findings {
+        let unchecked = (*state == RecheckState::NotChecked)
+            .then_some("Nobody answered, or its file is out of scope.");
+        page.paragraph(
+            &format!("{id}  {state}  "),
+            reason.as_deref().or(unchecked).unwrap_or_default(),
+        );
     }
     page.finish()
 }
