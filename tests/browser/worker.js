@@ -12,6 +12,10 @@ const launch = JSON.parse(read(taskPath));
 /** @type {Task[]} */
 const tasks = JSON.parse(read(launch.pending_audit_tasks_path));
 
+// A test may give further fields for a finding, by its title.
+const extrasPath = join(scratch, "extras.json");
+const extras = existsSync(extrasPath) ? JSON.parse(read(extrasPath)) : {};
+
 /** @type {(path: string, lens: string) => object[]} */
 const marked = (path, lens) =>
   read(path)
@@ -35,6 +39,7 @@ const marked = (path, lens) =>
         lens,
         affected_files: [place],
         ...texts,
+        ...extras[title],
       };
     });
 

@@ -1,6 +1,7 @@
 //! The code around each finding, if its file is still the one that was reviewed.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -17,8 +18,11 @@ const MAX_FILES: usize = 500;
 const CONTEXT_LINES: usize = 3;
 const MAX_LINES: usize = 24;
 const MAX_LINE_CHARS: usize = 240;
-/// A line is masked this far, so that a secret is recognised before it is cut.
-const MASKED_LINE_CHARS: usize = 2000;
+/// The finding's own lines are kept longer, because the fault may be anywhere in them.
+const MAX_CITED_LINE_CHARS: usize = 4000;
+/// A line is masked this many times as far as it is shown, so that a secret is recognised before it
+/// is cut.
+const MASKED_LENGTHS: usize = 8;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Excerpt {
@@ -63,19 +67,32 @@ pub fn read(root: &Path, defects: &[Defect]) -> Vec<Option<Excerpt>> {
     defects.par_iter().enumerate().map(masked).collect()
 }
 
-fn cut(lines: &[&str], defect: &Defect) -> Option<Excerpt> {
+fn cited_lines(defect: &Defect) -> Option<RangeInclusive<usize>> {
     let location = defect.finding.affected_files.first()?;
     let start = location.line_start? as usize;
-    let end = location.line_end.map_or(start, |end| start.max(end as usize));
+    Some(start..=location.line_end.map_or(start, |end| start.max(end as usize)))
+}
+
+fn shown_chars(cited: &RangeInclusive<usize>, line: usize) -> usize {
+    if cited.contains(&line) { MAX_CITED_LINE_CHARS } else { MAX_LINE_CHARS }
+}
+
+fn cut(lines: &[&str], defect: &Defect) -> Option<Excerpt> {
+    let cited = cited_lines(defect)?;
+    let (start, end) = (*cited.start(), *cited.end());
     let skipped = start.saturating_sub(CONTEXT_LINES + 1);
     let shown = lines.get(skipped..lines.len().min(end.saturating_add(CONTEXT_LINES)))?;
-    let shown = shown.iter().take(MAX_LINES).map(|it| text::clip(it, MASKED_LINE_CHARS).into());
+    let shown = shown.iter().take(MAX_LINES).zip(skipped + 1..);
+    let shown =
+        shown.map(|(it, line)| text::clip(it, shown_chars(&cited, line) * MASKED_LENGTHS).into());
     (start <= lines.len()).then(|| Excerpt { first_line: skipped + 1, lines: shown.collect() })
 }
 
 /// Masks each line separately, so that the line numbers stay right.
 fn mask(excerpt: &Excerpt, defect: &Defect, hide: impl Fn(&str) -> String) -> Option<Excerpt> {
-    let lines = excerpt.lines.iter().map(|it| text::clip(&hide(it), MAX_LINE_CHARS).into());
+    let cited = cited_lines(defect)?;
+    let lines = excerpt.lines.iter().zip(excerpt.first_line..);
+    let lines = lines.map(|(it, line)| text::clip(&hide(it), shown_chars(&cited, line)).into());
     let lines: Vec<String> = lines.collect();
     let masks_in = |text: &str| text.matches(rules::MASK).count();
     // The quote was masked with the secrets of its whole packet, so it may hide more than this file

@@ -13,6 +13,9 @@ use self::excerpts::Excerpt;
 use self::timeline::Timeline;
 use super::{Basis, Comparison, Gate, Report, Since, Status, by_reason};
 use crate::findings::{Defect, WorkBlock};
+use crate::plan::ReviewerKind;
+use crate::rules;
+use crate::source::Language;
 use crate::store::Artifacts;
 use crate::support::files;
 
@@ -40,6 +43,8 @@ const MODULES: [&str; 10] = [
 #[derive(Serialize)]
 struct Data<'a> {
     repository: &'a str,
+    commit: Option<&'a str>,
+    date: &'a str,
     headline: String,
     status: Status,
     review: &'a Basis,
@@ -53,6 +58,8 @@ struct Data<'a> {
     work_blocks: &'a [WorkBlock],
     /// The number of reviewed files in each folder. Their names would be most of a large page.
     reviewed: BTreeMap<&'a str, usize>,
+    /// The reviewed files that no model read, and whose language the rules cannot parse.
+    text_only: Vec<&'a str>,
     not_reviewed: Vec<(&'a str, Vec<&'a str>)>,
     excluded: Vec<(&'a str, Vec<&'a str>)>,
     timeline: Option<Timeline>,
@@ -75,9 +82,15 @@ pub fn publish(report: &Report, root: &Path, artifacts: &Artifacts) -> anyhow::R
     for file in &report.coverage.reviewed {
         *reviewed.entry(file.path.rsplit_once('/').map_or("", |it| it.0)).or_default() += 1;
     }
+    let by_rules = report.review.kind == ReviewerKind::Rules;
+    let paths = report.coverage.reviewed.iter().map(|file| file.path.as_str());
+    let text_only =
+        paths.filter(|it| by_rules && !rules::has_structural_rules(Language::of(it, "")));
     let findings = report.findings.iter().zip(excerpts);
     let data = Data {
         repository: &root.file_name().unwrap_or(root.as_os_str()).to_string_lossy(),
+        commit: report.commit.as_deref(),
+        date: &report.date,
         headline: report.headline(Gate::default()),
         status: report.status,
         review: &report.review,
@@ -89,6 +102,7 @@ pub fn publish(report: &Report, root: &Path, artifacts: &Artifacts) -> anyhow::R
         resolved: &report.resolved,
         work_blocks: &report.work_blocks,
         reviewed,
+        text_only: text_only.collect(),
         not_reviewed: by_reason(&report.coverage.not_reviewed),
         excluded: by_reason(&report.coverage.excluded),
         timeline,

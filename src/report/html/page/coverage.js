@@ -20,12 +20,13 @@ import {
 
 /**
  * A subfolder, or with an empty name the folder's own files. `worst` indexes `SEVERITIES`.
- * @typedef {{name: string, reviewed: number, missed: number, excluded: number, findings: number, worst: number}} Area
+ * @typedef {{name: string, reviewed: number, textOnly: number, missed: number, excluded: number, findings: number, worst: number}} Area
  * @typedef {{left: number, top: number, width: number, height: number}} Box
  */
 
 const MAX_TILES = 150;
 const MAP_ASPECT = 2;
+const TEXT_ONLY = "The rules cannot parse these, and only matched secrets and other text patterns";
 
 /** @param {Area} area */
 const inScope = (area) => area.reviewed + area.missed;
@@ -43,6 +44,7 @@ function areasIn(folder) {
     const area = areas.get(name) ?? {
       name,
       reviewed: 0,
+      textOnly: 0,
       missed: 0,
       excluded: 0,
       findings: 0,
@@ -54,6 +56,7 @@ function areasIn(folder) {
   };
   for (const [path, files] of Object.entries(report.reviewed))
     add(path && `${path}/`, "reviewed", files);
+  for (const path of report.text_only) add(path, "textOnly");
   for (const path of report.not_reviewed.flatMap(([, paths]) => paths)) add(path, "missed");
   for (const path of report.excluded.flatMap(([, paths]) => paths)) add(path, "excluded");
   for (const it of standing) add(pathOf(it), "findings", 1, SEVERITIES.indexOf(it.severity));
@@ -92,7 +95,8 @@ function treemap(folder, areas) {
       "a",
       { ...target, tabindex: -1, title: `${areaName(area)}: ${files} reviewed` },
       meter([
-        ["reviewed", area.reviewed],
+        ["reviewed", area.reviewed - area.textOnly],
+        ["text-only", area.textOnly],
         ["missed", area.missed],
       ]),
       el("b", {}, areaName(area)),
@@ -115,7 +119,12 @@ function areaRow(folder, area) {
   const findings = worst && badge(`${figure(area.findings)}, up to ${worst}`, worst);
   return tableRow(
     area.name ? link({ view: "coverage", ...inside }, area.name) : areaName(area),
-    figure(area.reviewed),
+    el(
+      "span",
+      { class: "tags" },
+      figure(area.reviewed),
+      area.textOnly > 0 && badge(`${figure(area.textOnly)} as text only`, "text-only"),
+    ),
     area.missed > 0 ? badge(figure(area.missed), "missed") : "0",
     figure(area.excluded),
     findings && area.name ? link(inside, findings) : findings || "0",
@@ -147,11 +156,16 @@ export function coverageView() {
   const areas = areasIn(folder);
   const body = el("tbody");
   const { more } = paged(body, areas, (area) => areaRow(folder, area));
-  const keys = legend({ reviewed: "reviewed", missed: "not reviewed" });
+  const keys = legend({
+    reviewed: "reviewed",
+    ...(report.text_only.length > 0 && { "text-only": "searched as text only" }),
+    missed: "not reviewed",
+  });
   const nodes = [
     el("div", { class: "caption" }, el("code", { class: "crumbs" }, crumbs), keys),
     treemap(folder, areas),
     leftOut("Not reviewed", report.not_reviewed, folder),
+    leftOut("Searched as text only", [[TEXT_ONLY, report.text_only]], folder),
     table(["Folder", "Reviewed", "Not reviewed", "Excluded", "Findings"], body),
     more,
     leftOut("Excluded from the scope", report.excluded, folder),

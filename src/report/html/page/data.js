@@ -24,6 +24,9 @@
  * @property {string} [verdict_reason]
  * @property {string} [verified_by]
  * @property {string} change
+ * @property {{commit: string | null, date: string}} [first_seen]
+ * @property {string[]} owners
+ * @property {boolean} [introduced]
  * @property {string} [dismissed]
  * @property {Excerpt | null} [excerpt]
  */
@@ -39,12 +42,14 @@
  */
 
 /**
- * @typedef {{packet: string, start: number, end: number | null, outcome: string | null, detail: string}} Attempt
+ * @typedef {{packet: string, id?: string, start: number, end: number | null, outcome: string | null, detail: string}} Attempt
  * @typedef {{at: number, window: number, resumes_at: number | null, closed: string | null}} LaneState
  * @typedef {{attempts: Attempt[], states: LaneState[]}} Lane
  * @typedef {[reason: string, paths: string[]][]} Skipped
  * @typedef {object} Report
  * @property {string} repository
+ * @property {string | null} commit
+ * @property {string} date
  * @property {string} headline
  * @property {"complete" | "incomplete"} status
  * @property {{notice: string | null}} review
@@ -56,6 +61,7 @@
  * @property {Finding[]} resolved
  * @property {Block[]} work_blocks
  * @property {Record<string, number>} reviewed
+ * @property {string[]} text_only
  * @property {Skipped} not_reviewed
  * @property {Skipped} excluded
  * @property {{started_at: string, spent: string, lanes: Record<string, Lane>} | null} timeline
@@ -89,11 +95,41 @@ export const lists = new Map([
 ]);
 
 export const blockOf = new Map(
-  report.work_blocks.flatMap((block) => block.finding_ids.map((id) => [id, block.id])),
+  report.work_blocks.flatMap((block) => block.finding_ids.map((id) => [id, block])),
 );
 
 /** @param {Finding} finding */
 export const pathOf = (finding) => finding.affected_files[0]?.path ?? "";
+
+/**
+ * The findings whose id is `id` or, failing that, begins with it.
+ * @param {string} id
+ */
+export function findingsNamed(id) {
+  const all = id ? [...lists.values()].flat() : [];
+  const exact = all.find((it) => it.id === id);
+  return exact ? [exact] : all.filter((it) => it.id.toLowerCase().startsWith(id.toLowerCase()));
+}
+
+/**
+ * Blocks are numbered afresh by each run, so a link names one of the block's findings.
+ * @param {Block} block
+ */
+export const blockRoute = (block) => ({ block: block.finding_ids[0] ?? "" });
+
+/**
+ * A finding that is no longer open leads to the block that has its file.
+ * @param {string} id
+ */
+export function blockNamed(id) {
+  const [finding, another] = findingsNamed(id);
+  if (!finding || another) return undefined;
+  const path = pathOf(finding);
+  return blockOf.get(finding.id) ?? report.work_blocks.find((it) => it.owned_files.includes(path));
+}
+
+/** @type {(when: {commit: string | null, date: string}) => string} */
+export const dated = ({ commit, date }) => (commit ? `${date} at ${commit.slice(0, 12)}` : date);
 
 /** @param {Place | undefined} place */
 export function placeName(place) {

@@ -1,6 +1,6 @@
 // The search box and the filters, and the findings that they let through.
 
-import { blockOf, lists, pathOf, placeName, SEVERITIES, tally } from "./data.js";
+import { blockNamed, blockOf, lists, pathOf, placeName, SEVERITIES, tally } from "./data.js";
 import { amendRoute, param } from "./route.js";
 import { button, el, figure, words } from "./widgets.js";
 
@@ -11,6 +11,39 @@ import { button, el, figure, words } from "./widgets.js";
 const FACETS = ["severity", "lens", "change", "verdict"];
 const SCOPES = ["path", "folder", "block"];
 
+export const NO_FILTERS = Object.fromEntries(["q", ...FACETS, ...SCOPES].map((name) => [name, ""]));
+
+/** What a finding may say in place of the abbreviation that people search for. */
+const ABBREVIATIONS = new Map(
+  Object.entries({
+    xss: /\bxss|cross.site.scripting|cwe-(79|80)\b/,
+    ssrf: /\bssrf|server.side.request.forgery|cwe-918\b/,
+    csrf: /csrf|xsrf|cross.site.request.forgery|cwe-352\b/,
+    sqli: /\bsqli\b|sql.injection|cwe-89\b/,
+    xxe: /\bxxe|external.entit|cwe-611\b/,
+    rce: /\brce\b|code.execution|(code|command).injection|cwe-(77|78|94|95)\b/,
+    idor: /\bidor\b|direct.object.reference|cwe-639\b/,
+    redos: /\bredos\b|catastrophic.backtracking|cwe-1333\b/,
+    ssti: /\bssti\b|template.injection|cwe-1336\b/,
+    toctou: /\btoctou|time.of.check|cwe-367\b/,
+  }),
+);
+
+/**
+ * A phrase is typed as it is read, without the backticks and line breaks.
+ * @param {string} text
+ */
+const searchable = (text) => text.toLowerCase().replaceAll("`", "").replace(/\s+/g, " ");
+
+/** @type {(query: string) => ((text: string) => boolean)[]} */
+const searchTerms = (query) =>
+  [...searchable(query).matchAll(/["“]([^"”]*)["”]?|\S+/g)].map(([word, phrase]) => {
+    const term = phrase ?? word;
+    const cwe = /^cwe-\d+$/.test(term) && new RegExp(`${term}(?!\\d)`);
+    const pattern = cwe || ABBREVIATIONS.get(word);
+    return (text) => (pattern ? pattern.test(text) : text.includes(term));
+  });
+
 /** @type {Map<Finding, string>} */
 const searchTexts = new Map();
 
@@ -20,7 +53,11 @@ function searchText(it) {
   if (text === undefined) {
     const places = it.affected_files.flatMap((place) => [placeName(place), place.quote]);
     const fields = [it.id, it.title, it.summary, it.category, it.cwe, it.evidence, places];
-    text = fields.flat().join("\n").toLowerCase();
+    const advice = [it.remediation, it.impact, it.reproduction, it.verdict_reason, it.owners];
+    text = [...fields, ...advice]
+      .flat()
+      .map((field) => searchable(field ?? ""))
+      .join("\n");
     searchTexts.set(it, text);
   }
   return text;
@@ -35,17 +72,18 @@ export const isFiltered = () => ["q", ...FACETS, ...SCOPES].some(param);
 
 /** @param {Facet} [ignored] A facet's own choice does not narrow its counts. */
 export function matching(ignored) {
-  const terms = param("q").toLowerCase().split(/\s+/).filter(Boolean);
+  const terms = searchTerms(param("q"));
   const [path, folder = "", block] = SCOPES.map(param);
+  const members = blockNamed(block ?? "");
   const active = FACETS.filter((facet) => facet !== ignored && param(facet));
   const wanted = active.map((facet) => ({ facet, values: chosen(facet) }));
   return (lists.get(currentList()) ?? []).filter(
     (finding) =>
       wanted.every(({ facet, values }) => values.includes(finding[facet])) &&
       (!path || finding.affected_files.some((place) => place.path === path)) &&
-      (!block || blockOf.get(finding.id) === block) &&
+      (!block || (members && blockOf.get(finding.id) === members)) &&
       pathOf(finding).startsWith(folder) &&
-      terms.every((term) => searchText(finding).includes(term)),
+      terms.every((term) => term(searchText(finding))),
   );
 }
 
@@ -109,11 +147,11 @@ export function filterBar(onChange) {
   const search = el("input", {
     type: "search",
     "aria-label": "Search",
-    placeholder: "Search titles, paths, code, ids and CWEs",
+    placeholder: "Search titles, paths, code, fixes, ids and CWEs",
   });
   const scope = el("code", { class: "muted" });
   const clear = button("Clear filters", () => {
-    apply(Object.fromEntries(["q", ...FACETS, ...SCOPES].map((name) => [name, ""])));
+    apply(NO_FILTERS);
     search.focus();
   });
   const toggles = severityToggles(apply);
@@ -123,13 +161,20 @@ export function filterBar(onChange) {
   function refresh() {
     for (const control of [toggles, ...menus]) control.refresh();
     if (search.value !== param("q")) search.value = param("q");
-    const scopes = SCOPES.filter(param).map((name) => el("span", {}, `in ${param(name)} `));
+    const scopes = SCOPES.filter(param).map((name) => {
+      const block = name === "block" && blockNamed(param(name));
+      return el("span", {}, `in ${block ? block.id : param(name)} `);
+    });
     scope.replaceChildren(...scopes);
     clear.hidden = !isFiltered();
   }
+  let wasTyping = false;
   /** @type {Apply} */
   function apply(changes) {
-    amendRoute({ ...changes, id: "" });
+    // A search is one step in the history, however many keys it took.
+    const isTyping = Object.keys(changes).join() === "q";
+    amendRoute({ ...changes, id: "" }, !(isTyping && wasTyping));
+    wasTyping = isTyping;
     refresh();
     onChange();
   }

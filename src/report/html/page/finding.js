@@ -1,7 +1,8 @@
 // One finding in full.
 
-import { blockOf, placeName } from "./data.js";
-import { badge, button, el, link, prose, visible, words } from "./widgets.js";
+import { blockOf, blockRoute, dated, placeName } from "./data.js";
+import { fullAddress } from "./route.js";
+import { badge, copyButton, el, link, prose, words } from "./widgets.js";
 
 /** @import { Finding, Place } from "./data" */
 
@@ -60,7 +61,11 @@ function facts(finding) {
     Grounding: finding.grounding,
     Verdict: finding.verdict + (finding.verified_by ? `, by ${finding.verified_by}` : ""),
     Reviewer: finding.reviewer,
-    "Work block": block && link({ block }, block),
+    "First seen": finding.first_seen && dated(finding.first_seen),
+    Owners: finding.owners.join(", "),
+    "Introduced by this change":
+      finding.introduced !== undefined && (finding.introduced ? "yes" : "no"),
+    "Work block": block && link(blockRoute(block), block.id),
   });
   const fact = rows.map(
     ([name, value]) => value && el("div", {}, el("dt", {}, name), el("dd", {}, value)),
@@ -69,16 +74,37 @@ function facts(finding) {
 }
 
 /** @param {Finding} finding */
-function copyButton({ id, severity, title, affected_files: places, summary, remediation }) {
-  const parts = [`${id} (${severity}): ${title}`, placeName(places[0]), places[0]?.quote, summary];
-  const text = visible([...parts, remediation].filter(Boolean).join("\n\n"));
-  const node = button("Copy", () =>
-    navigator.clipboard.writeText(text).then(
-      () => node.replaceChildren("Copied"),
-      () => node.replaceChildren("The browser refused"),
+export function findingText(finding) {
+  const { id, severity, title, affected_files, excerpt, summary, remediation } = finding;
+  const places = affected_files.map((place, index) => {
+    const numbered =
+      index === 0 && excerpt?.lines.map((it, at) => `${excerpt.first_line + at} | ${it}`);
+    return [placeName(place), ...(numbered || [place.quote ?? ""])].join("\n");
+  });
+  const parts = [`${id} (${severity}): ${title}`, ...places, summary];
+  return [...parts, remediation && `Fix: ${remediation}`].filter(Boolean).join("\n\n");
+}
+
+/** @param {Finding} finding */
+function dismissal({ id }) {
+  // The command goes to a shell, so it holds nothing but a plain id.
+  if (!/^\w[\w-]*$/.test(id)) return [];
+  const command = `audit-code dismiss ${id} --reason "..." --report audit-findings.json`;
+  return [
+    el("h3", { class: "screen-only" }, "If it is false, dismiss it with your reason"),
+    el(
+      "div",
+      { class: "tags command screen-only" },
+      el("code", { class: "id" }, command),
+      copyButton("Copy command", () => command),
     ),
-  );
-  return node;
+  ];
+}
+
+/** @param {Place[]} places */
+function trail(places) {
+  const steps = places.map((place) => el("li", {}, el("code", {}, placeName(place))));
+  return steps.length > 1 && el("ol", { class: "trail", "aria-label": "Locations" }, steps);
 }
 
 /** @type {(finding: Finding, list: string) => HTMLElement} */
@@ -93,11 +119,17 @@ export function findingDetail(finding, list) {
       badge(finding.severity),
       badge(list === "open" ? finding.change : list),
       el("code", { class: "muted id" }, finding.id),
-      navigator.clipboard && copyButton(finding),
+      el(
+        "span",
+        { class: "tags actions" },
+        copyButton("Copy", () => findingText(finding)),
+        copyButton("Copy link", () => fullAddress({ id: finding.id })),
+      ),
     ),
     el("h2", {}, prose(finding.title)),
-    el("p", {}, prose(finding.summary)),
     first && listing(first, finding.excerpt),
+    trail(finding.affected_files),
+    el("p", {}, prose(finding.summary)),
     passage("Why it was dismissed", finding.dismissed),
     passage(`Second opinion: ${finding.verdict}`, finding.verdict_reason),
     passage("Fix", finding.remediation),
@@ -107,6 +139,7 @@ export function findingDetail(finding, list) {
     passage("Reproduction", finding.reproduction),
     others.length > 0 && el("h3", {}, "Also involves"),
     others.map((place) => listing(place, null)),
+    list === "open" && dismissal(finding),
     facts(finding),
   );
 }

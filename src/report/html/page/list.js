@@ -1,10 +1,11 @@
 // The findings view: a list, and the selected finding beside it or, on a phone, within it.
 
-import { lists, placeName, report } from "./data.js";
-import { currentList, filterBar, isFiltered, matching } from "./filters.js";
+import { blockActions } from "./blocks.js";
+import { blockNamed, findingsNamed, lists, placeName, report } from "./data.js";
+import { currentList, filterBar, isFiltered, matching, NO_FILTERS } from "./filters.js";
 import { findingDetail } from "./finding.js";
 import { amendRoute, param } from "./route.js";
-import { badge, count, el, empty, figure, paged, prose } from "./widgets.js";
+import { badge, count, el, empty, figure, paged, printOnly, prose } from "./widgets.js";
 
 /** @import { Finding } from "./data" */
 
@@ -20,6 +21,8 @@ const LIST_NOTES = new Map([
 const STEPS = new Map(Object.entries({ j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 }));
 
 function whyEmpty() {
+  if (param("block") && !blockNamed(param("block")))
+    return "That work block is not in this report.";
   if (isFiltered()) return "No finding matches.";
   if (currentList() !== "open") return `No finding is ${currentList()}.`;
   return report.status === "complete"
@@ -45,8 +48,11 @@ function findingRow(finding) {
   );
 }
 
-/** @param {Finding[]} findings */
-function findingBrowser(findings) {
+/**
+ * @param {Finding[]} findings
+ * @param {() => void} onMove
+ */
+function findingBrowser(findings, onMove) {
   const list = el("ol", { "aria-label": "Findings" });
   const pane = el("div", { class: "pane" });
   /** @type {HTMLElement[]} */
@@ -86,12 +92,15 @@ function findingBrowser(findings) {
   function go(index) {
     select(index);
     amendRoute({ id: findings[index]?.id ?? "" });
+    onMove();
     rows[index]?.focus();
   }
 
   const linked = findings.findIndex((finding) => finding.id === param("id"));
-  select(narrowScreen.matches ? linked : Math.max(0, linked));
-  if (linked >= 0) requestAnimationFrame(() => rows[linked]?.scrollIntoView({ block: "nearest" }));
+  // No other finding stands in for one that a link names.
+  select(narrowScreen.matches || param("id") ? linked : 0);
+  const edge = narrowScreen.matches ? "start" : "nearest";
+  if (linked >= 0) requestAnimationFrame(() => rows[linked]?.scrollIntoView({ block: edge }));
   return {
     node: el("div", { class: "browser" }, el("div", { class: "card rows" }, list, more), pane),
     /** @param {number} by */
@@ -99,13 +108,25 @@ function findingBrowser(findings) {
   };
 }
 
-export function findingsView() {
-  // A link to a finding outlives its move to another list.
-  const home = [...lists].find(([, findings]) => findings.some(({ id }) => id === param("id")));
-  if (home && home[0] !== currentList()) amendRoute({ list: home[0] });
+/** Makes the route show the finding that it names, or says why it cannot. */
+function followLink() {
+  const id = param("id");
+  const [finding, ...others] = findingsNamed(id);
+  if (!finding) return id && `Finding ${id} is not in this report.`;
+  if (others.length > 0)
+    return `${figure(others.length + 1)} ids begin with ${id}. Give more of it.`;
+  // A link to a finding outlives its move to another list, and the filters that it came with.
+  const [home = "open"] = [...lists].find(([, findings]) => findings.includes(finding)) ?? [];
+  amendRoute({ id: finding.id, ...(home !== currentList() && { list: home }) });
+  if (!matching().includes(finding)) amendRoute(NO_FILTERS);
+  return "";
+}
 
+export function findingsView() {
+  const problem = followLink();
+  const lost = problem ? el("p", { class: "notice medium", role: "alert" }, problem) : undefined;
   const status = el("span", { role: "status" });
-  const results = el("div");
+  const results = el("div", { class: "results" });
   /** @type {ReturnType<typeof findingBrowser> | undefined} */
   let browser;
   function show() {
@@ -113,8 +134,16 @@ export function findingsView() {
     const total = count(lists.get(currentList())?.length ?? 0, `${currentList()} finding`);
     const share = isFiltered() ? `${figure(findings.length)} of ` : "";
     status.textContent = `${share}${total}. ${LIST_NOTES.get(currentList()) ?? ""}`;
-    browser = findings.length > 0 ? findingBrowser(findings) : undefined;
-    results.replaceChildren(browser?.node ?? empty(whyEmpty()));
+    browser = findings.length > 0 ? findingBrowser(findings, () => lost?.remove()) : undefined;
+    if (!param("id")) lost?.remove();
+    const block = blockNamed(param("block"));
+    const inFull = () => findings.map((it) => findingDetail(it, currentList()));
+    const nodes = [
+      ...(block ? blockActions(block) : []),
+      browser?.node ?? empty(whyEmpty()),
+      block && printOnly(inFull),
+    ];
+    results.replaceChildren(...nodes.filter((node) => node instanceof Node));
   }
   const filters = filterBar(show);
   show();
@@ -141,5 +170,5 @@ export function findingsView() {
   const kbd = (/** @type {string} */ key) => el("kbd", {}, key);
   const keys = el("span", { class: "keys" }, kbd("/"), " search ", kbd("j"), kbd("k"), " move");
   const caption = el("p", { class: "caption" }, status, keys);
-  return { nodes: [filters.node, caption, results], onKey };
+  return { nodes: [lost, filters.node, caption, results], onKey };
 }

@@ -2,11 +2,11 @@
 
 import { blocksView } from "./blocks.js";
 import { coverageView } from "./coverage.js";
-import { lists, report, SEVERITIES, standing, tally } from "./data.js";
+import { dated, lists, report, SEVERITIES, standing, tally } from "./data.js";
 import { findingsView, narrowScreen } from "./list.js";
-import { param, readRoute } from "./route.js";
+import { href, lastAddress, param, readRoute } from "./route.js";
 import { timelineView } from "./timeline.js";
-import { badge, count, el, figure, link, meter, visible } from "./widgets.js";
+import { badge, count, el, figure, link, meter, prepareToPrint, visible } from "./widgets.js";
 
 /** @import { Child } from "./widgets" */
 /** @typedef {{nodes: Child[], onKey?: (event: KeyboardEvent) => void}} View */
@@ -75,6 +75,7 @@ function pageHeader() {
       { class: "tags" },
       el("h1", {}, report.repository),
       badge(report.status),
+      el("span", { class: "muted audited" }, dated(report)),
       changeLinks(),
     ),
     el("p", {}, report.headline),
@@ -90,11 +91,20 @@ const tabs = TABS.map((tab) => {
 const content = el("main", { tabindex: -1 });
 /** @type {View | undefined} */
 let view;
+let drawnNarrow = false;
+let isPrinting = false;
 
 function render() {
   readRoute();
   const current = tabs.find(({ name }) => name === param("view")) ?? tabs[0];
-  for (const tab of tabs) tab.node.ariaCurrent = tab === current ? "page" : null;
+  for (const tab of tabs) {
+    tab.node.ariaCurrent = tab === current ? "page" : null;
+    tab.node.setAttribute(
+      "href",
+      tab === current ? href({ view: tab.name }) : lastAddress(tab.name),
+    );
+  }
+  drawnNarrow = narrowScreen.matches;
   const hadFocus = content.contains(document.activeElement);
   view = current?.draw();
   content.replaceChildren(el("div", {}, view?.nodes));
@@ -106,7 +116,18 @@ const tabNodes = tabs.map(({ node }) => node);
 document.body.append(pageHeader(), el("nav", { "aria-label": "Views" }, tabNodes), content);
 render();
 addEventListener("hashchange", render);
-narrowScreen.addEventListener("change", render);
+narrowScreen.addEventListener("change", () => {
+  // Paper is narrow too, and drawing again would close what the reader had opened.
+  if (!isPrinting && !param("view") && narrowScreen.matches !== drawnNarrow) render();
+});
+addEventListener("beforeprint", () => {
+  isPrinting = true;
+  prepareToPrint(content);
+});
+addEventListener("afterprint", () => {
+  isPrinting = false;
+  for (const node of content.querySelectorAll(".print-only")) node.replaceChildren();
+});
 addEventListener("keydown", (event) => {
   if (!(event.ctrlKey || event.metaKey || event.altKey || event.isComposing)) view?.onKey?.(event);
 });

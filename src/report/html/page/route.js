@@ -2,8 +2,20 @@
 
 let route = new URLSearchParams();
 
+/** @type {Map<string, string>} */
+const lastAddresses = new Map();
+
+/** @param {string} address */
+function enter(address) {
+  route = new URLSearchParams(address.slice(1));
+  lastAddresses.set(param("view"), `#${route}`);
+}
+
+/** @param {string} view */
+export const lastAddress = (view) => lastAddresses.get(view) ?? href({ view });
+
 export function readRoute() {
-  route = new URLSearchParams(location.hash.slice(1));
+  enter(location.hash);
 }
 
 /** @param {string} name */
@@ -13,15 +25,18 @@ export const param = (name) => route.get(name) ?? "";
 export const href = (params) =>
   `#${new URLSearchParams(Object.entries(params).filter(([, value]) => value))}`;
 
+/** @param {Record<string, string>} params */
+export const fullAddress = (params) => location.href.replace(/#.*|$/, () => href(params));
+
 /**
- * Changes the route without adding a step to the history.
+ * Changes the route without drawing the page again. Back undoes only a change that `isStep`.
  * @param {Record<string, string>} changes
  */
-export function amendRoute(changes) {
+export function amendRoute(changes, isStep = false) {
   const address = href({ ...Object.fromEntries(route), ...changes });
-  route = new URLSearchParams(address.slice(1));
+  enter(address);
   try {
-    history.replaceState(null, "", address);
+    history[isStep ? "pushState" : "replaceState"](null, "", address);
   } catch {
     // Browsers ration this call while a key is held down, and sandboxed frames refuse it.
   }

@@ -26,6 +26,31 @@ function toneOf({ outcome }) {
 /** @param {Attempt} attempt */
 const outcomeName = ({ outcome }) => words(outcome ?? "unfinished");
 
+/**
+ * A lane's key is its provider and its model, which is `*` if none was named.
+ * @param {string} key
+ */
+const laneName = (key) => key.replace(/\/\*$/, "").replace("/", ", model ");
+
+/**
+ * Packets are numbered in the order of their first attempts, because their ids say nothing.
+ * @type {(lanes: Record<string, Lane>) => [string, Lane][]}
+ */
+function readableLanes(lanes) {
+  const all = Object.values(lanes)
+    .flatMap((lane) => lane.attempts)
+    .sort((a, b) => a.start - b.start);
+  const numbers = new Map([...new Set(all.map((it) => it.packet))].map((id, at) => [id, at + 1]));
+  return Object.entries(lanes).map(([key, { attempts, states }]) => {
+    const named = attempts.map((it) => ({
+      ...it,
+      id: it.packet,
+      packet: `Packet ${numbers.get(it.packet)}`,
+    }));
+    return [laneName(key), { attempts: named, states }];
+  });
+}
+
 /** @type {(lane: Lane, length: number, label: string) => HTMLElement} */
 function laneChart({ attempts, states }, length, label) {
   const x = (/** @type {number} */ ms) => (Math.min(ms, length) / length) * CHART_WIDTH;
@@ -101,7 +126,13 @@ function setbacks(lanes) {
   if (attempts.length === 0) return [];
   const body = el("tbody");
   const { more } = paged(body, attempts, (it) =>
-    tableRow(duration(it.start), it.lane, it.packet, badge(outcomeName(it), toneOf(it)), it.detail),
+    tableRow(
+      duration(it.start),
+      it.lane,
+      el("span", { title: it.id ?? "" }, it.packet),
+      badge(outcomeName(it), toneOf(it)),
+      it.detail,
+    ),
   );
   const headings = ["Started", "Lane", "Packet", "Outcome", "Detail"];
   return [el("h2", {}, "Throttles and failures"), table(headings, body), more];
@@ -111,7 +142,7 @@ export function timelineView() {
   if (!report.timeline)
     return { nodes: [empty("events.jsonl has no run that launched a worker.")] };
   const { started_at, spent } = report.timeline;
-  const lanes = Object.entries(report.timeline.lanes);
+  const lanes = readableLanes(report.timeline.lanes);
   const length = lanes
     .flatMap(([, lane]) => lane.attempts)
     .reduce((latest, { start, end }) => Math.max(latest, end ?? start), 1);

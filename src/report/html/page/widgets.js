@@ -62,6 +62,49 @@ export function button(label, act) {
   return node;
 }
 
+/** @type {(label: string, text: () => string) => HTMLElement | undefined} */
+export function copyButton(label, text) {
+  const node = button(label, () =>
+    navigator.clipboard.writeText(visible(text())).then(
+      () => node.replaceChildren("Copied"),
+      () => node.replaceChildren("The browser refused"),
+    ),
+  );
+  node.addEventListener("blur", () => node.replaceChildren(label));
+  return navigator.clipboard && node;
+}
+
+/** @type {WeakMap<Element, () => void>} */
+const printSteps = new WeakMap();
+
+/** @type {(node: HTMLElement, step: () => void) => void} */
+function beforePrint(node, step) {
+  node.dataset.print = "";
+  printSteps.set(node, step);
+}
+
+/** @param {ParentNode} root */
+export function prepareToPrint(root) {
+  const done = new Set();
+  // A step may draw nodes that have steps of their own, so there are two rounds.
+  for (let round = 0; round < 2; round++) {
+    for (const node of root.querySelectorAll("[data-print]")) {
+      if (!done.has(node) && !node.closest("details:not([open])")) printSteps.get(node)?.();
+      done.add(node);
+    }
+  }
+}
+
+/**
+ * What only paper shows. It is not drawn until then.
+ * @param {() => (Child | Child[])[]} draw
+ */
+export function printOnly(draw) {
+  const node = el("div", { class: "print-only" });
+  beforePrint(node, () => node.replaceChildren(el("div", {}, ...draw())));
+  return node;
+}
+
 /** @param {string} word */
 export const badge = (word, tone = word) => el("span", { class: `badge ${tone}` }, word);
 
@@ -133,6 +176,7 @@ export function paged(parent, items, draw) {
     more.hidden = drawn === items.length;
   }
   more.className = "more";
+  beforePrint(parent, () => reach(items.length - 1));
   reach(0);
   if (!more.hidden) {
     new IntersectionObserver(([seen]) => seen?.isIntersecting && reach(drawn)).observe(more);
