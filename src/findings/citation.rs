@@ -10,7 +10,7 @@ use super::listing::Lines;
 use super::place::path_of;
 use super::{Anchor, Files, LineHashes};
 use crate::contract::{Claim, Finding, Location, Ruling, Verdict};
-use crate::source::{self, ContentHash, Language, SymbolKind};
+use crate::source::{self, ContentHash, Language};
 
 /// Code outside any declaration is cited with this many lines on each side.
 const MARGIN_LINES: u32 = 2;
@@ -34,9 +34,7 @@ impl Citation {
     /// not on it. A location with no lines cites the whole file.
     pub fn of(location: &Location, files: &dyn Files) -> Self {
         let (path, text) = (&location.path, files.text(&location.path).unwrap_or_default());
-        let lines = location.line_start.map(|start| {
-            enclosing(path, &text, start..=location.line_end.unwrap_or(start).max(start))
-        });
+        let lines = location.lines().map(|lines| enclosing(path, &text, lines));
         Self {
             path: path.clone(),
             hash: files.hash(path),
@@ -174,7 +172,7 @@ fn enclosing(path: &str, text: &str, lines: Lines) -> Lines {
     let (start, end) = lines.into_inner();
     let symbols = source::symbols(path, Language::of(path, text), text);
     let around = symbols.iter().filter(|it| {
-        matches!(it.kind, SymbolKind::Declaration | SymbolKind::Export)
+        it.is_declaration()
             && it.line < it.last_line
             && first_decorator(text, it.line) <= start
             && end <= it.last_line

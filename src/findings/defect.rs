@@ -161,8 +161,7 @@ impl Defect {
     }
 
     pub(super) fn lines(&self) -> Option<Lines> {
-        let location = self.finding.affected_files.first().filter(|_| self.anchor.is_some())?;
-        location.line_start.map(|start| start..=location.line_end.unwrap_or(start).max(start))
+        self.finding.affected_files.first().filter(|_| self.anchor.is_some())?.lines()
     }
 
     /// Sorts the most severe first, and otherwise always alike.

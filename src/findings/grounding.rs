@@ -187,8 +187,7 @@ fn settle(location: &mut Location, file: &File, lines: &Lines) {
 }
 
 fn claimed_lines(location: &Location) -> Option<Lines> {
-    let start = location.line_start.or(location.line_end)?;
-    Some(start..=location.line_end.unwrap_or(start).max(start))
+    location.lines().or(location.line_end.map(|end| end..=end))
 }
 
 /// The code between backticks, longest first.

@@ -118,9 +118,7 @@ impl<'a> CodeIndex<'a> {
             .map_or(&[][..], |id| self.inventory.graph.outgoing(id));
         let mut meanings: std::collections::BTreeMap<&str, Vec<Place>> = Default::default();
         for Place { source, .. } in self.product_files(edges).iter().chain([place]) {
-            let is_declaration =
-                |it: &&Symbol| matches!(it.kind, SymbolKind::Declaration | SymbolKind::Export);
-            for symbol in source.symbols.iter().filter(is_declaration) {
+            for symbol in source.symbols.iter().filter(|it| it.is_declaration()) {
                 let Some(name) = symbol.name.rsplit(['.', ':']).next().and_then(|it| words.get(it))
                 else {
                     continue;

@@ -133,7 +133,7 @@ impl Edit {
 }
 
 fn declarations(symbols: &[Symbol]) -> impl Iterator<Item = &Symbol> {
-    symbols.iter().filter(|it| matches!(it.kind, SymbolKind::Declaration | SymbolKind::Export))
+    symbols.iter().filter(|it| it.is_declaration())
 }
 
 /// The innermost declaration of several lines that holds `line`.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Edit;
 use super::ranges::{Lines, estimate_tokens, tokens_in};
-use crate::source::{self, SourceFile, SymbolKind};
+use crate::source::{self, SourceFile};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -54,8 +54,7 @@ pub fn parts(file: &SourceFile, text: &str, lines: Lines, limit: u64) -> Vec<Vie
     let tokens =
         |first: u32, last: u32| estimate_tokens(offset(last) - offset(first - 1), last - first + 1);
     let symbols = source::symbols(&file.path, file.language, text).into_iter();
-    let declarations =
-        symbols.filter(|it| matches!(it.kind, SymbolKind::Declaration | SymbolKind::Export));
+    let declarations = symbols.filter(|it| it.is_declaration());
     let mut ends: Vec<_> = declarations
         .map(|it| if it.last_line > it.line { it.last_line } else { it.line.saturating_sub(1) })
         .collect();

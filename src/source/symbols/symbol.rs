@@ -21,6 +21,13 @@ pub struct Symbol {
     pub last_line: u32,
 }
 
+impl Symbol {
+    /// Whether it declares something, exported or not.
+    pub fn is_declaration(&self) -> bool {
+        matches!(self.kind, SymbolKind::Declaration | SymbolKind::Export)
+    }
+}
+
 /// No name is longer, however long the expression that stands for it.
 pub const MAX_NAME_CHARS: usize = 120;
 
