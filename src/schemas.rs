@@ -1,5 +1,5 @@
-//! Keeps `schemas/` in step with the wire types, and `docs/commands.md` with the flags.
-//! `UPDATE_SCHEMAS=1 cargo test schemas` rewrites both.
+//! Keeps `schemas/` in step with the wire types, and the reference pages with the flags and the settings.
+//! `UPDATE_SCHEMAS=1 cargo test schemas` rewrites them.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -87,12 +87,16 @@ fn the_shipped_schemas_are_current() {
 }
 
 #[test]
-fn the_command_reference_is_current() {
-    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/commands.md");
-    let generated = crate::cli::reference::markdown();
-    if std::env::var_os("UPDATE_SCHEMAS").is_some() {
-        fs::write(&page, &generated).unwrap();
+fn the_reference_pages_are_current() {
+    for (name, generated) in [
+        ("docs/commands.md", crate::cli::reference::markdown()),
+        ("docs/configuration.md", crate::config::reference::markdown()),
+    ] {
+        let page = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
+        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+            fs::write(&page, &generated).unwrap();
+        }
+        let current = fs::read_to_string(page).unwrap() == generated;
+        assert!(current, "{name} is stale: run UPDATE_SCHEMAS=1 cargo test schemas");
     }
-    let current = fs::read_to_string(page).unwrap() == generated;
-    assert!(current, "docs/commands.md is stale: run UPDATE_SCHEMAS=1 cargo test schemas");
 }

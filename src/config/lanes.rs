@@ -12,14 +12,16 @@ use crate::contract::Tier;
 section! {
     /// A provider and a model. What it does not set comes from the provider's own section.
     pub struct LaneSettings {
-        /// Who reviews the code on this lane.
+        /// Who reviews the code on this lane; `builtin` cannot be one of several. What the lane does
+        /// not set comes from this provider's section.
         pub provider: Option<ProviderName> = None,
 
         /// The model that its workers are asked to use.
         #[schemars(pattern(NOT_BLANK))]
         pub model: Option<String> = None,
 
-        /// Lanes with the same account share their cooldowns and usage caps.
+        /// Lanes with the same account share their cooldowns and usage caps. Unset, it is the
+        /// provider, or a template's command.
         #[schemars(pattern(NOT_BLANK))]
         pub account: Option<String> = None,
 
@@ -27,11 +29,11 @@ section! {
         #[schemars(range(min = 1))]
         pub parallel_workers: Option<u32> = None,
 
-        /// The only packets that it takes, by their `model_hint`.
+        /// The only tiers of packets that it takes. Each tier needs a lane.
         #[schemars(length(min = 1))]
         pub tiers: Option<Vec<Tier>> = None,
 
-        /// A model API's address.
+        /// A model API's address. With one, the lane takes neither the key nor the headers of its section.
         #[schemars(pattern(NOT_BLANK))]
         pub base_url: Option<String> = None,
 

@@ -6,7 +6,7 @@ section! {
     /// A lens that is applied beside the built-in ones.
     #[derive(serde::Serialize)]
     pub struct CustomLens {
-        /// What the reviewer should report.
+        /// What the reviewer should report. It is required.
         #[schemars(pattern(NOT_BLANK))]
         pub look_for: Option<String> = None,
 

@@ -35,6 +35,8 @@ mod models;
 mod problem;
 mod provider;
 mod quota;
+#[cfg(test)]
+pub mod reference;
 mod schema;
 mod settings;
 mod suite;

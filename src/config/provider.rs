@@ -12,7 +12,8 @@ section! {
     /// How an agent's command-line program is started.
     #[derive(serde::Serialize)]
     pub struct AgentSettings {
-        /// The program, as a name on PATH or a path, with no arguments.
+        /// The program: a name on PATH, or a path that starts with `.` or `/`, with no arguments or
+        /// quotes. Unset, it is `claude`, `opencode` or `codex`.
         #[serde(deserialize_with = "program", skip_serializing_if = "Option::is_none")]
         #[schemars(pattern(NOT_BLANK))]
         pub command: Option<String> = None,
@@ -29,10 +30,10 @@ section! {
         #[serde(deserialize_with = "variables")]
         pub env: BTreeMap<String, String> = BTreeMap::new(),
 
-        /// Lets the agent use any tool without asking.
+        /// Lets the agent use any tool without asking. An audit never needs it.
         pub dangerously_skip_permissions: bool = false,
 
-        /// The flag that makes the agent answer one prompt and exit.
+        /// The flag that makes the agent answer one prompt and exit. Unset, it is the agent's own.
         #[schemars(pattern(NOT_BLANK))]
         pub prompt_flag: Option<String> = None,
     }
@@ -45,7 +46,7 @@ section! {
         #[schemars(pattern(NOT_BLANK))]
         pub base_url: Option<String> = None,
 
-        /// The name of the environment variable that holds the key.
+        /// The name of the environment variable that holds the key. Unset, it is the maker's usual one.
         #[schemars(pattern("^[A-Za-z_][A-Za-z0-9_]*$"))]
         pub api_key_env: Option<String> = None,
 

@@ -15,13 +15,14 @@ use crate::contract::Prices;
 section! {
     /// What is known of the provider's limits, and how boldly to approach them.
     pub struct QuotaSettings {
-        /// Whether the number of workers adapts to throttles. Cooldowns hold either way.
+        /// Whether the number of workers adapts to throttles. If not, it is `parallel_workers`.
+        /// Cooldowns hold either way.
         pub enabled: bool = true,
 
         /// Whether the number of workers may grow while all goes well.
         pub ramp_up_enabled: bool = true,
 
-        /// The share of each known per-minute limit that may be used.
+        /// The share of each known per-minute limit that may be used: above 0, and at most 1.
         #[schemars(range(max = 1), extend("exclusiveMinimum" = 0))]
         pub safety_margin: f64 = 0.8,
 
@@ -30,10 +31,11 @@ section! {
         #[schemars(with = "f64", extend("exclusiveMinimum" = 0))]
         pub half_life: Duration = Duration::from_hours(24),
 
-        /// How many workers start when nothing has been learned of the provider and model.
+        /// How many workers start when nothing has been learned of the provider and model: a number
+        /// or `"unlimited"`.
         pub first_contact_concurrency: Concurrency = Concurrency(3),
 
-        /// Replaces `first_contact_concurrency` for `claude-code` and the template providers.
+        /// Replaces `first_contact_concurrency` for model APIs, `claude-code`, `codex` and templates.
         pub unknown_hosted_concurrency: Option<Concurrency> = None,
 
         /// Replaces `first_contact_concurrency` for `opencode`, `local-subprocess` and `builtin`.
@@ -51,7 +53,8 @@ section! {
         #[schemars(range(min = 1))]
         pub host_active_subagent_limit: Option<u32> = None,
 
-        /// Known limits, by the model's name.
+        /// Limits and prices, by the value of `model`, spelled the same. They override those in
+        /// `config/models.toml`, which also match a name without its vendor or with a date.
         pub models: BTreeMap<String, ModelLimits> = BTreeMap::new(),
     }
 }

@@ -21,7 +21,7 @@ pub const WITHOUT_EFFECT: &[(&str, &str, &str)] = &[
 pub fn schema() -> Schema {
     let mut schema = settings_schema();
     for (section, name, why) in WITHOUT_EFFECT {
-        let description = format!("has no effect and can be removed; {why}");
+        let description = format!("This key of auditor-lambda has no effect; {why}.");
         if let Some(keys) = schema.pointer_mut(&format!("{section}/properties")) {
             keys[name] = json!({ "description": description, "deprecated": true });
         }
@@ -54,7 +54,8 @@ fn settings_schema() -> Schema {
     let mut schema = generator.into_generator().into_root_schema_for::<Settings>();
     RecursiveTransform(allow_unsetting).transform(&mut schema);
     if let Some(keys) = schema.get_mut("properties") {
-        keys["$schema"] = json!({ "description": "Where an editor finds this schema." });
+        keys["$schema"] =
+            json!({ "description": "Where an editor finds the JSON Schema of this file." });
     }
     schema
 }

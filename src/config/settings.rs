@@ -19,7 +19,7 @@ use crate::contract::Severity;
 section! {
     /// The settings of audit-code: `session-config.json`, or the file given to `--config`.
     pub struct Settings {
-        /// Who reviews the code.
+        /// Who reviews the code. `local-subprocess` launches nothing, and hands the work off.
         pub provider: ProviderName = ProviderName::default(),
 
         /// The model that workers are asked to use. It also selects the entry of `quota.models`.
@@ -30,16 +30,17 @@ section! {
         #[serde(skip_serializing)]
         pub lanes: Vec<LaneSettings> = Vec::new(),
 
-        /// How long an agent may be silent before it is ended, in milliseconds.
+        /// How long an agent or a server may be silent before it is ended, in milliseconds.
         #[serde(rename = "idle_timeout_ms", with = "durations::millis")]
         #[schemars(with = "u64", range(min = 1))]
         pub idle_timeout: Duration = Duration::from_mins(10),
 
-        /// The most model requests that an agent may make for one packet.
+        /// The most model requests for one packet.
         #[schemars(range(min = 1))]
         pub max_steps: u32 = 30,
 
-        /// More names of environment variables that agents inherit. A final `*` matches any ending.
+        /// More names of environment variables that agents inherit, and that a launcher sends to its
+        /// workers. A final `*` matches any ending.
         #[schemars(inner(pattern(NOT_BLANK)))]
         pub env_passthrough: Vec<String> = Vec::new(),
 
@@ -51,19 +52,21 @@ section! {
         /// `visible` echoes what workers print.
         pub ui_mode: UiMode = UiMode::default(),
 
-        /// The most workers that may run at once. Unset, it depends on the provider.
+        /// The most workers at once on a lane. Unset, it is 32 for model APIs, 8 for agent CLIs, the
+        /// number of cores for `builtin`, and 1 for templates.
         #[schemars(range(min = 1))]
         pub parallel_workers: Option<u32> = None,
 
-        /// Only files that match, as patterns in the syntax of `.gitignore`.
+        /// Only files that match are reviewed. The patterns have the syntax of `.gitignore`, and
+        /// `--include` replaces them.
         #[schemars(inner(pattern(NOT_BLANK)))]
         pub include: Vec<String> = Vec::new(),
 
-        /// No files that match.
+        /// Files that match are not reviewed. `--exclude` adds to these patterns.
         #[schemars(inner(pattern(NOT_BLANK)))]
         pub exclude: Vec<String> = Vec::new(),
 
-        /// The only lenses, applied to every file; `all` is every lens. Unset, content decides.
+        /// The only lenses, applied to every file but tests; `all` is every lens. Unset, content decides.
         #[schemars(inner(pattern(NOT_BLANK)))]
         pub lenses: Vec<String> = Vec::new(),
 
@@ -74,7 +77,7 @@ section! {
         /// Whether the built-in rules run before a model does, and give it leads.
         pub rules_first: bool = true,
 
-        /// Folders with rules of your own, from the repository's root.
+        /// Folders with rules of your own, from the repository's root. `--rules` adds to them.
         #[serde(skip_serializing)]
         #[schemars(inner(pattern(NOT_BLANK)))]
         pub rules: Vec<PathBuf> = Vec::new(),
@@ -91,16 +94,16 @@ section! {
         pub rank_low: Vec<String> = Vec::new(),
 
         /// What is added to the review of files. By default both, but none for a template.
-pub passes: Option<Vec<Pass>> = None,
+        pub passes: Option<Vec<Pass>> = None,
 
-/// What every reviewer should know about the project.
+        /// What every reviewer should know about the project.
         pub project_notes: Option<String> = None,
 
         /// The most source lines in one packet. A longer file gets a packet of its own.
         #[schemars(range(min = 1))]
         pub packet_target_lines: u32 = 2000,
 
-        /// A file of more bytes than this is excluded, and listed as such.
+        /// A file of more bytes than this is excluded, and listed as such. No more than 256 MiB is ever read.
         #[schemars(range(min = 1))]
         pub max_file_bytes: u64 = 4 << 20,
 
@@ -108,7 +111,8 @@ pub passes: Option<Vec<Pass>> = None,
         #[schemars(range(min = 1))]
         pub max_files: usize = 500_000,
 
-        /// The longest wait without progress before the run stops as incomplete, such as `90m`.
+        /// The longest wait without progress before the run stops as incomplete: `"90s"`, `"1h30m"`,
+        /// `"2d"`, or a number of seconds.
         #[serde(with = "durations::written")]
         #[schemars(schema_with = "durations::written::schema")]
         pub max_wait: Duration = Duration::from_hours(6),
@@ -130,13 +134,14 @@ pub passes: Option<Vec<Pass>> = None,
         #[schemars(schema_with = "durations::written::schema")]
         pub max_duration: Option<Duration> = None,
 
-        /// Whether the agent that hosts an audit can hand packets to subagents.
+        /// Whether the agent that hosts an audit can hand packets to subagents. An unattended run
+        /// ignores it.
         pub host_can_dispatch_subagents: Option<bool> = None,
 
-        /// The worker command of the `subprocess-template` provider.
+        /// The worker command of the `subprocess-template` provider, which requires it.
         pub subprocess_template: Option<Template> = None,
 
-        /// The worker command of the `vscode-task` provider.
+        /// The worker command of the `vscode-task` provider, which requires it.
         pub vscode_task: Option<Template> = None,
 
         /// How the `claude-code` provider starts its agent.
@@ -156,7 +161,7 @@ pub passes: Option<Vec<Pass>> = None,
         #[serde(skip_serializing)]
         pub openai_api: ApiSettings = ApiSettings::default(),
 
-        /// How `--run-tests` runs the project's tests.
+        /// How `--run-tests` runs the project's tests. Without that flag, nothing is run.
         pub tests: SuiteSettings = SuiteSettings::default(),
 
         /// What is known of the provider's limits, and how boldly to approach them.

@@ -31,22 +31,36 @@ section! {
 
 /// What `{name}` can stand for in a template.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::EnumMessage)]
 #[strum(serialize_all = "camelCase")]
 pub enum Placeholder {
+    /// The audited repository.
     RepoRoot,
+    /// The attempt's id, as in `task.json`.
     RunId,
+    /// The `obligation_id` in `task.json`.
     ObligationId,
+    /// The prompt, which is also on stdin.
     PromptPath,
+    /// The attempt's `task.json`.
     TaskPath,
+    /// The `result.json` that `worker-run` writes.
     ResultPath,
+    /// Where the worker writes its answer, unless it prints it.
     AuditResultsPath,
+    /// Where the worker's stdout is kept.
     StdoutPath,
+    /// Where the worker's stderr is kept.
     StderrPath,
+    /// The setting `ui_mode`.
     UiMode,
+    /// The setting `timeout_ms`.
     TimeoutMs,
+    /// The model. If none is set, it is empty and the run warns.
     Model,
+    /// The `worker-run` command, as a JSON array.
     WorkerCommandJson,
+    /// The `worker-run` command, quoted for a POSIX shell.
     WorkerCommandShell,
 }
 

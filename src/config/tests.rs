@@ -5,12 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use strum::VariantNames;
 
 use super::quota::QuotaSettings;
 use super::*;
-
-const MANUAL: &str = include_str!("../../docs/configuration.md");
 
 fn load_files(
     session: Option<&[u8]>,
@@ -375,31 +372,5 @@ fn the_schema_and_the_loader_agree_on_every_key() {
             };
             assert_eq!(validator.is_valid(&config), !problems.iter().any(objects), "{config}");
         }
-    }
-}
-
-#[test]
-fn every_key_is_described_and_in_the_manual_with_its_default() {
-    let schema = schema();
-    let keys = keys_of(schema.as_value(), "");
-    assert!(keys.iter().any(|(key, _)| key == "quota.models.<name>.context_tokens"));
-    for (key, rules) in keys {
-        assert!(rules["description"].is_string(), "{key} has no description");
-        let name = format!("`{key}`");
-        assert!(MANUAL.contains(&name), "docs/configuration.md lacks {name}");
-        let default = match &rules["default"] {
-            Value::String(text) => text.clone(),
-            Value::Number(number) => number.as_f64().unwrap().to_string(),
-            Value::Bool(flag) => flag.to_string(),
-            _ => continue,
-        };
-        let states_default = |row: &str| {
-            let cells: Vec<_> = row.split('|').map(str::trim).collect();
-            matches!(cells[..], [_, keys, cell, ..] if keys.contains(&name) && cell == format!("`{default}`"))
-        };
-        assert!(MANUAL.lines().any(states_default), "the default of {name} is {default}");
-    }
-    for placeholder in Placeholder::VARIANTS {
-        assert!(MANUAL.contains(&format!("`{{{placeholder}}}`")), "{placeholder}");
     }
 }

@@ -21,10 +21,10 @@ fn quota_reads_a_damaged_config_as_empty() {
 }
 
 #[test]
-fn plan_says_what_it_did_and_what_comes_next() {
-    let plan = Sandbox::with_packets(2).run(&["plan"]).exits(0).json();
-    assert_eq!(
-        ["selected_executor", "progress_summary", "next_likely_step"].map(|key| &plan[key]),
-        ["planning_executor", "Planned 2 packets.", "audit_tasks_completed"]
-    );
+fn the_step_that_plan_names_follows_from_what_is_left() {
+    let sandbox = Sandbox::with_packets(2);
+    let next_step = || sandbox.run(&["plan"]).exits(0).json()["next_likely_step"].clone();
+    assert_eq!(next_step(), "audit_tasks_completed");
+    sandbox.run(&[]).exits(0);
+    assert_eq!(next_step(), "synthesis_current");
 }
