@@ -28,6 +28,18 @@ pub(super) fn pending(
     failures: &Failures,
     is_final: impl Fn(&Failure) -> bool + Sync,
 ) -> anyhow::Result<Vec<Packet>> {
+    let packets = undivided(scope, earlier, coverage, failures, is_final)?;
+    Ok(packets.into_iter().flat_map(|packet| in_parts(scope, coverage, packet)).collect())
+}
+
+/// As [`pending`], but with each file in one packet, however large it is.
+pub(super) fn undivided(
+    scope: &Scope,
+    earlier: Option<Earlier>,
+    coverage: &Coverage,
+    failures: &Failures,
+    is_final: impl Fn(&Failure) -> bool + Sync,
+) -> anyhow::Result<Vec<Packet>> {
     let wanted = scope.par_files().filter(|file| !failures.of(file).is_some_and(&is_final));
     let files = wanted.filter_map(|file| {
         let lenses = coverage.missing(file, &scope.lenses_of(scope.kind, file));
@@ -50,8 +62,7 @@ pub(super) fn pending(
         ))
     });
     let (changes, whole) = files.into_iter().partition(|file| file.view.edit().is_some());
-    let packets = [changes, whole].into_iter().flat_map(|files| pack(scope, files, failures));
-    Ok(packets.flat_map(|packet| in_parts(scope, coverage, packet)).collect())
+    Ok([changes, whole].into_iter().flat_map(|files| pack(scope, files, failures)).collect())
 }
 
 fn pack(scope: &Scope, mut files: Vec<PacketFile>, failures: &Failures) -> Vec<Packet> {
@@ -89,7 +100,7 @@ fn in_parts(scope: &Scope, coverage: &Coverage, packet: Packet) -> Vec<Packet> {
     packet.in_parts(&text, gaps, limit)
 }
 
-pub fn is_given_up(failure: &Failure) -> bool {
+pub(super) fn is_given_up(failure: &Failure) -> bool {
     failure.runs >= RUNS_BEFORE_GIVING_UP
 }
 

@@ -1,5 +1,7 @@
 //! One audit on many machines: a shard's part of the scope.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 use super::manifest::{ShardManifest, ShardScope};
 use super::{Scope, packing};
 use crate::plan::Shard;
@@ -10,13 +12,6 @@ use crate::support::text;
 /// agree even if only some of them have a cache.
 pub(super) fn part_of(mut whole: Scope, shard: Shard, renews_tests: bool) -> anyhow::Result<Scope> {
     let scope = &whole;
-    let share = shard.share(packing::pending(
-        scope,
-        None,
-        &Coverage::default(),
-        &Failures::default(),
-        |_| false,
-    )?);
     let manifest = ShardManifest {
         format: ShardManifest::FORMAT,
         shard,
@@ -38,7 +33,7 @@ pub(super) fn part_of(mut whole: Scope, shard: Shard, renews_tests: bool) -> any
             max_file_bytes: scope.settings.max_file_bytes,
             since: scope.change.as_ref().map(|change| change.since.reference.clone()),
         },
-        files: share.into_iter().map(|file| file.source.path.clone()).collect(),
+        files: share(scope, shard)?,
     };
     whole.selection.share = Some(manifest.files.clone());
     for (file, left_out) in whole.inventory.files.iter().zip(&mut whole.left_out) {
@@ -49,6 +44,28 @@ pub(super) fn part_of(mut whole: Scope, shard: Shard, renews_tests: bool) -> any
         text::count(manifest.files.len(), "file")
     ));
     Ok(Scope { shard: Some(manifest), ..whole })
+}
+
+/// The paths of the shard's files. Every file in scope has a shard, also one that is in no packet.
+fn share(scope: &Scope, shard: Shard) -> anyhow::Result<BTreeSet<String>> {
+    let packets =
+        packing::undivided(scope, None, &Coverage::default(), &Failures::default(), |_| false)?;
+    let packed: Vec<_> =
+        packets.iter().flat_map(|it| &it.files).map(|it| it.source.clone()).collect();
+    let mut paths: BTreeSet<_> =
+        shard.share(packets).into_iter().map(|file| file.source.path.clone()).collect();
+
+    // A copy goes with the file whose review it shares. The rest, such as tests, are only for the rules.
+    let is_here: HashMap<_, _> =
+        packed.iter().map(|file| ((file.hash, file.kind), paths.contains(&file.path))).collect();
+    let packed: HashSet<_> = packed.iter().map(|file| &file.path).collect();
+    let others = scope.files().filter(|file| !packed.contains(&file.path));
+    for (file, turn) in others.zip(shard.siblings().collect::<Vec<_>>().into_iter().cycle()) {
+        if is_here.get(&(file.hash, file.kind)).copied().unwrap_or(turn == shard) {
+            paths.insert(file.path.clone());
+        }
+    }
+    Ok(paths)
 }
 
 pub(super) fn rule_folders(scope: &Scope) -> Vec<String> {

@@ -85,6 +85,21 @@ fn three_shards_merged_equal_one_run_and_serve_the_next_night() {
 }
 
 #[test]
+fn copies_and_tests_have_a_shard_and_nothing_is_paid_for_twice() {
+    let sandbox = Sandbox::with_packets(3);
+    for index in 0..4 {
+        sandbox.write(&format!("copy{index}/a.py"), "a = 1\n");
+        let token = format!("ghp_{}{index}", "Zq7vK2pLx9Tb4Wm8Rn3Yc6Hd1Fs5Gj0Ua8K");
+        sandbox.write(&format!("tests/test_{index}.py"), format!("token = '{token}'\n"));
+    }
+    let launches = [1, 2, 3].map(|index| shard(&sandbox, index, &[]).exits(0).launches.len());
+    assert_eq!(launches.iter().sum::<usize>(), 4);
+    merge(&sandbox, &[]).exits(0);
+    assert_eq!(column(&sandbox.findings()["coverage"]["reviewed"], "/path").len(), 7);
+    assert_eq!(column(&sandbox.findings()["findings"], "/id").len(), 4);
+}
+
+#[test]
 fn a_shard_that_is_missing_foreign_or_unfinished_is_named() {
     let sandbox = repository();
     let reasons = || column(&sandbox.findings()["coverage"]["not_reviewed"], "/reason").join("\n");
