@@ -6,7 +6,6 @@ use crate::plan::{Packet, ReviewerKind};
 use crate::provider::Lane;
 use crate::store::TrackRecord;
 use crate::support::files;
-use crate::tools::Catalog;
 
 #[derive(Default)]
 pub struct Backlog {
@@ -68,8 +67,7 @@ impl Backlog {
             session.export(scope, &packets)?;
         }
         if context.lanes.iter().any(Lane::has_tools) && !packets.is_empty() {
-            let catalog = Catalog::of(&scope.inventory, &scope.settings.rules);
-            files::write_json(&scope.layout.artifacts.catalog(), &catalog)?;
+            files::write_json(&scope.layout.artifacts.catalog(), &scope.catalog())?;
         }
         let store = session.store()?;
         self.serial = self.serial.max(store.attempt_count()?);

@@ -63,7 +63,7 @@ impl Briefing<'_> {
     pub fn prompt(&self, feedback: &[String], delivery: Delivery) -> anyhow::Result<String> {
         let Self { scope, packet, ref sources, .. } = *self;
         let root = &scope.layout.root;
-        prompt::review(&prompt::Request {
+        let prompt = prompt::review(&prompt::Request {
             packet,
             definitions: &scope.lenses,
             brief: super::passes::brief(scope),
@@ -79,6 +79,7 @@ impl Briefing<'_> {
             feedback,
             root,
             delivery,
-        })
+        })?;
+        Ok(scope.tree.repeated_secrets().mask(&prompt).into_owned())
     }
 }

@@ -6,7 +6,7 @@ use super::WorkTree;
 use crate::contract::{Finding, Location};
 use crate::findings::{self, Citation, Files, Grounder, Grounding, Sighting};
 use crate::plan::PacketFile;
-use crate::rules::{self, RuleSet};
+use crate::rules;
 use crate::source;
 use crate::support::text;
 
@@ -174,7 +174,7 @@ impl<'a> Sources<'a> {
 
     fn restore_quote(&self, place: &mut Location) {
         if let Some((_, text)) = self.texts().find(|(path, _)| *path == place.path) {
-            place.quote = unmasked_quote(place, text, &self.tree.rules).or(place.quote.take());
+            place.quote = unmasked_quote(place, text, self.tree).or(place.quote.take());
         }
     }
 }
@@ -184,10 +184,11 @@ fn relative<'p>(tree: &WorkTree, path: &'p str) -> &'p str {
 }
 
 /// The real lines behind a quote of masked source: of those that it fits, the nearest to its place.
-fn unmasked_quote(location: &Location, text: &str, rules: &RuleSet) -> Option<String> {
+fn unmasked_quote(location: &Location, text: &str, tree: &WorkTree) -> Option<String> {
     let quote = location.quote.as_deref().filter(|quote| quote.contains(rules::MASK))?.trim();
     let opening = text::squeeze(quote.lines().next()?);
-    let masked = rules.mask_source(&location.path, text);
+    let masked = tree.rules.mask_source(&location.path, text);
+    let masked = tree.repeated_secrets().mask(&masked);
     let fitting =
         masked.lines().enumerate().filter(|(_, line)| text::squeeze(line).contains(&opening));
     let claimed = location.line_start.unwrap_or(1) as usize;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::findings::Files;
-use crate::rules::{KnownSecrets, RuleSet};
+use crate::rules::{KnownSecrets, RepeatedSecrets, RuleSet};
 use crate::source::{self, ContentHash, Inventory, SourceFile, SourceText};
 
 /// Thousands of files can have the same content, and each lookup would then take that long.
@@ -18,11 +18,24 @@ pub struct WorkTree {
     pub rules: Arc<RuleSet>,
     /// The files, sorted by their hashes.
     by_hash: OnceLock<Vec<Arc<SourceFile>>>,
+    repeated_secrets: OnceLock<RepeatedSecrets>,
 }
 
 impl WorkTree {
     pub fn new(root: PathBuf, inventory: Arc<Inventory>, rules: Arc<RuleSet>) -> Self {
-        Self { root, inventory, rules, by_hash: OnceLock::new() }
+        Self { root, inventory, rules, by_hash: OnceLock::new(), repeated_secrets: OnceLock::new() }
+    }
+
+    /// The credentials of all the files that a reviewer may read.
+    pub fn repeated_secrets(&self) -> &RepeatedSecrets {
+        // This uses one thread, since a thread of rayon's could wait for itself here.
+        self.repeated_secrets.get_or_init(|| {
+            let read = |path| Some((path, source::read(&self.root, path).ok()?.text));
+            RepeatedSecrets::found_in(
+                self.inventory.readable().filter_map(read),
+                self.inventory.readable(),
+            )
+        })
     }
 
     /// The credentials that the files at `paths` hold now.

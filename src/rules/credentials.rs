@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::rule::{Haystack, Hit};
 use super::secrets::{self, MASK};
-use super::{KnownSecrets, RuleSet, Subject};
+use super::{KnownSecrets, RuleSet, Subject, named_values};
 use crate::source::Language;
 
 /// The weaknesses that mean a password, a key or another credential is written in the code.
@@ -85,6 +85,7 @@ impl RuleSet {
         values.extend(secrets.into_iter().map(|value| (value, true)));
         values.extend(hits.iter().flat_map(|hit| values_in(hit, text)).map(|value| (value, false)));
         values.extend(declared_values(&hits, text).into_iter().map(|value| (value, false)));
+        values.extend(named_values::find(&subject).into_iter().map(|value| (value, false)));
         values.sort_by_key(|(span, _)| span.start);
         values
     }

@@ -1,7 +1,8 @@
 //! The files of rule data: those that are embedded, and those in a user's folders.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use serde::Deserialize;
@@ -18,6 +19,9 @@ pub const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_f
 pub const GRAMMAR: &str = "grammar.yml";
 pub const VOCABULARY: &str = "flow.yml";
 const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// By path, the text that stands in for a file on disk, or `None` if the file is to count as absent.
+pub type Overlay = HashMap<PathBuf, Option<String>>;
 
 pub struct RuleFile {
     /// Its path within its rules folder.
@@ -52,23 +56,32 @@ impl RuleFile {
     }
 
     /// The YAML files in and under `folder`, less the hidden ones, in the order of their names.
-    pub fn all_in(folder: &Path) -> anyhow::Result<Vec<Self>> {
+    pub fn all_in(folder: &Path, overlay: &Overlay) -> anyhow::Result<Vec<Self>> {
         let shown = folder.display();
         ensure!(folder.is_dir(), "{shown} is not a folder; --rules takes a folder of .yml files");
-        let mut walk = ignore::WalkBuilder::new(folder);
-        walk.standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp);
-        let mut found = Vec::new();
-        for entry in walk.build() {
-            let path = entry.with_context(|| format!("cannot list {shown}"))?.into_path();
-            if path.extension().is_some_and(|it| it == "yml" || it == "yaml") && !path.is_dir() {
-                let place = path.display().to_string();
-                let text = files::read_text(&path, MAX_FILE_BYTES)
-                    .with_context(|| format!("cannot read {place}"))?;
-                let name = path.strip_prefix(folder)?.to_string_lossy().into_owned();
-                found.push(Self { name, place, text: text.into() });
-            }
+        let is_yaml = |path: &PathBuf| {
+            path.extension().is_some_and(|it| it == "yml" || it == "yaml") && !path.is_dir()
+        };
+        let is_shown = |name: &Path| name.iter().all(|it| !it.as_encoded_bytes().starts_with(b"."));
+        let overlaid = overlay.keys().filter(|path| path.strip_prefix(folder).is_ok_and(is_shown));
+        let mut paths: BTreeSet<_> = overlaid.cloned().collect();
+        for entry in ignore::WalkBuilder::new(folder).standard_filters(false).hidden(true).build() {
+            paths.insert(entry.with_context(|| format!("cannot list {shown}"))?.into_path());
         }
-        ensure!(!found.is_empty(), "{shown} holds no rules; they belong in .yml or .yaml files");
+        paths.retain(is_yaml);
+        ensure!(!paths.is_empty(), "{shown} holds no rules; they belong in .yml or .yaml files");
+        let mut found = Vec::new();
+        for path in paths {
+            let place = path.display().to_string();
+            let text = match overlay.get(&path) {
+                Some(None) => continue,
+                Some(Some(text)) => text.clone(),
+                None => files::read_text(&path, MAX_FILE_BYTES)
+                    .with_context(|| format!("cannot read {place}"))?,
+            };
+            let name = path.strip_prefix(folder)?.to_string_lossy().into_owned();
+            found.push(Self { name, place, text: text.into() });
+        }
         Ok(found)
     }
 

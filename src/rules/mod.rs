@@ -10,7 +10,9 @@ mod flow;
 mod invalid;
 mod known_secrets;
 mod lazy_regex;
+mod named_values;
 mod plain;
+mod repeated_secrets;
 mod review;
 mod rule;
 mod rule_set;
@@ -25,7 +27,9 @@ mod text;
 
 use crate::source::Language;
 
+pub use files::Overlay;
 pub use known_secrets::KnownSecrets;
+pub use repeated_secrets::RepeatedSecrets;
 pub use review::Review;
 pub use rule::{Rule, lenses};
 pub use rule_set::RuleSet;

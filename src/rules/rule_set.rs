@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use anyhow::anyhow;
 
-use super::files::{GRAMMAR, RuleFile, VOCABULARY};
+use super::files::{GRAMMAR, Overlay, RuleFile, VOCABULARY};
 use super::flow::Tables;
 use super::invalid::InvalidRule;
 use super::rule::{Detector, Rule};
@@ -44,7 +44,12 @@ impl RuleSet {
 
     /// Reads the rules in `folders`, of which a later one wins, and fails on any fault in them.
     pub fn load(folders: &[PathBuf]) -> anyhow::Result<Self> {
-        let rule_set = Self::open(folders)?;
+        Self::load_with(folders, &Overlay::new())
+    }
+
+    /// As [`RuleSet::load`], with the files of `overlay` in the place of those on disk.
+    pub fn load_with(folders: &[PathBuf], overlay: &Overlay) -> anyhow::Result<Self> {
+        let rule_set = Self::open_with(folders, overlay)?;
         rule_set.own_rules.iter().try_for_each(|rule| rule_set.validate(rule))?;
         let is_given = |it: &Dialect| {
             rule_set
@@ -66,19 +71,25 @@ impl RuleSet {
 
     /// As [`RuleSet::load`], but compiles nothing: for folders that are known to be sound.
     pub fn open(folders: &[PathBuf]) -> anyhow::Result<Self> {
+        Self::open_with(folders, &Overlay::new())
+    }
+
+    fn open_with(folders: &[PathBuf], overlay: &Overlay) -> anyhow::Result<Self> {
+        let exists =
+            |path: PathBuf| overlay.get(&path).map_or_else(|| path.exists(), Option::is_some);
         let by_folder = DIALECTS.iter().map(|it| Some(it.folder)).chain([None]);
         let mut rule_set = Self {
             embedded: RuleFile::embedded().collect(),
             given: Vec::new(),
             by_folder: by_folder.map(|folder| (folder, FolderRules::default())).collect(),
-            standalone: folders.iter().any(|it| it.join(STANDALONE_MARKER).exists()),
+            standalone: folders.iter().any(|it| exists(it.join(STANDALONE_MARKER))),
             own_rules: Vec::new(),
             own_placeholders: Vec::new(),
             replaced: HashSet::new(),
             version: OnceLock::new(),
         };
         for folder in folders {
-            rule_set.lay_over(RuleFile::all_in(folder)?)?;
+            rule_set.lay_over(RuleFile::all_in(folder, overlay)?)?;
         }
         Ok(rule_set)
     }

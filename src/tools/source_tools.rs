@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, bail, ensure};
 use grep_regex::RegexMatcherBuilder;
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 use super::Catalog;
 use crate::plan::Lines;
-use crate::rules::RuleSet;
+use crate::rules::{RepeatedSecrets, RuleSet};
 use crate::source;
 use crate::support::text;
 
@@ -49,11 +50,28 @@ pub struct SourceTools {
     root: PathBuf,
     catalog: Catalog,
     rules: RuleSet,
+    repeated_secrets: OnceLock<RepeatedSecrets>,
 }
 
 impl SourceTools {
     pub fn new(root: PathBuf, catalog: Catalog) -> anyhow::Result<Self> {
-        Ok(Self { root, rules: RuleSet::open(&catalog.rules)?, catalog })
+        Ok(Self {
+            root,
+            rules: RuleSet::open(&catalog.rules)?,
+            catalog,
+            repeated_secrets: OnceLock::new(),
+        })
+    }
+
+    fn mask(&self, path: &str, text: &str) -> String {
+        let repeated = self.repeated_secrets.get_or_init(|| {
+            let Catalog { paths, with_secrets, .. } = &self.catalog;
+            let files = with_secrets
+                .iter()
+                .filter_map(|path| Some((&**path, source::read(&self.root, path).ok()?.text)));
+            RepeatedSecrets::found_in(files, paths.iter().map(String::as_str))
+        });
+        repeated.mask(&self.rules.mask_source(path, text)).into_owned()
     }
 
     /// The text for the model, and what it has then read. An error is for the model too.
@@ -100,7 +118,7 @@ impl SourceTools {
         ensure!(self.catalog.under(&path) == [path.as_str()], "{path:?} is a folder; see `list`");
         let text =
             source::read(&self.root, &path).with_context(|| format!("cannot read {path:?}"))?.text;
-        let (text, total) = (self.rules.mask_source(&path, &text), text::line_count(&text));
+        let (text, total) = (self.mask(&path, &text), text::line_count(&text));
         let wanted = last.unwrap_or(total).min(total);
         ensure!(first <= wanted, "{path:?} has lines 1 to {total}");
         let (mut shown, mut end) = (String::new(), first);
@@ -145,7 +163,7 @@ impl SourceTools {
         let mut found = Vec::new();
         for batch in self.catalog.under(under).chunks(SEARCH_BATCH) {
             for (path, text) in batch.par_iter().filter_map(in_file).collect::<Vec<_>>() {
-                found.extend(matches(&path, &self.rules.mask_source(&path, &text), wanted));
+                found.extend(matches(&path, &self.mask(&path, &text), wanted));
                 if found.len() >= wanted {
                     return Ok(page(found.into_iter(), offset, MOST_MATCHES));
                 }

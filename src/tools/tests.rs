@@ -76,8 +76,9 @@ fn long_results_come_in_pages() {
 #[test]
 fn a_credential_can_be_neither_read_nor_guessed() {
     let source = "import jwt\npassword = 'Zq7vK2pLx9Tb4Wm8'\njwt.encode(claims, 'tiny', algorithm='HS256')\n";
-    let (_folder, tools) = repository(&[("a.py", source)]);
+    let (_folder, tools) = repository(&[("a.py", source), ("b.py", "log_in('Zq7vK2pLx9Tb4Wm8')")]);
+    assert_eq!(call(&tools, "read", json!({"path": "b.py"})), "1|log_in('[masked]')\n");
     let shown = call(&tools, "read", json!({"path": "a.py"}));
     assert!(shown.contains("2|password = '[masked]'\n3|jwt.encode(claims, '[masked]'"), "{shown}");
-    assert_eq!(call(&tools, "search", json!({"pattern": "= 'Zq"})), "Nothing was found.");
+    assert_eq!(call(&tools, "search", json!({"pattern": "'Zq"})), "Nothing was found.");
 }

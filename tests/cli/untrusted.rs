@@ -315,6 +315,24 @@ fn no_prompt_and_no_output_holds_a_secret() {
 }
 
 #[test]
+fn a_password_is_masked_in_other_files_and_a_quote_of_it_still_counts() {
+    let sandbox = Sandbox::with_packets(1);
+    sandbox.write("settings.py", "password = 'Zq7vK2pLx9'\n");
+    sandbox.write("app.yml", "mail:\n  password: correcthorse\n");
+    sandbox.write(&source(0), "log_in('root', 'Zq7vK2pLx9')\n");
+    let finding = json!({"title": "Root logs in", "category": "access", "severity": "high", "lens": "security",
+        "affected_files": [{"path": source(0), "line_start": 1, "quote": "log_in('root', '[masked]')"}]});
+    let act = Act::Report { findings: vec![finding], resolved: Vec::new() };
+    sandbox.script(Script::default().first(&source(0), [act]));
+    let run = sandbox.run(&["--fail-on", "high"]).exits(4);
+    let prompts: String = run.launches.iter().map(|it| it.stdin.as_str()).collect();
+    assert_contains(&prompts, &["log_in('root', '[masked]')", "password: [masked]"]);
+    for text in [prompts, sandbox.report(), sandbox.findings().to_string()] {
+        assert!(!text.contains("Zq7vK2pLx9") && !text.contains("correcthorse"), "{text}");
+    }
+}
+
+#[test]
 fn what_a_killed_run_left_is_masked_by_the_next() {
     for point in ["ingest-before-commit=pause", "ingest-after-commit=pause"] {
         let sandbox = Sandbox::with_packets(1);

@@ -1,0 +1,59 @@
+//! Masks a credential of one file where another file repeats it without a telling name.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::rule::Haystack;
+use super::secrets;
+
+/// A shorter value, or one with no digit, may be an ordinary word of the code.
+const MIN_BYTES: usize = 8;
+
+#[derive(Default)]
+pub struct RepeatedSecrets {
+    /// The files that the values come from. These may be written down, and the values may not.
+    pub sources: Vec<String>,
+    values: Option<AhoCorasick>,
+}
+
+impl RepeatedSecrets {
+    /// Learns from `files`, each a path with its text. A value that is part of one of `paths` is
+    /// left alone, since a reviewer must be able to name its files.
+    pub fn found_in<'a>(
+        files: impl Iterator<Item = (&'a str, String)>,
+        paths: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let (mut sources, mut values) = (Vec::new(), BTreeSet::new());
+        for (path, text) in files {
+            let found = secrets::find(&Haystack::new(&text)).unwrap_or_default();
+            sources.extend((!found.is_empty()).then(|| path.to_owned()));
+            let lines = found.into_iter().filter_map(|it| text.get(it.value)).flat_map(str::lines);
+            values.extend(lines.map(str::trim).filter(|it| is_distinctive(it)).map(str::to_owned));
+        }
+        if let Some(all) = matcher(&values) {
+            for path in paths {
+                all.find_iter(path).for_each(|found| _ = values.remove(&path[found.range()]));
+            }
+        }
+        Self { sources, values: matcher(&values) }
+    }
+
+    pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let found = self.values.iter().flat_map(|values| values.find_iter(text));
+        secrets::mask_spans(text, found.map(|it| it.range()).collect())
+    }
+}
+
+fn is_distinctive(value: &str) -> bool {
+    value.len() >= MIN_BYTES
+        && value.contains(|it: char| it.is_ascii_digit())
+        && value.contains(|it: char| it.is_ascii_alphabetic())
+        && !value.contains(['(', ' '])
+}
+
+fn matcher(values: &BTreeSet<String>) -> Option<AhoCorasick> {
+    let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok();
+    (!values.is_empty()).then(build)?
+}
