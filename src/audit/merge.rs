@@ -71,6 +71,7 @@ pub fn join_shards(
     Ok(Closing {
         stopped_by: Some("its shard did not finish; run that shard again".to_owned()),
         unaccounted: paths.into_iter().map(|path| (path, reason.clone())).collect(),
+        excuses_flows: true,
         warnings: problems,
     })
 }

@@ -10,6 +10,7 @@ use super::Scope;
 use crate::config::ProviderName;
 use crate::contract::{AuditState, AuditStatus, REVIEW_EXECUTOR, REVIEW_OBLIGATION, WorkerStatus};
 use crate::report::{self, Report, Status};
+use crate::source;
 use crate::store::{Artifacts, AttemptSummary, HostFile, Store};
 use crate::support::time::IsoTime;
 use crate::support::{files, text};
@@ -69,8 +70,7 @@ fn write_reports(scope: &Scope, report: &Report) -> anyhow::Result<()> {
 
 /// The way from the top of the git checkout to the root. Empty if there is no checkout.
 pub fn root_in_checkout(root: &Path) -> &Path {
-    let top = root.ancestors().find(|folder| folder.join(".git").exists());
-    top.and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""))
+    source::top_of(root).and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""))
 }
 
 /// Why files were not reviewed: a line for each reason.

@@ -61,8 +61,10 @@ pub fn plan(
     }
     let failures = store.failures(scope.kind)?;
     let mut packets =
-        packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, is_final)?;
-    let flows = passes::flows(scope, standing.reviews.by(scope.kind));
+        packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, &is_final)?;
+    let mut flows = passes::flows(scope, standing.reviews.by(scope.kind));
+    flows
+        .retain(|it| !it.files.iter().all(|file| failures.of(&file.source).is_some_and(&is_final)));
     let mut known: HashMap<_, Vec<_>> = HashMap::new();
     let pending: HashSet<_> = packets.iter().flat_map(Packet::paths).collect();
     for finding in standing.tracking.in_view().filter(|it| pending.contains(&it.path)) {

@@ -11,11 +11,11 @@ use super::packing::{self, RUNS_BEFORE_GIVING_UP};
 use super::tracker::{self, Standing};
 use super::{Scope, passes, provenance, runtime, second_opinions};
 use crate::findings::{self, Changes, Defect, FirstSeen, Snapshot, Tracked};
-use crate::plan::ReviewerKind;
+use crate::plan::{Packet, ReviewerKind};
 use crate::provider::builtin;
 use crate::report::{Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
-use crate::source::{self, SourceFile};
+use crate::source::{self, Signal, SourceFile};
 use crate::store::{Coverage, Failures, RunNumber, Store};
 use crate::support::text;
 
@@ -26,6 +26,9 @@ pub struct Closing {
     pub stopped_by: Option<String>,
     /// The files of a merge that no sound shard answers for, each with the reason.
     pub unaccounted: HashMap<String, String>,
+    /// Whether flows that are left only get a warning. A shard traces only the flows within its own
+    /// files, so a merge always has some left, and so may a stored audit that is shown again.
+    pub excuses_flows: bool,
     pub warnings: Vec<String>,
 }
 
@@ -79,7 +82,7 @@ pub(super) fn conclude(
     let still_unaccepted = unaccepted.map(|it| it.finding.id.clone()).collect();
     let kind = if scope.lanes.lacks_agent { ReviewerKind::Model } else { scope.kind };
     let (covered, failures) = (standing.reviews.by(kind), store.failures(kind)?);
-    let coverage = coverage_lists(scope, kind, run, covered, &failures, &drift, closing);
+    let mut coverage = coverage_lists(scope, kind, run, covered, &failures, &drift, closing);
     let mut warnings = [&scope.warnings[..], &closing.warnings].concat();
     let read_by_host = scope.lanes.is_hosted.then(|| packing::read_in_parts(scope));
     warnings.extend(read_by_host.into_iter().flatten().map(|path| {
@@ -99,14 +102,15 @@ pub(super) fn conclude(
     warnings.extend(lapsed_dismissals(scope, &findings));
     if scope.kind == ReviewerKind::Model && scope.rechecks.is_empty() {
         let is_cut_short = closing.stopped_by.is_some() || usage.launches > 0;
-        if is_cut_short && !passes::flows(scope, covered).is_empty() {
+        let flows = if is_cut_short { passes::flows(scope, covered) } else { Vec::new() };
+        if !closing.excuses_flows {
+            require_flows(&flows, &mut coverage);
+        } else if !flows.is_empty() {
             warnings.push(
-                "the run ended with flows still to review; the next run goes on with them"
-                    .to_owned(),
+                "some flows are still to be reviewed; a run without --shard does that".to_owned(),
             );
         }
-        let left = second_opinions::due(scope, &standing, |_| true);
-        let claims: usize = left.iter().map(|packet| packet.claims.len()).sum();
+        let claims = second_opinions::count_due(scope, &standing);
         warnings.extend((claims > 0).then(|| {
             let findings = text::count(claims, "finding");
             format!("the run ended with {findings} still to verify; the next run asks again")
@@ -228,6 +232,7 @@ fn coverage_lists(
     let mut lists = CoverageLists { reviewed, not_reviewed, excluded };
     // Of all the files, only a few differ in their lenses.
     let mut lens_lists = HashMap::new();
+
     for file in scope.reviewed_files() {
         let path = file.path.clone();
         let lenses = scope.lenses_of(kind, file);
@@ -246,6 +251,17 @@ fn coverage_lists(
     }
     lists.not_reviewed.sort_by(|a, b| a.path.cmp(&b.path));
     lists
+}
+
+/// Counts each file whose routes are still to be traced as not reviewed.
+fn require_flows(flows: &[Packet], lists: &mut CoverageLists) {
+    let files = flows.iter().flat_map(|packet| &packet.files).map(|file| &file.source);
+    let entries: HashSet<_> =
+        files.filter(|it| it.signals.has(Signal::Route)).map(|it| &it.path).collect();
+    let reason = "the flows from its routes were not reviewed; run again to go on with them";
+    let left = lists.reviewed.extract_if(.., |it| entries.contains(&it.path));
+    lists.not_reviewed.extend(left.map(|it| Skipped { path: it.path, reason: reason.to_owned() }));
+    lists.not_reviewed.sort_by(|a, b| a.path.cmp(&b.path));
 }
 
 fn why_unreviewed(

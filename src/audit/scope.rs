@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Layout;
 use super::manifest::ShardManifest;
-use super::selection::Selection;
+use super::selection::{Selection, names_tests};
 use super::since::Change;
 use crate::config::Settings;
 use crate::contract::Lens;
@@ -60,14 +60,13 @@ pub struct Scope {
 }
 
 impl Scope {
+    pub fn catalog(&self) -> Catalog {
+        Catalog::of(&self.inventory, &self.settings.rules, &self.tree.repeated_secrets().sources)
+    }
+
     /// The source tools, for reviewers that run in this process.
     pub fn tools(&self) -> anyhow::Result<&SourceTools> {
-        let open = || {
-            SourceTools::new(
-                self.layout.root.clone(),
-                Catalog::of(&self.inventory, &self.settings.rules),
-            )
-        };
+        let open = || SourceTools::new(self.layout.root.clone(), self.catalog());
         self.tools.get_or_init(open).as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))
     }
 
@@ -130,7 +129,10 @@ impl Scope {
             && !self.is_named_test(&file.path)
             && self.change.as_ref().is_none_or(|it| !it.paths.contains(&file.path))
         {
-            lenses.retain(|lens| *lens == Lens::Tests && !self.settings.lenses.is_empty());
+            lenses.retain(|lens| match self.settings.custom_lenses.get(lens.name()) {
+                Some(custom) => custom.paths.iter().any(|pattern| names_tests(pattern)),
+                None => *lens == Lens::Tests && !self.settings.lenses.is_empty(),
+            });
         }
         lenses.retain(|lens| self.versions(kind).versions.contains_key(lens));
         lenses
@@ -138,6 +140,7 @@ impl Scope {
 
     fn is_named_test(&self, path: &str) -> bool {
         self.named_tests.iter().any(|named| Path::new(path).starts_with(named))
+            || self.selection.asks_for_test(path)
     }
 
     /// Whether `file` is a test that the model of this audit is not sent. The rules still search it.

@@ -23,6 +23,32 @@ pub(super) fn due(
     let read = |file: &SourceFile| scope.context_text(file);
     let index = CodeIndex::new(&scope.inventory, &read);
     let limit = (scope.lanes.prompt_tokens(Tier::Deep) / 2).min(LARGEST_BATCH);
+    let mut packets = Vec::new();
+    for (task, claims) in claims_due(scope, standing, is_ready) {
+        let mut batches: Vec<_> = claims.chunks(MOST_CLAIMS).rev().collect();
+        while let Some(batch) = batches.pop() {
+            match Packet::of_claims(task.clone(), batch, (&scope.inventory, &index), limit) {
+                Some(packet) if batch.len() > 1 && packet.source_tokens() > limit => {
+                    batches.extend(batch.chunks(batch.len().div_ceil(2)).rev());
+                }
+                packet => packets.extend(packet),
+            }
+        }
+    }
+    packets
+}
+
+/// How many findings await a verification or a recheck.
+pub(super) fn count_due(scope: &Scope, standing: &Standing) -> usize {
+    claims_due(scope, standing, |_| true).iter().map(|(_, claims)| claims.len()).sum()
+}
+
+/// The claims for each kind of task, each with its file.
+fn claims_due<'a>(
+    scope: &'a Scope,
+    standing: &'a Standing,
+    is_ready: impl Fn(&str) -> bool,
+) -> Vec<(Task, Vec<(&'a str, Claim)>)> {
     let is_withheld = |path| scope.inventory.file(path).is_some_and(|it| scope.withholds(it));
     let asked = standing.tracking.in_view().filter(|it| {
         scope.rechecks.iter().any(|id| id == it.id()) && it.is_open() && !it.defect.is_from_rules()
@@ -37,20 +63,7 @@ pub(super) fn due(
     let verifications = unverified(scope, standing, &is_ready)
         .into_iter()
         .map(|(reviewer, claims)| (Task::Verify(reviewer), claims));
-
-    let mut packets = Vec::new();
-    for (task, claims) in verifications.chain([(Task::Recheck, rechecks.collect())]) {
-        let mut batches: Vec<_> = claims.chunks(MOST_CLAIMS).rev().collect();
-        while let Some(batch) = batches.pop() {
-            match Packet::of_claims(task.clone(), batch, (&scope.inventory, &index), limit) {
-                Some(packet) if batch.len() > 1 && packet.source_tokens() > limit => {
-                    batches.extend(batch.chunks(batch.len().div_ceil(2)).rev());
-                }
-                packet => packets.extend(packet),
-            }
-        }
-    }
-    packets
+    verifications.chain([(Task::Recheck, rechecks.collect())]).collect()
 }
 
 /// By reviewer, the severe claims that have no verdict, each with its file.

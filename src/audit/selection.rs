@@ -17,6 +17,8 @@ pub struct Selection {
     paths: Vec<PathBuf>,
     include: Option<Patterns>,
     exclude: Option<Patterns>,
+    /// Those patterns of `include` that are about tests.
+    tests: Option<Patterns>,
     /// With `--since`, the paths that differ, deleted ones included.
     pub changed: Option<BTreeSet<String>>,
     /// With `--shard`, its files.
@@ -29,6 +31,9 @@ impl Selection {
             paths: paths.iter().map(|path| layout.relative(path)).collect::<Result<_, _>>()?,
             include: layout.patterns(&settings.include).context("--include")?,
             exclude: layout.patterns(&settings.exclude).context("--exclude")?,
+            tests: layout.patterns(&Vec::from_iter(
+                settings.include.iter().filter(|it| names_tests(it)).cloned(),
+            ))?,
             changed: None,
             share: None,
         })
@@ -52,6 +57,11 @@ impl Selection {
         self.unwanted(path).is_none()
     }
 
+    /// Whether `--include` asks for the test at `path` in so many words.
+    pub fn asks_for_test(&self, path: &str) -> bool {
+        self.tests.as_ref().is_some_and(|patterns| patterns.matches(path))
+    }
+
     /// Whether `--exclude` matches `path`, so that no part of it goes into a prompt.
     pub fn is_excluded(&self, path: &str) -> bool {
         self.exclude.as_ref().is_some_and(|patterns| patterns.matches(path))
@@ -72,6 +82,14 @@ impl Selection {
             None
         }
     }
+}
+
+/// Whether whoever wrote `pattern` meant it to match tests, as with `tests/` and unlike `*.py`.
+pub fn names_tests(pattern: &str) -> bool {
+    let lower = pattern.to_ascii_lowercase();
+    let mut words = lower.split(|it: char| !it.is_ascii_alphabetic());
+    source::is_test_path(Path::new(pattern))
+        || words.any(|word| ["test", "tests", "spec"].contains(&word))
 }
 
 pub fn apply_ranks(

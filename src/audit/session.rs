@@ -159,7 +159,7 @@ impl Session {
 
     /// Writes the plan for `explain-task` and imports. With no review to do, the last plan stays.
     pub fn export(&self, scope: &Scope, packets: &[Packet]) -> anyhow::Result<()> {
-        let reviews: Vec<_> = packets.iter().filter(|it| it.is_review()).cloned().collect();
+        let reviews: Vec<_> = packets.iter().filter(|it| !it.is_verification()).cloned().collect();
         if reviews.is_empty() && self.layout.artifacts.tasks().exists() {
             return Ok(());
         }
@@ -184,8 +184,12 @@ impl Session {
     /// Writes the reports from the store, and changes nothing in it.
     pub fn show(&self, scope: &Scope) -> anyhow::Result<Report> {
         let store = self.store()?;
-        let Conclusion { report, .. } =
-            reporting::conclude(scope, &store, self.run, &Closing::default())?;
+        let Conclusion { report, .. } = reporting::conclude(
+            scope,
+            &store,
+            self.run,
+            &Closing { excuses_flows: true, ..Closing::default() },
+        )?;
         outputs::publish(scope, &store, &report).map(|_| report)
     }
 

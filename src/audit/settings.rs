@@ -34,7 +34,8 @@ pub fn load_settings(
     };
     let policy = policy.map_err(|error| invalid(&path, error))?;
     let policy = policy.map(|text| Origin { path, author: Author::Policy, text: Some(text) });
-    let explicit = |path: &Path| {
+    let mut warnings = Vec::new();
+    let mut explicit = |path: &Path| {
         let place = std::path::absolute(path)?;
         // Where git cannot tell, a file in the checkout is taken to be the repository's.
         let is_tracked = || source::tracked_by_git(&layout.root, &place).unwrap_or(true);
@@ -44,12 +45,24 @@ pub fn load_settings(
         let below = layout.relative(path).ok();
         let text =
             base.as_ref().zip(below).map(|(base, below)| at_tip(base, &below.to_string_lossy()));
-        let text = text.transpose()?.map(|it| it.unwrap_or("{}".to_owned()));
+        let text = text.transpose()?;
+        if text == Some(None) {
+            warnings.push(Problem {
+                file: Some(path.to_owned()),
+                key: String::new(),
+                message: "the ref of --since lacks this file, so it applies once it is merged"
+                    .to_owned(),
+            });
+        }
+        let text = text.map(|it| it.unwrap_or("{}".to_owned()));
         Ok(Origin { path: path.to_owned(), author: Author::Repository, text })
     };
     let explicit =
         layout.config.as_deref().map(|path| explicit(path).map_err(|error| invalid(path, error)));
-    config::load_with(policy, &layout.artifacts.config(), explicit.transpose()?, overrides)
+    let mut loaded =
+        config::load_with(policy, &layout.artifacts.config(), explicit.transpose()?, overrides)?;
+    loaded.warnings.extend(warnings);
+    Ok(loaded)
 }
 
 fn at_tip(base: &BaseRef, path: &str) -> anyhow::Result<Option<String>> {

@@ -10,9 +10,10 @@ use super::{Dismissals, Layout};
 use crate::findings::{self, Dismissal};
 use crate::plan::{ReviewerKind, is_brief_source};
 use crate::report::{Since, Skipped};
+use crate::rules::Overlay;
 use crate::source::{
-    self, BaseRef, ChangeRules, Hunk, Inventory, OldVersion, RULE_FILES, Reason, ScanOptions,
-    SourceFile,
+    self, BaseRef, ChangeRules, Hunk, Inventory, Language, OldVersion, Omission, RULE_FILES,
+    Reason, ScanOptions, SourceFile,
 };
 use crate::support::text;
 
@@ -31,6 +32,8 @@ pub(super) struct Change {
     pub causes: HashSet<u32>,
     /// What the changed sources of the brief held at the merge base.
     pub documents: Vec<OldVersion>,
+    /// The user's own rules that the change touches, as the ref has them.
+    pub own_rules: Overlay,
 }
 
 pub(super) struct FileChange {
@@ -55,6 +58,7 @@ pub(super) fn read_change(
     reference: &str,
     (layout, options): (&Layout, &ScanOptions),
     (selection, kind): (&Selection, ReviewerKind),
+    rule_folders: &[PathBuf],
     inventory: &mut Inventory,
     dismissals: &mut Vec<Dismissal>,
 ) -> anyhow::Result<Change> {
@@ -62,9 +66,17 @@ pub(super) fn read_change(
     let mut paths = base.changed(inventory)?;
     let scan = |rules: &ChangeRules| source::scan_change(&layout.root, options, rules);
     let mut warnings = std::mem::take(&mut inventory.warnings);
-    let mut rules =
-        ChangeRules { rule_files: rule_files(&layout.root, &base, &paths)?, ..Default::default() };
-    if !rules.rule_files.is_empty() {
+    // A mark can be a folder, such as `conda-meta`.
+    let touched = paths.iter().flat_map(|path| Path::new(path).ancestors());
+    let mut rules = ChangeRules {
+        rule_files: rule_files(&layout.root, &base, &paths)?,
+        touched: touched.map(|path| layout.root.join(path)).collect(),
+        ..Default::default()
+    };
+    let may_be_marked = |path: &String| {
+        matches!(omission(inventory, path), Some(Reason::Generated | Reason::Vendored))
+    };
+    if !rules.rule_files.is_empty() || paths.iter().any(may_be_marked) {
         *inventory = scan(&rules)?;
         paths = base.changed(inventory)?;
     }
@@ -140,16 +152,58 @@ pub(super) fn read_change(
         merge_base: base.merge_base.clone(),
         not_reviewed: paths.iter().filter_map(skipped).collect(),
     };
+    require_padded_code(inventory, &paths);
     warnings.extend(
         withhold_dismissals(dismissals, &base, reference)
             .map(|it| text::printable(&it).into_owned()),
     );
+    let own_rules = own_rules(&layout.root, rule_folders, &base, &paths)?;
+    warnings.extend((!own_rules.is_empty()).then(|| {
+    let reference = text::printable(reference);
+    format!("your own rules are as {reference} has them; the change to them applies once it is merged")
+}));
     inventory.warnings = warnings;
     let is_withheld = |path: &str| rules.excludes(&layout.root, path);
     let documents = base.versions(
         paths.iter().map(String::as_str).filter(|it| is_brief_source(it) && !is_withheld(it)),
     )?;
-    Ok(Change { since, paths, files, causes: causes.into_iter().flatten().collect(), documents })
+    let causes = causes.into_iter().flatten().collect();
+    Ok(Change { since, paths, files, causes, documents, own_rules })
+}
+
+/// Makes the audit incomplete without each changed file of code that is too large or looks binary,
+/// since a change could pad a file to hide what it does.
+fn require_padded_code(inventory: &mut Inventory, changed: &BTreeSet<String>) {
+    let is_padded = |it: &mut Omission| {
+        matches!(it.reason, Reason::TooLarge | Reason::Binary)
+            && changed.contains(&it.path)
+            && !matches!(Language::of(&it.path, ""), Language::Json | Language::Other)
+    };
+    inventory.unreadable.extend(inventory.excluded.extract_if(.., is_padded));
+    inventory.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
+}
+
+/// The ref's text of each file that the change touches in the user's folders of `rules`, or `None`
+/// where the ref has no such file. A file that was never committed is the operator's, and stays.
+fn own_rules(
+    root: &Path,
+    rules: &[PathBuf],
+    base: &BaseRef,
+    changed: &BTreeSet<String>,
+) -> anyhow::Result<Overlay> {
+    let mut overlay = Overlay::new();
+    for folder in rules {
+        let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+        for path in changed {
+            let place = root.join(path);
+            let Ok(name) = place.strip_prefix(&real) else { continue };
+            let text = base.read_at_tip(path)?.map(|bytes| text::decode(&bytes).into_owned());
+            if text.is_some() || source::tracked_by_git(root, &place)? {
+                overlay.insert(folder.join(name), text);
+            }
+        }
+    }
+    Ok(overlay)
 }
 
 /// The ref's text of each rule file that the change touches. `.gitignore` is left as it is, since it

@@ -55,16 +55,7 @@ pub fn survey(
 ) -> anyhow::Result<Scope> {
     let mut dismissals = Dismissals::read(&layout.dismissals())?.dismissals;
     let mut selection = Selection::new(&layout, &settings, &request.paths)?;
-    let (lenses, rule_set) = (Lenses::new(&settings)?, Arc::new(RuleSet::load(&settings.rules)?));
-    let (kind, rule_versions) = (
-        request.kind.unwrap_or(lanes.kind()),
-        rule_versions(&lenses, request.rules_version.as_deref().unwrap_or(rule_set.version())),
-    );
-    ensure!(
-        kind == ReviewerKind::Model || !rule_versions.versions.is_empty(),
-        "the builtin rules judge only {}; choose one of those lenses, or an agent with --provider",
-        text::join(rules::lenses(), " and ")
-    );
+    let (lenses, kind) = (Lenses::new(&settings)?, request.kind.unwrap_or(lanes.kind()));
     let options = scan_options(&layout, &settings);
     let mut inventory = source::scan(&layout.root, &options)?;
     inventory.warnings.extend(selection::idle_patterns(&layout, &settings, &inventory));
@@ -73,12 +64,22 @@ pub fn survey(
             reference,
             (&layout, &options),
             (&selection, kind),
+            &settings.rules,
             &mut inventory,
             &mut dismissals,
         )
         .with_context(|| format!("--since {reference:?}"))
     });
     let change = change.transpose()?;
+    let overlay = change.as_ref().map(|it| it.own_rules.clone()).unwrap_or_default();
+    let rule_set = Arc::new(RuleSet::load_with(&settings.rules, &overlay)?);
+    let rule_versions =
+        rule_versions(&lenses, request.rules_version.as_deref().unwrap_or(rule_set.version()));
+    ensure!(
+        kind == ReviewerKind::Model || !rule_versions.versions.is_empty(),
+        "the builtin rules judge only {}; choose one of those lenses, or an agent with --provider",
+        text::join(rules::lenses(), " and ")
+    );
     selection::apply_ranks(&layout, &settings, &mut inventory)?;
     let left_out = |selection: &Selection, inventory: &Inventory| {
         let why = |file: &Arc<SourceFile>| {

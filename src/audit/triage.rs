@@ -11,7 +11,7 @@ use crate::findings::{
     Anchor, Defect, Dismissal, Grounding, LineHashes, Verdict, path_of, retrace,
 };
 use crate::report::Report;
-use crate::source::{self};
+use crate::source;
 use crate::support::{files, text};
 
 const NAMED_CANDIDATES: usize = 5;

@@ -90,18 +90,10 @@ pub(super) fn facts_of_attempt(
     facts
 }
 
-/// Closes the claims or flows of a packet without a result, so that none is paid for again.
+/// Closes the claims of a packet without a result, so that none is paid for again.
 pub fn without_verdicts(tree: &WorkTree, packet: &Packet, why: &str) -> NewFacts {
     let close = |claim| unanswered(tree, packet, claim, &format!(" ({why})"));
-    let unanswered =
-        packet.tasks().iter().map(|task| AuditResult::covering(task, Vec::new())).collect();
-    match packet.task {
-        Task::Flows => facts_of(tree, packet, "", unanswered),
-        _ => NewFacts {
-            verdicts: packet.claims.iter().filter_map(close).collect(),
-            ..NewFacts::default()
-        },
-    }
+    NewFacts { verdicts: packet.claims.iter().filter_map(close).collect(), ..NewFacts::default() }
 }
 
 /// A recheck's claims have the ids of findings, so `resolved_findings` answers them too.
@@ -165,6 +157,12 @@ fn reviews(
         let found = result.findings.into_iter().filter(is_current).collect();
         let mut by_file: HashMap<&str, Vec<Sighting>> = HashMap::new();
         for (home, mut sighting) in sources.ground(found, &files, reviewer) {
+            if !findings::is_tool(reviewer) {
+                // Grounding has put the real lines in the place of a masked quote.
+                findings::rewrite_text(&mut sighting.finding, |text| {
+                    tree.repeated_secrets().mask(text).into_owned()
+                });
+            }
             make_safe_to_show(&mut sighting.finding, &secrets);
             by_file.entry(home).or_default().push(sighting);
         }

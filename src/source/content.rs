@@ -78,6 +78,9 @@ pub fn reason(path: &str, text: &str, language: Language) -> Option<Reason> {
         || (is_web_asset && (is_minified(text) || ends_in_source_map(text)))
     {
         Some(Reason::Generated)
+    } else if file.extension == "map" && text.starts_with(['{', ')']) {
+        // A source map is JSON, perhaps behind `)]}'`. Web servers keep their settings in `.map` files too.
+        Some(Reason::Asset)
     } else if is_manual(file, text) {
         Some(Reason::Documentation)
     } else {

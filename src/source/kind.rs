@@ -26,7 +26,11 @@ const TEST_FOLDERS: Words = words!(
     "test tests __tests__ __mocks__ testdata testsuite e2e cypress benches androidtest __fixtures__
      integration-test integration-tests testfixtures itest",
 );
-const TEST_ENDINGS: Words = words!("_test _tests _unittest .test .spec -test .cy");
+const TEST_ENDINGS: Words = words!("_unittest .test .spec .cy");
+/// Product code has these endings too, as in `ab_test.rb`.
+const DOUBTFUL_ENDINGS: Words = words!("_test _tests -test");
+/// Nearly every test has one of these words, in some letter case.
+const CHECKING_WORDS: Words = words!("assert expect should must_ mock fixture");
 /// What the code of a test holds, in the languages that name tests `UserTest`.
 const TEST_MARKS: Words = words!(
     "@Test junit testng kotlin.test kotest scalatest munit spock Mockito Xunit NUnit UnitTesting
@@ -156,21 +160,28 @@ fn is_test(file: Parts, cased_stem: &str, text: &str, language: Language) -> boo
     let is_spec = file.stem.ends_with("_spec") || file.is_under(words!("spec"));
     is_in_test_folder(file)
         || words!("test tests conftest").has(file.stem)
-        || file.stem.starts_with("test_")
+        || file.name.ends_with("_test.go")
+        || ((file.stem.starts_with("test_") || DOUBTFUL_ENDINGS.ends(file.stem)) && may_check(text))
         || TEST_ENDINGS.ends(file.stem)
         || (words!("Test Tests").ends(cased_stem) && TEST_MARKS.iter().any(|it| text.contains(it)))
         || (is_spec && language == Language::Ruby)
+}
+
+fn looks_like_test(text: &str) -> bool {
+    let opens_test = |line: &str| TEST_LINES.iter().any(|it| line.trim_start().starts_with(it));
+    TEST_MARKS.iter().any(|it| text.contains(it)) || text.lines().any(opens_test)
+}
+
+fn may_check(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    looks_like_test(text) || CHECKING_WORDS.iter().any(|word| lower.contains(word))
 }
 
 /// Whether a file with the path of a test handles requests and tests nothing, as `/api/test` does.
 fn is_served(file: Parts, text: &str, language: Language) -> bool {
     let is_jvm = words!("java kt scala groovy").has(file.extension);
     let is_never_built = file.name.ends_with("_test.go") || (is_jvm && is_in_test_folder(file));
-    let opens_test = |line: &str| TEST_LINES.iter().any(|it| line.trim_start().starts_with(it));
-    if is_never_built
-        || TEST_MARKS.iter().any(|it| text.contains(it))
-        || text.lines().any(opens_test)
-    {
+    if is_never_built || looks_like_test(text) {
         return false;
     }
     let signals = Signals::scan(language, text);
@@ -221,7 +232,7 @@ mod tests {
         let cases = [
             (Source, "src/Latest.java src/contest.py src/main/java/com/example/demo/App.java"),
             (Source, "src/deploy/run.go web/scripts/cart.js src/bin/tool.rs lib/spec/parse.js"),
-            (Test, "tests/a.rs a_test.go test_a.py a.spec.ts spec/a.rb App.Tests/A.cs"),
+            (Test, "tests/a.rs a_test.go a.spec.ts spec/a.rb App.Tests/A.cs"),
             (Test, "src/main/a.test.ts App.UnitTests/ATest.cs tests/app/src/main/java/A.java"),
             (Source, "src/main/java/x/Test.java src/main/kotlin/x/test/Runner.kt"),
             (Test, "tests/a.toml test/certs/server.pem"),
@@ -246,6 +257,10 @@ mod tests {
     fn a_name_that_ends_in_test_is_not_enough() {
         for (path, text, kind) in [
             ("UserTest.java", "@Test void saves() {}", Test),
+            ("app/controllers/ab_test.rb", "class AbTest\n  def variant = 1\nend", Source),
+            ("lib/test_drive.py", "def book(car): pass", Source),
+            ("lib/test_drive.py", "def test_books(): pass", Test),
+            ("cache_test.cc", "TEST_P(Cache, Holds) { EXPECT_EQ(1, 1); }", Test),
             ("Users/UserTests.cs", "[Fact] void Saves() {}", Test),
             ("Controllers/SpeedTest.cs", "[HttpGet] void Run() {}", Source),
             ("src/main/java/x/LabTest.java", "class LabTest { TestCase sample; }", Source),

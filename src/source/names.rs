@@ -31,9 +31,9 @@ const BINARY_EXTENSIONS: Words = words!(
      flac woff woff2 ttf otf eot pdf docx xlsx pptx zip gz tgz bz2 xz zst 7z rar tar jar war whl
      exe dll so dylib o a rlib class pyc wasm sqlite parquet npy onnx safetensors",
 );
-/// Stylesheets, source maps, trained models and 3D models.
+/// Stylesheets, trained models and 3D models.
 const ASSET_EXTENSIONS: Words = words!(
-    "css scss sass less styl map pt pth ckpt h5 hdf5 tflite gguf pkl joblib npz mlmodel obj mtl stl
+    "css scss sass less styl pt pth ckpt h5 hdf5 tflite gguf pkl joblib npz mlmodel obj mtl stl
      gltf glb dae fbx ply",
 );
 const BACKUP_MARKS: Words = words!("bak backup old orig copy save");

@@ -1,6 +1,6 @@
 //! Finding the files below the root. Only ignore files are read here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::{self, FileType};
@@ -42,6 +42,8 @@ pub struct ChangeRules {
     pub wanted: Vec<String>,
     /// The files that the change deletes. Each is listed as an empty file.
     pub deleted: Vec<OldVersion>,
+    /// The absolute paths that the change touches. None of them marks its folder as generated or copied.
+    pub touched: HashSet<PathBuf>,
 }
 
 impl ChangeRules {
@@ -60,9 +62,15 @@ impl ChangeRules {
             file.ancestors().skip(1).take_while(|it| it.starts_with(root)).collect();
         while let Some(folder) = folders.pop() {
             let name = shown(folder.strip_prefix(root).unwrap_or(folder));
-            let is_known =
-                names::folder_reason(&name, |_| false, |it| folder.with_file_name(it).is_file())
-                    .is_some();
+            let is_known = names::folder_reason(
+                &name,
+                |_| false,
+                |it| {
+                    let mark = folder.with_file_name(it);
+                    mark.is_file() && !self.touched.contains(&mark)
+                },
+            )
+            .is_some();
             if ignores.hides(folder, true) || (is_known && !ignores.asks_for(folder, true)) {
                 return true;
             }
@@ -290,8 +298,16 @@ impl Walker<'_> {
         }
         let wanted = inherited.audit_rules.asks_for(folder, true);
         let entries = list(folder);
-        let has = |name: &str| entries.as_ref().is_ok_and(|entries| holds(entries, name));
-        let is_beside = |name: &str| folder.with_file_name(name).is_file();
+        // An untracked mark is a local tool's, and no pull request brings one.
+        let is_settled =
+            |mark: PathBuf| !(self.change.touched.contains(&mark) && inherited.tracks(&mark));
+        let has = |name: &str| {
+            entries.as_ref().is_ok_and(|entries| holds(entries, name))
+                && is_settled(folder.join(name))
+        };
+        let is_beside = |name: &str| {
+            folder.with_file_name(name).is_file() && is_settled(folder.with_file_name(name))
+        };
         if !wanted
             && let Some(reason) =
                 names::folder_reason(&shown(self.relative(folder)), has, is_beside)

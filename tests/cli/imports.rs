@@ -103,3 +103,15 @@ fn the_imports_that_a_blocked_run_suggests_work_as_printed() {
         assert_eq!(envelope["audit_state"]["status"], "complete");
     }
 }
+
+#[test]
+fn an_imported_result_covers_what_its_task_showed() {
+    let sandbox = crate::context::application();
+    sandbox.run(&["--single-step"]).exits(3);
+    let all = results(&sandbox);
+    let is_flows = |result: &Value| result["task_id"].as_str().unwrap().starts_with("flows-");
+    let (flows, reviews): (Vec<_>, Vec<_>) = all.into_iter().partition(is_flows);
+    sandbox.run(&["--single-step", "--results", &saved(&sandbox, "a.json", &flows)]).exits(3);
+    assert_eq!(sandbox.findings()["coverage"]["reviewed"], json!([]));
+    sandbox.run(&["--single-step", "--results", &saved(&sandbox, "b.json", &reviews)]).exits(0);
+}

@@ -62,6 +62,18 @@ fn tests_go_to_a_model_only_when_asked_for_and_their_findings_are_kept() {
 }
 
 #[test]
+fn a_pattern_or_a_lens_that_names_tests_asks_for_them() {
+    let mut sandbox = Sandbox::with_packets(1);
+    sandbox.write("tests/test_a.py", "a = 1\n");
+    sandbox.write("e2e/b.py", "b = 1\n");
+    assert_eq!(sandbox.run(&["--include", "*.py"]).exits(0).paid_for(), [source(0)]);
+    assert_eq!(sandbox.run(&["--include", "e2e/"]).exits(0).paid_for(), ["e2e/b.py"]);
+    let lens = serde_json::json!({"look_for": "Sleeps.", "paths": ["tests/"]});
+    sandbox.configure(serde_json::json!({"custom_lenses": {"flaky": lens}}));
+    assert_eq!(sandbox.run(&[]).exits(0).paid_for(), ["tests/test_a.py"]);
+}
+
+#[test]
 fn identical_files_are_reviewed_once_and_share_the_findings() {
     let sandbox = Sandbox::with_packets(0);
     (0..3).for_each(|index| {

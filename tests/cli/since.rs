@@ -174,7 +174,64 @@ fn content_cannot_take_a_file_out_of_the_audit_of_its_own_change() {
 }
 
 #[test]
-fn nor_can_it_take_the_only_file_out() {
+fn a_mark_that_the_change_adds_does_not_exclude_its_folder() {
+    for mark in ["src/CACHEDIR.TAG", "src/pyvenv.cfg", "src/conda-meta/history"] {
+        let sandbox = forked(2);
+        sandbox.write(mark, "a\n");
+        sandbox.write(&source(0), BUG);
+        sandbox.commit();
+        sandbox.run(&GATED).exits(4);
+    }
+}
+
+#[test]
+fn code_that_is_padded_past_review_leaves_the_change_incomplete() {
+    for padding in ["\0".repeat(20), "#".repeat(2000)] {
+        let mut sandbox = forked(2);
+        sandbox.configure(serde_json::json!({"max_file_bytes": 1000}));
+        sandbox.write("table.json", &padding);
+        sandbox.run(&GATED).exits(0);
+        sandbox.write(&source(0), format!("{BUG}# {padding}\n"));
+        sandbox.run(&GATED).exits(3);
+        assert_eq!(column(&sandbox.findings()["coverage"]["not_reviewed"], "/path"), [source(0)]);
+    }
+}
+
+#[test]
+fn a_change_cannot_alter_the_teams_own_rules() {
+    let rule = |severity: &str| {
+        format!(
+            "id: no-launch\nlanguage: python\nseverity: {severity}\nmessage: No\nrule: {{pattern: launch()}}\n"
+        )
+    };
+    let gated = [&GATED[..], &["--provider", "builtin", "--rules", "policy"]].concat();
+    for severity in ["off", "hint"] {
+        let sandbox = Sandbox::with_packets(1);
+        sandbox.write("policy/a.yml", rule("error"));
+        fork(&sandbox);
+        sandbox.write(&source(0), "launch()\n");
+        sandbox.write("policy/a.yml", rule(severity));
+        sandbox.commit();
+        sandbox.run(&gated).exits(4);
+        fs::remove_file(sandbox.root.join("policy/a.yml")).unwrap();
+        sandbox.run(&gated).exits(4);
+    }
+
+    // The change brings the folder, which would replace the built-in rules.
+    let sandbox = forked(1);
+    sandbox
+        .write(&source(0), "import os\nfrom flask import request\nos.system(request.args['a'])\n");
+    sandbox.write("policy/a.yml", rule("error"));
+    sandbox.write("policy/.standalone", "");
+    sandbox.commit();
+    assert_contains(
+        &sandbox.run(&gated).exits(4).stderr,
+        &["your own rules are as trunk has them"],
+    );
+}
+
+#[test]
+fn a_header_cannot_take_the_only_file_out() {
     let sandbox = forked(1);
     sandbox.write(&source(0), format!("# @generated\n{BUG}"));
     sandbox.run(&GATED).exits(4);

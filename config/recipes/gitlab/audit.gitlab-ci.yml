@@ -2,6 +2,7 @@
 # Include it from .gitlab-ci.yml, fill in the two REPLACE values, and add the masked variable ANTHROPIC_API_KEY.
 # For comments, add the masked variable GITLAB_TOKEN with the environment scope audit-publish. It is a project access token
 # with the scope api and the role Developer.
+# The jobs are in the stage `test`, so a pipeline that lists its own stages must have that one.
 
 # Without these rules, a merge request's pipeline would hold only the audit, and could pass in the place of the one with your
 # tests. With them, jobs that have no rules run in it too. Move them to .gitlab-ci.yml, or merge them with its own workflow.
