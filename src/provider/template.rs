@@ -1,31 +1,27 @@
 //! `subprocess-template` and `vscode-task`: any program that reads a task and writes an answer.
 
-use std::borrow::Cow;
-use std::io::ErrorKind;
+mod reply;
+
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
-use serde_json::Value;
 use tokio::task::block_in_place;
 
-use super::answer::{self, Found};
-use super::backend::{Backend, Request};
-use super::ending::{Reply, failure_of, fault_in_logs, is_throttle, opens_as_error, with_advice};
-
+use self::reply::read_reply;
+pub use self::reply::{MAX_ANSWER_BYTES, read_results_file};
 use super::agent;
+use super::backend::{Backend, Request};
+use super::ending::Reply;
 use super::launcher::{Launcher, Work};
 use super::subprocess::{self, Subprocess};
 use crate::config::{Placeholder, ProviderName, Template};
-use crate::contract::{CommandMode, Ending, Outcome, reported_error};
-use crate::process::{CutShort, Status, Transcript, WorkerCommand};
+use crate::contract::CommandMode;
+use crate::process::{CutShort, WorkerCommand};
 use crate::prompt;
 use crate::quota::Signal;
 use crate::store::{Attempt, AttemptDir};
 use crate::support::files;
-
-pub const MAX_ANSWER_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Clone)]
 pub struct TemplateWorker {
@@ -53,7 +49,8 @@ impl Backend for TemplateWorker {
 
     fn recover(attempt: &Attempt, folder: &AttemptDir, now: Timestamp) -> Reply {
         subprocess::read(folder, None, |logs| {
-            // In format 1 a worker that was stopped got no moment to exit, so its findings must vouch for it.
+            // Format 1 gave a stopped worker no time to exit, so it counts as finished if it has
+            // findings.
             let is_unproven =
                 attempt.format == 1 && logs.exit.cut_short == Some(CutShort::Released);
             let reply = read_reply(folder, logs, now);
@@ -170,83 +167,4 @@ fn names_attempt_dir(template: &Template) -> bool {
     use Placeholder::*;
     let paths = [PromptPath, TaskPath, ResultPath, AuditResultsPath, StdoutPath, StderrPath];
     paths.into_iter().chain([WorkerCommandJson, WorkerCommandShell]).any(|it| template.uses(it))
-}
-
-/// The answer in a results file; `Nothing` if there is no such file.
-pub fn read_results_file(path: &Path) -> Found {
-    match files::read_text(path, MAX_ANSWER_BYTES) {
-        Ok(text) if text.trim().is_empty() => Found::Nothing,
-        Ok(text) => match answer::find(&text) {
-            Found::Nothing => Found::Malformed("the results file holds no AuditResult".to_owned()),
-            found => found,
-        },
-        Err(error) if error.kind() == ErrorKind::NotFound => Found::Nothing,
-        Err(error) => Found::Malformed(format!("cannot read the results file: {error}")),
-    }
-}
-
-fn without<'a>(log: &'a str, echo: &str) -> Cow<'a, str> {
-    match echo.trim() {
-        echo if echo.is_empty() || log.len() < echo.len() => Cow::Borrowed(log),
-        echo => Cow::Owned(log.replace(echo, "")),
-    }
-}
-
-fn read_reply(folder: &AttemptDir, transcript: &Transcript, now: Timestamp) -> Reply {
-    // Some wrappers log their prompt, and the source in it may say anything.
-    let prompt = files::read_text(&folder.prompt(), MAX_ANSWER_BYTES).unwrap_or_default();
-    let [stdout, stderr] =
-        [&transcript.stdout, &transcript.stderr].map(|log| without(log, &prompt));
-    let printed = answer::find(&stdout);
-    let stdout_attempts_answer = !matches!(printed, Found::Nothing);
-    let written = files::read_text(&folder.audit_results(), MAX_ANSWER_BYTES).unwrap_or_default();
-    let fragments: Vec<_> = [&*stdout, &written].into_iter().flat_map(answer::fragments).collect();
-    let found = match (read_results_file(&folder.audit_results()), printed) {
-        (Found::Answer(Value::Array(written)), Found::Answer(Value::Array(printed))) => {
-            Found::Answer(answer::joined([printed, written]).into())
-        }
-        // The file may be a placeholder, and the real answer the one that was cut off.
-        (Found::Answer(_), Found::Truncated)
-            if answer::fragments(&written).is_empty()
-                && ["task_id", "<think"].iter().any(|it| stdout.contains(it)) =>
-        {
-            Found::Truncated
-        }
-        (written @ Found::Answer(_), _) | (written @ Found::Truncated, _) => written,
-        (Found::Nothing, printed) | (_, printed @ Found::Answer(_)) => printed,
-        (written, _) => written,
-    };
-    let failure = failure_of(transcript);
-    // A worker that exits well with an answer, even a bad one, was served, whatever it logs.
-    let last_line = stdout.trim_end().lines().next_back().unwrap_or_default();
-    let last_error =
-        serde_json::from_str::<Value>(last_line).ok().filter(|it| it.get("task_id").is_none());
-    let served = failure.is_none()
-        && !matches!(found, Found::Nothing)
-        && last_error.as_ref().and_then(reported_error).is_none();
-    // A worker that exits well prints a model's words, unless they open as an error does.
-    let is_prose = stdout_attempts_answer || (failure.is_none() && !opens_as_error(&stdout));
-    // One that had to be stopped has outlived any error that it mentioned on the way.
-    let stopped = transcript.exit.cut_short.is_some();
-    let now = now.to_zoned_datetime(TimeZone::system());
-    let fault = (!served && !stopped).then(|| fault_in_logs(&stdout, &stderr, is_prose, &now));
-    let (login, setup) =
-        ("Check the key that the worker sends", "Check the worker's model and address");
-    // A linter logs its findings as well, and they may speak of any error.
-    let is_quoted = |fault: &Ending| match &found {
-        Found::Answer(answer) if !fragments.is_empty() => {
-            !is_throttle(fault.outcome) || answer.to_string().contains(&fault.detail)
-        }
-        _ => false,
-    };
-    let fault = fault.flatten().filter(|fault| !is_quoted(fault));
-    let fault = fault.map(|fault| with_advice(fault, "the worker", login, setup));
-    let answer = found.into_answer();
-    let ending = fault.or(failure).unwrap_or_else(|| match &answer {
-        Ok(_) => Ending::new(Outcome::Success, ""),
-        Err(problem) => Ending::new(Outcome::BadOutput, problem),
-    });
-    // A shell reports a signal, or a command that it could not run, with 126 or more; `timeout` with 124.
-    let is_plain_exit = !stopped && matches!(transcript.exit.status, Status::Exited(1..124));
-    Reply { answer: answer.ok(), fragments, ending, is_plain_exit, prompt: None, reads: Vec::new() }
 }
