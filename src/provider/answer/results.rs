@@ -1,6 +1,6 @@
 //! Joins and completes results before they are validated.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -9,55 +9,50 @@ use crate::contract::{AuditResult, AuditTask};
 /// The results of several answers, oldest first. A later result for a task replaces the earlier
 /// one and takes over its findings, so that none is lost to a placeholder or a blank form.
 pub fn joined(answers: impl IntoIterator<Item = Vec<Value>>) -> Vec<Value> {
-    let (mut all, mut places) = (Vec::<Value>::new(), HashMap::new());
+    let (mut all, mut places) = (Vec::<Vec<Value>>::new(), HashMap::new());
     for answer in answers {
         // Two results for one task in the same array are the validator's to judge.
         let first_of_answer = all.len();
-        for mut result in answer {
+        for result in answer {
             let place = *places.entry(result["task_id"].to_string()).or_insert(all.len());
             match all.get_mut(place).filter(|_| place < first_of_answer) {
-                None => all.push(result),
+                None => all.push(vec![result]),
                 Some(_) if is_blank(&result) => {}
-                Some(earlier) => {
-                    for key in ["findings", "verdicts"] {
-                        if let (Some(Value::Array(kept)), Some(fields)) =
-                            (earlier.get_mut(key), result.as_object_mut())
-                        {
-                            append_new(
-                                fields.entry(key).or_insert(Value::Null),
-                                std::mem::take(kept),
-                            );
-                        }
-                    }
-                    *earlier = result;
-                }
+                Some(versions) => versions.push(result),
             }
         }
     }
-    all
+    all.into_iter().filter_map(merge_versions).collect()
 }
 
-fn append_new(list: &mut Value, mut earlier: Vec<Value>) {
-    match list {
-        Value::Array(items) => {
-            // A revised finding keeps its title and its place.
-            let identity = |it: &Value| {
-                (
-                    it["title"].to_string(),
-                    it["affected_files"][0].to_string(),
-                    it.get("verdict").map(|_| it["id"].to_string()),
-                )
-            };
-            let known: std::collections::HashSet<_> = items.iter().map(identity).collect();
-            earlier.retain(|item| !known.contains(&identity(item)));
-            items.append(&mut earlier);
+/// The last of a task's results, with the findings and verdicts that only earlier ones have.
+fn merge_versions(mut versions: Vec<Value>) -> Option<Value> {
+    // A revised finding keeps its title and its place.
+    let identity = |it: &Value| {
+        let claim = it.get("verdict").map(|_| it["id"].to_string());
+        (it["title"].to_string(), it["affected_files"][0].to_string(), claim)
+    };
+    let mut last = versions.pop()?;
+    for key in ["findings", "verdicts"] {
+        let mut lists =
+            versions.iter_mut().rev().filter_map(|it| it.get_mut(key)?.as_array_mut()).peekable();
+        let (Some(_), Some(fields)) = (lists.peek(), last.as_object_mut()) else { continue };
+        let list = fields.entry(key).or_insert(Value::Null);
+        if list.is_null() {
+            *list = Value::Array(Vec::new());
         }
-        Value::Null => *list = earlier.into(),
-        _ => {}
+        let Value::Array(items) = list else { continue };
+        let mut known: HashSet<_> = items.iter().map(identity).collect();
+        for earlier in lists {
+            earlier.retain(|item| !known.contains(&identity(item)));
+            known.extend(earlier.iter().map(identity));
+            items.append(earlier);
+        }
     }
+    Some(last)
 }
 
-/// Whether it is the form from the prompt, not filled in.
+/// Whether `result` is the form from the prompt, not filled in.
 fn is_blank(result: &Value) -> bool {
     result["findings"].is_string() || result["verdicts"].is_string()
 }

@@ -140,6 +140,15 @@ fn a_draft_is_no_answer_but_keeps_its_findings() {
 }
 
 #[test]
+fn a_result_for_each_finding_is_joined_in_linear_time() {
+    // Long enough that a quadratic join would take many minutes. Each title comes twice.
+    let line = |n: u32| json!({"task_id": "a", "findings": [{"title": n / 2}]}).to_string() + "\n";
+    let findings: Vec<_> = (0..20_000).rev().map(|n| json!({"title": n})).collect();
+    let found = find(&(0..40_000).map(line).collect::<String>());
+    assert!(found == Found::Answer(json!([{"task_id": "a", "findings": findings}])));
+}
+
+#[test]
 fn half_a_surrogate_pair_is_replaced() {
     let found = find(r#"[{"task_id": "a", "findings": ["\ud83d \ud83d\ude00 \\ud83d"]}]"#);
     assert_eq!(
