@@ -54,7 +54,7 @@ fn closed(mut schema: Value) -> Value {
     schema
 }
 
-pub fn take_in(event: &Value, turn: &mut Turn) {
+pub fn on_event(event: &Value, turn: &mut Turn) {
     match event["type"].as_str().unwrap_or_default() {
         "message_start" => count(&event["message"]["usage"], turn),
         "content_block_start" => turn.parts.push(event["content_block"].clone()),

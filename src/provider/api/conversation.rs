@@ -21,7 +21,7 @@ use crate::support::files;
 use crate::tools::FileRead;
 
 /// What the tools showed longer ago than this is too likely to have changed.
-const LIFE: Duration = Duration::from_hours(36);
+const MAX_AGE: Duration = Duration::from_hours(36);
 const MAX_CALLS_A_TURN: usize = 20;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl Conversation {
             entry
                 .metadata()
                 .and_then(|it| it.modified())
-                .is_ok_and(|it| it.elapsed().is_ok_and(|age| age > LIFE))
+                .is_ok_and(|it| it.elapsed().is_ok_and(|age| age > MAX_AGE))
         };
         fs::read_dir(&home)
             .into_iter()
@@ -109,7 +109,7 @@ impl Conversation {
     }
 
     pub fn forget(self) {
-        // One that stays is removed when it is old.
+        // A file that cannot be removed now is removed once it is old.
         let _ = fs::remove_file(self.path);
     }
 }
@@ -126,9 +126,10 @@ pub fn reply(attempt: &Attempt, folder: &AttemptDir, failure: Option<Ending>) ->
     let fragments = entries.iter().flat_map(|entry| answer::fragments(&entry.turn.text)).collect();
     let Entry { turn, reads } =
         entries.pop().unwrap_or(Entry { turn: Turn::default(), reads: Vec::new() });
+    let tasks = attempt.packet.tasks();
     let mut given = answer::find(&turn.text).into_answer();
     for result in given.iter_mut().filter_map(Value::as_array_mut).flatten() {
-        answer::restore_task_fields(result, &attempt.packet.tasks());
+        answer::restore_task_fields(result, &tasks);
     }
     let ending = match (turn.stop, &given) {
         (Some(Stop::Answered), Ok(_)) => Ending::new(Outcome::Success, ""),

@@ -16,7 +16,7 @@ use crate::support::http;
 pub struct Endpoint {
     pub protocol: Protocol,
     base: Url,
-    is_makers: bool,
+    is_official: bool,
     /// The variable that the key is taken from, if any may be sent.
     key_variable: Option<String>,
     has_key: bool,
@@ -32,15 +32,17 @@ impl Endpoint {
     ) -> anyhow::Result<Self> {
         let variable =
             |name: &str| variable(name).map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
-        let (makers, address_variables, key_variables) = protocol.conventions();
-        let usual =
-            address_variables.iter().find_map(|name| variable(name)).unwrap_or(makers.to_owned());
+        let (official_url, address_variables, key_variables) = protocol.conventions();
+        let usual = address_variables
+            .iter()
+            .find_map(|name| variable(name))
+            .unwrap_or(official_url.to_owned());
         let base = Url::parse(settings.base_url.as_ref().unwrap_or(&usual))
             .ok()
             .filter(|it| ["http", "https"].contains(&it.scheme()));
         let base = base.with_context(|| {
             format!(
-                "base_url or {} must be an address such as {makers}",
+                "base_url or {} must be an address such as {official_url}",
                 address_variables.join(" or ")
             )
         })?;
@@ -51,7 +53,7 @@ impl Endpoint {
         // A maker's key leaves this machine for another address only if `api_key_env` names it.
         let usual_key =
             key_variables.iter().find(|name| variable(name).is_some()).or(key_variables.first());
-        let usual_key = usual_key.filter(|_| is_at(makers) || is_at(&usual) || is_local);
+        let usual_key = usual_key.filter(|_| is_at(official_url) || is_at(&usual) || is_local);
         let key_variable = settings.api_key_env.clone().or(usual_key.map(|&name| name.to_owned()));
         let key = key_variable.as_deref().and_then(variable);
 
@@ -74,10 +76,10 @@ impl Endpoint {
             value.set_sensitive(name != "anthropic-version");
             headers.insert(name, value);
         }
-        let has_key = key.is_some() || (settings.api_key_env.is_none() && !is_at(makers));
+        let has_key = key.is_some() || (settings.api_key_env.is_none() && !is_at(official_url));
         Ok(Self {
             protocol,
-            is_makers: is_at(makers),
+            is_official: is_at(official_url),
             base,
             key_variable,
             has_key,
@@ -113,8 +115,8 @@ impl Endpoint {
     pub(super) fn features(&self) -> Features {
         Features {
             tools: true,
-            schema: self.is_makers || self.protocol == Protocol::Messages,
-            old_limit_name: !self.is_makers,
+            schema: self.is_official || self.protocol == Protocol::Messages,
+            old_limit_name: !self.is_official,
             usage_option: true,
         }
     }

@@ -82,7 +82,7 @@ pub async fn exchange(
             turn.stop = None;
             return Err(classify(endpoint, error, None, now()));
         }
-        endpoint.protocol.take_in(&event, turn);
+        endpoint.protocol.on_event(&event, turn);
         if event["type"] == "message_stop" {
             break;
         }

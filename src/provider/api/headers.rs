@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use reqwest::header::HeaderMap;
 
+use crate::provider::ending::retry_after::LONGEST;
 use crate::quota::{Reading, Readings};
 use crate::support::time::between;
 
@@ -26,7 +27,16 @@ fn span(text: &str, now: Timestamp) -> Option<Duration> {
 
 pub fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     let precise = text(headers, "retry-after-ms").and_then(|it| span(it, now)).map(|it| it / 1000);
-    precise.or_else(|| span(text(headers, "retry-after")?, now))
+    precise.filter(is_plausible).or_else(|| wait(text(headers, "retry-after")?, now))
+}
+
+fn wait(text: &str, now: Timestamp) -> Option<Duration> {
+    span(text, now).filter(is_plausible)
+}
+
+/// Some gateways send a Unix time, which would read as a wait of decades.
+fn is_plausible(wait: &Duration) -> bool {
+    *wait <= LONGEST
 }
 
 pub fn readings(headers: &HeaderMap, now: Timestamp) -> Readings {
@@ -40,7 +50,7 @@ pub fn readings(headers: &HeaderMap, now: Timestamp) -> Readings {
         Some(Reading {
             limit,
             remaining: number("remaining")?,
-            reset: field("reset").and_then(|it| span(it, now)),
+            reset: field("reset").and_then(|it| wait(it, now)),
         })
     };
     [
@@ -63,5 +73,18 @@ mod tests {
             assert_eq!(span(text, now), Some(Duration::from_secs(90)), "{text}");
         }
         assert_eq!([span("soon", now), span("NaN", now), span("1e400", now)], [None; 3]);
+    }
+
+    #[test]
+    fn a_wait_longer_than_any_limit_counts_as_unstated() {
+        for (name, value, seconds) in [
+            ("retry-after", "1792567740", None),
+            ("retry-after-ms", "1792567740000", None),
+            ("retry-after-ms", "3600000", Some(3600)),
+        ] {
+            let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
+            let wait = retry_after(&headers, Timestamp::UNIX_EPOCH);
+            assert_eq!(wait, seconds.map(Duration::from_secs), "{name}: {value}");
+        }
     }
 }

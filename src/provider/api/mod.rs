@@ -118,7 +118,7 @@ impl ModelApi {
                         // A first request holds nothing worth a worker, so the scheduler takes its packet back.
                         None if conversation.steps() > 0
                             && repeats < MAX_REPEATS
-                            && is_passing(&ending) =>
+                            && is_transient(&ending) =>
                         {
                             repeats += 1;
                             (request.on_signal)(Signal::Throttled(ending));
@@ -131,7 +131,7 @@ impl ModelApi {
     }
 }
 
-fn is_passing(ending: &Ending) -> bool {
+fn is_transient(ending: &Ending) -> bool {
     is_throttle(ending.outcome)
         && ending.outcome != Outcome::UsageCap
         && ending.retry_after <= Some(LONGEST_WAIT)

@@ -31,7 +31,7 @@ pub fn body(question: &Question) -> anyhow::Result<Value> {
     Ok(body)
 }
 
-pub fn take_in(chunk: &Value, turn: &mut Turn) {
+pub fn on_event(chunk: &Value, turn: &mut Turn) {
     let (choice, usage) = (&chunk["choices"][0], &chunk["usage"]);
     if let Some(input) = usage["prompt_tokens"].as_u64() {
         // Gemini leaves reasoning out of the completion's count, but not out of the total.
@@ -42,7 +42,8 @@ pub fn take_in(chunk: &Value, turn: &mut Turn) {
             usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
         turn.cache_write_tokens =
             usage["prompt_tokens_details"]["cache_write_tokens"].as_u64().unwrap_or(0);
-        turn.cost_usd = usage["cost"].as_f64();
+        // A negative cost would add to the budget.
+        turn.cost_usd = usage["cost"].as_f64().filter(|cost| *cost >= 0.0);
     }
     let delta = &choice["delta"];
     turn.text += delta["content"].as_str().unwrap_or_default();
@@ -115,4 +116,18 @@ pub fn follow_up(Turn { parts: mut calls, text, reasoning, .. }: Turn, run: RunT
         message["reasoning_content"] = reasoning.into();
     }
     [message].into_iter().chain(results).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_negative_cost_counts_as_unreported() {
+        for (cost, expected) in [(-1.0, None), (0.0, Some(0.0)), (0.5, Some(0.5))] {
+            let mut turn = Turn::default();
+            on_event(&json!({"usage": {"prompt_tokens": 9, "cost": cost}}), &mut turn);
+            assert_eq!(turn.cost_usd, expected);
+        }
+    }
 }

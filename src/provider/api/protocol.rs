@@ -53,10 +53,10 @@ impl Protocol {
         })?)
     }
 
-    pub(super) fn take_in(self, event: &Value, turn: &mut Turn) {
+    pub(super) fn on_event(self, event: &Value, turn: &mut Turn) {
         match self {
-            Self::Messages => anthropic::take_in(event, turn),
-            Self::ChatCompletions => openai::take_in(event, turn),
+            Self::Messages => anthropic::on_event(event, turn),
+            Self::ChatCompletions => openai::on_event(event, turn),
         }
     }
 
@@ -69,5 +69,5 @@ impl Protocol {
     }
 }
 
-/// It holds a token that goes in `Authorization`.
+/// The variable for a token that goes in `Authorization`.
 pub(super) const BEARER_VARIABLE: &str = "ANTHROPIC_AUTH_TOKEN";
