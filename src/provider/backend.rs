@@ -48,7 +48,7 @@ pub struct Request<'a> {
     pub prompt: &'a (dyn Fn(Delivery) -> anyhow::Result<String> + Sync),
     /// Tells the scheduler about the quota while the attempt runs.
     pub on_signal: &'a (dyn Fn(Signal) + Sync),
-    /// Asks the scheduler for leave to send a request of about this many tokens.
+    /// Asks the scheduler for permission to send a request of about this many tokens.
     pub admission: &'a (dyn Fn(u64) -> oneshot::Receiver<()> + Sync),
     pub call_tool: CallTool<'a>,
     /// Shows a line of the worker's output, if the user has asked to see it.

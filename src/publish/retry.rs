@@ -26,7 +26,7 @@ impl Reply {
     }
 
     /// GitHub answers 403 both for a limit and for a missing permission.
-    pub fn is_rate_limit(&self) -> bool {
+    fn is_rate_limit(&self) -> bool {
         self.status == StatusCode::TOO_MANY_REQUESTS
             || (self.status == StatusCode::FORBIDDEN
                 && (self.header("retry-after").is_some()

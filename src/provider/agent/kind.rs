@@ -33,7 +33,7 @@ impl Agent {
         }
     }
 
-    /// It rejects a longer prompt, whatever the model's context.
+    /// The agent rejects a longer prompt, whatever the model's context.
     pub fn max_prompt_bytes(self) -> Option<u64> {
         match self {
             Self::ClaudeCode => Some(10_000_000),

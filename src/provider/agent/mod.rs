@@ -3,7 +3,7 @@
 mod claude;
 mod codex;
 mod event;
-mod exchange;
+mod job;
 mod kind;
 pub mod launch;
 mod limits;
@@ -11,9 +11,9 @@ mod opencode;
 pub mod reading;
 
 mod stream_state;
-pub mod watchdog;
+mod watchdog;
 
-pub(super) use exchange::AgentJob;
+pub(super) use job::AgentJob;
 pub use kind::Agent;
 pub use limits::limits_in;
 pub use watchdog::{Watchdog, WatchdogLimits};

@@ -135,7 +135,7 @@ fn read_config(codex_home: Option<&Path>, invocation: &Invocation) -> anyhow::Re
     }
     let mut config = Table::new();
     for path in paths {
-        user_config::lay_over(&mut config, user_config::read(&path, user_config::parse_toml)?);
+        user_config::merge(&mut config, user_config::read(&path, user_config::parse_toml)?);
     }
     Ok(config)
 }
@@ -147,7 +147,7 @@ fn allow_provider(mut config: Table, invocation: &Invocation, environment: &mut 
         // As in codex, a value that is not TOML is a string.
         let parsed = user_config::parse_toml(setting)
             .or_else(|_| user_config::parse_toml(&format!("{key}={}", quoted(value.trim()))));
-        user_config::lay_over(&mut config, parsed.unwrap_or_default());
+        user_config::merge(&mut config, parsed.unwrap_or_default());
     }
     let Some(name) = config.get("model_provider").and_then(Value::as_str) else { return };
     let provider = config.get("model_providers").and_then(|all| all.get(name));

@@ -13,7 +13,7 @@ use crate::provider::agent::{Agent, claude, codex, opencode};
 use crate::provider::ending::one_line;
 
 /// opencode needs a second of processor time to print its version.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -167,7 +167,7 @@ fn ask(
 fn run(command: &WorkerCommand) -> std::io::Result<Transcript> {
     let logs = tempfile::tempdir()?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut running = process::spawn(command, logs.path(), PATIENCE, false)?;
+        let mut running = process::spawn(command, logs.path(), TIMEOUT, false)?;
         while !matches!(running.next().await, Progress::Ended(_)) {}
         Ok(process::read_transcript(logs.path()))
     })

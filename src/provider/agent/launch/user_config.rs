@@ -44,10 +44,10 @@ pub fn parse_toml(text: &str) -> anyhow::Result<Table> {
 }
 
 /// Merges tables key by key, at any depth. Any other value of `upper` replaces that of `lower`.
-pub fn lay_over(lower: &mut Table, upper: Table) {
+pub fn merge(lower: &mut Table, upper: Table) {
     for (key, value) in upper {
         match (lower.get_mut(&key), value) {
-            (Some(Value::Object(lower)), Value::Object(upper)) => lay_over(lower, upper),
+            (Some(Value::Object(lower)), Value::Object(upper)) => merge(lower, upper),
             (_, value) => drop(lower.insert(key, value)),
         }
     }

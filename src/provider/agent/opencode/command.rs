@@ -1,5 +1,5 @@
 //! How opencode is started: in an empty project, since no flag keeps a project's plugins from
-//! running.  It has the source tools and none of its own.
+//! running. It has the source tools and none of its own.
 
 use std::path::{Path, PathBuf};
 
@@ -58,7 +58,7 @@ pub(in crate::provider::agent) fn build(
     let mut inline = user_config::parse_json(environment.get(INLINE_CONFIG).unwrap_or_default())
         .with_context(|| format!("cannot read {INLINE_CONFIG}; fix it, or unset it"))?;
     let mut config = read_config(environment);
-    user_config::lay_over(&mut config, inline.clone());
+    user_config::merge(&mut config, inline.clone());
     environment.allow(VARIABLES);
     allow_providers(&config, invocation, environment);
 
@@ -66,7 +66,7 @@ pub(in crate::provider::agent) fn build(
     let system_prompt = workspace.write("system-prompt.md", invocation.system_prompt)?;
     // Of two rules the later wins, so the user's must not be mixed into ours.
     inline.shift_remove("permission");
-    user_config::lay_over(
+    user_config::merge(
         &mut inline,
         reviewer_config(&config, invocation, &system_prompt, workspace)?,
     );
@@ -128,7 +128,7 @@ fn read_config(environment: &Environment) -> Table {
     let mut config = Table::new();
     for path in paths.concat() {
         let layer = user_config::read(&path, user_config::parse_json).unwrap_or_default();
-        user_config::lay_over(&mut config, layer);
+        user_config::merge(&mut config, layer);
     }
     config
 }
@@ -169,8 +169,8 @@ fn variables_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// Tokens that open more than models, such as GITHUB_TOKEN for Copilot, are left out.
 fn variables_of(provider: &str) -> String {
-    let shouted = provider.to_uppercase().replace(['-', '.'], "_");
-    let family = shouted.split('_').next().unwrap_or_default();
+    let upper = provider.to_uppercase().replace(['-', '.'], "_");
+    let family = upper.split('_').next().unwrap_or_default();
     let irregular = match family {
         "ANTHROPIC" => "ANTHROPIC_BASE_URL ANTHROPIC_AUTH_TOKEN",
         "OPENAI" => "OPENAI_BASE_URL",
@@ -185,7 +185,7 @@ fn variables_of(provider: &str) -> String {
         "ZAI" | "ZHIPUAI" => "ZHIPU_API_KEY",
         _ => "",
     };
-    format!("{shouted}_API_KEY {family}_API_KEY {irregular} {}", cloud_variables(provider))
+    format!("{upper}_API_KEY {family}_API_KEY {irregular} {}", cloud_variables(provider))
 }
 
 fn cloud_variables(provider: &str) -> String {

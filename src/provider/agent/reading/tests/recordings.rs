@@ -178,7 +178,7 @@ fn a_run_that_succeeds_signals_only_what_happened() {
 }
 
 #[test]
-fn a_closed_lane_is_told_the_cause_and_the_mend() {
+fn a_closed_lane_is_told_the_cause_and_the_fix() {
     for (name, cause, mend) in [
         ("claude/auth_default_retries", "401", "ANTHROPIC_API_KEY"),
         ("codex/auth_default_retries", "Incorrect API key", "codex login"),
