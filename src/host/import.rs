@@ -8,11 +8,11 @@ use anyhow::{Context, anyhow, ensure};
 use jiff::Timestamp;
 
 use super::pending;
-use crate::audit::{Scope, Session};
+use crate::audit::{self, Scope, Session};
 use crate::contract::{AuditTask, Completeness, Issue, Validated};
 use crate::ingest::{self, Submission};
-use crate::plan::{Packet, PacketFile};
-use crate::store::{Attempt, ReviewRun};
+use crate::plan::{Packet, PacketFile, Task, View};
+use crate::store::{Attempt, ReviewRun, Store};
 use crate::support::files;
 
 /// A file of this name is renamed once it has been taken in.
@@ -39,7 +39,7 @@ impl KnownTasks {
             );
             Vec::new()
         };
-        let mut attempts = planned_attempts(scope, &tasks, now);
+        let mut attempts = planned_attempts(scope, &tasks, now)?;
         // A review run knows the very content that it offered, so it outranks the plan.
         for id in artifacts.review_run_ids()? {
             let Ok((_, run)) = artifacts.review_run(&id) else { continue };
@@ -82,7 +82,8 @@ fn planned_attempts(
     scope: &Scope,
     tasks: &[AuditTask],
     now: Timestamp,
-) -> HashMap<String, Attempt> {
+) -> anyhow::Result<HashMap<String, Attempt>> {
+    let due = due_changes_and_flows(scope, tasks)?;
     let modified = |path: PathBuf| fs::metadata(path).and_then(|it| it.modified()).ok();
     let planned_at = modified(scope.layout.artifacts.tasks());
     let run = ReviewRun {
@@ -95,17 +96,60 @@ fn planned_attempts(
         packets: Vec::new(),
     };
     let attempt = |task: &AuditTask| {
-        let file = |path: &String| {
-            let source = scope.inventory.shared(path)?.clone();
-            let is_unchanged = task.file_line_counts.get(path) == Some(&source.lines)
-                && modified(scope.layout.root.join(path)) <= planned_at;
-            is_unchanged.then(|| PacketFile::whole(source, vec![task.lens.clone()]))
+        let unchanged = |path: &String| {
+            let is_older = modified(scope.layout.root.join(path)) <= planned_at;
+            scope.inventory.shared(path).filter(|_| is_older).cloned()
         };
-        let mut packet = Packet::new(task.file_paths.iter().map(file).collect::<Option<_>>()?);
-        (packet.id, packet.claims) = (task.unit_id.clone(), task.claims.clone());
+        let under_review = |path: &String| {
+            let source =
+                unchanged(path).filter(|it| task.file_line_counts.get(path) == Some(&it.lines))?;
+            let mut due = due.get(&task.unit_id).into_iter().flat_map(|packet| &packet.files);
+            let view = match due.find(|file| file.source.path == *path) {
+                Some(file) => file.view.clone(),
+                None => stated_view(task, path),
+            };
+            Some(PacketFile { source, lenses: vec![task.lens.clone()], view })
+        };
+        let mut files: Vec<_> = task.file_paths.iter().map(under_review).collect::<Option<_>>()?;
+        let others = task.other_paths.iter().filter_map(unchanged);
+        files.extend(others.map(|source| PacketFile::whole(source, Vec::new())));
+        let mut packet = Packet::new(files);
+        (packet.id, packet.task) = (task.unit_id.clone(), kind_of(task));
+        (packet.claims, packet.open_findings) = (task.claims.clone(), task.open_findings.clone());
         (!task.is_verification()).then(|| (task.task_id.clone(), run.attempt(&packet, task)))
     };
-    tasks.iter().filter_map(attempt).collect()
+    Ok(tasks.iter().filter_map(attempt).collect())
+}
+
+/// The packets that are due, by id. They are planned again only if one of `tasks` is about a change
+/// or flows, since such a task does not say which edit or flow its answer covers.
+fn due_changes_and_flows(
+    scope: &Scope,
+    tasks: &[AuditTask],
+) -> anyhow::Result<HashMap<String, Packet>> {
+    if tasks.iter().all(|task| kind_of(task) == Task::Review) {
+        return Ok(HashMap::new());
+    }
+    let store = Store::open_if_present(&scope.layout.artifacts.database())?;
+    let packets = audit::preview(scope, store.as_ref())?.into_iter();
+    Ok(packets.filter(|it| it.task != Task::Review).map(|it| (it.id.clone(), it)).collect())
+}
+
+fn kind_of(task: &AuditTask) -> Task {
+    let is_tagged = |kind: &Task| task.tags.iter().any(|tag| kind.tags().contains(&tag.as_str()));
+    [Task::Change, Task::Flows].into_iter().find(is_tagged).unwrap_or(Task::Review)
+}
+
+/// What the task itself says is under review in `path`. A change or a flow that is no longer due
+/// becomes a slice, which keeps its findings and covers nothing.
+fn stated_view(task: &AuditTask, path: &str) -> View {
+    let ranges = task.line_ranges.iter().filter(|range| range.path == path);
+    let lines: Vec<_> = ranges.map(|range| range.start..=range.end).collect();
+    match (kind_of(task), &lines[..]) {
+        (Task::Review | Task::Change, []) => View::Whole,
+        (Task::Review, [part]) => View::Part { lines: part.clone(), tokens: 0 },
+        _ => View::Slice { lines, tokens: 0, flow: None },
+    }
 }
 
 /// Every `*.json` directly in `folder`, by name.
@@ -152,4 +196,29 @@ pub fn import(session: &mut Session, scope: &Scope, paths: &[PathBuf]) -> anyhow
         }
     }
     Ok(count)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_task_about_some_lines_does_not_cover_the_whole_file() {
+        let view = |tag: &str, path| {
+            let task = json!({
+                "task_id": "p:security", "unit_id": "p", "pass_id": "", "lens": "security",
+                "file_paths": ["a.py", "b.py"], "rationale": "", "tags": [tag],
+                "line_ranges": [{"path": "a.py", "start": 3, "end": 9}],
+            });
+            stated_view(&serde_json::from_value(task).unwrap(), path)
+        };
+        let slice = View::Slice { lines: vec![3..=9], tokens: 0, flow: None };
+        assert_eq!(view("large_file", "a.py"), View::Part { lines: 3..=9, tokens: 0 });
+        assert_eq!(view("change", "a.py"), slice);
+        assert_eq!(view("flows", "a.py"), slice);
+        assert_eq!(view("change", "b.py"), View::Whole);
+        assert!(!view("flows", "b.py").is_whole());
+    }
 }
