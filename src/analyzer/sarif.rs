@@ -9,9 +9,13 @@ use serde_json::Value;
 use super::Reference;
 use super::item::{Analysis, Item, lens_for, severity_for};
 use crate::contract::{Lens, Severity, weaknesses_in};
+use crate::support::text;
 
 /// Base ids may refer to each other, and a faulty log may do so in a circle.
 const MAX_BASES: usize = 16;
+/// Results share their rule's text, and a text may repeat an argument, so messages can be far larger
+/// than their log. This is well above what is stored, so that secrets are masked before they are cut.
+const MAX_MESSAGE_CHARS: usize = 16_000;
 
 #[derive(Deserialize)]
 pub struct Log {
@@ -220,15 +224,20 @@ fn message(message: &Message, rule: &Rule) -> String {
     let texts = [Some(message), listed, rule.short_description.as_ref()];
     let template =
         texts.into_iter().flatten().find_map(|it| it.text.as_deref()).unwrap_or_default();
+    fill_in(&text::clip(template, MAX_MESSAGE_CHARS), &message.arguments)
+}
+
+/// Replaces each `{0}` with its argument, until the message is as long as any that is kept.
+fn fill_in(template: &str, arguments: &[String]) -> String {
     let mut pieces = template.split('{');
-    let start = pieces.next().unwrap_or_default().to_owned();
-    let filled = pieces.map(|piece| {
-        let argument = piece.split_once('}').and_then(|(index, rest)| {
-            Some(format!("{}{rest}", message.arguments.get(index.parse::<usize>().ok()?)?))
+    let start = pieces.next().unwrap_or_default();
+    let rest = pieces.flat_map(|piece| {
+        let filled = piece.split_once('}').and_then(|(index, rest)| {
+            Some([arguments.get(index.parse::<usize>().ok()?)?.as_str(), rest])
         });
-        argument.unwrap_or_else(|| format!("{{{piece}"))
+        filled.unwrap_or(["{", piece])
     });
-    std::iter::once(start).chain(filled).collect()
+    std::iter::once(start).chain(rest).flat_map(str::chars).take(MAX_MESSAGE_CHARS).collect()
 }
 
 /// Linters call an unused import an error, so a level alone is severe only for a named weakness.
@@ -256,5 +265,17 @@ fn by_score(score: f64) -> Severity {
         7.0.. => Severity::High,
         4.0.. => Severity::Medium,
         _ => Severity::Low,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_are_filled_in_up_to_a_limit() {
+        assert_eq!(fill_in("a {0} {1} {b", &["é".into()]), "a é {1} {b");
+        let flood = fill_in(&"{0}".repeat(5000), &["x".repeat(1 << 20)]);
+        assert_eq!(flood.len(), MAX_MESSAGE_CHARS);
     }
 }

@@ -4,12 +4,22 @@ use crate::support::text;
 
 /// One line of prose. Code between backticks stays code; all other markup is disarmed.
 pub fn prose(untrusted: &str) -> String {
+    one_line(untrusted, true)
+}
+
+/// The text of a table's cell. Renderers disagree about `\|`, so a bar is written as an entity.
+/// A code span would show the entity itself, so a cell with a bar has no code spans.
+pub fn cell(untrusted: &str) -> String {
+    one_line(untrusted, !untrusted.contains('|')).replace("\\|", "&#124;")
+}
+
+fn one_line(untrusted: &str, keeps_code: bool) -> String {
     let line = text::squeeze(untrusted);
     let line = text::printable(&line);
     let pieces: Vec<_> = line.split('`').collect();
     let paired = pieces.len() % 2 == 1 && !line.contains("``");
     let mut shown = String::with_capacity(line.len());
-    if paired {
+    if paired && keeps_code {
         for (index, piece) in pieces.into_iter().enumerate() {
             if index % 2 == 1 { shown.push_str(&code(piece)) } else { disarm(piece, &mut shown) }
         }
@@ -91,6 +101,13 @@ mod tests {
         ] {
             assert_eq!(prose(untrusted), shown);
         }
+    }
+
+    #[test]
+    fn a_bar_neither_ends_a_cell_nor_shows_as_an_entity() {
+        assert_eq!(cell("`a` or b"), "`a` or b");
+        assert_eq!(cell("`a || b`"), "\\`a &#124;&#124; b\\`");
+        assert_eq!(cell("a\\|b"), "a\\\\&#124;b");
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! `audit-report.md`. It holds no time or cost, so the same store gives the same bytes.
 
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::{Display, Formatter, Result};
 
 use strum::VariantArray;
 
-use super::escape::{code, code_block, prose};
+use super::escape::{cell, code, code_block, prose};
 use super::{Comparison, Gate, Report, Status, by_reason};
 use crate::contract::Location;
 use crate::findings::{Change, Defect, Grounding, Verdict, WorkBlock, place_of};
@@ -53,9 +54,7 @@ impl Display for Markdown<'_> {
         verdict(out, report)?;
         summary(out, report)?;
         changes(out, report)?;
-        section(out, "Work Blocks", "There is nothing to fix.", &report.work_blocks, |out, it| {
-            work_block(out, it, report)
-        })?;
+        work_blocks(out, report)?;
         let none = match report.status {
             Status::Complete => "Nothing was found.",
             Status::Incomplete => "Nothing was found in the files that were reviewed.",
@@ -118,11 +117,7 @@ fn verdict(out: &mut Formatter, report: &Report) -> Result {
     for Defect { finding, .. } in top.iter().take(TOP_FINDINGS) {
         let cells =
             [&finding.severity.to_string(), &finding.title, &place_of(finding), &finding.id];
-        writeln!(
-            out,
-            "| {} |",
-            text::join(cells.map(|it| prose(it).replace("\\|", "|").replace('|', "&#124;")), " | ")
-        )?;
+        writeln!(out, "| {} |", text::join(cells.map(|it| cell(it)), " | "))?;
     }
     match top.len().saturating_sub(TOP_FINDINGS) {
         0 => Ok(()),
@@ -183,7 +178,20 @@ fn mention(out: &mut Formatter, Defect { finding, .. }: &Defect) -> Result {
     writeln!(out, "- {id}, {}, {place}: {title}", finding.severity)
 }
 
-fn work_block(out: &mut Formatter, block: &WorkBlock, report: &Report) -> Result {
+fn work_blocks(out: &mut Formatter, report: &Report) -> Result {
+    let ranked = report.findings.iter().enumerate();
+    let by_id: HashMap<_, _> = ranked.map(|(rank, it)| (&it.finding.id, (rank, it))).collect();
+    section(out, "Work Blocks", "There is nothing to fix.", &report.work_blocks, |out, block| {
+        let members = block.finding_ids.iter().filter_map(|id| by_id.get(id).copied());
+        work_block(out, block, members.collect::<BTreeMap<_, _>>().into_values())
+    })
+}
+
+fn work_block<'a>(
+    out: &mut Formatter,
+    block: &WorkBlock,
+    members: impl Iterator<Item = &'a Defect>,
+) -> Result {
     let codes = |items: &[String]| text::join(items.iter().map(|item| code(item)), ", ");
     let depends_on =
         if block.depends_on.is_empty() { "none" } else { &block.depends_on.join(", ") };
@@ -192,7 +200,7 @@ fn work_block(out: &mut Formatter, block: &WorkBlock, report: &Report) -> Result
     writeln!(out, "- Units: {}", codes(&block.unit_ids))?;
     writeln!(out, "- Owned files: {}", codes(&block.owned_files))?;
     writeln!(out, "- Findings:")?;
-    for Defect { finding, .. } in report.findings_of(block) {
+    for Defect { finding, .. } in members {
         writeln!(
             out,
             "  - {} ({}, {})",

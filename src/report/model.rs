@@ -198,10 +198,6 @@ impl Report {
         })
     }
 
-    pub fn findings_of(&self, block: &WorkBlock) -> impl Iterator<Item = &Defect> {
-        self.findings.iter().filter(|it| block.finding_ids.contains(&it.finding.id))
-    }
-
     pub fn dismissed_count(&self) -> usize {
         self.findings.iter().filter(|defect| defect.dismissed.is_some()).count()
     }
