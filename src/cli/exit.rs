@@ -14,7 +14,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    /// Whether a run that ends like this makes its findings old.
+    /// Whether a run that ends like this accepts its findings, so that they are no longer new.
     pub fn accepts_findings(self) -> bool {
         matches!(self, Self::Success | Self::Incomplete)
     }

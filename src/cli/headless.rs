@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use crate::actors::{self, Events, Finish, RunContext, Target};
 use crate::audit::{Closing, Finished};
 use crate::cli::exit::Exit;
-use crate::cli::flags::common;
+use crate::cli::limits;
 use crate::cli::output::progress::Observer;
 use crate::cli::output::telemetry::Telemetry;
 use crate::cli::output::terminal;
@@ -65,7 +65,7 @@ pub fn run(
             .then(builtin::notice),
     });
     targets.iter().flat_map(|it| &it.scope.warnings).for_each(|warning| events.warn(warning));
-    let quota_file = common::quota_file();
+    let quota_file = limits::quota_file();
     let context = Arc::new(RunContext {
         targets,
         lanes,

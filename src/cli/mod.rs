@@ -6,6 +6,7 @@ mod exit;
 mod flags;
 mod headless;
 mod help;
+mod limits;
 mod output;
 #[cfg(test)]
 pub mod reference;

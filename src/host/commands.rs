@@ -6,10 +6,9 @@ use anyhow::Context;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
+use super::install::PROGRAM;
 use crate::audit::Layout;
 use crate::support::text;
-
-const NAME: &str = "audit-code";
 
 pub struct Commands {
     program: String,
@@ -27,8 +26,8 @@ impl Commands {
         let own = std::env::current_exe().context("cannot find the audit-code program")?;
         let is_on_path = |found: PathBuf| found.canonicalize().is_ok_and(|found| found == own);
         // Hosts grant permissions by the bare name.
-        let program = match which::which(NAME).is_ok_and(is_on_path) {
-            true => NAME.to_owned(),
+        let program = match which::which(PROGRAM).is_ok_and(is_on_path) {
+            true => PROGRAM.to_owned(),
             false => shown(&own),
         };
         let (root, artifacts) = (shown(&layout.root), shown(layout.artifacts.folder()));

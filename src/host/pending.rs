@@ -119,6 +119,6 @@ pub fn close_others(
             ingest::scrub_review_run(&folder, &run);
         }
     }
-    let void = HostFile::VARIANTS.iter().filter(|file| current.is_none() && file.offers_work());
-    void.into_iter().try_for_each(|&file| files::remove(&artifacts.host_file(file)))
+    let outdated = HostFile::VARIANTS.iter().filter(|file| current.is_none() && file.offers_work());
+    outdated.into_iter().try_for_each(|&file| files::remove(&artifacts.host_file(file)))
 }

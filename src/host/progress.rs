@@ -1,5 +1,7 @@
 //! How far a dispatch has come. It only reads, so it works while reviewers submit.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -61,13 +63,14 @@ impl DispatchStatus {
         let held_back = folder.read_held_back();
         let is_offered = |task: &AuditTask| !held_back.contains(&task.task_id);
         let open = ingest::open_packets(&Store::open(&artifacts.database())?, &run)?;
+        let open: HashMap<_, _> = open.iter().map(|packet| (&packet.id, packet)).collect();
         let offered_part = |packet: &Packet| {
             let offered = packet.tasks().into_iter().filter(is_offered);
             let lenses: Vec<_> = offered.map(|task| task.lens).collect();
             (!lenses.is_empty()).then(|| packet.narrowed(|_, lens| lenses.contains(lens)))
         };
         let progress = |packet: Packet| {
-            let open = open.iter().filter(|it| it.id == packet.id).flat_map(Packet::tasks);
+            let open = open.get(&packet.id).into_iter().flat_map(|it| it.tasks());
             let missing =
                 open.filter(|task| is_offered(task) && ingest::result_of(&folder, task).is_err());
             let missing_task_ids: Vec<_> = missing.map(|task| task.task_id).collect();

@@ -95,10 +95,11 @@ fn end_round(session: &Session, scope: &Scope, pending: &PendingRun) -> anyhow::
     files::write_json(&folder.rounds(), &Rounds { open_tasks, fruitless })?;
     files::remove(&folder.failed_tasks())?;
     files::remove(&folder.offered())?;
+    let failed: HashSet<_> = failed.iter().map(|it| &it.task_id).collect();
     let reason = format!("the host gave no valid answer in {FRUITLESS_ROUNDS} rounds");
     let (mut store, intake) = (session.store()?, session.intake(scope));
     for packet in open.iter().filter(|_| fruitless >= FRUITLESS_ROUNDS) {
-        let has_failed = |task: &AuditTask| failed.iter().any(|it| it.task_id == task.task_id);
+        let has_failed = |task: &AuditTask| failed.contains(&task.task_id);
         for task in packet.tasks().into_iter().filter(has_failed) {
             let part = packet.narrowed(|_, lens| *lens == task.lens);
             ingest::set_aside(&mut store, intake, &run.lens_versions, &part, &reason, true)?;

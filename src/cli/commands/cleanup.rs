@@ -45,11 +45,11 @@ enum Action {
 
 pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let artifacts = common.layout()?.artifacts;
-    // What was paid for decides, whatever the rules have finished since.
+    // The state of a model's audit outranks that of a later run of the rules, as it was paid for.
     let paid = Some(artifacts.model_state()).filter(|path| path.exists());
     let state = files::read_json::<AuditState>(&paid.unwrap_or_else(|| artifacts.state()));
     let status = state.ok().map(|state| state.status);
-    let reason = objection(&artifacts, status, args.force);
+    let reason = reason_to_keep(&artifacts, status, args.force);
     let (action, paths) = match reason {
         Some(_) => (Action::Skipped, Vec::new()),
         None if args.dry_run => (Action::DryRun, removable(&artifacts)?),
@@ -63,7 +63,11 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     Ok(if action == Action::Skipped { Exit::Failure } else { Exit::Success })
 }
 
-fn objection(artifacts: &Artifacts, status: Option<AuditStatus>, force: bool) -> Option<String> {
+fn reason_to_keep(
+    artifacts: &Artifacts,
+    status: Option<AuditStatus>,
+    force: bool,
+) -> Option<String> {
     match (RunLock::holder(artifacts), status) {
         (Some(holder), _) => {
             Some(format!("the audit is being run by {holder}; wait for it to end"))

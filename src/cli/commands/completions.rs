@@ -22,7 +22,7 @@ pub fn execute(cli: Command, args: &Args) -> anyhow::Result<Exit> {
         }
         shell => script(cli, shell, "audit-code")?,
     };
-    terminal::print(script.trim_end());
+    terminal::print(script.trim_end())?;
     Ok(Exit::Success)
 }
 

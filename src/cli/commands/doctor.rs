@@ -9,7 +9,8 @@ use strum::VariantArray;
 
 use crate::audit::Layout;
 use crate::cli::exit::Exit;
-use crate::cli::flags::common::{self, Common, LaneFlags};
+use crate::cli::flags::common::{Common, LaneFlags};
+use crate::cli::limits;
 use crate::cli::output::terminal;
 use crate::config::{LaneSettings, ProviderName, Settings};
 use crate::provider::agent::{Agent, launch};
@@ -31,11 +32,11 @@ struct Diagnosis {
     config_files: Vec<PathBuf>,
     errors: Vec<String>,
     warnings: Vec<String>,
-    providers: Vec<Checkup>,
+    providers: Vec<LaneCheck>,
 }
 
 #[derive(Serialize)]
-struct Checkup {
+struct LaneCheck {
     provider: ProviderName,
     lane: String,
     /// Whether a run would use it.
@@ -72,7 +73,7 @@ fn diagnose(common: &Common, layout: &Layout, args: &Args) -> Diagnosis {
         }
         Err(error) => errors.push(format!("{error:#}")),
     }
-    let learned = common::learned_quota().unwrap_or_else(|error| {
+    let learned = limits::learned_quota().unwrap_or_else(|error| {
         warnings.push(format!("{error:#}"));
         Learned::default()
     });
@@ -99,7 +100,7 @@ fn examine(
     layout: &Layout,
     settings: &Settings,
     learned: &Learned,
-) -> Checkup {
+) -> LaneCheck {
     let problem = lane
         .check(&layout.root, settings)
         .and_then(|()| lane.check_server())
@@ -116,8 +117,8 @@ fn examine(
         let program = launcher.program().display();
         format!("runs through {program}; the far side is checked at each launch, not here")
     }));
-    let outlook = quota::describe(&lane.spec, &common::policy(settings), learned, Timestamp::now());
-    Checkup {
+    let outlook = quota::describe(&lane.spec, &limits::policy(settings), learned, Timestamp::now());
+    LaneCheck {
         provider: lane.provider,
         lane: lane.spec.name,
         selected,
@@ -136,35 +137,34 @@ fn describe(diagnosis: &Diagnosis) -> String {
     let mut lines = Vec::from_iter((!files.is_empty()).then(|| format!("Config: {files}")));
     lines.extend(diagnosis.errors.iter().map(|error| format!("error: {error}")));
     lines.extend(diagnosis.warnings.iter().map(|warning| format!("note: {warning}")));
-    for checkup in &diagnosis.providers {
-        let name = checkup.lane.trim_end_matches("/*");
-        let state = match (checkup.usable, &checkup.program) {
-            (true, _) => "ready",
-            (false, Some(_)) => "too old",
-            (false, None)
-                if matches!(
-                    checkup.provider,
-                    ProviderName::AnthropicApi | ProviderName::OpenaiApi
-                ) =>
-            {
-                "not usable"
-            }
-            (false, None) => "not found",
-        };
-        lines.push(format!("{name}: {state}{}", if checkup.selected { " (selected)" } else { "" }));
-        let version = checkup.version.as_deref().unwrap_or("unknown");
+    for check in &diagnosis.providers {
+        let name = check.lane.trim_end_matches("/*");
+        lines.push(format!(
+            "{name}: {}{}",
+            state(check),
+            if check.selected { " (selected)" } else { "" }
+        ));
+        let version = check.version.as_deref().unwrap_or("unknown");
         let details = [
-            checkup.program.as_ref().map(|it| format!("{}, version {version}", it.display())),
-            (!checkup.lacks.is_empty())
-                .then(|| format!("lacks {}; upgrade it", checkup.lacks.join(", "))),
-            checkup.problem.clone(),
-            checkup
-                .cooldown_until
-                .map(|until| format!("cooling down until {}", time::iso(until.0))),
+            check.program.as_ref().map(|it| format!("{}, version {version}", it.display())),
+            (!check.lacks.is_empty())
+                .then(|| format!("lacks {}; upgrade it", check.lacks.join(", "))),
+            check.problem.clone(),
+            check.cooldown_until.map(|until| format!("cooling down until {}", time::iso(until.0))),
         ];
-        let details = details.into_iter().flatten().chain(checkup.notes.iter().cloned());
+        let details = details.into_iter().flatten().chain(check.notes.iter().cloned());
         lines.extend(details.map(|detail| format!("  {detail}")));
     }
     lines.push("The logins of agents are not tested, as that would spend tokens.".to_owned());
     text::join(lines.iter().map(|line| text::printable(line)), "\n")
+}
+
+fn state(check: &LaneCheck) -> &'static str {
+    let is_api = matches!(check.provider, ProviderName::AnthropicApi | ProviderName::OpenaiApi);
+    match check.program {
+        _ if check.usable => "ready",
+        Some(_) if !check.lacks.is_empty() => "too old",
+        None if !is_api => "not found",
+        _ => "not usable",
+    }
 }

@@ -97,11 +97,11 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// With no scope flags, it has the scope of the latest plan or run, whose arguments it also gives.
+/// Surveys with the scope flags. Without any, it uses and returns those of the latest plan or run.
 fn survey(common: &Common, flags: &SurveyFlags) -> anyhow::Result<(Scope, Vec<String>)> {
     let mut layout = common.layout()?;
     let last = LastScope::read(&layout);
-    last.iter().for_each(|last| last.lend_config(&mut layout));
+    last.iter().for_each(|last| last.restore_config(&mut layout));
     let survey = |scope, request| flags.for_model_review_of(common, layout.clone(), scope, request);
     let as_flagged = || anyhow::Ok((survey(&flags.scope, flags.request(&[]))?, Vec::new()));
     if !flags.scope.carried().is_empty() {
@@ -125,13 +125,19 @@ fn with_remedy(reason: &str, path: &str) -> String {
     match reason {
         "test" => "test; name it as a path argument, or pass --lens tests".to_owned(),
         "third_party" | "asset" | "lfs_pointer" => {
-            format!("{reason}; add the line !/{path} to .auditorignore")
+            format!("{reason}; add the line !/{} to .auditorignore", literal_pattern(path))
         }
         _ => reason.to_owned(),
     }
 }
 
-/// For a folder with nothing in scope.
+/// A pattern in the syntax of .gitignore that matches only `path`.
+fn literal_pattern(path: &str) -> String {
+    let escape = |it: char| "\\*?[]{}".contains(it).then_some('\\').into_iter().chain([it]);
+    path.chars().flat_map(escape).collect()
+}
+
+/// Says why a folder has nothing in scope.
 fn why_empty<'a>(folder: &str, omitted: impl Iterator<Item = &'a Skipped>) -> String {
     let within = omitted.filter(|it| Path::new(&it.path).starts_with(folder));
     match within.map(|it| &it.reason).collect::<BTreeSet<_>>() {
@@ -228,4 +234,15 @@ fn describe(explanation: &Explanation) -> String {
         lines.extend((!paths.is_empty()).then(|| format!("  {label:<9}{shown}")));
     }
     text::join(lines.iter().map(|line| text::printable(line)), "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_suggested_pattern_matches_a_path_with_brackets() {
+        let remedy = with_remedy("asset", "app/[id]/a.css");
+        assert_eq!(remedy, r"asset; add the line !/app/\[id\]/a.css to .auditorignore");
+    }
 }

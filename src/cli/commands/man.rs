@@ -24,7 +24,7 @@ pub fn execute(cli: Command, args: &Args) -> anyhow::Result<Exit> {
         write_pages(&cli, folder)
             .with_context(|| format!("cannot write man pages to {}", folder.display()))?;
     } else {
-        terminal::print(roff(&page(&cli))?.trim_end());
+        terminal::print(roff(&page(&cli))?.trim_end())?;
     }
     Ok(Exit::Success)
 }

@@ -11,7 +11,8 @@ pub fn execute(common: Common) -> anyhow::Result<Exit> {
     if std::io::stdin().is_terminal() {
         terminal::note("Waiting for an MCP client on stdin. `audit-code install` sets one up.");
     }
-    let Common { root, artifacts_dir, config, trust_repo, .. } = common;
-    mcp::serve(Target { root, artifacts_dir, config, trust_repo })?;
+    let wait_for_lock = common.lock_wait().map(|wait| wait.limit);
+    let Common { root, artifacts_dir, config, rules, trust_repo, .. } = common;
+    mcp::serve(Target { root, artifacts_dir, config, rules, trust_repo, wait_for_lock })?;
     Ok(Exit::Success)
 }

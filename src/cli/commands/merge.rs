@@ -58,13 +58,14 @@ fn merge(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<
             }
         }
     }
-    let kin = |one: &ShardOutput| {
+    let agreeing = |one: &ShardOutput| {
         outputs.iter().filter(|it| it.manifest.agrees_with(&one.manifest)).count()
     };
+    // The settings that most shards share are those of the audit, and the first shard breaks a tie.
     let typical = outputs
         .iter()
         .rev()
-        .max_by_key(|it| kin(it))
+        .max_by_key(|it| agreeing(it))
         .with_context(|| format!("no shard can be read: {}", problems.join("; ")))?;
     for folder in outputs.iter().map(|output| output.artifacts.folder()) {
         ensure!(
@@ -111,7 +112,7 @@ fn record_scope(layout: &Layout, manifest: &ShardManifest) -> anyhow::Result<()>
         .record(layout, &paths, None)
 }
 
-/// The whole of which the shards were parts.
+/// Surveys the whole audit of which the shards were parts.
 fn whole_audit(
     common: &Common,
     layout: Layout,

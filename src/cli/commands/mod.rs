@@ -150,7 +150,7 @@ pub fn asks_only_for_version(error: &clap::Error, argv: &[OsString]) -> bool {
 }
 
 pub fn print_version() -> anyhow::Result<Exit> {
-    terminal::print(env!("CARGO_PKG_VERSION"));
+    terminal::print(env!("CARGO_PKG_VERSION"))?;
     Ok(Exit::Success)
 }
 

@@ -10,8 +10,9 @@ use serde::Serialize;
 
 use crate::audit::{self, Prospect, Scope};
 use crate::cli::exit::Exit;
-use crate::cli::flags::common::{self, Common};
+use crate::cli::flags::common::Common;
 use crate::cli::flags::survey::SurveyFlags;
+use crate::cli::limits;
 use crate::contract::{Lens, REVIEW_OBLIGATION, Tier};
 use crate::plan::{Packet, ReviewerKind};
 use crate::quota;
@@ -83,7 +84,7 @@ fn tally<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
 
 fn summarize(scope: &Scope, packets: &[Packet], store: Option<&Store>) -> anyhow::Result<Plan> {
     let (learned, policy) =
-        (common::learned_quota().unwrap_or_default(), common::policy(&scope.settings));
+        (limits::learned_quota().unwrap_or_default(), limits::policy(&scope.settings));
     let mut prospects = Vec::new();
     for lane in scope.lanes.all.iter().filter(|it| it.reviewer_kind() == ReviewerKind::Model) {
         let outlook = quota::describe(&lane.spec, &policy, &learned, Timestamp::now());

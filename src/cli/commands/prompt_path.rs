@@ -5,6 +5,6 @@ use crate::cli::output::terminal;
 use crate::host::install;
 
 pub fn execute() -> anyhow::Result<Exit> {
-    terminal::print(&install::prompt_path()?.to_string_lossy());
+    terminal::print(&install::prompt_path()?.to_string_lossy())?;
     Ok(Exit::Success)
 }

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::cli::exit::Exit;
-use crate::cli::flags::common::{self, Common, LaneFlags};
-use crate::cli::flags::hosting::{self, HostCap};
+use crate::cli::flags::common::{Common, LaneFlags};
+use crate::cli::flags::hosting::HostCap;
+use crate::cli::limits;
 use crate::cli::output::terminal;
 use crate::config::{self, ProviderName};
 use crate::host::pacing::{Backoff, Limits, Pacing, QuotaSnapshot, WaveSchedule};
@@ -82,10 +83,10 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
         settings => settings?,
     };
     let lanes = Lanes::from_settings(&settings, &layout.root)?.all;
-    if let Some(file) = common::quota_file().filter(|_| args.forget) {
+    if let Some(file) = limits::quota_file().filter(|_| args.forget) {
         file.forget(lanes.iter().map(|lane| &lane.spec))?;
     }
-    let (learned, now) = (hosting::learned_or_nothing(), Timestamp::now());
+    let (learned, now) = (limits::learned_or_nothing(), Timestamp::now());
     let mut quotas = lanes.iter().map(|lane| quota_of(&args.cap.pacing(lane, &settings, &learned)));
     let first = quotas.next().context("no lane is configured")?;
     common.emit(&Quota { other_lanes: quotas.collect(), ..first }, |first| {
@@ -113,7 +114,7 @@ fn quota_of(pacing: &Pacing) -> Quota {
         quota_source_snapshot: wave_schedule.quota_source_snapshot.clone(),
         discovered_limits: outlook.discovered,
         wave_schedule,
-        quota_state_path: common::quota_file().map(|file| file.path().to_owned()),
+        quota_state_path: limits::quota_file().map(|file| file.path().to_owned()),
         other_lanes: Vec::new(),
     }
 }

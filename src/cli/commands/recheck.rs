@@ -6,9 +6,10 @@ use serde::Serialize;
 use crate::actors::{Finish, Target};
 use crate::audit::{self, RecheckState, Rechecked, Request, Session, Triage, complete_id};
 use crate::cli::exit::Exit;
-use crate::cli::flags::common::{self, Common, LaneFlags};
+use crate::cli::flags::common::{Common, LaneFlags};
 use crate::cli::flags::scope::LastScope;
 use crate::cli::headless::{self, Job};
+use crate::cli::limits;
 use crate::cli::output::page::Page;
 use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
 use crate::cli::signals;
@@ -57,7 +58,7 @@ fn recheck(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Resul
         })
     };
     let asked = args.ids.iter().map(find).collect::<anyhow::Result<Vec<_>>>()?;
-    last.lend_config(&mut layout);
+    last.restore_config(&mut layout);
     telemetry.exempt_from(&mut layout);
     let settings = common.settings(&layout, &last.flags.over(args.lanes.overrides()))?;
     let mut lanes = Lanes::from_settings(&settings, &layout.root)?;
@@ -68,7 +69,7 @@ fn recheck(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Resul
     );
     lanes.all.iter_mut().try_for_each(|lane| lane.check(&layout.root, &settings))?;
     let (policy, rechecks) =
-        (common::policy(&settings), asked.iter().map(|it| it.finding.id.clone()).collect());
+        (limits::policy(&settings), asked.iter().map(|it| it.finding.id.clone()).collect());
     let request = Request { rechecks, ..last.request(&layout) };
     let scope = audit::survey(layout.clone(), settings, lanes, request)?;
     layout.prepare()?;

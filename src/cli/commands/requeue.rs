@@ -46,7 +46,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// Unlike a plan, it has the files that were set aside too.
+/// Lists the missing reviews. Unlike a plan, the list includes the files that were set aside.
 fn missing(scope: &Scope, coverage: &Coverage, failures: &Failures) -> Vec<AuditTask> {
     let tasks = scope.files().flat_map(|file| {
         let rationale = match failures.of(file) {

@@ -1,7 +1,8 @@
 //! `run-to-completion`: plan, dispatch, ingest, report.
 
-use anyhow::{Context, ensure};
 use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
 
 use crate::actors::Target;
 use crate::audit::{self, Closing, Layout, Request, Scope, Session, ShardRequest, read_baseline};
@@ -9,10 +10,11 @@ use crate::cli::commands::import_analyzer::AnalyzerFlags;
 use crate::cli::commands::ingest_results::ResultFlags;
 use crate::cli::commands::runtime::RuntimeFlags;
 use crate::cli::exit::Exit;
-use crate::cli::flags::common::{self, Common};
+use crate::cli::flags::common::Common;
 use crate::cli::flags::hosting::AuditFlags;
 use crate::cli::flags::run_flags::RunFlags;
 use crate::cli::headless::{self, Job};
+use crate::cli::limits;
 use crate::cli::output::envelope::Reporter;
 use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
 use crate::cli::output::terminal;
@@ -140,7 +142,7 @@ fn hand_off(
     Ok(exit)
 }
 
-/// Everything that can be refused before anything is written or launched.
+/// Makes every check that can refuse the run, before anything is written or launched.
 fn survey(
     common: &Common,
     args: &Args,
@@ -154,7 +156,7 @@ fn survey(
     telemetry.exempt_from(&mut layout);
     let overrides = args.run.overrides(args.audit.overrides());
     let settings = common.settings(&layout, &overrides)?;
-    let policy = common::policy(&settings);
+    let policy = limits::policy(&settings);
     let mut lanes = Lanes::from_settings(&settings, &layout.root)?;
     // Whoever brings a model's results is not asking for the rules.
     if args.single_step || (imports && lanes.kind() == ReviewerKind::Rules) {
@@ -192,7 +194,7 @@ fn survey(
     Ok((audit::survey(layout, settings, lanes, request)?, policy))
 }
 
-/// Before the scan, which would take a draft of the report for a file of the repository.
+/// Removes abandoned drafts. The scan would take a draft of the report for a file of the repository.
 fn clear_drafts(layout: &Layout) {
     if RunLock::holder(&layout.artifacts).is_none() {
         let home = quota::home_folder();

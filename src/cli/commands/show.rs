@@ -118,7 +118,7 @@ fn lines_around(defect: &Defect, source: &str, context: u32) -> Vec<Line> {
     });
     let (start, end) = marked.clone().map_or((1, 1), |lines| lines.into_inner());
     let shown = start.saturating_sub(context)..=end.saturating_add(context);
-    // The whole file, since a key may begin above the lines that are shown.
+    // The whole file is searched, since a key may begin above the lines that are shown.
     let secrets = RuleSet::embedded().map(|it| it.secrets_in([(path_of(&defect.finding), source)]));
     let secrets = secrets.unwrap_or_default();
     let line = |(number, line)| Line {

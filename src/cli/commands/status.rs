@@ -108,7 +108,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
 fn follow(artifacts: &Artifacts) {
     let mut display = Display::joining(Timestamp::now());
     while RunLock::holder(artifacts).is_some() {
-        // One with a result may be the last run's.
+        // A tally with a result may be the last run's.
         let tally = files::read_json::<Tally>(&artifacts.progress()).ok();
         if let Some(tally) = tally.filter(|it| it.result.is_none() && !it.lanes.is_empty()) {
             display.refresh(&tally, Timestamp::now());
@@ -124,7 +124,7 @@ fn read(artifacts: &Artifacts) -> anyhow::Result<Status> {
         "{} holds no audit; run audit-code first, or check --root and --artifacts-dir",
         artifacts.folder().display()
     );
-    // The lock first: a run writes its last state before it lets go.
+    // The lock is read first, because a run writes its last state before it releases the lock.
     let running = RunLock::holder(artifacts);
     let mut state: AuditState = files::read_json(&artifacts.state())?;
     if state.status == AuditStatus::Active && running.is_none() {

@@ -36,7 +36,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     let (session, driver) = Session::open_latest(&layout, Timestamp::now())?;
     layout.prepare()?;
     let last = LastScope::read(&layout)?;
-    last.lend_config(&mut layout);
+    last.restore_config(&mut layout);
     let has_own_scope =
         !(args.audit.paths.is_empty() && args.audit.survey.scope.carried().is_empty());
     let (mut overrides, request) = match has_own_scope {

@@ -28,7 +28,7 @@ pub fn execute(common: &Common, args: &Args) -> anyhow::Result<Exit> {
     })?;
     match ingest::result_of(&folder, &task) {
         Ok(_) => {
-            terminal::print(&format!("✓ valid: {id}"));
+            terminal::print(&format!("✓ valid: {id}"))?;
             Ok(Exit::Success)
         }
         Err(errors) => {

@@ -1,4 +1,4 @@
-//! The flags that several commands share.
+//! The flags of every command, and those that choose a lane.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -6,17 +6,14 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use jiff::Timestamp;
 use serde::Serialize;
-
-use crate::support::{text, time};
 
 use crate::audit::{self, Layout};
 use crate::cli::output::logging::LogFlags;
 use crate::cli::output::terminal;
 use crate::config::{Invalid, Loaded, Overrides, ProviderName, Settings};
-use crate::quota::{self, Budget, Learned, Policy, StateFile};
 use crate::store::LockWait;
+use crate::support::{text, time};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command", next_display_order = 100)]
@@ -104,8 +101,7 @@ impl Common {
         if self.format == Some(Format::Json) {
             return self.emit(&serde_json::json!({name: document}), |_| String::new());
         }
-        terminal::print(&text::join(document.lines().map(text::printable), "\n"));
-        Ok(())
+        terminal::print(&text::join(document.lines().map(text::printable), "\n"))
     }
 
     /// Prints a command's result in the format that was asked for.
@@ -118,8 +114,7 @@ impl Common {
         terminal::print(&match self.format.unwrap_or(default) {
             Format::Json => text::printable_json(&serde_json::to_string_pretty(value)?),
             Format::Text => text(value),
-        });
-        Ok(())
+        })
     }
 }
 
@@ -158,29 +153,6 @@ impl LaneFlags {
             parallel_workers: self.parallel,
             ..Overrides::default()
         }
-    }
-}
-
-pub fn quota_file() -> Option<StateFile> {
-    quota::home_folder().map(|folder| StateFile::in_folder(&folder))
-}
-
-pub fn learned_quota() -> anyhow::Result<Learned> {
-    quota_file().map_or_else(|| Ok(Learned::default()), |file| file.load())
-}
-
-/// The policy of a run that begins now.
-pub fn policy(settings: &Settings) -> Policy {
-    let deadline = settings.max_duration.map(|limit| time::after(Timestamp::now(), limit));
-    Policy {
-        budget: Budget { cost_usd: settings.max_cost, tokens: settings.max_tokens, deadline },
-        enabled: settings.quota.enabled,
-        ramp_up: settings.quota.ramp_up_enabled,
-        safety_margin: settings.quota.safety_margin,
-        half_life: settings.quota.half_life,
-        max_wait: settings.max_wait,
-        max_launches: settings.max_runs,
-        seed: fastrand::u64(..),
     }
 }
 

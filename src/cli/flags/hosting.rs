@@ -6,8 +6,9 @@ use anyhow::Context;
 use jiff::Timestamp;
 
 use crate::audit::{self, Layout, Request, Scope};
-use crate::cli::flags::common::{self, Common, one_of};
+use crate::cli::flags::common::{Common, one_of};
 use crate::cli::flags::survey::SurveyFlags;
+use crate::cli::limits;
 use crate::cli::output::terminal;
 use crate::config::{Overrides, Settings, Verify};
 use crate::host::Commands;
@@ -97,7 +98,7 @@ impl HostCap {
         Pacing {
             lane,
             settings,
-            outlook: quota::describe(&lane.spec, &common::policy(settings), learned, now),
+            outlook: quota::describe(&lane.spec, &limits::policy(settings), learned, now),
             host_limit: HostLimit::find(self.host_max_active_subagents, settings, variable),
             now,
         }
@@ -105,11 +106,6 @@ impl HostCap {
 
     pub fn pacing_for<'a>(&self, scope: &'a Scope) -> anyhow::Result<Pacing<'a>> {
         let lane = scope.lanes.all.first().context("no lane is configured")?;
-        Ok(self.pacing(lane, &scope.settings, &learned_or_nothing()))
+        Ok(self.pacing(lane, &scope.settings, &limits::learned_or_nothing()))
     }
-}
-
-pub fn learned_or_nothing() -> Learned {
-    let learned = common::learned_quota();
-    learned.inspect_err(|error| terminal::warning(format!("{error:#}"))).unwrap_or_default()
 }

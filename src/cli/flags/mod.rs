@@ -1,4 +1,4 @@
-//! The flags that several commands share.
+//! The groups of flags that several commands share.
 
 pub mod common;
 pub mod hosting;

@@ -89,8 +89,8 @@ impl LastScope {
         if path.exists() { files::read_json(&path) } else { Ok(Self::default()) }
     }
 
-    /// For a command that follows a run. It gives `layout` that run's config, unless it has one.
-    pub fn lend_config(&self, layout: &mut Layout) {
+    /// Gives `layout` the config of that plan or run, unless `--config` names one now.
+    pub fn restore_config(&self, layout: &mut Layout) {
         layout.config = layout.config.take().or(self.config.clone().filter(|path| path.exists()));
     }
 

@@ -57,7 +57,7 @@ struct Totals {
     usage: Spending,
 }
 
-/// How a run's end is told.
+/// Writes the handoff at a run's end, prints the result and chooses the exit code.
 pub struct Reporter<'a> {
     pub common: &'a Common,
     pub commands: Commands,

@@ -1,11 +1,12 @@
 //! Writes to stdout and stderr. A reader that has gone away is no error.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::sync::OnceLock;
 
 use anstream::{AutoStream, ColorChoice};
+use anyhow::Context;
 use clap::builder::styling::AnsiColor;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -56,9 +57,17 @@ struct JsonLine<'a, T> {
     details: T,
 }
 
-pub fn print(output: &str) {
+pub fn print(output: &str) -> anyhow::Result<()> {
+    print_to(io::stdout().lock(), output).context("cannot write to stdout")
+}
+
+/// Fails only for lack of space, since a file that was cut short must not pass for the whole.
+fn print_to(mut stream: impl Write, output: &str) -> io::Result<()> {
     let lines = output.split('\n').map(text::inert);
-    let _ = writeln!(std::io::stdout().lock(), "{}", text::join(lines, "\n"));
+    writeln!(stream, "{}", text::join(lines, "\n")).or_else(|error| match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => Err(error),
+        _ => Ok(()),
+    })
 }
 
 pub fn note(line: &str) {
@@ -78,12 +87,9 @@ pub fn error(error: &anyhow::Error) {
 }
 
 pub fn say(kind: MessageKind, message: &str) {
-    render(kind, message, ()).iter().for_each(|line| write_verbatim(line));
-}
-
-/// Writes to stderr a line that has already been escaped.
-pub fn write_verbatim(line: &str) {
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+    if let Some(line) = render(kind, message, ()) {
+        let _ = io::stderr().write_all((line + "\n").as_bytes());
+    }
 }
 
 /// Formats `message` for stderr, with control characters escaped. Only JSON has the `details`.
@@ -109,7 +115,7 @@ pub fn render(kind: MessageKind, message: &str, details: impl Serialize) -> Opti
         MessageKind::Problem | MessageKind::Note => vec![message.to_owned()],
         MessageKind::Logged(level) => vec![format!("{} {level:>5} {message}", time::iso(now))],
     };
-    let width = width_of(std::io::stderr());
+    let width = width_of(io::stderr());
     let lines = lines.iter().flat_map(|line| page::wrap(&text::printable(line), width));
     let shown = text::join(lines.map(|line| text::inert(&line)), "\n");
     Some(match kind {
@@ -121,7 +127,7 @@ pub fn render(kind: MessageKind, message: &str, details: impl Serialize) -> Opti
 
 /// Prose for stdout, broken between words if that is a terminal.
 pub fn fit(prose: &str) -> String {
-    let width = width_of(std::io::stdout());
+    let width = width_of(io::stdout());
     text::join(prose.lines().flat_map(|line| page::wrap(line, width)), "\n")
 }
 
@@ -132,7 +138,7 @@ fn width_of(stream: impl AsFd) -> usize {
 /// Colours the `label` by the same rules as the help, `NO_COLOR` among them.
 fn coloured(line: &str, label: &str, colour: AnsiColor) -> String {
     let style = colour.on_default().bold();
-    match AutoStream::choice(&std::io::stderr()) {
+    match AutoStream::choice(&io::stderr()) {
         ColorChoice::Never => line.to_owned(),
         _ => line.replacen(label, &format!("{style}{label}{style:#}"), 1),
     }
@@ -142,6 +148,29 @@ fn coloured(line: &str, label: &str, colour: AnsiColor) -> String {
 pub fn is_interactive() -> bool {
     let StderrMode { is_json, is_quiet } = StderrMode::current();
     !(is_json || is_quiet)
-        && std::io::stderr().is_terminal()
+        && io::stderr().is_terminal()
         && std::env::var_os("TERM").is_some_and(|term| term != "dumb")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Failing(ErrorKind);
+
+    impl Write for Failing {
+        fn write(&mut self, _: &[u8]) -> io::Result<usize> {
+            Err(self.0.into())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
+        assert!(print_to(Failing(ErrorKind::StorageFull), "{}").is_err());
+        assert!(print_to(Failing(ErrorKind::BrokenPipe), "{}").is_ok());
+    }
 }

@@ -16,12 +16,13 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
+pub use assets::GUIDE;
 pub use change::{Change, apply};
 pub use hosts::{Host, Hosts};
 #[cfg(test)]
 pub use manifest::Manifest;
 pub use manifest::{HostEntry, Paths};
-pub use names::path_warning;
+pub use names::{PROGRAM, path_warning};
 pub use plan::{Plan, Setup};
 pub use verify::{Check, InstallChecks};
 

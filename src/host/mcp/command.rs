@@ -25,7 +25,9 @@ impl Invocation {
             .flag("root", &target.root)
             .flags("artifacts-dir", &target.artifacts_dir)
             .flags("config", &target.config)
+            .flags("rules", &target.rules)
             .switch("trust-repo", target.trust_repo)
+            .displayed("wait-for-lock", target.wait_for_lock.map(|limit| limit.as_secs_f64()))
     }
 
     /// Adds `--name=value` as one argument, so that the value is never taken for a flag.
@@ -92,5 +94,28 @@ impl Invocation {
             thread::Builder::new().spawn_scoped(scope, feed)?;
             child.wait_with_output()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_command_gets_the_flags_of_the_server() {
+        let target = Target {
+            root: "/repo".into(),
+            artifacts_dir: None,
+            config: None,
+            rules: vec!["/rules".into()],
+            trust_repo: false,
+            wait_for_lock: Some(Duration::from_secs(90)),
+        };
+        assert_eq!(
+            Invocation::new("next-step", &target).words,
+            ["next-step", "--format=json", "--root=/repo", "--rules=/rules", "--wait-for-lock=90"]
+        );
     }
 }

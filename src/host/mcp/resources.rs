@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::paging::Page;
 use super::target::read_unlinked;
 use crate::audit::Layout;
+use crate::host::install;
 use crate::store::HostFile;
 use crate::support::{files, text};
 
@@ -178,7 +179,7 @@ pub fn handoff(layout: &Layout) -> anyhow::Result<Value> {
 }
 
 fn guide(layout: &Layout) -> anyhow::Result<String> {
-    let path = layout.root.join(".audit-code/install/GETTING-STARTED.md");
+    let path = layout.root.join(Layout::INSTALL_FOLDER).join(install::GUIDE);
     text_or(&path, "There is no guide yet. `audit-code install` writes one.\n")
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use schemars::JsonSchema;
@@ -19,7 +20,9 @@ pub struct Target {
     pub root: PathBuf,
     pub artifacts_dir: Option<PathBuf>,
     pub config: Option<PathBuf>,
+    pub rules: Vec<PathBuf>,
     pub trust_repo: bool,
+    pub wait_for_lock: Option<Duration>,
 }
 
 /// The arguments of every tool.

@@ -1,7 +1,7 @@
 //! The list of checkouts.
 
-use std::collections::HashSet;
-use std::io::Read;
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -26,11 +26,7 @@ pub fn read(list: &Path, artifacts_dir: Option<&Path>) -> anyhow::Result<Vec<Che
         list.display()
     );
     let content = if list == Path::new("-") {
-        let mut bytes = Vec::new();
-        std::io::stdin()
-            .take(MAX_BYTES)
-            .read_to_end(&mut bytes)
-            .map(|_| text::decode(&bytes).into_owned())
+        read_whole(io::stdin())
     } else {
         list.canonicalize().and_then(|path| files::read_text(&path, MAX_BYTES))
     };
@@ -41,6 +37,15 @@ pub fn read(list: &Path, artifacts_dir: Option<&Path>) -> anyhow::Result<Vec<Che
     let checkouts = parse(&content, &base, workspace.as_deref());
     ensure!(!checkouts.is_empty(), "{shown} names no checkout; give it one path a line");
     Ok(checkouts)
+}
+
+/// A list that is too long is refused, since a batch of its first lines would look complete.
+fn read_whole(stream: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(io::Error::other(format!("larger than {MAX_BYTES} bytes")));
+    }
+    Ok(text::decode(&bytes).into_owned())
 }
 
 fn parse(content: &str, base: &Path, workspace: Option<&Path>) -> Vec<Checkout> {
@@ -54,9 +59,10 @@ fn parse(content: &str, base: &Path, workspace: Option<&Path>) -> Vec<Checkout> 
         text::clip(&plain, 50).into_owned()
     };
     let stems: Vec<_> = roots.iter().map(|root| stem(root)).collect();
+    let mut counts: HashMap<_, usize> = HashMap::new();
+    stems.iter().for_each(|stem| *counts.entry(stem.to_ascii_lowercase()).or_default() += 1);
     let checkout = |(root, stem): (&PathBuf, &String)| {
-        let is_distinct = !stem.is_empty()
-            && stems.iter().filter(|it| it.eq_ignore_ascii_case(stem)).count() == 1;
+        let is_distinct = !stem.is_empty() && counts.get(&stem.to_ascii_lowercase()) == Some(&1);
         // A workspace that holds both the stores and their checkouts can then be moved.
         let place = workspace.and_then(|it| root.strip_prefix(it).ok()).unwrap_or(root);
         let digest = blake3::hash(place.as_os_str().as_encoded_bytes()).to_hex();
@@ -65,4 +71,15 @@ fn parse(content: &str, base: &Path, workspace: Option<&Path>) -> Vec<Checkout> 
         Checkout { name, folder, root: root.clone() }
     };
     roots.iter().zip(&stems).map(checkout).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_on_stdin_is_never_cut_short() {
+        assert!(read_whole(io::repeat(b'\n').take(MAX_BYTES)).is_ok());
+        assert!(read_whole(io::repeat(b'\n').take(MAX_BYTES + 1)).is_err());
+    }
 }

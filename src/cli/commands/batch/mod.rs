@@ -3,6 +3,7 @@
 mod findings;
 mod list;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -13,10 +14,11 @@ use crate::actors::Target;
 use crate::audit::{self, Request, Session, blockers};
 use crate::cli::commands::plan;
 use crate::cli::exit::Exit;
-use crate::cli::flags::common::{self, Common};
+use crate::cli::flags::common::Common;
 use crate::cli::flags::run_flags::RunFlags;
 use crate::cli::flags::survey::SurveyFlags;
 use crate::cli::headless::{self, Job};
+use crate::cli::limits;
 use crate::cli::output::envelope::Reporter;
 use crate::cli::output::telemetry::{Telemetry, TelemetryFlags};
 use crate::cli::output::terminal;
@@ -32,7 +34,6 @@ use crate::support::files;
 use crate::support::text;
 use crate::support::time::Clock;
 use list::Checkout;
-use std::collections::BTreeMap;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -142,7 +143,7 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
     let job = Job {
         targets,
         lanes: batch.lanes.all.clone(),
-        policy: common::policy(&settings),
+        policy: limits::policy(&settings),
         fresh: args.run.fresh,
     };
     let ended = headless::run(job, &own, telemetry, clock, interrupt)?;
@@ -150,7 +151,8 @@ fn run(common: &Common, args: &Args, telemetry: &Telemetry) -> anyhow::Result<Ex
         let entry = batch.report(checkout, target, &ended);
         entries.push(entry.unwrap_or_else(|error| failed(checkout, &error)));
     }
-    entries.sort_by_key(|entry| checkouts.iter().position(|it| it.name == entry.name));
+    let order: BTreeMap<_, _> = checkouts.iter().map(|it| &it.name).zip(0_usize..).collect();
+    entries.sort_by_key(|entry| order.get(&entry.name).copied());
     let index = BatchIndex::new(entries, own.folder().join("index.md"), args.run.gate.gate());
     let complete = index.status == Status::Complete;
     let stopped = ended.announce(Event::RunEnded { complete, summary: index.headline() });

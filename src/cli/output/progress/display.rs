@@ -102,7 +102,7 @@ impl Display {
         // On a terminal, the summary on stdout says the same.
         let is_repeated = has_ended && matches!(self.mode, Mode::Live(_));
         let told = line_for(event, now).filter(|_| !is_repeated);
-        let told = told.and_then(|message| render(tone_of(event), &message, event));
+        let told = told.and_then(|message| render(kind_of(event), &message, event));
         // A JSON line has all of the event's fields already.
         let is_covered = told.is_some() && StderrMode::current().is_json;
         let logged = log_line(event).filter(|_| !is_covered);
@@ -147,7 +147,7 @@ fn log_line(event: &Event) -> Option<String> {
     render(MessageKind::Logged(Level::INFO), &message, event)
 }
 
-fn tone_of(event: &Event) -> MessageKind {
+fn kind_of(event: &Event) -> MessageKind {
     match event {
         Event::Warning { .. } | Event::ActorFailed { .. } => MessageKind::Warning,
         Event::LaneChanged(_)

@@ -20,8 +20,8 @@ impl LossyStderr {
     /// one that has stalled.
     pub fn is_open(&mut self) -> bool {
         let stderr = io::stderr();
-        let patience = if self.is_stalled { 0 } else { WAIT_MS };
-        let ready = poll(&mut [PollFd::new(stderr.as_fd(), PollFlags::POLLOUT)], patience);
+        let timeout = if self.is_stalled { 0 } else { WAIT_MS };
+        let ready = poll(&mut [PollFd::new(stderr.as_fd(), PollFlags::POLLOUT)], timeout);
         self.is_stalled = matches!(ready, Ok(0) | Err(Errno::EINTR));
         !self.is_stalled
     }

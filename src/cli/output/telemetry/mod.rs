@@ -1,4 +1,4 @@
-//! Tells those who watch from outside how a run goes: a metrics file, and GitHub Actions.
+//! Reports on a run to outside monitors: a metrics file, and GitHub Actions.
 
 mod actions;
 mod exposition;
@@ -84,7 +84,7 @@ impl Telemetry {
         }
     }
 
-    /// The result of a command that has one repository.
+    /// Reports the result of a command that has one repository.
     pub fn tell(&self, scope: &Scope, report: &Report, gate: Gate) {
         let root = &scope.layout.root;
         self.measure(&root.file_name().unwrap_or_default().to_string_lossy(), report, gate);
