@@ -9,7 +9,7 @@ use super::listing::Lines;
 use super::span::{Digest, Layer, Span};
 use crate::source;
 
-/// It is written as one opaque string.
+/// The digests by which some lines are recognised. They are stored as one opaque string.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Anchor {
@@ -22,11 +22,6 @@ impl Anchor {
     /// What an id is minted from: it outlasts a change in how many lines are pointed at.
     pub(super) fn seed(&self) -> String {
         format!("{:x}.{}", self.text.first_line, self.text.occurrence)
-    }
-
-    /// A key that is equal for the same lines, wherever they have moved in their file.
-    pub fn code_key(&self) -> String {
-        format!("{:x}.{}", self.text.whole, self.text.occurrence)
     }
 
     /// Whether `other` is code that has since been written above this code, or else below it.

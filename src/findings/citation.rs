@@ -10,7 +10,7 @@ use super::listing::Lines;
 use super::place::path_of;
 use super::{Anchor, Files, LineHashes};
 use crate::contract::{Claim, Finding, Location, Ruling, Verdict};
-use crate::source::{self, ContentHash, Language};
+use crate::source::{self, ContentHash, Language, Symbol};
 
 /// Code outside any declaration is cited with this many lines on each side.
 const MARGIN_LINES: u32 = 2;
@@ -67,7 +67,11 @@ impl Citation {
         let lines = hashes.intact(&anchor)?;
         let is_same = match self.whole_file {
             true => hashes.is_only(&anchor),
-            false => first_decorator(&text, *lines.start()) == *lines.start(),
+            // A decorator that was added above the code may be a guard.
+            false => {
+                let start = *lines.start();
+                Symbol::first_decorator(&text.lines().collect::<Vec<_>>(), start) == start
+            }
         };
         is_same.then_some(lines)
     }
@@ -95,17 +99,22 @@ pub fn cite_verdict(claim: &Claim, ruling: &Ruling, files: &dyn Files) -> Vec<Ci
     places.extend(lines.map(|found| location(own, lines_in(&found))));
     let excuses = ruling.verdict == Verdict::Refuted
         || ruling.severity.is_some_and(|severity| severity < claim.severity);
-    if !excuses {
+    let own_place = if !excuses {
         // When its own file changes, that file's reviewer is asked about the finding.
         places.retain(|it| it.path != *own);
+        None
     } else if places.is_empty() {
         // A verdict that names no guard may rest on one anywhere nearby.
-        places
-            .extend(files.neighbours(own).into_iter().chain([&**own]).map(|it| location(it, None)));
+        places.extend(files.neighbours(own).into_iter().map(|it| location(it, None)));
+        Some(location(own, None))
     } else {
-        places.push(claim.location.clone());
-    }
-    cite_all([claim.further_locations.clone(), places].concat(), files)
+        Some(claim.location.clone())
+    };
+    let mut places = [claim.further_locations.clone(), places].concat();
+    // The finding's own code is always cited, or no edit of it could undo a refutation.
+    places.truncate(MAX_CITATIONS - usize::from(own_place.is_some()));
+    places.extend(own_place);
+    cite_all(places, files)
 }
 
 /// What a reviewer has read with its tools. A file that is not audited has no versions to compare.
@@ -170,23 +179,17 @@ fn location(path: &str, lines: Option<Lines>) -> Location {
 
 fn enclosing(path: &str, text: &str, lines: Lines) -> Lines {
     let (start, end) = lines.into_inner();
+    let code: Vec<_> = text.lines().collect();
     let symbols = source::symbols(path, Language::of(path, text), text);
     let around = symbols.iter().filter(|it| {
         it.is_declaration()
             && it.line < it.last_line
-            && first_decorator(text, it.line) <= start
+            && Symbol::first_decorator(&code, it.line) <= start
             && end <= it.last_line
     });
     let (start, end) = match around.min_by_key(|it| it.last_line - it.line) {
         Some(symbol) => (symbol.line, symbol.last_line),
         None => (start.saturating_sub(MARGIN_LINES).max(1), end.saturating_add(MARGIN_LINES)),
     };
-    first_decorator(text, start)..=end
-}
-
-/// The first of the decorators right above `line`, or `line`. Guards are often written as those.
-fn first_decorator(text: &str, line: u32) -> u32 {
-    let above = (1..line).zip(text.lines());
-    let is_decorator = |code: &str| ["@", "#[", "["].iter().any(|it| code.trim().starts_with(it));
-    above.filter(|(_, code)| !is_decorator(code)).last().map_or(1, |(number, _)| number + 1)
+    Symbol::first_decorator(&code, start)..=end
 }

@@ -156,14 +156,14 @@ impl Candidate {
         if resolution.is_some() {
             self.finding.defect.depends_on.clear();
         }
-        let is_in_doubt = !self.is_seen && reviewed.by_model && self.was_overlooked(file, facts);
+        let is_overlooked = !self.is_seen && reviewed.by_model && self.was_overlooked(file, facts);
         let resolution = resolution.or_else(|| {
             // `recheck` asks about any finding of a model. In the same code, its answer is only a verdict.
             let answer = facts.recheck(self.finding.id(), files).filter(|it| {
                 it.ruling.verdict != Verdict::Unverified && !self.finding.defect.is_from_rules()
             });
             if is_outdated
-                || is_in_doubt
+                || is_overlooked
                 || (answer.is_some() && self.finding.sighted_in != file.hash)
             {
                 return self.recheck(is_outdated, facts, files);

@@ -21,7 +21,7 @@ struct Cluster {
     /// The reviews that it has been seen in.
     seen_in: Vec<ReviewKey>,
     /// The leads that it took in only for being on its line.
-    bystanders: Vec<Defect>,
+    unrelated_leads: Vec<Defect>,
 }
 
 /// The distinct defects among the sightings in one file, each with its verdict. They have no ids
@@ -64,14 +64,14 @@ pub fn merge(
     defects.extend(leads.into_iter().map(|lead| (0, lead)));
 
     let mut merged = Vec::with_capacity(defects.len() + refuted.len());
-    for Cluster { mut defect, bystanders, .. } in cluster(defects) {
+    for Cluster { mut defect, unrelated_leads, .. } in cluster(defects) {
         if !defect.is_from_tool() {
             judge(&mut defect);
         }
         // A refutation speaks of the model's account, and not of whatever else is on that line.
         let is_refuted = defect.verdict == Verdict::Refuted;
         merged.push(defect);
-        merged.extend(bystanders.into_iter().filter(|_| is_refuted));
+        merged.extend(unrelated_leads.into_iter().filter(|_| is_refuted));
     }
     merged.extend(refuted);
     merged
@@ -117,7 +117,7 @@ fn cluster(mut defects: Vec<(i64, Defect)>) -> Vec<Cluster> {
             Some(((_, likeness, _), index)) => {
                 let cluster = &mut clusters[index];
                 if defect.is_from_tool() && likeness < Likeness::Related {
-                    cluster.bystanders.push(defect.clone());
+                    cluster.unrelated_leads.push(defect.clone());
                 }
                 cluster.seen_in.push(review);
                 cluster.defect.absorb(defect);
@@ -125,7 +125,7 @@ fn cluster(mut defects: Vec<(i64, Defect)>) -> Vec<Cluster> {
             None => {
                 nearby.insert(clusters.len(), defect.lines().as_ref());
                 let seen_in = vec![review];
-                clusters.push(Cluster { defect, gist, seen_in, bystanders: Vec::new() });
+                clusters.push(Cluster { defect, gist, seen_in, unrelated_leads: Vec::new() });
             }
         }
     }
@@ -160,8 +160,9 @@ impl Cluster {
             }
             (Some(_), Some(_)) if same_start => likeness > Likeness::Opposed,
             (Some(ours), Some(theirs)) => {
-                let is_echo = other.verdict == Verdict::Confirmed && !self.defect.is_from_tool();
-                distance(&ours, &theirs) <= if is_echo { CONFIRMED_REACH } else { 0 }
+                let repeats_a_lead =
+                    other.verdict == Verdict::Confirmed && !self.defect.is_from_tool();
+                distance(&ours, &theirs) <= if repeats_a_lead { CONFIRMED_REACH } else { 0 }
                     && likeness >= Likeness::Related
             }
             (None, None) => self.defect.grounding == other.grounding && wording == 100,

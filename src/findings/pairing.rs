@@ -50,7 +50,7 @@ impl Mark {
     }
 
     /// Under another lens and far more severe or milder, as an injection is beside a remark on style.
-    fn is_of_another_order(&self, other: &Self) -> bool {
+    fn differs_in_lens_and_severity(&self, other: &Self) -> bool {
         self.gist.lens != other.gist.lens && self.is_far_in_severity(other)
     }
 
@@ -86,8 +86,8 @@ pub fn pair(ours: &[&Mark], theirs: &[Mark]) -> Vec<Option<usize>> {
         .filter_map(|(index, it)| Some((it.id.as_ref()?, index)))
         .collect();
     for (our_index, our) in ours.iter().enumerate() {
-        let namesake = our.id.as_ref().and_then(|id| by_id.get(id).copied());
-        let near = nearby.around(our.lines().as_ref(), FAR_LINES).into_iter().chain(namesake);
+        let same_id = our.id.as_ref().and_then(|id| by_id.get(id).copied());
+        let near = nearby.around(our.lines().as_ref(), FAR_LINES).into_iter().chain(same_id);
         candidates.extend(
             near.filter_map(|index| Some((Reverse(score(our, &theirs[index])?), our_index, index))),
         );
@@ -110,7 +110,7 @@ fn score(a: &Mark, b: &Mark) -> Option<usize> {
     let (closeness, needed) = match (&a.whereabouts, &b.whereabouts) {
         _ if a.is_grounded != b.is_grounded => return None,
         (Some(Intact(at_a)), Some(Intact(at_b))) => match distance(at_a, at_b) {
-            _ if at_a.start() == at_b.start() && a.is_of_another_order(b) => {
+            _ if at_a.start() == at_b.start() && a.differs_in_lens_and_severity(b) => {
                 (400, Likeness::Related)
             }
             _ if at_a.start() == at_b.start() => (400, Likeness::Unrelated),

@@ -270,3 +270,14 @@ fn a_finding_of_a_change_outlasts_silent_pushes_and_arrives_with_the_merge() {
         }
     }
 }
+
+#[test]
+fn a_refutation_that_cites_many_places_still_depends_on_its_own_code() {
+    let file = |index| (format!("m{index}.py"), vec![function(index, true)]);
+    let tree = Tree((0..50).map(file).collect());
+    let claim = crate::contract::Claim::of(&finding("t", "m0.py", 3, None), "C-1".into()).unwrap();
+    let reason: String = (1..50).map(|index| format!("m{index}.py:2 ")).collect();
+    let ruling = serde_json::json!({"id": "C-1", "verdict": "refuted", "reason": reason});
+    let cited = cite_verdict(&claim, &serde_json::from_value(ruling).unwrap(), &tree);
+    assert_eq!((cited.len(), &*cited[31].path), (32, "m0.py"));
+}

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::ties::{Flawed, Tie, TieKind, folder_of};
+use self::ties::{AffectedFile, Tie, TieKind, folder_of};
 use super::{Defect, path_of};
 use crate::contract::Severity;
 use crate::support::text;
@@ -35,7 +35,7 @@ pub struct WorkBlock {
 /// A block in the making.
 #[derive(Default)]
 struct Group {
-    /// Indices of flawed files.
+    /// Indices of affected files.
     files: Vec<usize>,
     findings: usize,
     joined_by: BTreeSet<TieKind>,
@@ -51,7 +51,7 @@ pub fn work_blocks<'a, Paths: IntoIterator<Item = &'a str>>(
         by_path.entry(path_of(&defect.finding)).or_default().push(defect);
     }
     let files: Vec<_> =
-        by_path.into_iter().map(|(path, defects)| Flawed { path, defects }).collect();
+        by_path.into_iter().map(|(path, defects)| AffectedFile { path, defects }).collect();
     let ties = ties::between(&files, uses);
     let groups = group(&files, &ties);
     let needs = needs(&groups, &ties, files.len());
@@ -70,8 +70,8 @@ pub fn work_blocks<'a, Paths: IntoIterator<Item = &'a str>>(
 }
 
 /// Joins files along their ties, the strongest first, wherever the result is not too large.
-fn group(files: &[Flawed], ties: &[Tie]) -> Vec<Group> {
-    let alone = |(index, file): (usize, &Flawed)| Group {
+fn group(files: &[AffectedFile], ties: &[Tie]) -> Vec<Group> {
+    let alone = |(index, file): (usize, &AffectedFile)| Group {
         files: vec![index],
         findings: file.defects.len(),
         joined_by: BTreeSet::new(),
@@ -112,7 +112,7 @@ fn needs(groups: &[Group], ties: &[Tie], file_count: usize) -> Vec<BTreeSet<usiz
 }
 
 /// The most severe first. Among equals, a group follows those that it needs, and then the largest leads.
-fn order(groups: &[Group], needs: &[BTreeSet<usize>], files: &[Flawed]) -> Vec<usize> {
+fn order(groups: &[Group], needs: &[BTreeSet<usize>], files: &[AffectedFile]) -> Vec<usize> {
     let severities: Vec<_> = groups.iter().map(|group| max_severity(group, files)).collect();
     let mut waiting = vec![0usize; groups.len()];
     let mut waiters = vec![Vec::new(); groups.len()];
@@ -140,7 +140,12 @@ fn order(groups: &[Group], needs: &[BTreeSet<usize>], files: &[Flawed]) -> Vec<u
     order
 }
 
-fn describe(number: usize, group: &Group, depends_on: Vec<String>, files: &[Flawed]) -> WorkBlock {
+fn describe(
+    number: usize,
+    group: &Group,
+    depends_on: Vec<String>,
+    files: &[AffectedFile],
+) -> WorkBlock {
     let owned = || group.files.iter().map(|&file| &files[file]);
     let mut defects: Vec<_> = owned().flat_map(|file| &file.defects).collect();
     defects.sort_by(|a, b| a.rank().cmp(&b.rank()));
@@ -166,7 +171,7 @@ fn block_id(number: usize) -> String {
     format!("block-{number}")
 }
 
-fn max_severity(group: &Group, files: &[Flawed]) -> Severity {
+fn max_severity(group: &Group, files: &[AffectedFile]) -> Severity {
     let defects = group.files.iter().flat_map(|&file| &files[file].defects);
     defects.map(|defect| defect.finding.severity).max().unwrap_or(Severity::Info)
 }

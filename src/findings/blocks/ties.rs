@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use crate::findings::Defect;
 
 /// A file, and the standing defects that are in it.
-pub(super) struct Flawed<'a> {
+pub(super) struct AffectedFile<'a> {
     pub path: &'a str,
     pub defects: Vec<&'a Defect>,
 }
@@ -16,7 +16,7 @@ pub(super) fn folder_of(path: &str) -> &str {
 
 /// A finding that names more other files describes a pattern, which is fixed file by file.
 const MAX_NAMED: usize = 4;
-/// A file with imports to or from more flawed files is a hub: they say nothing of what belongs together.
+/// A file with imports to or from more affected files is a hub: they say nothing of what belongs together.
 const MAX_NEIGHBOURS: usize = 8;
 
 /// The strongest comes first.
@@ -30,7 +30,7 @@ pub enum TieKind {
     Folder,
 }
 
-/// From the file that names or imports, to the other. Both are indices of flawed files.
+/// From the file that names or imports, to the other. Both are indices of affected files.
 pub struct Tie {
     pub kind: TieKind,
     pub from: usize,
@@ -39,7 +39,7 @@ pub struct Tie {
 
 /// The ties between `files`, which are sorted by path. The strongest come first.
 pub fn between<'a, Paths: IntoIterator<Item = &'a str>>(
-    files: &[Flawed],
+    files: &[AffectedFile],
     uses: impl Fn(&str) -> Paths,
 ) -> Vec<Tie> {
     let index_of = |path: &str| files.binary_search_by(|file| file.path.cmp(path)).ok();

@@ -26,6 +26,22 @@ impl Symbol {
     pub fn is_declaration(&self) -> bool {
         matches!(self.kind, SymbolKind::Declaration | SymbolKind::Export)
     }
+
+    /// The name without its owner or namespace.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit(['.', ':']).next().unwrap_or_default()
+    }
+
+    /// Whether a line of code is a decorator, an annotation or an attribute.
+    pub fn is_decorator(code: &str) -> bool {
+        ["@", "#[", "["].iter().any(|it| code.trim_start().starts_with(it))
+    }
+
+    /// The first of the decorators right above `line`, or `line`. Guards are often written as those.
+    pub fn first_decorator(lines: &[&str], line: u32) -> u32 {
+        let above = lines.get(..line.saturating_sub(1) as usize).unwrap_or(lines);
+        above.iter().rposition(|code| !Self::is_decorator(code)).map_or(1, |index| index as u32 + 2)
+    }
 }
 
 /// No name is longer, however long the expression that stands for it.

@@ -92,3 +92,10 @@ fn broken_huge_and_deep_files_still_have_symbols() {
         assert_eq!(names, ["f"]);
     }
 }
+
+#[test]
+fn decorators_belong_to_the_line_below_them() {
+    let lines = ["@a", "def f():", "# Why.", "  #[b]", "[C]", "fn g()"];
+    let first = [0, 1, 2, 3, 6, u32::MAX].map(|line| Symbol::first_decorator(&lines, line));
+    assert_eq!(first, [1, 1, 1, 3, 4, 7]);
+}
