@@ -23,7 +23,9 @@ static ON_TRUST: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!("(?i-u){words}")).ok()
 });
 static DECORATION: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?s:```.*?```)|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|<[^>]*>|https?://\S+|\[").ok()
+    // No form reads past its own opener, or text with many unclosed ones would take quadratic time.
+    Regex::new(r"(?s:```.*?```)|!\[[^\[\]]*\]\([^)\]]*\)|\]\([^)\]]*\)|<[^<>]*>|https?://\S+|\[")
+        .ok()
 });
 
 /// Whether the brief is made from the file at `path`.
@@ -111,5 +113,17 @@ mod tests {
         let brief = brief(&[("README.md".into(), readme)], &Inventory::default(), |_| true);
         assert!(brief.starts_with("README.md: A wiki for one small team.\n"), "{brief}");
         assert!(brief.ends_with("trusted with raw HTML.") && brief.lines().count() == 4, "{brief}");
+    }
+
+    #[test]
+    fn an_unclosed_bracket_hides_no_text() {
+        let unclosed = "<[![](".repeat(50_000);
+        let readme = format!(
+            "It needs a version < 3.\n\nEvery editor is <b>trusted</b> here.\n\n{unclosed}"
+        );
+        assert_eq!(
+            brief(&[("README".into(), readme)], &Inventory::default(), |_| true),
+            "README: It needs a version < 3.\nREADME: Every editor is trusted here."
+        );
     }
 }

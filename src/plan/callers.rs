@@ -1,10 +1,10 @@
 //! Finds the code that uses what a change has altered, renamed or deleted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use super::{Edit, Excerpts, Packet, PacketFile, View};
+use super::{Edit, Excerpts, Packet, PacketFile};
 use crate::source::{self, FileKind, Inventory, SourceFile};
 use crate::support::text;
 
@@ -19,33 +19,41 @@ fn budget(packet: &Packet) -> u64 {
     if packet.files.iter().any(has_names) { (packet.source_tokens() / 4).max(1000) } else { 0 }
 }
 
-/// Each file's first use comes before any file's second, and the product before its tests.
+/// Each file's first two uses come before any file's third, and the product before its tests.
 pub fn callers(
     packet: &Packet,
     room: u64,
     inventory: &Inventory,
     read: impl Fn(&SourceFile) -> Option<String>,
 ) -> Excerpts {
+    let searches = packet.files.iter().filter_map(|file| {
+        let edit = file.view.edit()?;
+        Some((pattern(&edit.names)?, possible_users(file, edit, inventory)))
+    });
+    let searches: Vec<_> = searches.collect();
+    // Many changed files share their users, so each user is read once for all of them.
+    let mut by_user: BTreeMap<&str, (&SourceFile, Vec<_>)> = BTreeMap::new();
+    let pairs =
+        searches.iter().flat_map(|(pattern, users)| users.iter().map(move |it| (pattern, it)));
+    for (rank, (pattern, &user)) in pairs.enumerate() {
+        by_user.entry(&user.path).or_insert((user, Vec::new())).1.push((rank, pattern));
+    }
+
     let (mut texts, mut places) = (Vec::new(), Vec::new());
-    for file in &packet.files {
-        let View::Change(edit) = &file.view else { continue };
-        let Some(pattern) = pattern(&edit.names) else { continue };
-        for user in possible_users(file, edit, inventory) {
-            let Some(text) = read(user) else { continue };
-            let is_shown = |line| {
-                packet.files.iter().any(|it| it.source.path == user.path && it.has_line(line))
-            };
+    for (user, patterns) in by_user.into_values() {
+        let Some(text) = read(user) else { continue };
+        let is_shown =
+            |line| packet.files.iter().any(|it| it.source.path == user.path && it.has_line(line));
+        let known = places.len();
+        for (rank, pattern) in patterns.into_iter().filter(|(_, it)| it.is_match(&text)) {
             let uses = text.lines().zip(1..).filter(|&(code, line)| {
                 pattern.is_match(code) && !source::is_comment(code) && !is_shown(line)
             });
-            let known = places.len();
-            places.extend(
-                uses.enumerate().map(|(nth, (_, line))| {
-                    (user.kind == FileKind::Test, nth / 2, texts.len(), line)
-                }),
-            );
-            texts.extend((places.len() > known).then_some((&user.path, text)));
+            places.extend(uses.enumerate().map(|(nth, (_, line))| {
+                (user.kind == FileKind::Test, nth / 2, rank, texts.len(), line)
+            }));
         }
+        texts.extend((places.len() > known).then_some((&user.path, text)));
     }
     places.sort_unstable();
     let mut excerpts = Excerpts::within(budget(packet).min(room));

@@ -1,7 +1,7 @@
 //! Follows names from one file's code to their declarations in the files that it uses.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -75,7 +75,7 @@ impl<'a> Place<'a> {
     }
 }
 
-/// Each file is read and parsed at most once.
+/// The declarations of the repository. Each file is read and parsed at most once.
 pub struct CodeIndex<'a> {
     inventory: &'a Inventory,
     read: &'a dyn Fn(&SourceFile) -> Option<String>,
@@ -106,8 +106,8 @@ impl<'a> CodeIndex<'a> {
         files.filter(|it| it.kind != FileKind::Test).filter_map(|it| self.whole(&it.path)).collect()
     }
 
-    /// The declarations that the code at `place` names, each with its name. A name that its own file
-    /// declares means that declaration.
+    /// The declarations that the code at `place` names, each with its name. They are looked for in
+    /// the rest of its file, and in the files that it uses.
     pub(super) fn used_by(&self, place: &Place<'a>) -> Vec<(String, Place<'a>)> {
         let code = source::without_comments(place.path(), &place.code()).into_owned();
         let words: BTreeSet<_> =
@@ -116,11 +116,10 @@ impl<'a> CodeIndex<'a> {
             .inventory
             .id_of(place.path())
             .map_or(&[][..], |id| self.inventory.graph.outgoing(id));
-        let mut meanings: std::collections::BTreeMap<&str, Vec<Place>> = Default::default();
+        let mut meanings: BTreeMap<&str, Vec<Place>> = BTreeMap::new();
         for Place { source, .. } in self.product_files(edges).iter().chain([place]) {
             for symbol in source.symbols.iter().filter(|it| it.is_declaration()) {
-                let Some(name) = symbol.name.rsplit(['.', ':']).next().and_then(|it| words.get(it))
-                else {
+                let Some(name) = words.get(symbol.short_name()) else {
                     continue;
                 };
                 let is_binding = source

@@ -1,6 +1,7 @@
 //! A change to one file, and how much of the file a reviewer needs in order to judge it.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,19 @@ pub struct Edit {
     /// What other code may know the changed parts by.
     pub names: BTreeSet<String>,
     pub tokens: u64,
+    #[serde(skip)]
+    symbols: SymbolCache,
+}
+
+/// The symbols of the new version, which is parsed when they are first needed.
+#[derive(Debug, Clone, Default)]
+struct SymbolCache(OnceLock<Vec<Symbol>>);
+
+impl PartialEq for SymbolCache {
+    /// An edit is the same whether or not its cache is filled.
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// What the review of an edit covers.
@@ -83,6 +97,7 @@ impl Edit {
             hunks,
             shown,
             names,
+            symbols: SymbolCache::default(),
         }
     }
 
@@ -90,12 +105,14 @@ impl Edit {
         self.renamed_from.is_none() && self.hunks.iter().all(|hunk| hunk.is_cosmetic)
     }
 
-    /// Whether it changes code in the declaration that holds `line`.
+    /// Whether it changes the declaration that holds `line`, or its decorators. `text` is the new version.
     pub fn alters_function_at(&self, file: &SourceFile, text: &str, line: u32) -> bool {
-        let symbols = source::symbols(&file.path, file.language, text);
+        let symbols =
+            self.symbols.0.get_or_init(|| source::symbols(&file.path, file.language, text));
+        let Some(function) = enclosing(symbols, line) else { return false };
+        let first = Symbol::first_decorator(&text.lines().collect::<Vec<_>>(), function.line);
         let mut edits = self.hunks.iter().filter(|hunk| !hunk.is_cosmetic);
-        enclosing(&symbols, line)
-            .is_some_and(|it| edits.any(|hunk| (it.line..=it.last_line).contains(&hunk.line)))
+        edits.any(|hunk| (first..=function.last_line).contains(&hunk.line) || hunk.adds(first))
     }
 
     /// The same change as several of about `limit` tokens, each with little more than its hunks.
@@ -126,6 +143,7 @@ impl Edit {
                 tokens: tokens(&lines, &shown, &hunks),
                 hunks,
                 shown,
+                symbols: SymbolCache::default(),
             }
         };
         starts.iter().zip(starts.iter().skip(1).chain([&self.hunks.len()])).map(part).collect()
@@ -204,7 +222,7 @@ fn changed_names(
         }))
     });
     let mut names = BTreeSet::new();
-    for name in touched.filter_map(|it| it.name.rsplit(['.', ':']).next()) {
+    for name in touched.map(Symbol::short_name) {
         if names.len() < MAX_NAMES {
             names.insert(name.to_owned());
         }
@@ -219,4 +237,27 @@ fn tokens(lines: &[&str], shown: &[Lines], hunks: &[Hunk]) -> u64 {
     let (bytes, count) =
         all.fold((0, 0), |(bytes, count), line| (bytes + line.len() as u64, count + 1));
     ranges::estimate_tokens(bytes, count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::fixtures::packet_file;
+
+    #[test]
+    fn a_function_is_altered_by_its_decorators_and_by_a_hunk_that_begins_above_it() {
+        let old = "x = 1\n@admin\ndef f(a):\n    run(a)\n";
+        for (new, is_altered) in [
+            ("x = 2\n@admin\ndef f(a):\n    run(a)\n", false),
+            ("x = 1\n@public\ndef f(a):\n    run(a)\n", true),
+            ("x = 2\ny = 3\ndef f(a, b):\n    run(a)\n", true),
+            ("x = 1\n@admin\ndef f(a):\n    run(a)\nx = 2\n", false),
+        ] {
+            let file = packet_file("a.py", new).source;
+            let edit = Edit::new((&file, new), None, source::hunks("a.py", old, new), None, false);
+            let unused = edit.clone();
+            assert_eq!(edit.alters_function_at(&file, new, 4), is_altered, "{new}");
+            assert_eq!(edit, unused);
+        }
+    }
 }

@@ -8,7 +8,7 @@ use super::ranges::{self, Lines};
 use super::view::View;
 use super::{Packet, PacketFile, Task};
 use crate::contract::Lens;
-use crate::source::{Inventory, SourceFile, SymbolKind};
+use crate::source::{Inventory, SourceFile, Symbol, SymbolKind};
 
 /// A path is followed through this many calls.
 const DEPTH: usize = 3;
@@ -51,6 +51,10 @@ fn flow<'a>(
         .map(|it| it.line)
         .collect();
     routes.dedup();
+    if routes.is_empty() {
+        return None;
+    }
+    let code: Vec<_> = whole.source.text.lines().collect();
     let ends = routes.iter().skip(1).map(|next| next - 1).chain([entry.lines]);
     let handlers: Vec<_> = routes
         .iter()
@@ -62,15 +66,9 @@ fn flow<'a>(
     let is_shared_guard =
         |line: &str| ["use(", "Use(", "before_", "middleware"].iter().any(|it| line.contains(it));
     table.extend(
-        whole
-            .source
-            .text
-            .lines()
-            .zip(1..)
-            .filter(|(it, _)| is_shared_guard(it))
-            .map(|(_, line)| at(line..=line)),
+        code.iter().zip(1..).filter(|(it, _)| is_shared_guard(it)).map(|(_, line)| at(line..=line)),
     );
-    table.extend(handlers.iter().map(heading));
+    table.extend(handlers.iter().map(|it| heading(it, &code)));
     let mut paths: Vec<_> = handlers
         .iter()
         .filter_map(|it| path_to_sink(it, index, DEPTH, &mut BTreeSet::new()))
@@ -95,21 +93,18 @@ fn flow<'a>(
     for place in &places {
         digest.update(crate::source::code_lines(place.path(), &place.code()).concat().as_bytes());
     }
-    (!routes.is_empty()).then(|| Flow {
-        entry,
-        places,
-        digest: digest.finalize().to_hex()[..16].to_owned(),
-    })
+    Some(Flow { entry, places, digest: digest.finalize().to_hex()[..16].to_owned() })
 }
 
-/// The route's line, with its decorators and the signature that follows them.
-fn heading<'a>(handler: &Place<'a>) -> Place<'a> {
-    let is_decorator = |line: &&str| line.trim_start().starts_with(['@', '#', '[']);
-    let (first, decorators) =
-        (*handler.lines.start(), handler.code().lines().take_while(is_decorator).count());
-    let above: Vec<_> = handler.source.text.lines().take(first as usize - 1).collect();
-    let above = above.into_iter().rev().take_while(is_decorator).count();
-    Place { lines: first - above as u32..=first + decorators as u32, ..handler.clone() }
+/// The route's line, with its decorators and the signature that follows them. `code` is its file's.
+fn heading<'a>(handler: &Place<'a>, code: &[&str]) -> Place<'a> {
+    // A comment between two decorators must not hide either of them.
+    let belongs = |line: &&&str| Symbol::is_decorator(line) || line.trim_start().starts_with('#');
+    let first = *handler.lines.start();
+    let (before, rest) = code.split_at_checked(first as usize - 1).unwrap_or_default();
+    let above = before.iter().rev().take_while(belongs).count();
+    let below = rest.iter().take(handler.lines.clone().count()).take_while(belongs).count();
+    Place { lines: first - above as u32..=first + below as u32, ..handler.clone() }
 }
 
 /// The most sensitive place in another file that `from` leads to, with the declarations on the way.

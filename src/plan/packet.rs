@@ -90,8 +90,8 @@ pub struct Packet {
     /// Format 1 of `attempt.json` named only a verification's claimant.
     #[serde(default, alias = "claimant")]
     pub task: Task,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     /// Another reviewer's findings, or else the leads of tools.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<Claim>,
     /// What was open in earlier versions of its files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -171,7 +171,7 @@ impl Packet {
         sources.map(|file| Risk::of(file, self.widely_used.contains(&file.path)))
     }
 
-    /// That of its riskiest file or lead, or of the most severe claim that it checks.
+    /// The priority of its riskiest file or lead, or of the most severe claim that it checks.
     pub fn priority(&self) -> Priority {
         if self.is_verification() {
             let is_severe = self.claims.iter().any(|claim| claim.severity >= Severity::High);
