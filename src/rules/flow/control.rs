@@ -37,10 +37,10 @@ impl<'a> Walk<'a> {
     }
 
     fn handle(&mut self, handler: Id, entry: &State<'a>) {
-        let unharmed = self.fork();
+        let without_error = self.fork();
         self.merge(entry.clone());
         self.value_of(handler);
-        self.merge(unharmed);
+        self.merge(without_error);
     }
 
     pub fn branch(&mut self, condition: Id, then: Option<Id>, otherwise: Option<Id>) -> Value {
@@ -205,9 +205,13 @@ impl<'a> Walk<'a> {
             let Some(place) = &program[variable].place else { continue };
             if let Some(taint) = whole.then(|| self.value_of(variable).taint()).flatten() {
                 self.spend(self.state.places.len());
-                let is_kin =
+                let has_same_source =
                     |it: &&mut Value| it.taint().is_some_and(|it| it.source == taint.source);
-                self.state.places.values_mut().filter(is_kin).for_each(|it| *it = Value::CLEAN);
+                self.state
+                    .places
+                    .values_mut()
+                    .filter(has_same_source)
+                    .for_each(|it| *it = Value::CLEAN);
             }
             self.spend(1);
             self.state.set(place, Value::CLEAN);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::grammar::{Grammar, NodePath, Operator, Role, children};
 use super::names::{self, Aliases};
-use super::program::{Case, Function, Id, Op, Program};
+use super::program::{Case, Expression, Function, Id, Op, Program};
 use super::strings::unquoted;
 use crate::rules::structural::{Dialect, Node, Tree};
 
@@ -59,7 +59,7 @@ impl<'t> Lowering<'t> {
     fn add(&mut self, node: &Node<'t>, op: Op<'t>) -> Id {
         let name = names::name(&self.program, &self.aliases, node, &op);
         let place = names::place(&self.program, node, &op);
-        let expression = super::program::Expression { node: node.clone(), op, name, place };
+        let expression = Expression { node: node.clone(), op, name, place };
         self.program.expressions.push(expression);
         self.program.expressions.len() - 1
     }
@@ -72,16 +72,16 @@ impl<'t> Lowering<'t> {
         ids
     }
 
-    fn optional(&mut self, node: &Node<'t>, route: &NodePath) -> Option<Id> {
-        match self.each(&route.all(node))[..] {
+    fn optional(&mut self, node: &Node<'t>, path: &NodePath) -> Option<Id> {
+        match self.each(&path.all(node))[..] {
             [] => None,
             [only] => Some(only),
             ref several => Some(self.add(node, Op::Group(several.to_vec()))),
         }
     }
 
-    fn required(&mut self, node: &Node<'t>, route: &NodePath) -> Id {
-        self.optional(node, route).unwrap_or_else(|| self.add(node, Op::Constant))
+    fn required(&mut self, node: &Node<'t>, path: &NodePath) -> Id {
+        self.optional(node, path).unwrap_or_else(|| self.add(node, Op::Constant))
     }
 
     fn contents(&mut self, node: &Node<'t>) -> Id {
@@ -89,8 +89,8 @@ impl<'t> Lowering<'t> {
         self.add(node, Op::Group(items))
     }
 
-    fn word(&self, node: &Node, route: &NodePath) -> Option<&'t str> {
-        route.first(node).map(|it| unquoted(self.program.source(&it)))
+    fn word(&self, node: &Node, path: &NodePath) -> Option<&'t str> {
+        path.first(node).map(|it| unquoted(self.program.source(&it)))
     }
 
     fn op(&mut self, node: &Node<'t>, role: &Role, start: usize) -> Op<'t> {
@@ -102,10 +102,10 @@ impl<'t> Lowering<'t> {
                 self.decorated_from = Some(start);
                 Op::Constant
             }
-            Role::Group(route) => Op::Group(self.each(&route.all(node))),
-            Role::Block(route) => Op::Block(self.each(&route.all(node))),
-            Role::Test(route) => {
-                Op::Operation { operator: None, operands: self.each(&route.all(node)) }
+            Role::Group(path) => Op::Group(self.each(&path.all(node))),
+            Role::Block(path) => Op::Block(self.each(&path.all(node))),
+            Role::Test(path) => {
+                Op::Operation { operator: None, operands: self.each(&path.all(node)) }
             }
             Role::Member { object, name } => Op::Member {
                 object: self.required(node, object),
@@ -129,7 +129,7 @@ impl<'t> Lowering<'t> {
             Role::If { setup, condition, then, otherwise } => {
                 self.branch(node, [setup, condition, then, otherwise])
             }
-            Role::Assert(route) => Op::Assert(self.required(node, route)),
+            Role::Assert(path) => Op::Assert(self.required(node, path)),
             Role::Loop { target, over, body } => Op::Loop {
                 target: self.optional(node, target),
                 over: self.optional(node, over),

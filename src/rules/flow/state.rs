@@ -77,11 +77,12 @@ pub struct State<'a> {
 impl<'a> State<'a> {
     /// The fields and items of `place` that have values of their own.
     pub fn parts(&self, place: &str) -> impl Iterator<Item = (&'a str, &Value)> {
-        let later = self.places.range::<str, _>((Bound::Excluded(place), Bound::Unbounded));
-        // A `.` sorts before every letter and digit, so the parts come straight after the whole.
-        let is_part =
-            move |name: &str| name.strip_prefix(place).is_some_and(|it| it.starts_with('.'));
-        later.map(|(name, value)| (*name, value)).take_while(move |(name, _)| is_part(name))
+        // A name such as `user$` sorts between `user` and its parts, so the search starts at the dot.
+        let prefix = format!("{place}.");
+        let later = self.places.range::<str, _>((Bound::Included(&*prefix), Bound::Unbounded));
+        later
+            .map(|(name, value)| (*name, value))
+            .take_while(move |(name, _)| name.starts_with(&prefix))
     }
 
     pub fn set(&mut self, place: &'a str, value: Value) {

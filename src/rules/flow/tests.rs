@@ -155,3 +155,11 @@ fn a_route_converts_only_the_parameters_that_it_names() {
                 os.system(f'ls {n}')\n  os.system(f'ls {name}')\n";
     assert_eq!(lines_of_findings(text), [4]);
 }
+
+#[test]
+fn the_fields_of_a_variable_are_found_beside_names_that_begin_like_it() {
+    use super::state::{State, Value};
+    let places = ["user", "user$", "user.name", "users.name"].map(|it| (it, Value::CLEAN));
+    let state = State { places: places.into(), is_dead: false };
+    assert!(state.parts("user").map(|(name, _)| name).eq(["user.name"]));
+}

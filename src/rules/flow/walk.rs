@@ -114,8 +114,8 @@ impl<'a> Walk<'a> {
     fn blame(&self, sink: Id, taint: Taint) -> Id {
         let Some(built) = taint.built else { return sink };
         let range = |id: Id| self.program[id].node.range();
-        let is_bystander = |it: &&Frame| !range(it.function).contains(&range(built).start);
-        self.calls.iter().rev().take_while(is_bystander).last().map_or(sink, |it| it.call)
+        let only_passes_on = |it: &&Frame| !range(it.function).contains(&range(built).start);
+        self.calls.iter().rev().take_while(only_passes_on).last().map_or(sink, |it| it.call)
     }
 
     fn scopes(&self) -> impl Iterator<Item = &State<'a>> {
