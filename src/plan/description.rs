@@ -34,7 +34,7 @@ pub struct ReviewPacket {
     /// `METHOD /path -> file`, or `main -> file`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub entrypoints: Vec<String>,
-    /// PacketEdges between its own files, those of the riskiest files first.
+    /// Edges between its own files, those of the riskiest files first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub key_edges: Vec<KeyEdge>,
     /// The files outside it that it is most linked with, product code first.

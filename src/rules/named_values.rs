@@ -12,11 +12,10 @@ const NAME: &str = r"(?i:passw(?:or)?d|passphrase|[_.-]pass|[_.-]pwd|secret|(?:a
 /// A value holds no bracket and opens with no sigil, so no expression is hidden from the reviewer.
 const VALUE: &str = r#"(?<value>[[:alnum:]_+/~^?.-][[:graph:]--["'`(){}\[\]<>\\,;]]{3,199})"#;
 const SETTINGS_ENDINGS: [&str; 7] = [".ini", ".cfg", ".conf", ".cnf", ".properties", ".env", "rc"];
-/// These values are switches, types or the names of other things.
-const NOT_CREDENTIALS: [&str; 12] = [
-    "true", "false", "null", "none", "string", "required", "write", "read", "pass", "secret",
-    "token", "key",
-];
+/// These values are switches or types.
+const ORDINARY_WORDS: [&str; 8] =
+    ["true", "false", "null", "none", "string", "required", "write", "read"];
+const NAME_ENDINGS: [&str; 5] = ["password", "secret", "token", "_key", "-key"];
 
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!(r#"(?-u){NAME}["'\]]{{0,2}}[ \t]*(?::=|=>|=|:)[ \t]*["']{VALUE}["']"#);
@@ -47,13 +46,14 @@ fn allows_bare_values(subject: &Subject) -> bool {
     }
 }
 
-/// Whether the value is a path, an address, or made of words such as those in `reset_password`.
+/// Whether the value is a path, an address, a switch, or a name such as `reset_password`.
 fn names_something(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_words = !value.contains(|it: char| it.is_ascii_digit());
     lower.contains("://")
         || value.starts_with(['/', '.', '~'])
-        || (is_words && NOT_CREDENTIALS.iter().any(|word| lower.contains(word)))
+        || ORDINARY_WORDS.contains(&&*lower)
+        || (is_words && NAME_ENDINGS.iter().any(|word| lower.ends_with(word)))
 }
 
 #[cfg(test)]

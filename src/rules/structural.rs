@@ -11,10 +11,7 @@ use serde_json::Value;
 
 use super::invalid::InvalidRule;
 use super::lazy_regex::with_ascii_classes;
-use crate::source::Language;
-
-/// A syntax tree takes some twenty times the memory of its text.
-pub const MAX_PARSED_BYTES: usize = 2 << 20;
+use crate::source::{self, Language, MAX_PARSED_BYTES};
 
 /// ast-grep matches by recursion, so a tree's depth must fit the stack.
 pub const MAX_DEPTH: usize = 400;
@@ -60,6 +57,9 @@ impl Dialect {
     pub fn parse(self, text: &str) -> Result<Tree, Skipped> {
         if text.len() > MAX_PARSED_BYTES {
             return Err(Skipped::TooLarge);
+        }
+        if source::overflows_scanner(self.language, text) {
+            return Err(Skipped::TooDeep);
         }
         let tree = Tree::try_new(text, self.parser).map_err(Skipped::Unparsed)?;
         if is_too_deep(&tree.root()) { Err(Skipped::TooDeep) } else { Ok(tree) }

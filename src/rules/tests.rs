@@ -8,8 +8,9 @@ use regex::Regex;
 
 use super::examples::expand;
 use super::review::{MAX_FINDINGS_PER_RULE, Review};
-use super::structural::{MAX_DEPTH, MAX_PARSED_BYTES};
+use super::structural::MAX_DEPTH;
 use super::*;
+use crate::source::MAX_PARSED_BYTES;
 
 static RULES: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::load(&[]).unwrap());
 
@@ -102,7 +103,8 @@ fn a_file_beyond_the_limits_is_still_searched_for_secrets() {
     let head = expand("key = 'ghp_<alnum:36>'\nos.system('rm ' + name)\n");
     let large = "#".repeat(MAX_PARSED_BYTES);
     let deep = format!("x = {}1{}", "(".repeat(50_000), ")".repeat(50_000));
-    for (tail, cause) in [(large, "too large"), (deep, "levels deep")] {
+    let indented: String = (0..700).map(|level| " ".repeat(level) + "if f'{a}':\n").collect();
+    for (tail, cause) in [(large, "too large"), (deep, "levels deep"), (indented, "levels deep")] {
         let review = check(Language::Python, &format!("{head}{tail}"));
         assert_eq!(ids(&review), ["secret-service-token"]);
         assert!(review.note.unwrap().contains(cause));

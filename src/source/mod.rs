@@ -48,5 +48,5 @@ pub use path::{locations, module_name};
 pub use patterns::Patterns;
 pub use reader::{MAX_BYTES, SourceText, read};
 pub use signals::{Route, Signal, Signals, is_comment};
-pub use symbols::{Symbol, SymbolKind, symbols};
+pub use symbols::{MAX_PARSED_BYTES, Symbol, SymbolKind, overflows_scanner, symbols};
 pub use walk::{ChangeRules, ScanOptions};

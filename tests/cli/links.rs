@@ -48,7 +48,9 @@ fn every_link_in_a_page_leads_to_a_file_and_a_heading() {
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                     dest_url.to_string()
                 }
-                Event::Html(ref html) if let Some(found) = image.captures(html) => found[1].to_owned(),
+                Event::Html(ref html) if let Some(found) = image.captures(html) => {
+                    found[1].to_owned()
+                }
                 _ => continue,
             };
             links += 1;

@@ -143,7 +143,9 @@ struct ArtifactFile {
 /// may hold keys.
 fn artifact_files(layout: &Layout) -> Vec<ArtifactFile> {
     let entries = layout.artifacts.folder().read_dir().into_iter().flatten().flatten();
-    let files = entries.filter(|it| it.path() != layout.artifacts.config()).filter_map(|entry| {
+    let named = layout.config.as_ref().and_then(|path| path.canonicalize().ok());
+    let is_config = |path: PathBuf| path == layout.artifacts.config() || Some(path) == named;
+    let files = entries.filter(|it| !is_config(it.path())).filter_map(|entry| {
         let bytes = entry.metadata().ok().filter(|it| it.is_file())?.len();
         let name = entry.file_name().to_str()?.strip_suffix(".json")?.to_owned();
         Some(ArtifactFile { bytes, name, path: entry.path() })

@@ -8,6 +8,7 @@ mod tests;
 
 use super::Language;
 pub use symbol::{Symbol, SymbolKind};
+pub use syntax::{MAX_PARSED_BYTES, overflows_scanner};
 
 /// Lists the symbols in file order. Declarations come from the syntax tree if the file parses.
 pub fn symbols(path: &str, language: Language, text: &str) -> Vec<Symbol> {

@@ -9,9 +9,9 @@ use crate::source::Language;
 use crate::support::text;
 
 /// A syntax tree takes some twenty times the memory of its text.
-pub(super) const MAX_PARSED_BYTES: usize = 2 << 20;
+pub const MAX_PARSED_BYTES: usize = 2 << 20;
 /// Python's scanner keeps every level of indentation in a buffer of fixed size.
-const MAX_INDENT: usize = 250;
+const MAX_INDENTS: usize = 250;
 
 type Node<'tree> = ast_grep_core::Node<'tree, StrDoc<SupportLang>>;
 
@@ -34,10 +34,16 @@ fn grammar(language: Language) -> Option<SupportLang> {
     })
 }
 
+/// Whether parsing `text` could abort the process.
+pub fn overflows_scanner(language: Language, text: &str) -> bool {
+    let indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
+    language == Language::Python
+        && indents.collect::<std::collections::HashSet<_>>().len() > MAX_INDENTS
+}
+
 /// Returns `None` if the file has no grammar, is too large or too deep, or is mostly syntax errors.
 pub fn declarations(language: Language, text: &str, lines: &[&str]) -> Option<Vec<Symbol>> {
-    let too_deep = |line: &&str| line.len() - line.trim_start().len() > MAX_INDENT;
-    if text.len() > MAX_PARSED_BYTES || lines.iter().any(too_deep) {
+    if text.len() > MAX_PARSED_BYTES || overflows_scanner(language, text) {
         return None;
     }
     let tree = AstGrep::try_new(text, grammar(language)?).ok()?;
