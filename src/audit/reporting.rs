@@ -101,8 +101,10 @@ pub(super) fn conclude(
     }));
     warnings.extend(lapsed_dismissals(scope, &findings));
     if scope.kind == ReviewerKind::Model && scope.rechecks.is_empty() {
-        let is_cut_short = closing.stopped_by.is_some() || usage.launches > 0;
-        let flows = if is_cut_short { passes::flows(scope, covered) } else { Vec::new() };
+        // A run that launched nothing and was not stopped has found no flows due.
+        let may_have_flows =
+            closing.stopped_by.is_some() || usage.launches > 0 || scope.lanes.is_hosted;
+        let flows = if may_have_flows { passes::flows(scope, covered) } else { Vec::new() };
         if !closing.excuses_flows {
             require_flows(&flows, &mut coverage);
         } else if !flows.is_empty() {

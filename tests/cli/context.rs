@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::host::Host;
-use crate::harness::{Act, Run, Sandbox, Script, assert_contains, column};
+use crate::harness::host::{Host, command_in, path};
+use crate::harness::{Act, Run, Sandbox, Script, assert_contains, column, read};
 use crate::since::fork;
 
 const APP: &str = "const app = require('express')();\nconst { requireUser } = require('./guards');\nconst tools = require('./tools');\napp.use('/account', requireUser);\napp.use('/tools', tools);\n";
@@ -193,6 +193,6 @@ fn flows_that_a_host_never_answers_leave_the_audit_incomplete() {
         }
     }
     assert_eq!([&step["step_kind"], &step["report_status"]], ["present_report", "incomplete"]);
-    host.finish(next_step());
+    host.finish(host.json(&command_in(&read(path(&step, "current_prompt")), "next-step"), ""));
     assert_eq!(sandbox.findings()["status"], "complete");
 }

@@ -17,7 +17,7 @@ const MODELS: &str = "--provider (claude-code|codex|opencode|anthropic-api|opena
 const PREREQUISITES: [(&str, &str); 6] = [
     ("~/src/", "mkdir ~/src && cp -r . ~/src/app"),
     ("~/Downloads/", "mkdir ~/Downloads && cp .audit-artifacts/audit-findings.json ~/Downloads"),
-    ("policy/", r#"cp -r "$PROJECT/config/rules/shell" policy"#),
+    ("policy/", r#"mkdir policy && cp -r "$PROJECT/config/rules/shell" policy"#),
     ("bandit.sarif", r#"cp "$PROJECT/tests/analyzers/bandit.sarif" .."#),
     ("shard-1", "for i in 1 2 3; do audit-code --shard $i/3 --artifacts-dir shard-$i; done"),
     ("--since origin/main", "git update-ref refs/remotes/origin/main main"),

@@ -119,7 +119,7 @@ fn audit_with_kills(dice: &mut Rng, expected: &(String, Value), figures: &mut Fi
         [Phase::StartUp, Phase::StoreCreation, Phase::MidRun, Phase::MidRun, Phase::Report];
     let mut phases: Vec<_> = (0..dice.u8(1..=3)).map(|_| dice.choice(phases).unwrap()).collect();
     phases.sort();
-    // For each kill: the answers that were on disk, and how many launches had been made.
+    // For each kill: the finished answers that were on disk, and how many launches had been made.
     let mut paid = Vec::new();
     for &phase in &phases {
         *figures.kills.entry(phase).or_default() += u64::from(kill_in(phase, &sandbox, dice));
@@ -127,11 +127,12 @@ fn audit_with_kills(dice: &mut Rng, expected: &(String, Value), figures: &mut Fi
         wait_until(|| survivors(&sandbox) == 0);
         figures.slowest_clean_up = figures.slowest_clean_up.max(killed.elapsed());
         drop_torn_launches(&sandbox);
-        paid.push((answered_on_disk(&sandbox), sandbox.launches().len()));
+        // As if the keepers had been killed too. Nothing then shows that their workers finished.
         if dice.bool() {
             let exits = sandbox.artifact_files().into_iter().filter(|it| it.ends_with("exit.json"));
             exits.for_each(|exit| fs::remove_file(exit).unwrap());
         }
+        paid.push((rig::finished_on_disk(&sandbox), sandbox.launches().len()));
     }
     let has_ended = sandbox.events().iter().any(|event| event["event"] == "run_ended");
     sandbox.spawn_with(&[("ON_TERM", "-")], &[]).finish().exits(0);
@@ -139,7 +140,7 @@ fn audit_with_kills(dice: &mut Rng, expected: &(String, Value), figures: &mut Fi
     let launches = sandbox.launches();
     for (answered, earlier) in paid {
         let again = launches[earlier..].iter().find(|it| answered.contains(&it.paths[0]));
-        assert!(again.is_none(), "bought twice after kills in {phases:?}: {again:?}");
+        assert!(again.is_none(), "paid for twice after kills in {phases:?}: {again:?}");
     }
     let mut concluded = conclusions(&sandbox);
     // A kill may come too late, after the run has reported its findings as new.

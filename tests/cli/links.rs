@@ -42,7 +42,11 @@ fn leads_somewhere(page: &Path, link: &str) -> bool {
 fn every_link_in_a_page_leads_to_a_file_and_a_heading() {
     let image = Regex::new(r#"src="([^"]+)""#).unwrap();
     let (mut links, mut broken) = (0, Vec::new());
-    for page in files_in("").filter(|path| path.extension().is_some_and(|it| it == "md")) {
+    let is_page = |path: &PathBuf| {
+        path.extension().is_some_and(|it| it == "md")
+            && !path.starts_with(Path::new(ROOT).join("tests/fuzz"))
+    };
+    for page in files_in("").filter(is_page) {
         for event in Parser::new_ext(&read(&page), Options::ENABLE_TABLES) {
             let link = match event {
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {

@@ -74,12 +74,23 @@ pub fn survivors(sandbox: &Sandbox) -> usize {
 
 /// The files whose packet has a whole answer in a run folder.
 pub fn answered_on_disk(sandbox: &Sandbox) -> Vec<String> {
+    answered(sandbox, |_| true)
+}
+
+/// Those of them whose worker is known to have exited by itself.
+pub fn finished_on_disk(sandbox: &Sandbox) -> Vec<String> {
+    answered(sandbox, |exit| *exit == json!({"status": {"exited": 0}, "cut_short": null}))
+}
+
+fn answered(sandbox: &Sandbox, has_ended_well: impl Fn(&Value) -> bool) -> Vec<String> {
     let folders = fs::read_dir(sandbox.artifacts.join("runs")).into_iter().flatten().flatten();
     let answered = folders.filter_map(|folder| {
         let json = |name: &str| {
             serde_json::from_slice::<Value>(&fs::read(folder.path().join(name)).ok()?).ok()
         };
-        json("audit-results.json").or_else(|| json("stdout.log"))?;
+        json("audit-results.json")
+            .or_else(|| json("stdout.log"))
+            .filter(|_| has_ended_well(&json("exit.json").unwrap_or_default()))?;
         Some(column(&json("task.json")?["access"]["read_paths"], ""))
     });
     let mut paths: Vec<_> = answered.flatten().collect();
