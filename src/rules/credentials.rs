@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::known_secrets::Evidence;
 use super::rule::{Haystack, Hit};
 use super::secrets::{self, MASK};
 use super::{KnownSecrets, RuleSet, Subject, named_values};
@@ -47,7 +48,7 @@ impl RuleSet {
             let text = text.as_ref();
             self.credentials(path.as_ref(), text)
                 .into_iter()
-                .for_each(|(span, is_proven)| known.learn_at(text, span, is_proven));
+                .for_each(|(span, evidence)| known.learn_at(text, span, evidence));
         }
         known
     }
@@ -55,8 +56,8 @@ impl RuleSet {
     /// The source with its credentials masked. Every line keeps its number.
     pub fn mask_source(&self, path: &str, text: &str) -> String {
         let (mut known, mut masked, mut copied) = (KnownSecrets::default(), String::new(), 0);
-        for (span, is_proven) in self.credentials(path, text) {
-            known.learn_at(text, span.clone(), is_proven);
+        for (span, evidence) in self.credentials(path, text) {
+            known.learn_at(text, span.clone(), evidence);
             let (start, end) = (
                 text.floor_char_boundary(span.start.max(copied)),
                 text.ceil_char_boundary(span.end),
@@ -71,21 +72,23 @@ impl RuleSet {
         known.mask_known(&(masked + &text[copied..])).into_owned()
     }
 
-    /// The values in their order, each with whether it looks like a credential even out of context.
-    fn credentials(&self, path: &str, text: &str) -> Vec<(Range<usize>, bool)> {
+    /// The values in their order, each with what shows it to be a credential.
+    fn credentials(&self, path: &str, text: &str) -> Vec<(Range<usize>, Evidence)> {
         // If nothing can be checked, nothing is safe to show.
         let Ok(found) = secrets::find(&Haystack::new(text)) else {
-            return vec![(0..text.len(), false)];
+            return vec![(0..text.len(), Evidence::Use)];
         };
         let mut values: Vec<_> = found.into_iter().map(|secret| (secret.value, true)).collect();
         let subject = Subject { path, language: Language::of(path, text), is_test: false, text };
         let reports_credential =
             |rule: &super::Rule| rule.cwe.iter().any(|it| WEAKNESSES.contains(it));
         let (hits, secrets) = self.hits_of(&subject, reports_credential);
-        values.extend(secrets.into_iter().map(|value| (value, true)));
-        values.extend(hits.iter().flat_map(|hit| values_in(hit, text)).map(|value| (value, false)));
-        values.extend(declared_values(&hits, text).into_iter().map(|value| (value, false)));
-        values.extend(named_values::find(&subject).into_iter().map(|value| (value, false)));
+        values.extend(secrets.into_iter().map(|value| (value, Evidence::Form)));
+        values.extend(
+            hits.iter().flat_map(|hit| values_in(hit, text)).map(|value| (value, Evidence::Use)),
+        );
+        values.extend(declared_values(&hits, text).into_iter().map(|value| (value, Evidence::Use)));
+        values.extend(named_values::find(&subject));
         values.sort_by_key(|(span, _)| span.start);
         values
     }

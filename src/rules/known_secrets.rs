@@ -15,11 +15,22 @@ const MIN_BYTES: usize = 6;
 /// Each of these takes a pass over the text.
 const MOST_IN_CONTEXT: usize = 200;
 
+/// What shows a value to be a credential.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Evidence {
+    /// It looks like one even out of context.
+    Form,
+    /// A rule has seen it used as one.
+    Use,
+    /// It is given to a telling name, which begins at this byte.
+    Name(usize),
+}
+
 #[derive(Default)]
 pub struct KnownSecrets {
     /// Every window of the known credentials, grouped by its length in bytes.
     windows_by_length: BTreeMap<usize, HashSet<u128>>,
-    /// Values that may be ordinary words, each with the character on either side of it.
+    /// Values that may be ordinary words, each with the text on either side of it.
     in_context: BTreeSet<[String; 3]>,
 }
 
@@ -38,14 +49,17 @@ impl KnownSecrets {
         self
     }
 
-    /// Learns the value at `span`. Unless it `is_proven` or is no plain word, it is masked only in its quotes.
-    pub(super) fn learn_at(&mut self, text: &str, span: Range<usize>, is_proven: bool) {
+    /// Learns the value at `span`. A plain word is masked only in its quotes, or after its name.
+    pub(super) fn learn_at(&mut self, text: &str, span: Range<usize>, evidence: Evidence) {
         let Some(value) = text.get(span.clone()) else { return };
         let is_word = value.len() < 12 && value.chars().all(char::is_alphabetic);
-        if is_proven || !(is_word || value.contains(' ')) {
+        if evidence == Evidence::Form || !(is_word || value.contains(' ')) {
             self.learn(value);
         }
-        let before = text[..span.start].chars().next_back().map(String::from).unwrap_or_default();
+        let before = match evidence {
+            Evidence::Name(start) => text[start..span.start].to_owned(),
+            _ => text[..span.start].chars().next_back().map(String::from).unwrap_or_default(),
+        };
         let after =
             text[span.end..].chars().next().filter(|it| !it.is_whitespace()).map(String::from);
         if value.contains('\n') && !value.contains("\\\n") && !value.contains("\\\r\n") {

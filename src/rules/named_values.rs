@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::Subject;
+use super::known_secrets::Evidence;
 use crate::source::Language;
 
 const NAME: &str = r"(?i:passw(?:or)?d|passphrase|[_.-]pass|[_.-]pwd|secret|(?:api|secret|access|private)[_-]?key|[_.-]token)";
@@ -27,11 +28,14 @@ static BARE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("the pattern is a valid constant")
 });
 
-pub fn find(subject: &Subject) -> Vec<Range<usize>> {
+pub fn find(subject: &Subject) -> Vec<(Range<usize>, Evidence)> {
     let patterns = [Some(&*QUOTED), allows_bare_values(subject).then(|| &*BARE)];
     let found = patterns.into_iter().flatten().flat_map(|it| it.captures_iter(subject.text));
-    let values = found.filter_map(|it| it.name("value"));
-    values.filter(|it| !names_something(it.as_str())).map(|it| it.range()).collect()
+    let named = |found: Captures| {
+        let value = found.name("value").filter(|it| !names_something(it.as_str()))?;
+        Some((value.range(), Evidence::Name(found.get_match().start())))
+    };
+    found.filter_map(named).collect()
 }
 
 /// In code, a value without quotes is a variable.
@@ -61,6 +65,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_plain_word_is_masked_only_after_its_name() {
+        let rules = crate::rules::RuleSet::embedded().unwrap();
+        let text = "image: postgres\npassword: postgres\n";
+        for masked in
+            [rules.mask_source("a.yml", text), rules.secrets_in([("a.yml", text)]).mask(text)]
+        {
+            assert_eq!(masked, "image: postgres\npassword: [masked]\n");
+        }
+    }
+
+    #[test]
     fn a_literal_with_a_telling_name_is_found_and_nothing_that_runs() {
         for (path, text, expected) in [
             ("a.yml", "db:\r\n  password: correcthorse\r\n", Some("correcthorse")),
@@ -78,7 +93,7 @@ mod tests {
         ] {
             let subject =
                 Subject { path, language: Language::of(path, text), is_test: false, text };
-            let found: Vec<_> = find(&subject).into_iter().map(|span| &text[span]).collect();
+            let found: Vec<_> = find(&subject).into_iter().map(|(span, _)| &text[span]).collect();
             assert_eq!(found, Vec::from_iter(expected), "{text}");
         }
     }

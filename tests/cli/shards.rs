@@ -57,11 +57,11 @@ fn hand_out_cache(sandbox: &Sandbox) {
 #[test]
 fn three_shards_merged_equal_one_run_and_serve_the_next_night() {
     let [whole, parts] = [(); 2].map(|()| repository());
-    let bought = whole.run(&[]).exits(0).paid_for();
+    let paid = whole.run(&[]).exits(0).paid_for();
     let mut shares: Vec<_> =
         (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).paid_for()).collect();
     shares.sort();
-    assert_eq!(shares, bought);
+    assert_eq!(shares, paid);
     assert_valid("shard", [&read_json(Path::new(&folder(&parts, 1)).join("shard.json"))]);
     merge(&parts, &[]).exits(0);
     assert_eq!(conclusions(&parts), conclusions(&whole));
@@ -72,11 +72,11 @@ fn three_shards_merged_equal_one_run_and_serve_the_next_night() {
         sandbox.write(&source(1), "c = 1  # BUG(security): Fresh\nb = 1\n");
         fs::rename(sandbox.root.join(source(8)), sandbox.root.join("src/a.py")).unwrap();
     }
-    let bought = whole.run(&GATE).exits(4).paid_for();
+    let paid = whole.run(&GATE).exits(4).paid_for();
     let mut shares: Vec<_> =
         (1..=3).flat_map(|it| shard(&parts, it, &[]).exits(0).paid_for()).collect();
     shares.sort();
-    assert_eq!(shares, bought);
+    assert_eq!(shares, paid);
     merge(&parts, &GATE).exits(4);
     assert_eq!(conclusions(&parts), conclusions(&whole));
     assert_eq!(column(&parts.findings()["resolved"], "/title"), ["Flaw 0"]);

@@ -105,12 +105,12 @@ fn a_headless_run_finishes_what_a_host_began_even_if_it_was_never_merged() {
 #[test]
 fn a_host_finishes_what_a_headless_run_began() {
     let sandbox = Sandbox::with_packets(3);
-    let bought = sandbox.run(&["--max-runs", "2"]).exits(3);
+    let paid = sandbox.run(&["--max-runs", "2"]).exits(3);
     let mut host = Host::new(&sandbox);
-    let first = host.json(bought.json()["handoff"]["quick_start"].as_str().unwrap(), "");
+    let first = host.json(paid.json()["handoff"]["quick_start"].as_str().unwrap(), "");
     host.finish(first);
     assert!(
-        host.reviewed.iter().all(|it| bought.paid_for().iter().all(|path| !it.starts_with(path)))
+        host.reviewed.iter().all(|it| paid.paid_for().iter().all(|path| !it.starts_with(path)))
     );
     assert_eq!(sandbox.findings()["status"], "complete");
 }
