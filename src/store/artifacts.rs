@@ -44,7 +44,7 @@ impl Artifacts {
             let folder = self.folder.display();
             format!("cannot create {folder}; give --artifacts-dir a writable place")
         };
-        if let Some(path) = self.namesake() {
+        if let Some(path) = self.conflicting_file() {
             bail!(
                 "{} is not from audit-code, which needs that name; move it, or give \
                  --artifacts-dir a folder of its own",
@@ -68,7 +68,7 @@ impl Artifacts {
     /// which replaces a symlink too.
     fn refuse_links(&self) -> anyhow::Result<()> {
         let folders = HostFile::FOLDERS.map(|name| self.folder.join(name));
-        let files = [self.runs(), self.lock(), self.events()];
+        let files = [self.runs(), self.conversations(), self.lock(), self.events()];
         for path in files.iter().chain(&self.database_files()).chain(&folders) {
             let shown = path.display();
             ensure!(
@@ -80,7 +80,7 @@ impl Artifacts {
     }
 
     /// A file of the user's with one of our names, in a directory that no audit has used.
-    pub(super) fn namesake(&self) -> Option<PathBuf> {
+    pub(super) fn conflicting_file(&self) -> Option<PathBuf> {
         let is_there = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
         let found = self.written_paths().find(is_there)?;
         // The id is read after the search, as a run that starts meanwhile writes `folder-id` first.
@@ -102,7 +102,7 @@ impl Artifacts {
         self.exports().into_iter().chain(self.database_files()).chain(others)
     }
 
-    /// Returns the files that are written for users and other programs to read.
+    /// Returns all that a run writes beside the database, the lock and the folders of attempts.
     pub(super) fn exports(&self) -> Vec<PathBuf> {
         let logs =
             [self.progress(), self.shard(), self.events(), self.events().with_added_extension("1")];
@@ -120,7 +120,7 @@ impl Artifacts {
             .chain(logs)
             .chain(self.plan_files())
             .chain([self.runtime_tasks(), self.runtime_report(), self.runtime_log()])
-            .chain([self.requeue_tasks(), self.catalog()])
+            .chain([self.requeue_tasks(), self.catalog(), self.brief(), self.conversations()])
             .chain(HostFile::VARIANTS.iter().map(|&file| self.host_file(file)))
             .collect()
     }
@@ -310,8 +310,8 @@ impl Artifacts {
         self.folder.join("runs")
     }
 
-    pub fn attempt_dir(&self, run_id: &str) -> AttemptDir {
-        AttemptDir::at(self.runs().join(run_id))
+    pub fn attempt_dir(&self, id: &str) -> AttemptDir {
+        AttemptDir::at(self.runs().join(id))
     }
 
     /// The ids of the attempts that have a folder, oldest first.
@@ -324,5 +324,37 @@ impl Artifacts {
         let mut ids: Vec<_> = folders.filter_map(|it| it.file_name().into_string().ok()).collect();
         ids.sort_unstable();
         Ok(ids)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_in_place_of_the_conversations_is_refused() {
+        let scratch = tempfile::tempdir().unwrap();
+        let artifacts = Artifacts::at(scratch.path().join(Artifacts::DEFAULT_NAME));
+        artifacts.create().unwrap();
+        std::os::unix::fs::symlink(scratch.path(), artifacts.conversations()).unwrap();
+        let error = artifacts.create().unwrap_err().to_string();
+        assert!(error.contains("conversations is a symlink"), "{error}");
+    }
+
+    #[test]
+    fn the_brief_and_the_conversations_are_reserved_names() {
+        for name in ["brief.md", "conversations"] {
+            let scratch = tempfile::tempdir().unwrap();
+            let artifacts = Artifacts::at(scratch.path().to_owned());
+            let path = scratch.path().join(name);
+            fs::write(&path, "").unwrap();
+            let error = artifacts.create().unwrap_err().to_string();
+            assert!(error.contains("is not from audit-code"), "{error}");
+
+            fs::remove_file(&path).unwrap();
+            artifacts.create().unwrap();
+            fs::write(&path, "").unwrap();
+            assert_eq!(artifacts.removable().unwrap(), [path]);
+        }
     }
 }

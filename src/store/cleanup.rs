@@ -11,7 +11,7 @@ impl Artifacts {
     /// Whether a run has ever used this directory.
     pub fn has_been_used(&self) -> bool {
         (self.lock().is_file() || self.database().is_file() || self.plan_metrics().is_file())
-            && self.namesake().is_none()
+            && self.conflicting_file().is_none()
     }
 
     pub(super) fn holds_our_database(&self) -> bool {
