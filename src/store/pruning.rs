@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rusqlite::{Transaction, params};
 
+use super::coverage::Extent;
 use super::database::{Store, parsed, to_json};
 use super::runs::RunNumber;
 use crate::findings::{Files, Versions};
@@ -19,7 +20,9 @@ const MAX_DETACHED_VERSIONS: usize = 5000;
 /// A branch that has not been audited for this long is taken to be closed.
 const BRANCH_LIFE: Duration = Duration::from_hours(60 * 24);
 const KEPT_ATTEMPTS: u32 = 1000;
-const VERDICTS_A_CLAIM: u32 = 8;
+const VERDICTS_PER_CLAIM: u32 = 8;
+/// One version of a file keeps this many of a lens's reviews that have findings and cover nothing.
+const PARTIAL_REVIEWS: u32 = 16;
 
 impl Store {
     /// Prunes if `run` has added a review. `main_line` has the versions of the latest snapshot, and
@@ -38,14 +41,13 @@ impl Store {
         let closed_before = time::iso(now.checked_sub(BRANCH_LIFE).unwrap_or(Timestamp::MIN));
         self.write(|db| {
             prune_versions(db, files, main_line, &closed_before)?;
+            prune_repeated_reviews(db)?;
             db.execute_batch(&format!(
-                "DELETE FROM reviews WHERE id NOT IN
-                     (SELECT max(id) FROM reviews GROUP BY hash, path, lens, reviewer_kind, extent);
-                 DELETE FROM verdicts WHERE hash NOT IN (SELECT hash FROM reviews) OR id NOT IN (
+                "DELETE FROM verdicts WHERE hash NOT IN (SELECT hash FROM reviews) OR id NOT IN (
                      SELECT id FROM (
                          SELECT id, row_number() OVER (PARTITION BY hash, claim ORDER BY id DESC) AS age
                          FROM (SELECT max(id) AS id, hash, claim FROM verdicts GROUP BY hash, judgement)
-                     ) WHERE age <= {VERDICTS_A_CLAIM})"
+                     ) WHERE age <= {VERDICTS_PER_CLAIM})"
             ))?;
             db.execute(
                 "DELETE FROM branch_findings WHERE run IN (SELECT number FROM runs WHERE started_at < ?)",
@@ -60,6 +62,23 @@ impl Store {
             .map(drop)
         })
     }
+}
+
+/// Keeps the latest review of each extent. Unfinished reviews, and flows that only pass through a
+/// file, have seen different code under the same extent, so one does not replace another's findings.
+fn prune_repeated_reviews(db: &Transaction) -> rusqlite::Result<()> {
+    let (unfinished, flows) = (to_json(&Extent::Unfinished)?, to_json(&Extent::Flows(None))?);
+    db.execute(
+        "DELETE FROM reviews WHERE id NOT IN
+             (SELECT max(id) FROM reviews GROUP BY hash, path, lens, reviewer_kind, extent)
+         AND id NOT IN (SELECT id FROM (
+             SELECT id, row_number() OVER (PARTITION BY hash, path, lens ORDER BY id DESC) AS age
+             FROM reviews WHERE extent IN (?, ?) AND reviewer_kind = ? AND NOT superseded
+                 AND id IN (SELECT review FROM sightings)
+         ) WHERE age <= ?)",
+        params![unfinished, flows, ReviewerKind::Model.to_string(), PARTIAL_REVIEWS],
+    )
+    .map(drop)
 }
 
 fn prune_versions(
@@ -99,4 +118,37 @@ fn prune_versions(
     let mut delete =
         db.prepare("DELETE FROM reviews WHERE path = ? AND hash = ? AND reviewer_kind = ?")?;
     unneeded.into_iter().try_for_each(|version| delete.execute(version).map(drop))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stores reviews of one version with a finding each, and returns the ids that pruning keeps.
+    fn kept(extent: Option<Extent>, count: u32) -> Vec<u32> {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut store =
+            Store::open(&scratch.path().canonicalize().unwrap().join("audit.db")).unwrap();
+        let extent = extent.map(|it| to_json(&it).unwrap());
+        let insert =
+            "INSERT INTO reviews VALUES (?,1,'a','h','k','l','1','model','r',0,NULL,NULL,?)";
+        let prune = |db: &Transaction| {
+            for id in 1..=count {
+                db.execute(insert, params![id, extent])?;
+                db.execute("INSERT INTO sightings VALUES (NULL, ?, '{}')", [id])?;
+            }
+            prune_repeated_reviews(db)?;
+            db.prepare("SELECT id FROM reviews ORDER BY id")?
+                .query_map([], |row| row.get(0))?
+                .collect()
+        };
+        store.write(prune).unwrap()
+    }
+
+    #[test]
+    fn only_a_review_of_the_same_code_replaces_findings() {
+        assert_eq!(kept(None, 2), [2]);
+        assert_eq!(kept(Some(Extent::Unfinished), 2), [1, 2]);
+        assert_eq!(kept(Some(Extent::Flows(None)), 20), Vec::from_iter(5..=20));
+    }
 }
