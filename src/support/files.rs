@@ -50,7 +50,10 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
     let read = || -> anyhow::Result<T> {
         let text = read_text(path, MAX_JSON_BYTES)?;
-        Ok(serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))?)
+        let mut parser = serde_json::Deserializer::from_str(&text);
+        let value = serde_path_to_error::deserialize(&mut parser)?;
+        parser.end()?;
+        Ok(value)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
@@ -95,4 +98,19 @@ pub fn replace(
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_json_value_is_an_error() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "[1]\n").unwrap();
+        assert_eq!(read_json::<Vec<u8>>(file.path()).unwrap(), [1]);
+        std::fs::write(&file, "[1]\n[2]\n").unwrap();
+        let error = read_json::<Vec<u8>>(file.path()).unwrap_err();
+        assert!(format!("{error:#}").contains("trailing characters"), "{error:#}");
+    }
 }
