@@ -56,10 +56,10 @@ impl Backlog {
             });
         }
         // Whoever interrupts `--fresh` before it has begun wants to keep the reviews.
-        if is_first && context.fresh && !context.is_called_off() {
+        if is_first && context.fresh && !context.is_cancelled() {
             session.supersede_reviews(scope)?;
         }
-        let pass = session.run_rules(scope, || context.is_called_off())?;
+        let pass = session.run_rules(scope, || context.is_cancelled())?;
         if scope.kind == ReviewerKind::Rules {
             target.note_rules_progress(pass.files);
         }

@@ -84,11 +84,11 @@ impl RunContext {
     }
 
     /// Whether everything that runs is to be ended.
-    pub(super) fn is_called_off(&self) -> bool {
+    pub(super) fn is_cancelled(&self) -> bool {
         self.interrupt.borrow().is_some() || self.is_out_of_time()
     }
 
-    pub(super) async fn called_off(&self) {
+    pub(super) async fn cancelled(&self) {
         let deadline = self.policy.budget.deadline.map(|it| time::between(self.clock.now(), it));
         let _ = tokio::time::timeout(deadline.unwrap_or(Duration::MAX), self.interrupted()).await;
     }

@@ -15,7 +15,7 @@ use crate::store::{Pruner, Store};
 use crate::tools::FileRead;
 
 /// Each open store takes file descriptors, and a batch may have hundreds of repositories.
-const MOST_OPEN_STORES: usize = 16;
+const MAX_OPEN_STORES: usize = 16;
 
 pub struct Ingestor {
     pub context: Arc<RunContext>,
@@ -54,7 +54,7 @@ pub struct Stores(HashMap<TargetId, (Store, Pruner)>);
 
 impl Stores {
     fn of(&mut self, id: TargetId, target: &Target) -> anyhow::Result<&mut (Store, Pruner)> {
-        if self.0.len() >= MOST_OPEN_STORES && !self.0.contains_key(&id) {
+        if self.0.len() >= MAX_OPEN_STORES && !self.0.contains_key(&id) {
             self.0.clear();
         }
         Ok(match self.0.entry(id) {

@@ -109,7 +109,7 @@ impl ProviderWorker {
         };
         let cancel = async {
             tokio::select! {
-                () = self.context.called_off() => {}
+                () = self.context.cancelled() => {}
                 () = stop.notified() => {}
             }
         };

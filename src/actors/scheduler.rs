@@ -89,7 +89,12 @@ impl Actor for Scheduler {
     ) -> Result<(), ActorProcessingErr> {
         let now = self.context.clock.now();
         let (event, mut ended) = match message {
-            SchedulerMessage::Event(event) => (*event, None),
+            SchedulerMessage::Event(event) => {
+                if let quota::Event::Withdrawn { attempt, .. } = &*event {
+                    state.stops.remove(attempt);
+                }
+                (*event, None)
+            }
             SchedulerMessage::Request { attempt, tokens, admit } => {
                 state.admissions.insert(attempt, admit);
                 (quota::Event::Request { attempt, tokens }, None)
@@ -105,7 +110,7 @@ impl Actor for Scheduler {
         state.timer.take().inspect(|timer| timer.abort());
         state.core.observe(&state.shared_quota.load(), &state.shared_quota.others(), now);
         // The Supervisor's order to halt may still be behind this message in the mailbox.
-        let halt = self.context.is_called_off().then_some(quota::Event::Halt);
+        let halt = self.context.is_cancelled().then_some(quota::Event::Halt);
         for event in halt.into_iter().chain([event]) {
             let effects = state.core.on(event, now);
             state.shared_quota.announce(&state.core.presence(now));

@@ -61,7 +61,7 @@ pub async fn run(context: Arc<RunContext>) -> Finish {
         tokio::pin!(ended);
         tokio::select! {
             ended = &mut ended => ended?,
-            () = context.called_off() => {
+            () = context.cancelled() => {
                 let _ = supervisor.cast(Message::Interrupt);
                 ended.await?;
             }
@@ -134,7 +134,7 @@ impl Actor for Supervisor {
                 drop(core.scheduler.cast(quota::Event::Halt.into()))
             }
             (Message::Idle(stop), Some(_)) => {
-                dismantle(state).await;
+                stop_core(state).await;
                 let interrupt = self.context.interrupt.borrow().map(Finish::Interrupted);
                 let interrupt =
                     interrupt.or(self.context.is_out_of_time().then_some(Finish::OutOfTime));
@@ -218,12 +218,12 @@ impl Supervisor {
         state.failures.push(format!("the {actor} keeps failing: {reason}"));
         self.context.events.emit(Event::ActorFailed { actor: actor.into(), reason: reason.into() });
         // The workers run on: their answers are paid for, and the next core finds them on disk.
-        dismantle(state).await;
+        stop_core(state).await;
     }
 }
 
 /// Stops the Scheduler, and lets the Ingestor commit what it holds.
-async fn dismantle(state: &mut State) {
+async fn stop_core(state: &mut State) {
     if let Some(core) = state.core.take() {
         let _ = core.scheduler.stop_and_wait(None, None).await;
         let _ = core.ingestor.drain_and_wait(None).await;

@@ -144,5 +144,5 @@ pub struct Reading {
     pub reset: Option<Duration>,
 }
 
-/// Of requests, input tokens and output tokens.
+/// The readings for requests, input tokens and output tokens, in that order.
 pub type Readings = [Option<Reading>; 3];

@@ -142,13 +142,13 @@ impl CostModel {
     /// say little about a far larger one, which must not be refused on their word.
     pub fn at_best(&self, estimate: f64) -> Amount {
         let expected = self.expected(estimate);
-        let dearest =
+        let peak =
             |times: f64| Amount { tokens: self.tokens.peak * times, cost: self.cost.peak * times };
         let more = estimate - self.largest;
         expected.least(if more <= self.largest {
-            dearest((estimate / self.largest).max(1.0))
+            peak((estimate / self.largest).max(1.0))
         } else {
-            dearest(1.0) + Amount { tokens: more, cost: more * self.price() }
+            peak(1.0) + Amount { tokens: more, cost: more * self.price() }
         })
     }
 

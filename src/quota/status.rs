@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::learned::Learned;
 use super::spec::{LaneSpec, Policy, RateLimits};
 use crate::contract::Tier;
-use crate::support::text::{join, printable};
+use crate::support::text::{dollars, join, printable};
 use crate::support::time::{human, iso};
 
 /// Why a run cannot go on, though work remains.
@@ -52,11 +52,6 @@ impl Shortfall {
             "{flag} ({limit}) leaves no room for the next packet, which needs about {needed}, with {spent} spent; {fix}"
         )
     }
-}
-
-fn dollars(amount: f64) -> String {
-    let decimals = if amount > 0.0 && amount < 0.01 { 4 } else { 2 };
-    format!("${amount:.decimals$}")
 }
 
 impl fmt::Display for StopReason {

@@ -5,7 +5,7 @@ use super::status::LaneOutlook;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Wave {
     pub size: u32,
-    /// Of its largest packets.
+    /// The tokens of a wave that is made of the largest packets.
     pub estimated_tokens: u64,
 }
 

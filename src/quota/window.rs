@@ -20,7 +20,7 @@ const SHORTEST_ROUND: u32 = 5;
 /// In a larger window, launches overlap often enough to show a limit on their rate.
 const SMALL: u32 = 5;
 /// The longest wait between probes of a limit.
-const MOST_ROUNDS: u32 = 32;
+const MAX_ROUNDS: u32 = 32;
 
 /// What a window needs to know of an attempt when it ends.
 #[derive(Debug, Clone, Copy)]
@@ -70,7 +70,7 @@ impl Window {
     pub fn new(opening: Opening, ceiling: u32, now: Timestamp) -> Self {
         let size = opening.window;
         let patience =
-            opening.trust_in_limit.map(|trust| f64::from(rounds(size, MOST_ROUNDS)) * trust);
+            opening.trust_in_limit.map(|trust| f64::from(rounds(size, MAX_ROUNDS)) * trust);
         Self {
             size,
             ceiling,
@@ -83,7 +83,7 @@ impl Window {
 
             episode: 0,
             floor: None,
-            failed_at_limit: if patience.is_some() { MOST_ROUNDS.ilog2() } else { 0 },
+            failed_at_limit: if patience.is_some() { MAX_ROUNDS.ilog2() } else { 0 },
             failed_in_dip: 0,
             since_pause: None,
             record: opening.record,
@@ -277,7 +277,7 @@ impl Window {
         } else {
             rounds(self.size, 2u32.saturating_pow(self.failed_at_limit))
         };
-        patience.min(rounds(self.size, MOST_ROUNDS))
+        patience.min(rounds(self.size, MAX_ROUNDS))
     }
 
     fn probe(&mut self, step: u32) {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::ProviderName;
 use crate::contract::{Prices, REVIEW_OBLIGATION};
 use crate::plan::{LensVersions, Packet};
+use crate::process::{Stream, log_name};
 use crate::support::files;
 
 /// `attempt.json`: who was asked to review what.
@@ -137,10 +138,10 @@ impl AttemptDir {
     }
 
     pub fn stdout(&self) -> PathBuf {
-        self.path.join("stdout.log")
+        self.path.join(log_name(Stream::Stdout))
     }
 
     pub fn stderr(&self) -> PathBuf {
-        self.path.join("stderr.log")
+        self.path.join(log_name(Stream::Stderr))
     }
 }

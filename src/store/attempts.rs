@@ -12,7 +12,7 @@ use crate::support::time::{self, IsoTime};
 #[derive(Debug, Clone)]
 pub struct AttemptSummary {
     pub run_id: String,
-    /// Of a result that was handed in.
+    /// Only a result that was handed in has a task id.
     pub task_id: Option<String>,
     pub packet_id: String,
     pub lane: String,
@@ -88,10 +88,10 @@ impl Store {
     }
 
     /// How an attempt ended, if it has been stored.
-    pub fn outcome_of(&self, run_id: &str) -> anyhow::Result<Option<Outcome>> {
+    pub fn outcome_of(&self, attempt_id: &str) -> anyhow::Result<Option<Outcome>> {
         self.read(|db| {
             let mut query = db.prepare_cached("SELECT outcome FROM attempts WHERE id = ?")?;
-            query.query_row([run_id], |row| parsed(row, 0)).optional()
+            query.query_row([attempt_id], |row| parsed(row, 0)).optional()
         })
     }
 

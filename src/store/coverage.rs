@@ -73,7 +73,7 @@ impl Coverage {
         lenses.iter().try_fold(0, |most, lens| Some(of_lens(lens)?.max(most)))
     }
 
-    /// Whether the flow with this `digest`, which begins in `file`, has been looked along.
+    /// Whether the flow with this `digest`, which begins in `file`, has been reviewed.
     pub fn has_flow(&self, file: &SourceFile, digest: &str) -> bool {
         let mut reviews = self.candidates(file, &Lens::Security).filter(|it| !it.is_superseded);
         reviews.any(|it| matches!(&it.extent, Extent::Flows(Some(known)) if known == digest))

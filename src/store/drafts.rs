@@ -42,9 +42,9 @@ mod tests {
     use super::*;
 
     /// Serialises as the number of drafts that exist while it is being written.
-    struct Census<'a>(&'a Path);
+    struct DraftCount<'a>(&'a Path);
 
-    impl serde::Serialize for Census<'_> {
+    impl serde::Serialize for DraftCount<'_> {
         fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             drafts_in(self.0).count().serialize(serializer)
         }
@@ -55,7 +55,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join(format!("{DRAFT_PREFIX}notes.txt")), "").unwrap();
         let path = folder.path().join("count.json");
-        crate::support::files::write_json(&path, &Census(folder.path())).unwrap();
+        crate::support::files::write_json(&path, &DraftCount(folder.path())).unwrap();
         assert_eq!(fs::read_to_string(path).unwrap(), "1\n");
     }
 }

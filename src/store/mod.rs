@@ -25,8 +25,7 @@ mod shards;
 mod snapshots;
 mod worker_task;
 
-pub use artifacts::Artifacts;
-pub use artifacts::LockWait;
+pub use artifacts::{Artifacts, LockWait};
 #[cfg(test)]
 pub use attempt_dir::RunStatus;
 pub use attempt_dir::{Attempt, AttemptDir};

@@ -34,7 +34,7 @@ impl Store {
         path.symlink_metadata().is_ok().then(|| Self::open(path)).transpose()
     }
 
-    /// Reads all of the store first, so that no review is bought for a damaged one. Hold the run lock.
+    /// Reads all of the store first, so that no review is paid for in a damaged one. Hold the run lock.
     pub fn open_checked(artifacts: &Artifacts) -> anyhow::Result<Self> {
         let path = artifacts.database();
         // SQLite takes an empty file for a new database.

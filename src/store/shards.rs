@@ -10,7 +10,7 @@ use super::RunNumber;
 use super::database::{Store, explain, to_json};
 use crate::support::files;
 
-/// Each may use `:run`, `:name`, `:offset` and `:paths`. A shard answers only for its own paths,
+/// Each statement may use `:run`, `:name`, `:offset` and `:paths`. A shard answers only for its own paths,
 /// since for the rest it holds whatever cache it began with.
 const ABSORB: &[&str] = &[
     "INSERT OR REPLACE INTO main.attempts
@@ -64,7 +64,7 @@ impl Store {
         let draft = path.with_file_name(format!("{}seed", files::DRAFT_PREFIX));
         files::remove(&draft)?;
         longest.read(|db| db.execute("VACUUM INTO ?", [draft.to_string_lossy()]))?;
-        // Its own run comes in with those of the others.
+        // The last run of this shard is absorbed later, with those of the other shards.
         Self::open(&draft)?.write(|db| {
             db.execute_batch(
                 "DELETE FROM attempts WHERE run = (SELECT max(number) FROM runs);
@@ -72,6 +72,8 @@ impl Store {
                  DELETE FROM set_aside WHERE run = (SELECT max(number) FROM runs)",
             )
         })?;
+        // SQLite empties its journal, but does not remove it.
+        files::remove(Path::new(&format!("{}-journal", draft.display())))?;
         std::fs::rename(&draft, path).with_context(|| format!("cannot write {}", path.display()))
     }
 

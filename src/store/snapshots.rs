@@ -32,7 +32,7 @@ impl Store {
         self.write(|db| point(db, Pointer::Latest, snapshot))
     }
 
-    /// Ends `run`. If it leaves a new `accepted` snapshot, later runs are told against that.
+    /// Ends `run`. If it leaves a new `accepted` snapshot, later runs are compared with it.
     pub fn accept(&mut self, run: RunNumber, accepted: Option<&Snapshot>) -> anyhow::Result<()> {
         self.write(|db| {
             db.execute("UPDATE runs SET accepted = 1 WHERE number = ?", [run.0])?;

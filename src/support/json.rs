@@ -13,9 +13,9 @@ pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
             r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})";
         regex::Regex::new(pattern).ok()
     });
-    let mend =
+    let fix =
         |found: &regex::Captures| found.name("lone").map_or(&found[0], |_| "\\ufffd").to_owned();
-    ESCAPE.as_ref().map_or(json.into(), |escape| escape.replace_all(json, mend))
+    ESCAPE.as_ref().map_or(json.into(), |escape| escape.replace_all(json, fix))
 }
 
 /// Serializes the items of an iterator that it makes when asked.

@@ -39,7 +39,7 @@ impl<W: Write> Log<W> {
         self.file.write_all(self.tail.make_contiguous())
     }
 
-    /// The head ends with a whole character: half of one would make the log read as Latin-1.
+    /// The head ends with a whole character: half of one would be read as U+FFFD.
     fn room_in_head(&self, bytes: &[u8]) -> usize {
         let room = self.limit.saturating_sub(self.written).min(bytes.len());
         let most = (self.limit + MAX_CONTINUATION).saturating_sub(self.written);

@@ -11,9 +11,9 @@ use crate::quota::timing::retry_delay;
 use crate::support::time::{after, between};
 
 /// The failures after which a job is split or set aside.
-const MOST_FAILURES: u32 = 3;
+const MAX_FAILURES: u32 = 3;
 /// A job that times out this often is charged for it, however long the provider's queue is.
-const MOST_QUEUED_TIMEOUTS: u32 = 4;
+const MAX_QUEUED_TIMEOUTS: u32 = 4;
 const NO_COST_REPORTED: &str =
     "it reports no cost, so it cannot be held to --max-cost; use --max-tokens instead";
 
@@ -33,7 +33,7 @@ impl Dispatcher {
             Outcome::Killed if attempt.is_stopped => self.requeue(attempt.entry),
             Outcome::Timeout
                 if lane.on_timeout(attempt.launched, now)
-                    && attempt.entry.setbacks < MOST_QUEUED_TIMEOUTS =>
+                    && attempt.entry.setbacks < MAX_QUEUED_TIMEOUTS =>
             {
                 lane.rates.settle(attempt.reservation, ending.usage, now);
                 self.requeue(Entry { setbacks: attempt.entry.setbacks + 1, ..attempt.entry })
@@ -54,7 +54,7 @@ impl Dispatcher {
             | Outcome::Crash
             | Outcome::Timeout
             | Outcome::Killed
-            | Outcome::RunCap => self.charge(&attempt, ending, MOST_FAILURES, now),
+            | Outcome::RunCap => self.charge(&attempt, ending, MAX_FAILURES, now),
         };
         self.release(&attempt, true, now);
         Some(disposition)

@@ -227,7 +227,6 @@ impl Dispatcher {
     }
 
     /// The end of the latest cooldown that holds for `lane`.
-    /// When the latest cooldown of `lane` ends.
     pub fn resumes_at(&self, lane: LaneId) -> Timestamp {
         self.cool_at(&self.lanes[lane.0])
     }
