@@ -24,12 +24,12 @@ pub struct RulesPass {
     pub files: usize,
 }
 
-/// Has the rules see the files that they have not seen, unless the run `is_called_off`.
+/// Has the rules see the files that they have not seen, unless the run `is_cancelled`.
 pub(super) fn run(
     scope: &Scope,
     store: &mut Store,
     run: RunNumber,
-    is_called_off: impl Fn() -> bool + Sync,
+    is_cancelled: impl Fn() -> bool + Sync,
 ) -> anyhow::Result<RulesPass> {
     let mut pass = RulesPass::default();
     let (kind, versions) = (ReviewerKind::Rules, scope.versions(ReviewerKind::Rules));
@@ -41,10 +41,10 @@ pub(super) fn run(
         let lenses = coverage.missing(source, &scope.lenses_of(kind, source));
         (!lenses.is_empty()).then(|| Packet::new(vec![PacketFile::whole(source.clone(), lenses)]))
     });
-    for batch in unseen.collect::<Vec<_>>().chunks(BATCH).take_while(|_| !is_called_off()) {
+    for batch in unseen.collect::<Vec<_>>().chunks(BATCH).take_while(|_| !is_cancelled()) {
         let results: Vec<_> = batch
             .par_iter()
-            .filter(|_| !is_called_off())
+            .filter(|_| !is_cancelled())
             .map(|packet| (packet, review(scope, packet)))
             .collect();
         let mut facts = NewFacts::default();

@@ -136,13 +136,13 @@ impl Session {
         self.store()?.clear_failures(scope.kind, scope.files().map(|file| file.path.as_str()))
     }
 
-    /// Runs the rules on what they have not seen, until the run `is_called_off`.
+    /// Runs the rules on what they have not seen, until the run `is_cancelled`.
     pub fn run_rules(
         &self,
         scope: &Scope,
-        is_called_off: impl Fn() -> bool + Sync,
+        is_cancelled: impl Fn() -> bool + Sync,
     ) -> anyhow::Result<RulesPass> {
-        rules::run(scope, &mut self.store()?, self.run, is_called_off)
+        rules::run(scope, &mut self.store()?, self.run, is_cancelled)
     }
 
     /// Gives all that a model has yet to do. The rules come first, since their hits are its leads.
