@@ -78,7 +78,8 @@ impl RuleSet {
         let Ok(found) = secrets::find(&Haystack::new(text)) else {
             return vec![(0..text.len(), Evidence::Use)];
         };
-        let mut values: Vec<_> = found.into_iter().map(|secret| (secret.value, true)).collect();
+        let mut values: Vec<_> =
+            found.into_iter().map(|secret| (secret.value, Evidence::Form)).collect();
         let subject = Subject { path, language: Language::of(path, text), is_test: false, text };
         let reports_credential =
             |rule: &super::Rule| rule.cwe.iter().any(|it| WEAKNESSES.contains(it));
