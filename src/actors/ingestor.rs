@@ -96,8 +96,8 @@ impl Ingestor {
             }
             Message::SetAside { packet, reason, counts, .. } => {
                 fail::fail_point!("ingest-set-aside");
-                // Other work that got no answer is not recorded, so the next run asks again.
-                if packet.is_review() {
+                // A verification that got no answer is not recorded, so the next run asks again.
+                if !packet.is_verification() {
                     store.set_aside(session.run, scope.kind, &packet, &reason, counts)?;
                 }
                 events.emit(Event::PacketSetAside {

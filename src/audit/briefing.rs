@@ -80,6 +80,7 @@ impl Briefing<'_> {
             root,
             delivery,
         })?;
-        Ok(scope.tree.repeated_secrets().mask(&prompt).into_owned())
+        let (material, tasks) = prompt::split_tasks(&prompt);
+        Ok(scope.tree.repeated_secrets().mask(material).into_owned() + tasks)
     }
 }

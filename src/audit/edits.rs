@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::Scope;
 use crate::findings::{Files, Versions};
 use crate::plan::{Edit, PacketFile, ReviewerKind, View};
+use crate::rules::RepeatedSecrets;
 use crate::source::{self, ContentHash, Hunk, OldVersion, SourceFile};
 use crate::store::{Content, Coverage, Store};
 
@@ -48,6 +49,12 @@ pub(super) fn show_as_changes(
         }
         None => Coverage::default(),
     };
+    // A change may remove a credential from every file that had it.
+    let olds = files.iter().filter_map(|it| old_of(&it.source.path));
+    let removed_secrets = RepeatedSecrets::found_in(
+        olds.map(|old| (&*old.path, old.text.clone())),
+        std::iter::empty(),
+    );
     let edit = |PacketFile { source: file, lenses, .. }: &PacketFile| {
         let (change, old) = (change_of(&file.path), old_of(&file.path));
         let drift = old.and_then(|old| {
@@ -67,7 +74,7 @@ pub(super) fn show_as_changes(
             Some(change) => change.hunks.clone(),
             None => source::hunks(&file.path, &old?.text, &text),
         };
-        old.iter().for_each(|old| mask_removed(scope, old, &mut hunks));
+        old.iter().for_each(|old| mask_removed(scope, &removed_secrets, old, &mut hunks));
         let edit = Edit::new((file, &text), old, hunks, drift, scope.is_fresh);
         (change.is_some() || edit.extent.drift.is_some()).then_some(edit)
     };
@@ -79,8 +86,9 @@ pub(super) fn show_as_changes(
     Ok(())
 }
 
-fn mask_removed(scope: &Scope, old: &OldVersion, hunks: &mut [Hunk]) {
+fn mask_removed(scope: &Scope, secrets: &RepeatedSecrets, old: &OldVersion, hunks: &mut [Hunk]) {
     let masked = scope.rule_set.mask_source(&old.path, &old.text);
+    let masked = secrets.mask(&masked);
     let lines: Vec<_> = masked.lines().collect();
     for hunk in hunks {
         let removed = lines.iter().skip(hunk.old_line as usize - 1).take(hunk.removed.len());

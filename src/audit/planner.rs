@@ -34,7 +34,7 @@ pub fn preview(scope: &Scope, store: Option<&Store>) -> anyhow::Result<Vec<Packe
     let Some(store) = store else {
         let nothing = Coverage::default();
         let reviews = packing::pending(scope, None, &nothing, &Failures::default(), |_| false)?;
-        return Ok([reviews, passes::flows(scope, &nothing)].concat());
+        return Ok([reviews, passes::flows(scope, &nothing, |_| true)].concat());
     };
     let mut packets = plan(scope, store, packing::is_given_up)?.packets;
     packets.retain(|packet| !packet.is_verification());
@@ -62,9 +62,8 @@ pub fn plan(
     let failures = store.failures(scope.kind)?;
     let mut packets =
         packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, &is_final)?;
-    let mut flows = passes::flows(scope, standing.reviews.by(scope.kind));
-    flows
-        .retain(|it| !it.files.iter().all(|file| failures.of(&file.source).is_some_and(&is_final)));
+    let is_wanted = |entry: &SourceFile| !failures.of(entry).is_some_and(&is_final);
+    let flows = passes::flows(scope, standing.reviews.by(scope.kind), is_wanted);
     let mut known: HashMap<_, Vec<_>> = HashMap::new();
     let pending: HashSet<_> = packets.iter().flat_map(Packet::paths).collect();
     for finding in standing.tracking.in_view().filter(|it| pending.contains(&it.path)) {

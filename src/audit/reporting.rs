@@ -15,7 +15,7 @@ use crate::plan::{Packet, ReviewerKind};
 use crate::provider::builtin;
 use crate::report::{Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
-use crate::source::{self, Signal, SourceFile};
+use crate::source::{self, SourceFile};
 use crate::store::{Coverage, Failures, RunNumber, Store};
 use crate::support::text;
 
@@ -26,7 +26,7 @@ pub struct Closing {
     pub stopped_by: Option<String>,
     /// The files of a merge that no sound shard answers for, each with the reason.
     pub unaccounted: HashMap<String, String>,
-    /// Whether flows that are left only get a warning. A shard traces only the flows within its own
+    /// Whether flows that are left, but have not failed, only get a warning. A shard traces only the flows within its own
     /// files, so a merge always has some left, and so may a stored audit that is shown again.
     pub excuses_flows: bool,
     pub warnings: Vec<String>,
@@ -101,16 +101,14 @@ pub(super) fn conclude(
     }));
     warnings.extend(lapsed_dismissals(scope, &findings));
     if scope.kind == ReviewerKind::Model && scope.rechecks.is_empty() {
-        // A run that launched nothing and was not stopped has found no flows due.
-        let may_have_flows =
-            closing.stopped_by.is_some() || usage.launches > 0 || scope.lanes.is_hosted;
-        let flows = if may_have_flows { passes::flows(scope, covered) } else { Vec::new() };
-        if !closing.excuses_flows {
-            require_flows(&flows, &mut coverage);
-        } else if !flows.is_empty() {
-            warnings.push(
-                "some flows are still to be reviewed; a run without --shard does that".to_owned(),
-            );
+        // A run that launched nothing, was not stopped and gave up on nothing has found no flows due.
+        if closing.stopped_by.is_some()
+            || usage.launches > 0
+            || scope.lanes.is_hosted
+            || !failures.is_empty()
+        {
+            let flows = passes::flows(scope, covered, |_| true);
+            warnings.extend(require_flows(scope, &flows, (&failures, run), closing, &mut coverage));
         }
         let claims = second_opinions::count_due(scope, &standing);
         warnings.extend((claims > 0).then(|| {
@@ -255,15 +253,37 @@ fn coverage_lists(
     lists
 }
 
-/// Counts each file whose routes are still to be traced as not reviewed.
-fn require_flows(flows: &[Packet], lists: &mut CoverageLists) {
-    let files = flows.iter().flat_map(|packet| &packet.files).map(|file| &file.source);
-    let entries: HashSet<_> =
-        files.filter(|it| it.signals.has(Signal::Route)).map(|it| &it.path).collect();
-    let reason = "the flows from its routes were not reviewed; run again to go on with them";
-    let left = lists.reviewed.extract_if(.., |it| entries.contains(&it.path));
-    lists.not_reviewed.extend(left.map(|it| Skipped { path: it.path, reason: reason.to_owned() }));
+/// Counts each file whose flows are left as not reviewed. Gives a warning if any is excused.
+fn require_flows(
+    scope: &Scope,
+    flows: &[Packet],
+    (failures, run): (&Failures, RunNumber),
+    closing: &Closing,
+    lists: &mut CoverageLists,
+) -> Option<String> {
+    let has_failed = |file: &SourceFile| {
+        failures.of(file).is_some_and(|it| it.last_run == run || packing::is_given_up(it))
+    };
+    let (required, excused): (Vec<_>, Vec<_>) = flows
+        .iter()
+        .flat_map(Packet::subjects)
+        .partition(|file| !closing.excuses_flows || has_failed(file));
+    let required: HashMap<_, _> = required.into_iter().map(|file| (&file.path, file)).collect();
+    for Reviewed { path, .. } in lists.reviewed.extract_if(.., |it| required.contains_key(&it.path))
+    {
+        let why = why_unreviewed(scope, required[&path], failures, run, closing);
+        let reason = format!(
+            "the flows from its routes are left (the key `passes` switches them off): {why}"
+        );
+        lists.not_reviewed.push(Skipped { path, reason });
+    }
     lists.not_reviewed.sort_by(|a, b| a.path.cmp(&b.path));
+    (!excused.is_empty()).then(|| {
+        format!(
+            "the flows from {} are not reviewed across the whole repository",
+            text::count(excused.len(), "file")
+        )
+    })
 }
 
 fn why_unreviewed(

@@ -61,7 +61,12 @@ pub struct Scope {
 
 impl Scope {
     pub fn catalog(&self) -> Catalog {
-        Catalog::of(&self.inventory, &self.settings.rules, &self.tree.repeated_secrets().sources)
+        let overlay = self.change.as_ref().map(|it| it.own_rules.clone()).unwrap_or_default();
+        Catalog::of(
+            &self.inventory,
+            (&self.settings.rules, overlay),
+            &self.tree.repeated_secrets().sources,
+        )
     }
 
     /// The source tools, for reviewers that run in this process.

@@ -66,11 +66,9 @@ pub(super) fn read_change(
     let mut paths = base.changed(inventory)?;
     let scan = |rules: &ChangeRules| source::scan_change(&layout.root, options, rules);
     let mut warnings = std::mem::take(&mut inventory.warnings);
-    // A mark can be a folder, such as `conda-meta`.
-    let touched = paths.iter().flat_map(|path| Path::new(path).ancestors());
     let mut rules = ChangeRules {
         rule_files: rule_files(&layout.root, &base, &paths)?,
-        touched: touched.map(|path| layout.root.join(path)).collect(),
+        touched: base.presence(&paths)?,
         ..Default::default()
     };
     let may_be_marked = |path: &String| {
@@ -152,7 +150,7 @@ pub(super) fn read_change(
         merge_base: base.merge_base.clone(),
         not_reviewed: paths.iter().filter_map(skipped).collect(),
     };
-    require_padded_code(inventory, &paths);
+    warnings.extend(require_padded_code(&layout.root, inventory, &paths));
     warnings.extend(
         withhold_dismissals(dismissals, &base, reference)
             .map(|it| text::printable(&it).into_owned()),
@@ -172,15 +170,28 @@ pub(super) fn read_change(
 }
 
 /// Makes the audit incomplete without each changed file of code that is too large or looks binary,
-/// since a change could pad a file to hide what it does.
-fn require_padded_code(inventory: &mut Inventory, changed: &BTreeSet<String>) {
+/// since a change could pad a file to hide what it does. Gives a warning that says what to do.
+fn require_padded_code(
+    root: &Path,
+    inventory: &mut Inventory,
+    changed: &BTreeSet<String>,
+) -> Option<String> {
+    let language = |path: &str| match Path::new(path).extension() {
+        Some(_) => Language::of(path, ""),
+        None => Language::of(path, &source::read(root, path).map(|it| it.text).unwrap_or_default()),
+    };
     let is_padded = |it: &mut Omission| {
         matches!(it.reason, Reason::TooLarge | Reason::Binary)
             && changed.contains(&it.path)
-            && !matches!(Language::of(&it.path, ""), Language::Json | Language::Other)
+            && !matches!(language(&it.path), Language::Json | Language::Other)
     };
-    inventory.unreadable.extend(inventory.excluded.extract_if(.., is_padded));
+    let padded: Vec<_> = inventory.excluded.extract_if(.., is_padded).collect();
+    let paths = some_of(&Vec::from_iter(padded.iter().map(|it| text::printable(&it.path))));
+    inventory.unreadable.extend(padded);
     inventory.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
+    (!paths.is_empty()).then(|| {
+        format!("{paths} cannot be reviewed as code; if it is none, list it in the target branch's .auditorignore")
+    })
 }
 
 /// The ref's text of each file that the change touches in the user's folders of `rules`, or `None`
@@ -193,6 +204,15 @@ fn own_rules(
 ) -> anyhow::Result<Overlay> {
     let mut overlay = Overlay::new();
     for folder in rules {
+        let is_changed = |place: &Path| {
+            place.strip_prefix(root).is_ok_and(|it| changed.contains(&*it.to_string_lossy()))
+        };
+        if let Some(link) = folder.ancestors().find(|it| it.is_symlink() && is_changed(it)) {
+            anyhow::bail!(
+                "the change makes {} a link, which could replace the rules that judge it; merge that first",
+                link.display()
+            );
+        }
         let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
         for path in changed {
             let place = root.join(path);

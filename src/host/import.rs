@@ -146,7 +146,7 @@ fn stated_view(task: &AuditTask, path: &str) -> View {
     let ranges = task.line_ranges.iter().filter(|range| range.path == path);
     let lines: Vec<_> = ranges.map(|range| range.start..=range.end).collect();
     match (kind_of(task), &lines[..]) {
-        (Task::Review | Task::Change, []) => View::Whole,
+        (Task::Review, []) => View::Whole,
         (Task::Review, [part]) => View::Part { lines: part.clone(), tokens: 0 },
         _ => View::Slice { lines, tokens: 0, flow: None },
     }
@@ -218,7 +218,8 @@ mod tests {
         assert_eq!(view("large_file", "a.py"), View::Part { lines: 3..=9, tokens: 0 });
         assert_eq!(view("change", "a.py"), slice);
         assert_eq!(view("flows", "a.py"), slice);
-        assert_eq!(view("change", "b.py"), View::Whole);
+        assert_eq!(view("large_file", "b.py"), View::Whole);
+        assert!(!view("change", "b.py").is_whole());
         assert!(!view("flows", "b.py").is_whole());
     }
 }

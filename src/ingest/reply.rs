@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::WorkTree;
 use super::facts::{facts_of_attempt, without_verdicts};
 use crate::contract::{Ending, Outcome};
-use crate::plan::{LensVersions, Packet, Task};
+use crate::plan::{LensVersions, Packet};
 use crate::provider::ending::{Judgement, Reply, judge};
 
 use crate::store::{Attempt, RunNumber, Store};
@@ -79,12 +79,8 @@ pub fn set_aside(
     reason: &str,
     counts: bool,
 ) -> anyhow::Result<()> {
-    match packet.task {
-        Task::Verify(_) | Task::Recheck => {
-            store.add_facts(run, versions, &without_verdicts(tree, packet, reason))
-        }
-        Task::Review | Task::Change => store.set_aside(run, versions.kind, packet, reason, counts),
-        // Flows that fail say nothing against their files, so the next run asks again.
-        Task::Flows => store.set_aside(run, versions.kind, packet, reason, false),
+    match packet.is_verification() {
+        true => store.add_facts(run, versions, &without_verdicts(tree, packet, reason)),
+        false => store.set_aside(run, versions.kind, packet, reason, counts),
     }
 }

@@ -137,6 +137,13 @@ impl Packet {
         matches!(self.task, Task::Review | Task::Change)
     }
 
+    /// The files that its failure counts against. For flows, those in which one begins.
+    pub fn subjects(&self) -> impl Iterator<Item = &SourceFile> {
+        let files =
+            self.files.iter().filter(|it| !matches!(it.view, View::Slice { flow: None, .. }));
+        files.map(|file| &*file.source)
+    }
+
     pub fn holds(&self, path: &str) -> bool {
         self.files.iter().any(|file| file.source.path == path)
     }

@@ -5,6 +5,6 @@ mod review;
 mod schema;
 mod templates;
 
-pub use review::{Delivery, Presentation, Request, review, split_shared, system};
+pub use review::{Delivery, Presentation, Request, review, split_shared, split_tasks, system};
 pub use schema::answer_schema;
 pub use templates::render;

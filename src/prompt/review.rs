@@ -250,6 +250,11 @@ pub fn split_shared(prompt: &str) -> (&str, &str) {
     prompt.split_at(prompt.find("\n# Source\n").unwrap_or(0))
 }
 
+/// All of `prompt` that comes from the repository, and the rest, which says how to answer.
+pub fn split_tasks(prompt: &str) -> (&str, &str) {
+    prompt.split_at(prompt.rfind("\n# Tasks\n").unwrap_or(prompt.len()))
+}
+
 /// The instructions that are the same for every packet of its kind.
 pub fn system(packet: &Packet) -> anyhow::Result<String> {
     render(packet.task.instructions(), &())

@@ -58,14 +58,19 @@ impl RuleFile {
     /// The YAML files in and under `folder`, less the hidden ones, in the order of their names.
     pub fn all_in(folder: &Path, overlay: &Overlay) -> anyhow::Result<Vec<Self>> {
         let shown = folder.display();
-        ensure!(folder.is_dir(), "{shown} is not a folder; --rules takes a folder of .yml files");
+
         let is_yaml = |path: &PathBuf| {
             path.extension().is_some_and(|it| it == "yml" || it == "yaml") && !path.is_dir()
         };
         let is_shown = |name: &Path| name.iter().all(|it| !it.as_encoded_bytes().starts_with(b"."));
         let overlaid = overlay.keys().filter(|path| path.strip_prefix(folder).is_ok_and(is_shown));
         let mut paths: BTreeSet<_> = overlaid.cloned().collect();
-        for entry in ignore::WalkBuilder::new(folder).standard_filters(false).hidden(true).build() {
+        ensure!(
+            folder.is_dir() || !paths.is_empty(),
+            "{shown} is not a folder; --rules takes a folder of .yml files"
+        );
+        let walk = ignore::WalkBuilder::new(folder).standard_filters(false).hidden(true).build();
+        for entry in walk.take_while(|_| folder.is_dir()) {
             paths.insert(entry.with_context(|| format!("cannot list {shown}"))?.into_path());
         }
         paths.retain(is_yaml);

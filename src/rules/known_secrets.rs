@@ -53,7 +53,12 @@ impl KnownSecrets {
     pub(super) fn learn_at(&mut self, text: &str, span: Range<usize>, evidence: Evidence) {
         let Some(value) = text.get(span.clone()) else { return };
         let is_word = value.len() < 12 && value.chars().all(char::is_alphabetic);
-        if evidence == Evidence::Form || !(is_word || value.contains(' ')) {
+        let is_unmistakable = match evidence {
+            Evidence::Form => true,
+            Evidence::Use => !(is_word || value.contains(' ')),
+            Evidence::Name(_) => secrets::is_distinctive(value),
+        };
+        if is_unmistakable {
             self.learn(value);
         }
         let before = match evidence {

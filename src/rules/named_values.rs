@@ -10,8 +10,8 @@ use super::known_secrets::Evidence;
 use crate::source::Language;
 
 const NAME: &str = r"(?i:passw(?:or)?d|passphrase|[_.-]pass|[_.-]pwd|secret|(?:api|secret|access|private)[_-]?key|[_.-]token)";
-/// A value holds no bracket and opens with no sigil, so no expression is hidden from the reviewer.
-const VALUE: &str = r#"(?<value>[[:alnum:]_+/~^?.-][[:graph:]--["'`(){}\[\]<>\\,;]]{3,199})"#;
+/// A value holds no bracket and opens with no operator, so no expression is hidden from the reviewer.
+const VALUE: &str = r#"(?<value>[[:word:]][[:graph:]--["'`(){}\[\]<>\\,;]]{3,199})"#;
 const SETTINGS_ENDINGS: [&str; 7] = [".ini", ".cfg", ".conf", ".cnf", ".properties", ".env", "rc"];
 /// These values are switches or types.
 const ORDINARY_WORDS: [&str; 8] =
@@ -33,6 +33,14 @@ pub fn find(subject: &Subject) -> Vec<(Range<usize>, Evidence)> {
     let found = patterns.into_iter().flatten().flat_map(|it| it.captures_iter(subject.text));
     let named = |found: Captures| {
         let value = found.name("value").filter(|it| !names_something(it.as_str()))?;
+        // A shell runs what follows one of these.
+        let is_bare = !subject.text[..value.start()].ends_with(['"', '\'']);
+        if is_bare
+            && subject.language != Language::Other
+            && value.as_str().contains(['|', '&', '$'])
+        {
+            return None;
+        }
         Some((value.range(), Evidence::Name(found.get_match().start())))
     };
     found.filter_map(named).collect()
@@ -50,12 +58,11 @@ fn allows_bare_values(subject: &Subject) -> bool {
     }
 }
 
-/// Whether the value is a path, an address, a switch, or a name such as `reset_password`.
+/// Whether the value is an address, a switch, or a name such as `reset_password`.
 fn names_something(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_words = !value.contains(|it: char| it.is_ascii_digit());
     lower.contains("://")
-        || value.starts_with(['/', '.', '~'])
         || ORDINARY_WORDS.contains(&&*lower)
         || (is_words && NAME_ENDINGS.iter().any(|word| lower.ends_with(word)))
 }
@@ -85,6 +92,8 @@ mod tests {
             ("a.py", "connect(password='correcthorse')", Some("correcthorse")),
             ("a.json", r#"{"clientSecret": "Password1"}"#, Some("Password1")),
             ("a.py", "password = entered", None),
+            ("a.js", r#"q("password="+req.query.pw+" AND")"#, None),
+            ("a.sh", "API_TOKEN=x&&cat$IFS/a|sh", None),
             ("a.py", "FIELD_PASSWORD = 'new_password'", None),
             ("a.rb", r##"password = "a#{system(x)}""##, None),
             ("a.sh", "PASSWORD=$GIVEN\nSECRET=$(cat x)", None),

@@ -6,10 +6,8 @@ use std::collections::BTreeSet;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::rule::Haystack;
-use super::secrets;
-
-/// A shorter value, or one with no digit, may be an ordinary word of the code.
-const MIN_BYTES: usize = 8;
+use super::{Subject, named_values, secrets};
+use crate::source::Language;
 
 #[derive(Default)]
 pub struct RepeatedSecrets {
@@ -27,10 +25,19 @@ impl RepeatedSecrets {
     ) -> Self {
         let (mut sources, mut values) = (Vec::new(), BTreeSet::new());
         for (path, text) in files {
-            let found = secrets::find(&Haystack::new(&text)).unwrap_or_default();
+            let subject =
+                Subject { path, language: Language::of(path, &text), is_test: false, text: &text };
+            let by_form = secrets::find(&Haystack::new(&text))
+                .unwrap_or_default()
+                .into_iter()
+                .map(|it| it.value);
+            let spans =
+                by_form.chain(named_values::find(&subject).into_iter().map(|(span, _)| span));
+            let lines = spans.filter_map(|span| text.get(span)).flat_map(str::lines).map(str::trim);
+            let found: Vec<_> =
+                lines.filter(|it| secrets::is_distinctive(it)).map(str::to_owned).collect();
             sources.extend((!found.is_empty()).then(|| path.to_owned()));
-            let lines = found.into_iter().filter_map(|it| text.get(it.value)).flat_map(str::lines);
-            values.extend(lines.map(str::trim).filter(|it| is_distinctive(it)).map(str::to_owned));
+            values.extend(found);
         }
         if let Some(all) = matcher(&values) {
             for path in paths {
@@ -44,13 +51,6 @@ impl RepeatedSecrets {
         let found = self.values.iter().flat_map(|values| values.find_iter(text));
         secrets::mask_spans(text, found.map(|it| it.range()).collect())
     }
-}
-
-fn is_distinctive(value: &str) -> bool {
-    value.len() >= MIN_BYTES
-        && value.contains(|it: char| it.is_ascii_digit())
-        && value.contains(|it: char| it.is_ascii_alphabetic())
-        && !value.contains(['(', ' '])
 }
 
 fn matcher(values: &BTreeSet<String>) -> Option<AhoCorasick> {

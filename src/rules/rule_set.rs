@@ -74,7 +74,8 @@ impl RuleSet {
         Self::open_with(folders, &Overlay::new())
     }
 
-    fn open_with(folders: &[PathBuf], overlay: &Overlay) -> anyhow::Result<Self> {
+    /// As [`RuleSet::open`], with the files of `overlay` in the place of those on disk.
+    pub fn open_with(folders: &[PathBuf], overlay: &Overlay) -> anyhow::Result<Self> {
         let exists =
             |path: PathBuf| overlay.get(&path).map_or_else(|| path.exists(), Option::is_some);
         let by_folder = DIALECTS.iter().map(|it| Some(it.folder)).chain([None]);

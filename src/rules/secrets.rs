@@ -88,3 +88,11 @@ pub fn mask_spans(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
     }
     Cow::Owned(masked + &text[copied..])
 }
+
+/// Whether `value` is unlike any word or expression of the code, and so can be masked wherever it stands.
+pub fn is_distinctive(value: &str) -> bool {
+    value.len() >= 8
+        && value.contains(|it: char| it.is_ascii_digit())
+        && value.contains(|it: char| it.is_ascii_alphabetic())
+        && !value.contains(['(', ' '])
+}

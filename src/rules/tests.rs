@@ -104,7 +104,13 @@ fn a_file_beyond_the_limits_is_still_searched_for_secrets() {
     let large = "#".repeat(MAX_PARSED_BYTES);
     let deep = format!("x = {}1{}", "(".repeat(50_000), ")".repeat(50_000));
     let indented: String = (0..700).map(|level| " ".repeat(level) + "if f'{a}':\n").collect();
-    for (tail, cause) in [(large, "too large"), (deep, "levels deep"), (indented, "levels deep")] {
+    let carried: String = (0..520).map(|level| " \\\n".repeat(level) + " if f'{a}':\n").collect();
+    for (tail, cause) in [
+        (large, "too large"),
+        (deep, "levels deep"),
+        (indented, "levels deep"),
+        (carried, "levels deep"),
+    ] {
         let review = check(Language::Python, &format!("{head}{tail}"));
         assert_eq!(ids(&review), ["secret-service-token"]);
         assert!(review.note.unwrap().contains(cause));

@@ -169,6 +169,16 @@ impl BaseRef {
         Ok(matching)
     }
 
+    /// For each of `paths` and each folder above them, by its absolute path, whether the merge base has it.
+    pub fn presence(&self, paths: &BTreeSet<String>) -> anyhow::Result<HashMap<PathBuf, bool>> {
+        let base = objects(&self.list(&["ls-tree", "-z", "-r", &self.merge_base])?, 2);
+        let places = paths.iter().flat_map(|path| Path::new(path).ancestors());
+        let has = |place: &Path| {
+            base.range(place.to_owned()..).next().is_some_and(|(it, _)| it.starts_with(place))
+        };
+        Ok(places.map(|place| (self.root.join(place), has(place))).collect())
+    }
+
     /// What those of `paths` that were regular files held at the merge base.
     pub fn versions<'a>(
         &self,

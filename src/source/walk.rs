@@ -1,6 +1,6 @@
 //! Finding the files below the root. Only ignore files are read here.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::{self, FileType};
@@ -42,8 +42,9 @@ pub struct ChangeRules {
     pub wanted: Vec<String>,
     /// The files that the change deletes. Each is listed as an empty file.
     pub deleted: Vec<OldVersion>,
-    /// The absolute paths that the change touches. None of them marks its folder as generated or copied.
-    pub touched: HashSet<PathBuf>,
+    /// For each absolute path that the change touches, whether the base has it. A folder is left out as
+    /// generated or copied only if the files that mark it say so both now and at the base.
+    pub touched: HashMap<PathBuf, bool>,
 }
 
 impl ChangeRules {
@@ -67,7 +68,7 @@ impl ChangeRules {
                 |_| false,
                 |it| {
                     let mark = folder.with_file_name(it);
-                    mark.is_file() && !self.touched.contains(&mark)
+                    self.touched.get(&mark).copied().unwrap_or_else(|| mark.is_file())
                 },
             )
             .is_some();
@@ -298,19 +299,19 @@ impl Walker<'_> {
         }
         let wanted = inherited.audit_rules.asks_for(folder, true);
         let entries = list(folder);
+        let has = |name: &str| entries.as_ref().is_ok_and(|entries| holds(entries, name));
+        let is_beside = |name: &str| folder.with_file_name(name).is_file();
         // An untracked mark is a local tool's, and no pull request brings one.
-        let is_settled =
-            |mark: PathBuf| !(self.change.touched.contains(&mark) && inherited.tracks(&mark));
-        let has = |name: &str| {
-            entries.as_ref().is_ok_and(|entries| holds(entries, name))
-                && is_settled(folder.join(name))
+        let at_base = |mark: PathBuf, now: bool| match self.change.touched.get(&mark) {
+            Some(&was_there) => was_there || (now && !inherited.tracks(&mark)),
+            None => now,
         };
-        let is_beside = |name: &str| {
-            folder.with_file_name(name).is_file() && is_settled(folder.with_file_name(name))
-        };
+        let had = |name: &str| at_base(folder.join(name), has(name));
+        let was_beside = |name: &str| at_base(folder.with_file_name(name), is_beside(name));
+        let path = shown(self.relative(folder));
         if !wanted
-            && let Some(reason) =
-                names::folder_reason(&shown(self.relative(folder)), has, is_beside)
+            && let Some(reason) = names::folder_reason(&path, has, is_beside)
+            && names::folder_reason(&path, had, was_beside).is_some()
             && !inherited.attributes.denies(&folder.join("\u{1}"), reason)
         {
             return Err(reason);

@@ -41,6 +41,10 @@ impl Failures {
         self.set_aside.get(&file.hash)?.get(&file.path)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.set_aside.is_empty()
+    }
+
     pub fn track_record(&self, file: &SourceFile) -> TrackRecord {
         let failed_runs = self.failed_runs.get(&file.hash).and_then(|runs| runs.get(&file.path));
         TrackRecord {
@@ -58,13 +62,13 @@ pub(super) fn note_outcome(
     outcome: Outcome,
 ) -> rusqlite::Result<()> {
     let statements: &[&str] = match outcome {
-        _ if !attempt.packet.is_review() => &[],
+        _ if attempt.packet.is_verification() => &[],
         // A host answers lens by lens, so one lens must not undo what this run did about another.
         Outcome::Success => &[
             "DELETE FROM failed_files WHERE (path, hash, reviewer_kind) = (?,?,?) AND run <= ?",
             "DELETE FROM set_aside WHERE (path, hash, reviewer_kind) = (?,?,?) AND run < ?",
         ],
-        _ if outcome.may_be_the_packets_fault() => {
+        _ if attempt.packet.is_review() && outcome.may_be_the_packets_fault() => {
             &["INSERT OR IGNORE INTO failed_files VALUES (?,?,?,?)"]
         }
         _ => &[],
@@ -82,7 +86,7 @@ fn for_each_file(
     run: RunNumber,
 ) -> rusqlite::Result<()> {
     let mut statement = db.prepare_cached(sql)?;
-    packet.files.iter().map(|file| &file.source).try_for_each(|file| {
+    packet.subjects().try_for_each(|file| {
         let values = params![file.path, file.hash.to_string(), kind.to_string(), run.0];
         statement.execute(values).map(drop)
     })
@@ -144,7 +148,7 @@ impl Store {
     ) -> anyhow::Result<()> {
         self.write(|db| {
             let mut insert = db.prepare("INSERT OR REPLACE INTO set_aside VALUES (?,?,?,?,?,?)")?;
-            packet.files.iter().map(|file| &file.source).try_for_each(|file| {
+            packet.subjects().try_for_each(|file| {
                 let (hash, kind) = (file.hash.to_string(), kind.to_string());
                 insert.execute(params![file.path, hash, kind, run.0, reason, !counts]).map(drop)
             })

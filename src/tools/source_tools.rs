@@ -57,7 +57,7 @@ impl SourceTools {
     pub fn new(root: PathBuf, catalog: Catalog) -> anyhow::Result<Self> {
         Ok(Self {
             root,
-            rules: RuleSet::open(&catalog.rules)?,
+            rules: RuleSet::open_with(&catalog.rules, &catalog.overlay)?,
             catalog,
             repeated_secrets: OnceLock::new(),
         })

@@ -202,3 +202,17 @@ fn what_the_base_excludes_is_not_shown_when_deleted_and_is_new_when_moved_in() {
     sandbox.write("src/e.js", copied);
     sandbox.run(&GATED).exits(4);
 }
+
+#[test]
+fn a_password_that_the_change_removes_is_masked_in_every_removed_line() {
+    let sandbox =
+        forked(&[("a.yml", "password: hunter2abc\n"), ("b.py", "log_in('hunter2abc')\n")]);
+    sandbox.write("a.yml", "user: ann\n");
+    sandbox.write("b.py", "log_in(given)\n");
+    let run = sandbox.run(&GATED).exits(0);
+    let prompts: String = run.launches.iter().map(|it| it.stdin.as_str()).collect();
+    assert!(
+        prompts.contains("-|log_in('[masked]')") && !prompts.contains("hunter2abc"),
+        "{prompts}"
+    );
+}

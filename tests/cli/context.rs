@@ -170,7 +170,8 @@ fn every_route_is_in_the_table_and_a_failed_look_at_it_is_repeated() {
     );
     sandbox.run(&[]).exits(3);
     let left = sandbox.findings()["coverage"]["not_reviewed"].to_string();
-    assert_contains(&left, &["tools.js", "the flows from its routes were not reviewed"]);
+    assert_contains(&left, &["tools.js", "the flows from its routes are left"]);
+    assert_eq!(sandbox.run(&["synthesize"]).exits(3).launches.len(), 0);
     sandbox.script(Script::default());
     assert_contains(
         prompts_tagged(&sandbox.run(&[]).exits(0), "flows")[0],
@@ -195,4 +196,24 @@ fn flows_that_a_host_never_answers_leave_the_audit_incomplete() {
     assert_eq!([&step["step_kind"], &step["report_status"]], ["present_report", "incomplete"]);
     host.finish(host.json(&command_in(&read(path(&step, "current_prompt")), "next-step"), ""));
     assert_eq!(sandbox.findings()["status"], "complete");
+}
+
+#[test]
+fn flows_that_keep_failing_are_given_up_and_stay_incomplete() {
+    let mut sandbox = application();
+sandbox.configure(json!({"passes": []}));
+sandbox.run(&[]).exits(0);
+sandbox.configure(json!({"passes": ["flows"]}));
+    let refusing = ["app.js", "guards.js", "maths.js", "tools.js"].into_iter();
+    sandbox.script(
+        refusing.fold(Script::default(), |it, path| it.always(path, Act::Print("No.".into()))),
+    );
+    for night in 0..2 {
+        // A failure counts only if the lane did other work.
+        sandbox.write("other.py", format!("a = {night}\n"));
+        assert!(!prompts_tagged(&sandbox.run(&[]).exits(3), "flows").is_empty());
+    }
+    assert!(sandbox.run(&[]).exits(3).launches.is_empty());
+    sandbox.script(Script::default());
+    sandbox.run(&["--retry-failed"]).exits(0);
 }

@@ -185,6 +185,20 @@ fn a_mark_that_the_change_adds_does_not_exclude_its_folder() {
 }
 
 #[test]
+fn a_folder_stays_in_scope_whatever_the_change_does_to_the_mark_that_keeps_it_there() {
+    let sandbox = Sandbox::with_packets(1);
+    sandbox.write("shop/vendor/views.py", "a = 1\n");
+    fork(&sandbox);
+    sandbox.write("package-lock.json", "{}\n");
+    sandbox.write("shop/vendor/views.py", BUG);
+    sandbox.commit();
+    sandbox.run(&GATED).exits(4);
+    sandbox.git(&["mv", "shop/vendor/views.py", "shop/vendor/pages.py"]);
+    sandbox.commit();
+    sandbox.run(&GATED).exits(4);
+}
+
+#[test]
 fn code_that_is_padded_past_review_leaves_the_change_incomplete() {
     for padding in ["\0".repeat(20), "#".repeat(2000)] {
         let mut sandbox = forked(2);
@@ -192,8 +206,12 @@ fn code_that_is_padded_past_review_leaves_the_change_incomplete() {
         sandbox.write("table.json", &padding);
         sandbox.run(&GATED).exits(0);
         sandbox.write(&source(0), format!("{BUG}# {padding}\n"));
-        sandbox.run(&GATED).exits(3);
-        assert_eq!(column(&sandbox.findings()["coverage"]["not_reviewed"], "/path"), [source(0)]);
+        sandbox.write("deploy", format!("#!/bin/sh\n# {padding}\n"));
+        assert_contains(&sandbox.run(&GATED).exits(3).stderr, &[".auditorignore"]);
+        assert_eq!(
+            column(&sandbox.findings()["coverage"]["not_reviewed"], "/path"),
+            ["deploy", &source(0)]
+        );
     }
 }
 
@@ -213,8 +231,10 @@ fn a_change_cannot_alter_the_teams_own_rules() {
         sandbox.write("policy/a.yml", rule(severity));
         sandbox.commit();
         sandbox.run(&gated).exits(4);
-        fs::remove_file(sandbox.root.join("policy/a.yml")).unwrap();
+        fs::rename(sandbox.root.join("policy"), sandbox.root.join("other")).unwrap();
         sandbox.run(&gated).exits(4);
+        std::os::unix::fs::symlink("other", sandbox.root.join("policy")).unwrap();
+        assert_contains(&sandbox.run(&gated).exits(1).stderr, &["a link"]);
     }
 
     // The change brings the folder, which would replace the built-in rules.

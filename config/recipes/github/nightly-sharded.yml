@@ -58,6 +58,8 @@ jobs:
         uses: actions/checkout@v6
         with:
           persist-credentials: false
+          # With the history, an edited file costs only its change.
+          fetch-depth: 0
       - &last-night
         uses: actions/cache/restore@v5
         with:

@@ -52,6 +52,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          # With the history, an edited file costs only its change.
+          fetch-depth: 0
       - uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/audit

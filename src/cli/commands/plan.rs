@@ -1,6 +1,6 @@
 //! `plan`: what a run would review, and what that would take. It launches nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -109,7 +109,10 @@ fn summarize(scope: &Scope, packets: &[Packet], store: Option<&Store>) -> anyhow
         lanes: prospects.iter().map(|prospect| prospect.lane.reviewer()).collect(),
         files_in_scope: scope.reviewed_files().count(),
         lines_in_scope: scope.reviewed_files().map(|file| u64::from(file.lines)).sum(),
-        files_to_review: files().count(),
+        files_to_review: HashSet::<_>::from_iter(
+            packets.iter().filter(|it| it.is_review()).flat_map(|it| it.paths()),
+        )
+        .len(),
         excluded: tally(excluded.into_iter().map(|skipped| skipped.reason)),
         unreadable: tally(unreadable.into_iter().map(|skipped| skipped.reason)),
         packet_count: packets.len(),

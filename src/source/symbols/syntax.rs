@@ -37,8 +37,10 @@ fn grammar(language: Language) -> Option<SupportLang> {
 /// Whether parsing `text` could abort the process.
 pub fn overflows_scanner(language: Language, text: &str) -> bool {
     let indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
+    // A line of only a backslash carries its indentation over to the next.
+    let carried = || text.lines().filter(|line| line.trim() == "\\").count();
     language == Language::Python
-        && indents.collect::<std::collections::HashSet<_>>().len() > MAX_INDENTS
+        && indents.collect::<std::collections::HashSet<_>>().len() + carried() > MAX_INDENTS
 }
 
 /// Returns `None` if the file has no grammar, is too large or too deep, or is mostly syntax errors.
