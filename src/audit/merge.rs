@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::ensure;
 
 use super::shards::{revision, rule_folders};
-use super::{Closing, Scope, Session, ShardManifest, ShardOutput, runtime};
+use super::{Closing, Scope, Session, ShardManifest, ShardOutput, flows_left, runtime};
 use crate::support::text;
 
 /// Fails if the rules' findings in shards like `typical` would not count here.
@@ -71,7 +71,9 @@ pub fn join_shards(
     Ok(Closing {
         stopped_by: Some("its shard did not finish; run that shard again".to_owned()),
         unaccounted: paths.into_iter().map(|path| (path, reason.clone())).collect(),
-        excuses_flows: true,
+        flows_left: Some(
+            sound.iter().flat_map(|it| flows_left::as_reported(&it.artifacts)).collect(),
+        ),
         warnings: problems,
     })
 }

@@ -5,6 +5,7 @@ mod baseline;
 mod briefing;
 mod dismissals;
 mod edits;
+mod flows_left;
 mod forecast;
 mod introduced;
 mod layout;

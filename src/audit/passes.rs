@@ -59,12 +59,12 @@ fn write_brief(scope: &Scope) -> String {
     plan::brief(&documents, &scope.inventory, |path| is_allowed(path) && !is_changed(path))
 }
 
-/// The packets for the flows that `coverage` lacks, and whose first file `is_wanted`.
+/// The packets for each flow that `coverage` lacks and that `is_wanted`.
 /// A change is shown with its callers instead.
 pub(super) fn flows(
     scope: &Scope,
     coverage: &Coverage,
-    is_wanted: impl Fn(&SourceFile) -> bool,
+    is_wanted: impl Fn(&Flow) -> bool,
 ) -> Vec<Packet> {
     let has_lens = |file: &SourceFile| scope.lenses_of(scope.kind, file).contains(&Lens::Security);
     if !is_on(scope, Pass::Flows) || scope.change.is_some() {
@@ -100,7 +100,7 @@ pub(super) fn flows(
     if flows.iter().all(stays_home) {
         return Vec::new();
     }
-    flows.retain(|flow| is_wanted(flow.entry) && !coverage.has_flow(flow.entry, &flow.digest));
+    flows.retain(|flow| is_wanted(flow) && !coverage.has_flow(flow.entry, &flow.digest));
     flows.sort_by_key(|flow| &flow.entry.path);
     let limit = (scope.lanes.prompt_tokens(Tier::Deep) / 2).min(LARGEST_FLOWS_PACKET);
     plan::flow_packets(&flows, &scope.inventory, limit)

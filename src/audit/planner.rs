@@ -8,8 +8,8 @@ use super::tracker::{self, Cycles, Standing};
 use super::{Scope, packing, passes, second_opinions};
 use crate::contract::Claim;
 use crate::findings::{self, Files, Tracked};
-use crate::plan::{Packet, ReviewerKind};
-use crate::source::SourceFile;
+use crate::plan::{Flow, Packet, ReviewerKind};
+use crate::source::{ContentHash, SourceFile};
 use crate::store::{Coverage, Failure, Failures, Store};
 
 const MAX_LINKED_FILES: usize = 64;
@@ -62,7 +62,11 @@ pub fn plan(
     let failures = store.failures(scope.kind)?;
     let mut packets =
         packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, &is_final)?;
-    let is_wanted = |entry: &SourceFile| !failures.of(entry).is_some_and(&is_final);
+    let is_wanted = |flow: &Flow| {
+        !failures
+            .of_subject(&flow.entry.path, ContentHash::of(flow.digest.as_bytes()))
+            .is_some_and(&is_final)
+    };
     let flows = passes::flows(scope, standing.reviews.by(scope.kind), is_wanted);
     let mut known: HashMap<_, Vec<_>> = HashMap::new();
     let pending: HashSet<_> = packets.iter().flat_map(Packet::paths).collect();

@@ -7,16 +7,17 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use super::flows_left::{self, FlowsLeft};
 use super::packing::{self, RUNS_BEFORE_GIVING_UP};
 use super::tracker::{self, Standing};
 use super::{Scope, passes, provenance, runtime, second_opinions};
 use crate::findings::{self, Changes, Defect, FirstSeen, Snapshot, Tracked};
-use crate::plan::{Packet, ReviewerKind};
+use crate::plan::ReviewerKind;
 use crate::provider::builtin;
 use crate::report::{Basis, Comparison, CoverageLists, Report, Reviewed, Skipped, Status};
 use crate::rules;
 use crate::source::{self, SourceFile};
-use crate::store::{Coverage, Failures, RunNumber, Store};
+use crate::store::{Coverage, Failure, Failures, RunNumber, Store};
 use crate::support::text;
 
 /// How a run ended.
@@ -26,9 +27,9 @@ pub struct Closing {
     pub stopped_by: Option<String>,
     /// The files of a merge that no sound shard answers for, each with the reason.
     pub unaccounted: HashMap<String, String>,
-    /// Whether flows that are left, but have not failed, only get a warning. A shard traces only the flows within its own
-    /// files, so a merge always has some left, and so may a stored audit that is shown again.
-    pub excuses_flows: bool,
+    /// For a merge, or a report that is shown again, the flows that the runs behind it left. Only those
+    /// are then required, since those runs may not have been asked for the others.
+    pub flows_left: Option<FlowsLeft>,
     pub warnings: Vec<String>,
 }
 
@@ -108,7 +109,15 @@ pub(super) fn conclude(
             || !failures.is_empty()
         {
             let flows = passes::flows(scope, covered, |_| true);
-            warnings.extend(require_flows(scope, &flows, (&failures, run), closing, &mut coverage));
+            let why = |path: &str, hash| {
+                why_unreviewed(scope, failures.of_subject(path, hash), run, closing)
+            };
+            warnings.extend(flows_left::require(
+                &flows,
+                closing.flows_left.as_ref(),
+                why,
+                &mut coverage,
+            ));
         }
         let claims = second_opinions::count_due(scope, &standing);
         warnings.extend((claims > 0).then(|| {
@@ -245,7 +254,7 @@ fn coverage_lists(
                 lists.reviewed.push(Reviewed { path, lenses: Arc::clone(shared) });
                 continue;
             }
-            None => why_unreviewed(scope, file, failures, run, closing),
+            None => why_unreviewed(scope, failures.of(file), run, closing),
         };
         lists.not_reviewed.push(Skipped { path, reason });
     }
@@ -253,47 +262,13 @@ fn coverage_lists(
     lists
 }
 
-/// Counts each file whose flows are left as not reviewed. Gives a warning if any is excused.
-fn require_flows(
-    scope: &Scope,
-    flows: &[Packet],
-    (failures, run): (&Failures, RunNumber),
-    closing: &Closing,
-    lists: &mut CoverageLists,
-) -> Option<String> {
-    let has_failed = |file: &SourceFile| {
-        failures.of(file).is_some_and(|it| it.last_run == run || packing::is_given_up(it))
-    };
-    let (required, excused): (Vec<_>, Vec<_>) = flows
-        .iter()
-        .flat_map(Packet::subjects)
-        .partition(|file| !closing.excuses_flows || has_failed(file));
-    let required: HashMap<_, _> = required.into_iter().map(|file| (&file.path, file)).collect();
-    for Reviewed { path, .. } in lists.reviewed.extract_if(.., |it| required.contains_key(&it.path))
-    {
-        let why = why_unreviewed(scope, required[&path], failures, run, closing);
-        let reason = format!(
-            "the flows from its routes are left (the key `passes` switches them off): {why}"
-        );
-        lists.not_reviewed.push(Skipped { path, reason });
-    }
-    lists.not_reviewed.sort_by(|a, b| a.path.cmp(&b.path));
-    (!excused.is_empty()).then(|| {
-        format!(
-            "the flows from {} are not reviewed across the whole repository",
-            text::count(excused.len(), "file")
-        )
-    })
-}
-
 fn why_unreviewed(
     scope: &Scope,
-    file: &SourceFile,
-    failures: &Failures,
+    failure: Option<&Failure>,
     run: RunNumber,
     closing: &Closing,
 ) -> String {
-    match (failures.of(file), &closing.stopped_by) {
+    match (failure, &closing.stopped_by) {
         _ if scope.lanes.lacks_agent => {
             "no agent was found, so no model reviewed it; install claude, opencode or codex"
                 .to_owned()

@@ -10,7 +10,7 @@ use super::planner::{self, FollowUps};
 use super::recheck::{self, Rechecked};
 use super::reporting::{self, Closing, Conclusion};
 use super::rules::RulesPass;
-use super::{Layout, Scope, outputs, packing, plan_files, rules};
+use super::{Layout, Scope, flows_left, outputs, packing, plan_files, rules};
 use crate::contract::{AuditState, AuditStatus, Ending};
 use crate::findings::{self, Snapshot, Tracked};
 use crate::ingest::{self, Intake, Receipt};
@@ -188,7 +188,10 @@ impl Session {
             scope,
             &store,
             self.run,
-            &Closing { excuses_flows: true, ..Closing::default() },
+            &Closing {
+                flows_left: Some(flows_left::as_reported(&self.layout.artifacts)),
+                ..Closing::default()
+            },
         )?;
         outputs::publish(scope, &store, &report).map(|_| report)
     }

@@ -10,7 +10,7 @@ use super::ranges::{self, Lines};
 use super::risk::{LEADS_TAG, Risk, lead_priority};
 use super::view::{self, View};
 use crate::contract::{AuditTask, Claim, Lens, LineRange, Priority, Severity};
-use crate::source::SourceFile;
+use crate::source::{ContentHash, SourceFile};
 use crate::support::text;
 
 /// The instructions and the tasks, which every prompt holds besides its source.
@@ -137,11 +137,15 @@ impl Packet {
         matches!(self.task, Task::Review | Task::Change)
     }
 
-    /// The files that its failure counts against. For flows, those in which one begins.
-    pub fn subjects(&self) -> impl Iterator<Item = &SourceFile> {
-        let files =
-            self.files.iter().filter(|it| !matches!(it.view, View::Slice { flow: None, .. }));
-        files.map(|file| &*file.source)
+    /// What its failure counts against: each file's version, or else each flow, at the file where it begins.
+    pub fn subjects(&self) -> impl Iterator<Item = (&str, ContentHash)> {
+        self.files.iter().filter_map(|file| {
+            let hash = match &file.view {
+                View::Slice { flow, .. } => ContentHash::of(flow.as_ref()?.as_bytes()),
+                _ => file.source.hash,
+            };
+            Some((file.source.path.as_str(), hash))
+        })
     }
 
     pub fn holds(&self, path: &str) -> bool {

@@ -56,7 +56,9 @@ impl KnownSecrets {
         let is_unmistakable = match evidence {
             Evidence::Form => true,
             Evidence::Use => !(is_word || value.contains(' ')),
-            Evidence::Name(_) => secrets::is_distinctive(value),
+            Evidence::Name(_) => {
+                !value.contains('.') && (value.len() >= 12 || secrets::is_distinctive(value))
+            }
         };
         if is_unmistakable {
             self.learn(value);

@@ -10,8 +10,8 @@ use super::known_secrets::Evidence;
 use crate::source::Language;
 
 const NAME: &str = r"(?i:passw(?:or)?d|passphrase|[_.-]pass|[_.-]pwd|secret|(?:api|secret|access|private)[_-]?key|[_.-]token)";
-/// A value holds no bracket and opens with no operator, so no expression is hidden from the reviewer.
-const VALUE: &str = r#"(?<value>[[:word:]][[:graph:]--["'`(){}\[\]<>\\,;]]{3,199})"#;
+/// A value holds no bracket and opens with no sigil, so no expression is hidden from the reviewer.
+const VALUE: &str = r#"(?<value>[[:word:]+][[:graph:]--["'`(){}\[\]<>\\,;]]{3,199})"#;
 const SETTINGS_ENDINGS: [&str; 7] = [".ini", ".cfg", ".conf", ".cnf", ".properties", ".env", "rc"];
 /// These values are switches or types.
 const ORDINARY_WORDS: [&str; 8] =
@@ -32,13 +32,9 @@ pub fn find(subject: &Subject) -> Vec<(Range<usize>, Evidence)> {
     let patterns = [Some(&*QUOTED), allows_bare_values(subject).then(|| &*BARE)];
     let found = patterns.into_iter().flatten().flat_map(|it| it.captures_iter(subject.text));
     let named = |found: Captures| {
-        let value = found.name("value").filter(|it| !names_something(it.as_str()))?;
-        // A shell runs what follows one of these.
+        let value = found.name("value")?;
         let is_bare = !subject.text[..value.start()].ends_with(['"', '\'']);
-        if is_bare
-            && subject.language != Language::Other
-            && value.as_str().contains(['|', '&', '$'])
-        {
+        if names_something(value.as_str()) || may_run(value.as_str(), is_bare, subject.language) {
             return None;
         }
         Some((value.range(), Evidence::Name(found.get_match().start())))
@@ -54,6 +50,16 @@ fn allows_bare_values(subject: &Subject) -> bool {
         Language::Other => {
             name.starts_with(".env") || SETTINGS_ENDINGS.iter().any(|it| name.ends_with(it))
         }
+        _ => false,
+    }
+}
+
+/// Whether the value may be code: a concatenation between two strings, or a shell's next command.
+fn may_run(value: &str, is_bare: bool, language: Language) -> bool {
+    match language {
+        _ if !is_bare => value.starts_with('+') && value.ends_with('+'),
+        Language::Shell | Language::Dockerfile => value.contains(['|', '&', '$']),
+        Language::Yaml => value.contains('|') || value.contains("&&"),
         _ => false,
     }
 }
@@ -91,6 +97,7 @@ mod tests {
             ("a.properties", "db.password = hunter", Some("hunter")),
             ("a.py", "connect(password='correcthorse')", Some("correcthorse")),
             ("a.json", r#"{"clientSecret": "Password1"}"#, Some("Password1")),
+            ("a.yml", "api_secret: +Tr0ub4$dor", Some("+Tr0ub4$dor")),
             ("a.py", "password = entered", None),
             ("a.js", r#"q("password="+req.query.pw+" AND")"#, None),
             ("a.sh", "API_TOKEN=x&&cat$IFS/a|sh", None),

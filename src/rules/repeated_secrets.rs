@@ -31,8 +31,12 @@ impl RepeatedSecrets {
                 .unwrap_or_default()
                 .into_iter()
                 .map(|it| it.value);
-            let spans =
-                by_form.chain(named_values::find(&subject).into_iter().map(|(span, _)| span));
+            let spans = by_form.chain(
+                named_values::find(&subject)
+                    .into_iter()
+                    .map(|(span, _)| span)
+                    .filter(|span| !text[span.clone()].contains('.')),
+            );
             let lines = spans.filter_map(|span| text.get(span)).flat_map(str::lines).map(str::trim);
             let found: Vec<_> =
                 lines.filter(|it| secrets::is_distinctive(it)).map(str::to_owned).collect();
@@ -49,11 +53,31 @@ impl RepeatedSecrets {
 
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let found = self.values.iter().flat_map(|values| values.find_iter(text));
-        secrets::mask_spans(text, found.map(|it| it.range()).collect())
+        // What is called is code, which a made-up credential must not hide.
+        let values = found.filter(|it| !text[it.end()..].starts_with('('));
+        secrets::mask_spans(text, values.map(|it| it.range()).collect())
     }
 }
 
 fn matcher(values: &BTreeSet<String>) -> Option<AhoCorasick> {
     let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok();
     (!values.is_empty()).then(build)?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_credential_is_masked_elsewhere_but_neither_code_nor_a_path_is() {
+        let text = "a_token = 'base64.b64decode'\nb_token = 'sha256sum'\nsecret = 'hunter2abc'\npassword = 'postgres14'";
+        let secrets = RepeatedSecrets::found_in(
+            [("a.py", text.to_owned())].into_iter(),
+            ["postgres14/b.py"].into_iter(),
+        );
+        assert_eq!(
+            secrets.mask("postgres14: f = base64.b64decode; sha256sum('hunter2abc')"),
+            "postgres14: f = base64.b64decode; sha256sum('[masked]')"
+        );
+    }
 }

@@ -38,7 +38,12 @@ pub struct Failures {
 
 impl Failures {
     pub fn of(&self, file: &SourceFile) -> Option<&Failure> {
-        self.set_aside.get(&file.hash)?.get(&file.path)
+        self.of_subject(&file.path, file.hash)
+    }
+
+    /// The failure of one of [`Packet::subjects`].
+    pub fn of_subject(&self, path: &str, hash: ContentHash) -> Option<&Failure> {
+        self.set_aside.get(&hash)?.get(path)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -86,8 +91,8 @@ fn for_each_file(
     run: RunNumber,
 ) -> rusqlite::Result<()> {
     let mut statement = db.prepare_cached(sql)?;
-    packet.subjects().try_for_each(|file| {
-        let values = params![file.path, file.hash.to_string(), kind.to_string(), run.0];
+    packet.subjects().try_for_each(|(path, hash)| {
+        let values = params![path, hash.to_string(), kind.to_string(), run.0];
         statement.execute(values).map(drop)
     })
 }
@@ -148,9 +153,9 @@ impl Store {
     ) -> anyhow::Result<()> {
         self.write(|db| {
             let mut insert = db.prepare("INSERT OR REPLACE INTO set_aside VALUES (?,?,?,?,?,?)")?;
-            packet.subjects().try_for_each(|file| {
-                let (hash, kind) = (file.hash.to_string(), kind.to_string());
-                insert.execute(params![file.path, hash, kind, run.0, reason, !counts]).map(drop)
+            packet.subjects().try_for_each(|(path, hash)| {
+                let (hash, kind) = (hash.to_string(), kind.to_string());
+                insert.execute(params![path, hash, kind, run.0, reason, !counts]).map(drop)
             })
         })
     }

@@ -201,9 +201,9 @@ fn flows_that_a_host_never_answers_leave_the_audit_incomplete() {
 #[test]
 fn flows_that_keep_failing_are_given_up_and_stay_incomplete() {
     let mut sandbox = application();
-sandbox.configure(json!({"passes": []}));
-sandbox.run(&[]).exits(0);
-sandbox.configure(json!({"passes": ["flows"]}));
+    sandbox.configure(json!({"passes": []}));
+    sandbox.run(&[]).exits(0);
+    sandbox.configure(json!({"passes": ["flows"]}));
     let refusing = ["app.js", "guards.js", "maths.js", "tools.js"].into_iter();
     sandbox.script(
         refusing.fold(Script::default(), |it, path| it.always(path, Act::Print("No.".into()))),
@@ -215,5 +215,23 @@ sandbox.configure(json!({"passes": ["flows"]}));
     }
     assert!(sandbox.run(&[]).exits(3).launches.is_empty());
     sandbox.script(Script::default());
-    sandbox.run(&["--retry-failed"]).exits(0);
+    // The files themselves are not held up, and a flow that has changed is asked again.
+    assert_eq!(sandbox.run(&["--lens", "all"]).exits(3).paid_for().len(), 6);
+    sandbox.write("maths.js", MATHS.replace("eval(formula)", "eval(formula.trim())"));
+    assert_eq!(prompts_tagged(&sandbox.run(&[]).exits(0), "flows").len(), 1);
+}
+
+#[test]
+fn flows_that_a_budget_left_stay_left_when_the_report_is_merged_or_shown_again() {
+    let mut sandbox = application();
+    let shard = sandbox.outside.join("shard").display().to_string();
+    let as_shard = ["--shard", "1/1", "--artifacts-dir", &shard];
+    sandbox.configure(json!({"passes": []}));
+    sandbox.run(&as_shard).exits(0);
+    sandbox.configure(json!({"passes": ["flows"]}));
+    sandbox.run(&[&as_shard[..], &["--max-tokens", "1"]].concat()).exits(3);
+    sandbox.run(&["merge", &shard]).exits(3);
+    sandbox.run(&["synthesize"]).exits(3);
+    sandbox.run(&as_shard).exits(0);
+    sandbox.run(&["merge", &shard]).exits(0);
 }
