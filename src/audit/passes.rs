@@ -1,7 +1,7 @@
 //! The brief and the flows, which add to the review of files.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use super::{Scope, packing};
 use crate::config::Pass;
@@ -84,24 +84,26 @@ pub(super) fn flows(
         return Vec::new();
     }
 
-    // What one packet of a first audit shows whole needs no second look.
-    let files =
-        scope.reviewed_files().map(|file| PacketFile::whole(file.clone(), Vec::new())).collect();
-    let packets = plan::pack(files, &scope.inventory, packing::packet_limits(scope));
-    let numbered = packets
-        .iter()
-        .enumerate()
-        .flat_map(|(number, it)| it.files.iter().map(move |file| (&*file.source.path, number)));
-    let packet_of: HashMap<_, _> = numbered.collect();
-    let home = flows.first().and_then(|flow| packet_of.get(&*flow.entry.path));
-    let stays_home = |flow: &Flow| {
-        flow.paths().filter_map(|path| packet_of.get(path)).all(|it| Some(it) == home)
-    };
-    if flows.iter().all(stays_home) {
+    if fit_one_packet(scope, &flows) {
         return Vec::new();
     }
     flows.retain(|flow| is_wanted(flow) && !coverage.has_flow(flow.entry, &flow.digest));
     flows.sort_by_key(|flow| &flow.entry.path);
     let limit = (scope.lanes.prompt_tokens(Tier::Deep) / 2).min(LARGEST_FLOWS_PACKET);
     plan::flow_packets(&flows, &scope.inventory, limit)
+}
+
+/// Whether one packet of a first audit shows all of the `flows` whole, so that they need no second look.
+fn fit_one_packet(scope: &Scope, flows: &[Flow]) -> bool {
+    let is_reviewed = |path: &&str| scope.file(path).is_some_and(|file| !scope.withholds(file));
+    let paths: HashSet<_> = flows.iter().flat_map(Flow::paths).filter(is_reviewed).collect();
+    let lines = paths.iter().filter_map(|path| scope.file(path)).map(|file| u64::from(file.lines));
+    // Packing the whole repository is slow, and most flows are too long to need it.
+    if paths.len() > 1 && lines.sum::<u64>() > scope.settings.packet_target_lines.into() {
+        return false;
+    }
+    let files =
+        scope.reviewed_files().map(|file| PacketFile::whole(file.clone(), Vec::new())).collect();
+    let packets = plan::pack(files, &scope.inventory, packing::packet_limits(scope));
+    packets.iter().any(|packet| paths.iter().all(|path| packet.holds(path)))
 }

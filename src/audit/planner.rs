@@ -33,8 +33,11 @@ pub struct FollowUps {
 pub fn preview(scope: &Scope, store: Option<&Store>) -> anyhow::Result<Vec<Packet>> {
     let Some(store) = store else {
         let nothing = Coverage::default();
-        let reviews = packing::pending(scope, None, &nothing, &Failures::default(), |_| false)?;
-        return Ok([reviews, passes::flows(scope, &nothing, |_| true)].concat());
+        let (reviews, flows) = rayon::join(
+            || packing::pending(scope, None, &nothing, &Failures::default(), |_| false),
+            || passes::flows(scope, &nothing, |_| true),
+        );
+        return Ok(reviews?.into_iter().chain(flows).collect());
     };
     let mut packets = plan(scope, store, packing::is_given_up)?.packets;
     packets.retain(|packet| !packet.is_verification());

@@ -41,12 +41,18 @@ pub(super) fn run(
         let lenses = coverage.missing(source, &scope.lenses_of(kind, source));
         (!lenses.is_empty()).then(|| Packet::new(vec![PacketFile::whole(source.clone(), lenses)]))
     });
+    // Where the rules are the provider, `--parallel` is about them.
+    let workers = scope.settings.parallel_workers.filter(|_| scope.kind == kind);
+    let threads = workers.map(|it| rayon::current_num_threads().min(it as usize));
+    let pool =
+        threads.map(|it| rayon::ThreadPoolBuilder::new().num_threads(it).build()).transpose()?;
     for batch in unseen.collect::<Vec<_>>().chunks(BATCH).take_while(|_| !is_cancelled()) {
-        let results: Vec<_> = batch
-            .par_iter()
-            .filter(|_| !is_cancelled())
-            .map(|packet| (packet, review(scope, packet)))
-            .collect();
+        let wanted = batch.par_iter().filter(|_| !is_cancelled());
+        let apply = || wanted.map(|packet| (packet, review(scope, packet))).collect();
+        let results: Vec<_> = match &pool {
+            Some(pool) => pool.install(apply),
+            None => apply(),
+        };
         let mut facts = NewFacts::default();
         for (packet, result) in results {
             match result {

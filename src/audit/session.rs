@@ -244,8 +244,11 @@ impl Session {
                 now,
             )?;
         }
+        let rechecked = recheck::results(scope, &standing);
+        // Writing the reports takes as much memory again as these hold.
+        drop((parent, base, standing));
         let state = outputs::publish(scope, &store, &report)?;
-        Ok(Finished { report, state, rechecked: recheck::results(scope, &standing), accepted })
+        Ok(Finished { report, state, rechecked, accepted })
     }
 
     /// Makes the run's findings the ones that later runs are told against. Call it last of all,

@@ -1,9 +1,8 @@
 //! Follows names from one file's code to their declarations in the files that it uses.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::rc::Rc;
-use std::sync::LazyLock;
+
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use regex::Regex;
 
@@ -30,17 +29,26 @@ pub(super) fn is_guard(name: &str) -> bool {
     GUARD.as_ref().is_some_and(|it| it.is_match(name))
 }
 
-/// A file with its declarations.
+/// A file, which is parsed when its declarations are first needed.
 pub(super) struct Parsed<'a> {
     pub file: &'a SourceFile,
     pub text: String,
-    pub symbols: Vec<Symbol>,
+    symbols: OnceLock<Vec<Symbol>>,
 }
+
+impl Parsed<'_> {
+    pub fn symbols(&self) -> &[Symbol] {
+        self.symbols
+            .get_or_init(|| source::symbols(&self.file.path, self.file.language, &self.text))
+    }
+}
+
+type Read<'a> = dyn Fn(&SourceFile) -> Option<String> + Sync + 'a;
 
 /// Some lines of a file.
 #[derive(Clone)]
 pub(super) struct Place<'a> {
-    pub source: Rc<Parsed<'a>>,
+    pub source: Arc<Parsed<'a>>,
     pub lines: Lines,
 }
 
@@ -78,26 +86,23 @@ impl<'a> Place<'a> {
 /// The declarations of the repository. Each file is read and parsed at most once.
 pub struct CodeIndex<'a> {
     inventory: &'a Inventory,
-    read: &'a dyn Fn(&SourceFile) -> Option<String>,
-    parsed: RefCell<HashMap<&'a str, Option<Rc<Parsed<'a>>>>>,
+    read: &'a Read<'a>,
+    parsed: Mutex<HashMap<&'a str, Option<Arc<Parsed<'a>>>>>,
 }
 
 impl<'a> CodeIndex<'a> {
-    pub fn new(inventory: &'a Inventory, read: &'a dyn Fn(&SourceFile) -> Option<String>) -> Self {
-        Self { inventory, read, parsed: RefCell::default() }
+    pub fn new(inventory: &'a Inventory, read: &'a Read<'a>) -> Self {
+        Self { inventory, read, parsed: Mutex::default() }
     }
 
     pub(super) fn whole(&self, path: &str) -> Option<Place<'a>> {
         let file = self.inventory.file(path)?;
-        let parse = || {
+        let read = || {
             let text = (self.read)(file)?;
-            Some(Rc::new(Parsed {
-                file,
-                symbols: source::symbols(path, file.language, &text),
-                text,
-            }))
+            Some(Arc::new(Parsed { file, symbols: OnceLock::new(), text }))
         };
-        let source = self.parsed.borrow_mut().entry(&file.path).or_insert_with(parse).clone()?;
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let source = parsed.entry(&file.path).or_insert_with(read).clone()?;
         Some(Place { source, lines: 1..=file.lines })
     }
 
@@ -118,12 +123,12 @@ impl<'a> CodeIndex<'a> {
             .map_or(&[][..], |id| self.inventory.graph.outgoing(id));
         let mut meanings: BTreeMap<&str, Vec<Place>> = BTreeMap::new();
         for Place { source, .. } in self.product_files(edges).iter().chain([place]) {
-            for symbol in source.symbols.iter().filter(|it| it.is_declaration()) {
+            for symbol in source.symbols().iter().filter(|it| it.is_declaration()) {
                 let Some(name) = words.get(symbol.short_name()) else {
                     continue;
                 };
                 let is_binding = source
-                    .symbols
+                    .symbols()
                     .iter()
                     .any(|it| it.kind == SymbolKind::Import && it.line == symbol.line);
                 if !is_binding

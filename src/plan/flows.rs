@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::code_index::{CodeIndex, Place, is_guard};
 use super::ranges::{self, Lines};
 use super::view::View;
@@ -33,7 +35,7 @@ impl Flow<'_> {
 pub fn flows<'a>(entries: &[&'a SourceFile], index: &CodeIndex<'a>, budget: u64) -> Vec<Flow<'a>> {
     // The share is rounded down to a power of two, so that it seldom moves as the repository grows.
     let share = 1 << (budget / entries.len().max(1) as u64).max(512).ilog2();
-    entries.iter().filter_map(|entry| flow(entry, index, share)).collect()
+    entries.par_iter().filter_map(|entry| flow(entry, index, share)).collect()
 }
 
 fn flow<'a>(
@@ -45,7 +47,7 @@ fn flow<'a>(
     let at = |lines| Place { lines, ..whole.clone() };
     let mut routes: Vec<_> = whole
         .source
-        .symbols
+        .symbols()
         .iter()
         .filter(|it| it.kind == SymbolKind::Route)
         .map(|it| it.line)

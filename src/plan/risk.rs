@@ -1,5 +1,9 @@
 //! How much is at stake in a file or a lead.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::contract::{Claim, Lens, Priority, Severity};
 use crate::source::{FileId, FileKind, Inventory, Language, Role, Signal, SourceFile};
 
@@ -68,39 +72,16 @@ impl Risk {
 
 /// A file is named after its job, and some jobs are where defects matter most.
 fn name_points(path: &str) -> u32 {
-    const GUARDS: [&str; 14] = [
-        "auth",
-        "login",
-        "session",
-        "token",
-        "passw",
-        "permission",
-        "acl",
-        "csrf",
-        "saniti",
-        "crypt",
-        "oauth",
-        "middleware",
-        "upload",
-        "secur",
-    ];
-    const INPUT: [&str; 10] = [
-        "parse",
-        "decod",
-        "proto",
-        "scrape",
-        "handler",
-        "controller",
-        "api",
-        "webhook",
-        "networking",
-        "fetch",
-    ];
-    let mut ends = path.rsplit('/').map(str::to_ascii_lowercase);
-    let (name, folder) = (ends.next().unwrap_or_default(), ends.next().unwrap_or_default());
-    let names =
-        |words: &[&str]| words.iter().any(|word| name.contains(word) || folder.starts_with(word));
-    3 * u32::from(names(&GUARDS)) + 3 * u32::from(names(&INPUT))
+    static WORDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let guards = "auth|login|session|token|passw|permission|acl|csrf|saniti|crypt|oauth|middleware|upload|secur";
+        let input = "parse|decod|proto|scrape|handler|controller|api|webhook|networking|fetch";
+        // A word counts anywhere in the file's name, and at the start of its folder's.
+        let pattern = |words| format!("(?i)^(?:{words})|(?:{words})[^/]*$");
+        [guards, input]
+            .map(|words| Regex::new(&pattern(words)).expect("the pattern is a valid constant"))
+    });
+    let folder_start = path.rmatch_indices('/').nth(1).map_or(0, |(slash, _)| slash + 1);
+    3 * WORDS.iter().filter(|words| words.is_match(&path[folder_start..])).count() as u32
 }
 
 fn is_browser_code(path: &str) -> bool {

@@ -41,9 +41,10 @@ impl Packet {
             match lines.filter(|_| source.file.lines > SMALL_FILE) {
                 None => ranges.push(1..=MAX_UNPLACED_LINES),
                 Some(lines) => {
-                    let imports = source.symbols.iter().filter(|it| it.kind == SymbolKind::Import);
+                    let imports =
+                        source.symbols().iter().filter(|it| it.kind == SymbolKind::Import);
                     ranges.extend(imports.take(20).map(|it| it.line..=it.line));
-                    ranges.extend(context_of(&source.symbols, *lines.start()));
+                    ranges.extend(context_of(source.symbols(), *lines.start()));
                     ranges.push(
                         *lines.start()
                             ..=(*lines.end()).min(lines.start().saturating_add(SMALL_FILE)),

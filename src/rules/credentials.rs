@@ -75,7 +75,8 @@ impl RuleSet {
     /// The values in their order, each with what shows it to be a credential.
     fn credentials(&self, path: &str, text: &str) -> Vec<(Range<usize>, Evidence)> {
         // If nothing can be checked, nothing is safe to show.
-        let Ok(found) = secrets::find(&Haystack::new(text)) else {
+        let haystack = Haystack::new(text);
+        let Ok(found) = secrets::find(&haystack) else {
             return vec![(0..text.len(), Evidence::Use)];
         };
         let mut values: Vec<_> =
@@ -83,7 +84,7 @@ impl RuleSet {
         let subject = Subject { path, language: Language::of(path, text), is_test: false, text };
         let reports_credential =
             |rule: &super::Rule| rule.cwe.iter().any(|it| WEAKNESSES.contains(it));
-        let (hits, secrets) = self.hits_of(&subject, reports_credential);
+        let (hits, secrets) = self.hits_of(&subject, &haystack, reports_credential);
         values.extend(secrets.into_iter().map(|value| (value, Evidence::Form)));
         values.extend(
             hits.iter().flat_map(|hit| values_in(hit, text)).map(|value| (value, Evidence::Use)),

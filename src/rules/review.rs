@@ -48,9 +48,9 @@ impl RuleSet {
     pub(super) fn hits_of(
         &self,
         subject: &Subject,
+        haystack: &Haystack,
         wanted: impl Fn(&Rule) -> bool,
     ) -> (Vec<Hit<'_>>, Vec<Range<usize>>) {
-        let haystack = Haystack::new(subject.text);
         let mut rules = self.rules_for(subject.language).unwrap_or_default();
         rules.retain(|rule| {
             (wanted(rule) || matches!(rule.detector, Detector::Secret(_)))

@@ -155,7 +155,9 @@ impl<'a> Haystack<'a> {
 
     /// Whether `rule` could match. This spares most texts the rule's compilation, and the parse.
     pub fn may_match(&self, rule: &Rule) -> bool {
-        let has_all = |words: &String| words.split(' ').all(|word| self.lowercase.contains(word));
+        let has =
+            |word: &str| memchr::memmem::find(self.lowercase.as_bytes(), word.as_bytes()).is_some();
+        let has_all = |words: &String| words.split(' ').all(has);
         (rule.keywords.is_empty() || rule.keywords.iter().any(has_all))
             && rule.if_file.as_ref().is_none_or(|it| it.is_match(self.text))
     }

@@ -53,7 +53,11 @@ static GENERATOR_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A stray control character, even a NUL, does not make source code binary.
 pub fn is_binary(bytes: &[u8], text: &str, language: Language) -> bool {
-    let controls = text.bytes().filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31)).count();
+    // A sum of bytes over short runs is one that the compiler vectorises.
+    let is_control =
+        |byte: &u8| u8::from((*byte <= 6) | (14..=26).contains(byte) | (28..=31).contains(byte));
+    let in_run = |run: &[u8]| usize::from(run.iter().map(is_control).sum::<u8>());
+    let controls: usize = text.as_bytes().chunks(128).map(in_run).sum();
     let has_utf16_mark = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
     (controls > 1 && controls > text.len() / 50)
         || (controls > 0 && language == Language::Other && text.contains('\0'))

@@ -1,6 +1,6 @@
 //! Which content has been reviewed, through which lenses.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ pub(super) struct StoredReview {
     hash: ContentHash,
     file_kind: FileKind,
     lens: Lens,
-    extent: Extent,
+    extent: Arc<Extent>,
     is_superseded: bool,
     /// Whether it has findings, or was asked about any.
     pub has_facts: bool,
@@ -76,12 +76,12 @@ impl Coverage {
     /// Whether the flow with this `digest`, which begins in `file`, has been reviewed.
     pub fn has_flow(&self, file: &SourceFile, digest: &str) -> bool {
         let mut reviews = self.candidates(file, &Lens::Security).filter(|it| !it.is_superseded);
-        reviews.any(|it| matches!(&it.extent, Extent::Flows(Some(known)) if known == digest))
+        reviews.any(|it| matches!(&*it.extent, Extent::Flows(Some(known)) if known == digest))
     }
 
     /// The changes that led to `file` and of which every hunk has been reviewed.
     fn whole_changes(&self, file: &SourceFile, lens: &Lens) -> impl Iterator<Item = &EditExtent> {
-        let parts = self.candidates(file, lens).filter_map(|it| match &it.extent {
+        let parts = self.candidates(file, lens).filter_map(|it| match &*it.extent {
             Extent::Change(part) if !it.is_superseded => Some(part),
             _ => None,
         });
@@ -128,7 +128,7 @@ impl Coverage {
         if self.review(file, lens).is_some_and(|it| !it.is_superseded) {
             return Vec::new();
         }
-        let parts = self.candidates(file, lens).filter_map(|it| match &it.extent {
+        let parts = self.candidates(file, lens).filter_map(|it| match &*it.extent {
             Extent::Part(lines) if !it.is_superseded => Some(lines.clone().into_inner()),
             _ => None,
         });
@@ -162,14 +162,14 @@ impl Coverage {
 
     /// The whole review of `file` that counts: its own latest, or else one of the same content.
     fn review(&self, file: &SourceFile, lens: &Lens) -> Option<&StoredReview> {
-        let mut whole = self.candidates(file, lens).filter(|it| it.extent == Extent::Whole);
+        let mut whole = self.candidates(file, lens).filter(|it| *it.extent == Extent::Whole);
         whole.clone().find(|it| !it.is_superseded).or_else(|| whole.next())
     }
 
     /// The id of the review before which no verdict on `file` holds.
     pub(super) fn renewal(&self, file: &SourceFile, lens: &Lens) -> Option<i64> {
         let is_change =
-            |it: &&StoredReview| matches!(it.extent, Extent::Change(_)) && !it.is_superseded;
+            |it: &&StoredReview| matches!(*it.extent, Extent::Change(_)) && !it.is_superseded;
         let first_change = || self.candidates(file, lens).filter(is_change).min_by_key(|it| it.id);
         let whole = self.review(file, lens);
         whole.filter(|it| !it.is_superseded).or_else(first_change).or(whole).map(|it| it.id)
@@ -181,7 +181,7 @@ impl Coverage {
         let mut reviews = Vec::new();
         for lens in of_content.map(|it| &it.lens).collect::<std::collections::BTreeSet<_>>() {
             let is_due = !self.gaps_in(file, lens).is_empty();
-            let partial = self.candidates(file, lens).filter(|it| it.extent != Extent::Whole);
+            let partial = self.candidates(file, lens).filter(|it| *it.extent != Extent::Whole);
             let all = self.review(file, lens).into_iter().chain(partial);
             reviews.extend(all.filter(|it| is_due || !it.is_superseded));
         }
@@ -230,18 +230,22 @@ impl Store {
             ))?;
             let mut rows = query.query((hashes, versions.kind.to_string()))?;
             let mut reviews = Vec::new();
-            while let Some(row) = rows.next()? {
+// A large audit has many rows for each path, and nearly all have the same extent.
+let (mut paths, whole) = (HashSet::<Arc<str>>::new(), Arc::new(Extent::Whole));
+while let Some(row) = rows.next()? {
                 let (hash, lens) = (parsed(row, 2)?, parsed(row, 4)?);
                 let version = versions.versions.get(&lens).map(String::as_str);
                 if version == Some(row.get_ref(5)?.as_str()?) && content.includes(hash) {
-                    reviews.push(StoredReview {
-                        id: row.get(0)?,
-                        path: row.get(1)?,
+                    let path = row.get_ref(1)?.as_str()?;
+let path = paths.get(path).cloned().unwrap_or_else(|| path.into());
+paths.insert(path.clone());
+let extent = match from_json(row, 8)? { Extent::Whole => whole.clone(), other => Arc::new(other) };
+reviews.push(StoredReview { id: row.get(0)?, path,
                         hash,
                         file_kind: parsed(row, 3)?,
                         lens,
-                        extent: from_json(row, 8)?,
-is_superseded: row.get(6)?,
+                        extent,
+                        is_superseded: row.get(6)?,
                         has_facts: row.get(7)?,
                     });
                 }
