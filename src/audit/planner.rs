@@ -9,7 +9,7 @@ use super::{Scope, packing, passes, second_opinions};
 use crate::contract::Claim;
 use crate::findings::{self, Files, Tracked};
 use crate::plan::{Flow, Packet, ReviewerKind};
-use crate::source::{ContentHash, SourceFile};
+use crate::source::SourceFile;
 use crate::store::{Coverage, Failure, Failures, Store};
 
 const MAX_LINKED_FILES: usize = 64;
@@ -67,7 +67,7 @@ pub fn plan(
         packing::pending(scope, earlier, standing.reviews.by(scope.kind), &failures, &is_final)?;
     let is_wanted = |flow: &Flow| {
         !failures
-            .of_subject(&flow.entry.path, ContentHash::of(flow.digest.as_bytes()))
+            .of_subject(&flow.entry.path, Packet::flow_key(&flow.digest))
             .is_some_and(&is_final)
     };
     let flows = passes::flows(scope, standing.reviews.by(scope.kind), is_wanted);

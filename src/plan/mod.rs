@@ -42,7 +42,7 @@ pub use metrics::metrics;
 pub use outline::outline;
 pub use packet::{Packet, PacketFile};
 pub use packing::{PacketLimits, pack};
-pub use ranges::Lines;
+pub use ranges::{Lines, merge_ranges};
 pub use shards::Shard;
 pub use task::Task;
 pub use view::View;

@@ -141,11 +141,16 @@ impl Packet {
     pub fn subjects(&self) -> impl Iterator<Item = (&str, ContentHash)> {
         self.files.iter().filter_map(|file| {
             let hash = match &file.view {
-                View::Slice { flow, .. } => ContentHash::of(flow.as_ref()?.as_bytes()),
+                View::Slice { flow, .. } => Self::flow_key(flow.as_ref()?),
                 _ => file.source.hash,
             };
             Some((file.source.path.as_str(), hash))
         })
+    }
+
+    /// What the failures of the flow with this `digest` are kept under, in the place of a file's hash.
+    pub fn flow_key(digest: &str) -> ContentHash {
+        ContentHash::of(digest.as_bytes())
     }
 
     pub fn holds(&self, path: &str) -> bool {

@@ -10,10 +10,14 @@ pub fn estimate_tokens(bytes: u64, lines: u32) -> u64 {
 /// The ranges in order, within a file of `length` lines, and joined where at most a line parts them.
 pub(super) fn joined(ranges: Vec<Lines>, length: u32) -> Vec<Lines> {
     let clamped = ranges.into_iter().map(|it| (*it.start()).max(1)..=(*it.end()).min(length));
-    let mut ranges: Vec<_> = clamped.filter(|it| !it.is_empty()).collect();
+    merge_ranges(clamped.filter(|it| !it.is_empty()).collect(), 1)
+}
+
+/// The ranges in order, and joined where at most `gap` lines part them.
+pub fn merge_ranges(mut ranges: Vec<Lines>, gap: u32) -> Vec<Lines> {
     ranges.sort_by_key(|it| *it.start());
     ranges.dedup_by(|next, kept| {
-        let touches = *next.start() <= kept.end().saturating_add(2);
+        let touches = *next.start() <= kept.end().saturating_add(gap + 1);
         if touches {
             *kept = *kept.start()..=*kept.end().max(next.end());
         }

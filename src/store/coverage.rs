@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::database::{Store, from_json, parsed, to_json};
 use crate::contract::Lens;
 use crate::findings::Files;
-use crate::plan::{EditExtent, LensVersions, Lines, ReviewerKind, View};
+use crate::plan::{EditExtent, LensVersions, Lines, ReviewerKind, View, merge_ranges};
 use crate::source::{ContentHash, FileKind, Language, SourceFile};
 
 /// How much of its file a review covers.
@@ -100,16 +100,7 @@ impl Coverage {
 
     /// The lines of `file` that some of `lenses` have yet to see, in order.
     pub fn gaps(&self, file: &SourceFile, lenses: &[Lens]) -> Vec<Lines> {
-        let mut gaps: Vec<_> = lenses.iter().flat_map(|lens| self.gaps_in(file, lens)).collect();
-        gaps.sort_by_key(|gap| *gap.start());
-        gaps.dedup_by(|next, kept| {
-            let touches = *next.start() <= kept.end().saturating_add(1);
-            if touches {
-                *kept = *kept.start()..=*kept.end().max(next.end());
-            }
-            touches
-        });
-        gaps
+        merge_ranges(lenses.iter().flat_map(|lens| self.gaps_in(file, lens)).collect(), 0)
     }
 
     fn gaps_in(&self, file: &SourceFile, lens: &Lens) -> Vec<Lines> {
